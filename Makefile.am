@@ -1,0 +1,47 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(LIBRARIES_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers -fstack-protector-strong $(WERROR)
+AM_LDFLAGS = -Wl,--as-needed
+LIBS += $(LIBRARIES_LIBS) -lm
+ARFLAGS = cr
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+check_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS = $(check_PROGRAMS)
+
+# The layers, lowest first. Each links, and includes, only itself and those before it.
+base_layers = libbase.a
+types_layers = libtypes.a $(base_layers)
+functions_layers = libfunctions.a $(types_layers)
+catalog_layers = libcatalog.a $(functions_layers)
+sql_layers = libsql.a $(catalog_layers)
+state_layers = libstate.a $(types_layers)
+exec_layers = libexec.a libstate.a $(sql_layers)
+formats_layers = libformats.a $(types_layers)
+stores_layers = libstores.a $(formats_layers)
+runtime_layers = libruntime.a libstores.a libformats.a $(exec_layers)
+commands_layers = libcommands.a $(runtime_layers)
+server_layers = libserver.a $(commands_layers)
+test_support = libtestsupport.a $(CHECK_LIBS)
+
+include src/base/local.am
+include src/types/local.am
+include src/functions/local.am
+include catalog/local.am
+include sql/local.am
+include src/state/local.am
+include src/exec/local.am
+include src/formats/local.am
+include src/stores/local.am
+include src/runtime/local.am
+include src/commands/local.am
+include src/server/local.am
+include src/cli/local.am
+include tests/support/local.am
+include contrib/local.am

@@ -1,0 +1,33 @@
+AC_INIT([Millrace], [0.1.0], [], [millrace])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_C_BIGENDIAN([AC_MSG_ERROR([Millrace's stored formats need a little-endian machine])])
+
+dnl Collect everything that is missing, so that one run names it all.
+missing=
+AC_PATH_PROG([LEMON], [lemon])
+AS_IF([test -z "$LEMON"], [missing="$missing lemon"])
+
+libraries="libevent_core libevent_openssl libevent_pthreads openssl sqlite3 libpq libedit jansson
+           libxxhash libpcre2-8 libutf8proc icu-i18n libbsd uuid"
+for library in $libraries; do
+    PKG_CHECK_EXISTS([$library], [], [missing="$missing $library"])
+done
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing programs or libraries:$missing])])
+libraries=`echo $libraries`
+PKG_CHECK_MODULES([LIBRARIES], [$libraries])
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing: make check will not build])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,15 @@
+/* The one seam for time. Thread: any. */
+#pragma once
+
+#include "base/common.h"
+
+#define US_PER_MS INT64_C(1000)
+#define US_PER_SECOND (1000 * US_PER_MS)
+#define US_PER_MINUTE (60 * US_PER_SECOND)
+#define US_PER_HOUR (60 * US_PER_MINUTE)
+#define US_PER_DAY (24 * US_PER_HOUR)
+
+/* Since 1970, UTC. May jump. */
+int64_t clock_wall_us(void);
+/* For durations and deadlines. Never goes back. */
+int64_t clock_steady_us(void);

@@ -1,0 +1,213 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct File {
+    int descriptor;
+    char *path;
+};
+
+File *file_open(const char *path, int flags, Error *err)
+{
+    /* O_NONBLOCK changes nothing for files, and keeps a stray FIFO from hanging the caller. */
+    int mode = O_CLOEXEC | O_NONBLOCK | (flags & FILE_WRITE ? O_RDWR : O_RDONLY);
+    if ((flags & FILE_CREATE) == FILE_CREATE)
+        mode |= O_CREAT;
+    int descriptor = open(path, mode, flags & FILE_SHARED ? 0666 : 0600);
+    if (descriptor < 0) {
+        error_set_errno(err, "could not open file \"%s\"", path);
+        return NULL;
+    }
+    File *file = NEW(File);
+    *file = (File){descriptor, memory_strdup(path)};
+    return file;
+}
+
+void file_close(File *file)
+{
+    if (file == NULL)
+        return;
+    close(file->descriptor);
+    free(file->path);
+    free(file);
+}
+
+const char *file_path(const File *file)
+{
+    return file->path;
+}
+
+bool file_read(File *file, int64_t at, void *out, size_t size, Error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file->descriptor, (char *)out + done, size - done, at + (off_t)done);
+        if (count == 0)
+            return error_set(err, SQLSTATE_DATA_CORRUPTED, "file \"%s\" is shorter than expected",
+                             file->path);
+        if (count < 0 && errno != EINTR)
+            return error_set_errno(err, "could not read file \"%s\"", file->path);
+        done += (size_t)MAX(count, 0);
+    }
+    return true;
+}
+
+bool file_write(File *file, int64_t at, Slice bytes, Error *err)
+{
+    for (size_t done = 0; done < bytes.length;) {
+        ssize_t count =
+            pwrite(file->descriptor, bytes.data + done, bytes.length - done, at + (off_t)done);
+        if (count < 0 && errno != EINTR)
+            return error_set_errno(err, "could not write file \"%s\"", file->path);
+        done += (size_t)MAX(count, 0);
+    }
+    return true;
+}
+
+bool file_truncate(File *file, int64_t size, Error *err)
+{
+    return ftruncate(file->descriptor, size) == 0 ||
+           error_set_errno(err, "could not truncate file \"%s\"", file->path);
+}
+
+bool file_sync(File *file, Error *err)
+{
+    return fdatasync(file->descriptor) == 0 ||
+           error_set_errno(err, "could not sync file \"%s\"", file->path);
+}
+
+static FileInfo info_of(const struct stat *status)
+{
+    return (FileInfo){
+        .exists = true,
+        .is_folder = S_ISDIR(status->st_mode),
+        .is_regular = S_ISREG(status->st_mode),
+        .size = status->st_size,
+        .modified_us = status->st_mtim.tv_sec * US_PER_SECOND + status->st_mtim.tv_nsec / 1000,
+        .inode = status->st_ino,
+    };
+}
+
+bool file_info(File *file, FileInfo *out, Error *err)
+{
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0)
+        return error_set_errno(err, "could not examine file \"%s\"", file->path);
+    *out = info_of(&status);
+    return true;
+}
+
+bool file_lock(File *file, Error *err)
+{
+    if (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return error_set(err, SQLSTATE_OBJECT_IN_USE, "file \"%s\" is locked", file->path);
+    return error_set_errno(err, "could not lock file \"%s\"", file->path);
+}
+
+bool file_info_at(const char *path, FileInfo *out, Error *err)
+{
+    struct stat status;
+    *out = (FileInfo){0};
+    if (stat(path, &status) == 0)
+        *out = info_of(&status);
+    else if (errno != ENOENT)
+        return error_set_errno(err, "could not examine \"%s\"", path);
+    return true;
+}
+
+bool file_load(const char *path, Buffer *out, Error *err)
+{
+    File *file = file_open(path, FILE_READ, err);
+    FileInfo info;
+    bool ok = file != NULL && file_info(file, &info, err) &&
+              file_read(file, 0, buffer_extend(out, (size_t)info.size), (size_t)info.size, err);
+    file_close(file);
+    return ok;
+}
+
+bool file_replace(const char *path, Slice contents, Error *err)
+{
+    char *draft_path = memory_printf("%s.new", path);
+    File *draft = file_open(draft_path, FILE_CREATE, err);
+    bool ok = draft != NULL && file_truncate(draft, 0, err) &&
+              file_write(draft, 0, contents, err) && file_sync(draft, err) &&
+              (rename(draft_path, path) == 0 ||
+               error_set_errno(err, "could not rename file \"%s\"", draft_path));
+    if (!ok)
+        unlink(draft_path);
+    file_close(draft);
+    free(draft_path);
+    return ok && file_sync_parent(path, err);
+}
+
+static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED,
+                        struct FTW *walk UNUSED)
+{
+    return remove(path);
+}
+
+bool file_remove(const char *path, Error *err)
+{
+    return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+           error_set_errno(err, "could not remove \"%s\"", path);
+}
+
+bool file_sync_parent(const char *path, Error *err)
+{
+    char *copy = memory_strdup(path);
+    File *parent = file_open(dirname(copy), FILE_READ, err);
+    bool ok =
+        parent != NULL && (fsync(parent->descriptor) == 0 ||
+                           error_set_errno(err, "could not sync folder \"%s\"", parent->path));
+    file_close(parent);
+    free(copy);
+    return ok;
+}
+
+bool folder_create(const char *path, int flags, Error *err)
+{
+    FileInfo info;
+    if (!file_info_at(path, &info, err))
+        return false;
+    if (info.is_folder)
+        return true;
+    char *copy = memory_strdup(path);
+    bool ok = folder_create(dirname(copy), flags, err) &&
+              (mkdir(path, flags & FILE_SHARED ? 0777 : 0700) == 0 ||
+               error_set_errno(err, "could not create folder \"%s\"", path)) &&
+              file_sync_parent(path, err);
+    free(copy);
+    return ok;
+}
+
+static int by_name(const struct dirent **left, const struct dirent **right)
+{
+    return strcmp((*left)->d_name, (*right)->d_name);
+}
+
+bool folder_list(const char *path, Arena *arena, NameList *out, Error *err)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, by_name);
+    if (count < 0)
+        return error_set_errno(err, "could not list folder \"%s\"", path);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            list_push_in(arena, out, arena_strdup(arena, name));
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
