@@ -1,0 +1,28 @@
+/* The catalog: SQLite behind one thread, which publishes a snapshot after each change. */
+#pragma once
+
+#include "base/mailbox.h"
+#include "catalog/snapshot.h"
+
+typedef struct Catalog Catalog;
+
+/* Opens the catalog in the data folder, migrating it or, the first time, making database
+ * "millrace", schema "public" and store "local". Refuses one from a newer release. Thread: any. */
+MUST_CHECK Catalog *catalog_open(const char *data_dir, Error *err);
+/* Finishes the work that was posted. Thread: any but catalog. */
+void catalog_close(Catalog *catalog);
+
+/* Where to post work for the catalog thread. Thread: any. */
+Mailbox *catalog_mailbox(Catalog *catalog);
+/* The newest snapshot, for the caller to release. Thread: any. */
+const CatalogSnapshot *catalog_snapshot(Catalog *catalog);
+
+/* Durably adds a user, or changes the password. Thread: catalog. */
+MUST_CHECK bool catalog_set_user(Catalog *catalog, const char *name, const char *verifier,
+                                 Error *err);
+
+/* Durably records, with an event, a transition that the runtime has made; `error` may be NULL.
+ * Without effect if the query is gone or `run` is no longer its own: a statement overtook the
+ * report. Thread: catalog. */
+MUST_CHECK bool catalog_report_query(Catalog *catalog, const char *id, int64_t run,
+                                     QueryState state, const char *error, Error *err);

@@ -1,0 +1,122 @@
+/* The catalog at one instant: immutable, counted, and safe to read from any thread. Everything
+ * found in a snapshot is borrowed from it. Numeric ids are never used twice, and lists are in
+ * order of creation. */
+#pragma once
+
+#include "base/properties.h"
+#include "catalog/query_state.h"
+#include "types/type.h"
+
+#define QUERY_ID_SIZE 37
+#define LOCAL_STORE_NAME "local"
+#define SYSTEM_SCHEMA_NAME "sys"
+
+typedef struct DatabaseEntry {
+    int64_t id;
+    const char *name, *owner;
+    int64_t created_us;
+} DatabaseEntry;
+
+typedef struct SchemaEntry {
+    int64_t id;
+    const DatabaseEntry *database;
+    const char *name, *owner;
+    int64_t created_us;
+} SchemaEntry;
+
+typedef struct StoreEntry {
+    int64_t id;
+    const char *name, *type, *owner;
+    Properties properties;
+    int64_t created_us;
+} StoreEntry;
+
+/* A topic that relations read. The catalog, not the disk, says which local topics exist. */
+typedef struct TopicEntry {
+    int64_t id;
+    const StoreEntry *store;
+    const char *name;
+    Properties properties; /* Those that its store knows. */
+    int64_t created_us;
+} TopicEntry;
+
+typedef enum RelationKind {
+    RELATION_STREAM,
+    RELATION_CHANGELOG,
+    RELATION_MATERIALIZED_VIEW,
+    RELATION_SYSTEM, /* Not stored: a table in schema sys, whose rows are made when it is read. */
+} RelationKind;
+
+typedef struct Relation {
+    int64_t id;
+    const SchemaEntry *schema; /* NULL in schema sys. */
+    const char *name, *owner;
+    RelationKind kind;
+    const Column *columns;
+    int column_count;
+    bool keyed; /* With no key columns, it has at most one row. */
+    const int *key_columns;
+    int key_count;
+    bool append_only;        /* A stream, or a view whose rows are never retracted. */
+    bool keeps_order;        /* A view that is held as a sequence of rows, not as a set. */
+    const TopicEntry *topic; /* NULL for a view. */
+    bool created_topic;
+    Properties properties; /* Complete: 'timestamp' is here when it was inherited, too. */
+    const char *sql;
+    int64_t created_us;
+} Relation;
+
+typedef struct QueryEntry {
+    char id[QUERY_ID_SIZE];
+    const char *name, *owner;
+    int version;
+    const char *sql; /* The whole statement. It is planned again at each start of the server... */
+    const char *database, *schema, *time_zone; /* ...under these settings. */
+    Properties properties;                     /* QUERY WITH, then ALTER QUERY. */
+    /* Relations. Those of a terminated query may have been dropped. */
+    const int64_t *source_ids;
+    int source_count;
+    int64_t sink_id;
+    const char *bounds; /* Where it starts and ends in its sources; the runtime's to read. */
+    QueryState state;
+    QueryState intended_state; /* RUNNING, STOPPED or TERMINATED. */
+    const char *error;         /* Why it is ERRORED or RESTARTING; else NULL. */
+    int64_t run;               /* Counts STOP, START, RESTART and TERMINATE. */
+    int64_t restarts;          /* Counts RESTART, and recoveries from RESTARTING. */
+    int64_t created_us, updated_us;
+} QueryEntry;
+
+typedef struct UserEntry {
+    const char *name;
+    const char *verifier; /* SCRAM-SHA-256, in PostgreSQL's text form. */
+} UserEntry;
+
+typedef struct CatalogSnapshot {
+    uint64_t version; /* Changes when anything does that a plan may depend on. */
+    List(const DatabaseEntry *) databases;
+    List(const SchemaEntry *) schemas;
+    List(const StoreEntry *) stores;
+    List(const TopicEntry *) topics;
+    List(const Relation *) relations;
+    List(const QueryEntry *) queries;
+    List(const UserEntry *) users;
+    const TopicEntry
+        *dead_letters; /* In store "local". Not in `topics`; no relation can name it. */
+} CatalogSnapshot;
+
+const CatalogSnapshot *snapshot_retain(const CatalogSnapshot *snapshot);
+/* Accepts NULL. */
+void snapshot_release(const CatalogSnapshot *snapshot);
+
+/* Each returns NULL if there is none. */
+const DatabaseEntry *snapshot_database(const CatalogSnapshot *snapshot, const char *name);
+const SchemaEntry *snapshot_schema(const CatalogSnapshot *snapshot, const DatabaseEntry *database,
+                                   const char *name);
+const StoreEntry *snapshot_store(const CatalogSnapshot *snapshot, const char *name);
+const TopicEntry *snapshot_topic(const CatalogSnapshot *snapshot, const StoreEntry *store,
+                                 const char *name);
+const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                  const char *name);
+const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
+const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id);
+const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name);

@@ -1,0 +1,35 @@
+/* The text and CSV formats of COPY, as PostgreSQL defines them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/properties.h"
+#include "types/time_zone.h"
+#include "types/vector.h"
+
+typedef struct CopyFormat {
+    bool csv, header;
+    char delimiter, quote, escape;
+    const char *null_text;
+} CopyFormat;
+
+/* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are
+ * in lower case. *out borrows from them. Thread: any. */
+MUST_CHECK bool copy_format_from_options(const Properties *options, CopyFormat *out, Error *err);
+
+/* These append one line, with its newline. Thread: any. */
+void copy_write_header(const CopyFormat *format, const Column *columns, int count, Buffer *out);
+void copy_write_row(const CopyFormat *format, const Batch *batch, uint32_t row,
+                    const TimeZone *zone, Buffer *out);
+
+/* Turns input, cut anywhere, into batches. Errors name the line and column. One thread at a time.
+ */
+typedef struct CopyReader CopyReader;
+typedef bool (*CopyConsumer)(void *context, const Batch *batch, Error *err);
+
+/* Borrows the format and columns. A NULL in a `not_null` column is an error. */
+CopyReader *copy_reader_create(const CopyFormat *format, const Column *columns, int count,
+                               const TimeZone *zone, CopyConsumer consume, void *context);
+void copy_reader_destroy(CopyReader *reader);
+MUST_CHECK bool copy_reader_feed(CopyReader *reader, Slice bytes, Error *err);
+MUST_CHECK bool copy_reader_finish(CopyReader *reader, Error *err);

@@ -1,0 +1,23 @@
+/* Records, as every store holds them, and the one way to pack them into bytes. Thread: any. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+#define MAX_RECORD_SIZE (16 * MIB)
+/* This many bytes may be read past the end of any key or value that a store hands out. */
+#define RECORD_PADDING 64
+
+typedef struct Record {
+    Slice key;   /* `data` is NULL if there is none. */
+    Slice value; /* `data` is NULL for a tombstone. */
+    Slice headers;
+    int64_t timestamp_us;
+    int64_t offset; /* Set by the store that reads it. */
+} Record;
+
+/* Packed records are self-delimiting, so packs join by concatenation. The local log and the
+ * pending output in checkpoints both store this form. */
+void record_pack(const Record *record, Buffer *out);
+/* The next record, pointing into the cursor's bytes. False at the end, or with `overrun` set. */
+bool record_unpack(Cursor *cursor, Record *out);

@@ -1,0 +1,69 @@
+/* Scalar functions, operators and casts: tables of vector kernels, and the rules that pick one.
+ * Thread: any. */
+#pragma once
+
+#include "base/error.h"
+#include "types/time_zone.h"
+#include "types/vector.h"
+
+typedef struct FunctionContext {
+    int64_t now_us;
+    const TimeZone *zone;
+    const char *user, *database, *schema;
+} FunctionContext;
+
+typedef struct Call {
+    const Vector *args; /* Any of them may be constant. */
+    int arg_count;
+    uint32_t count;
+    Type result;
+    const FunctionContext *context;
+    Arena *arena;        /* For results; they may also point into the arguments. */
+    uint32_t failed_row; /* Set by a kernel that fails. */
+} Call;
+
+/* Fills out->values, which has room for call->count rows. On entry out->nulls marks the rows to
+ * leave alone: those not selected and, for a strict function, those with a NULL argument. The
+ * kernel may mark more with vector_set_null(). */
+typedef bool (*Kernel)(Call *call, Vector *out, Error *err);
+
+enum {
+    FUNCTION_STRICT = 1,   /* NULL in gives NULL out. */
+    FUNCTION_CLOCK = 2,    /* Reads now_us, so it differs between steps. */
+    FUNCTION_RANDOM = 4,   /* Differs between rows. */
+    FUNCTION_VARIADIC = 8, /* The last argument may repeat. */
+};
+
+#define FUNCTION_MAX_ARGS 6
+
+typedef struct FunctionExample {
+    const char *sql, *result;
+} FunctionExample;
+
+typedef struct ScalarFunction {
+    const char *name;               /* In lower case; an operator's is its symbol. */
+    TypeId args[FUNCTION_MAX_ARGS]; /* Up to the first TYPE_UNKNOWN. */
+    TypeId result;
+    unsigned flags;
+    Kernel kernel;
+    const char *summary;
+    FunctionExample example;
+} ScalarFunction;
+
+/* Picks an overload by PostgreSQL's rules. On entry `args` holds the types given, TYPE_UNKNOWN for
+ * those still open; on return, the types that the caller must cast them to. */
+MUST_CHECK const ScalarFunction *function_resolve(const char *name, TypeId *args, int arg_count,
+                                                  TypeId *result, Error *err);
+
+typedef enum CastContext {
+    CAST_IMPLICIT,
+    CAST_ASSIGNMENT,
+    CAST_EXPLICIT,
+} CastContext;
+
+/* The kernel casts to call->result, modifier included. *out is NULL if the values need no work,
+ * as from INTEGER to BIGINT. */
+MUST_CHECK bool cast_resolve(Type from, Type to, CastContext context, const ScalarFunction **out,
+                             Error *err);
+/* The type that both cast to implicitly, as for the arms of a CASE; false if there is none. */
+MUST_CHECK bool cast_common_type(TypeId left, TypeId right, TypeId *out);

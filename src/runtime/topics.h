@@ -1,0 +1,26 @@
+/* The open stores and topics, by their ids in the catalog. */
+#pragma once
+
+#include "catalog/snapshot.h"
+#include "formats/format.h"
+#include "stores/store.h"
+
+typedef struct Runtime Runtime;
+
+/* A counted handle. It stays usable after its topic is dropped, though nobody will read it. */
+typedef struct OpenTopic OpenTopic;
+
+/* Fails if the topic has been dropped, or could not be opened. Thread: any. */
+MUST_CHECK OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, Error *err);
+/* Accepts NULL. Thread: any, except inside an append's `done`. */
+void topics_release(OpenTopic *open);
+Topic *topics_topic(const OpenTopic *open);
+
+/* These try what a CREATE is about to store, and leave nothing behind. Thread: catalog. */
+MUST_CHECK bool topics_check_store(Runtime *runtime, const StoreClass *class,
+                                   const Properties *properties, Error *err);
+MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,
+                                   const Properties *properties, Error *err);
+
+/* How a relation's records are written. The layout borrows from it. Thread: any. */
+MUST_CHECK const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *err);

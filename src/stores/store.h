@@ -1,0 +1,140 @@
+/* The one interface to everything that holds topics of partitioned records.
+ *
+ * A position is a place between records in a partition, and only grows. The record after it has
+ * that offset or a higher one. The runtime keeps all positions; a store keeps none for readers.
+ * It asks where the partitions end, cuts the range it has not read into chunks, and has the
+ * workers read those side by side. */
+#pragma once
+
+#include "base/error.h"
+#include "base/mailbox.h"
+#include "base/properties.h"
+#include "formats/record.h"
+
+#define NO_WATERMARK INT64_MIN
+#define WRITER_ID_SIZE 37 /* A query's id as text. */
+
+typedef struct StoreClass StoreClass;
+
+/* Each kind of store and topic begins with these. */
+typedef struct Store {
+    const StoreClass *class;
+} Store;
+
+typedef struct Topic {
+    Store *store;
+    char *name;
+} Topic;
+
+/* Lives longer than every store. */
+typedef struct StoreEnvironment {
+    const char *data_dir;
+    const char *files_dir; /* NULL if the operator named none. */
+    Callback on_append;    /* Run, on any thread, after records have become readable. */
+} StoreEnvironment;
+
+typedef struct TopicSpec {
+    int64_t id; /* Never used again for another topic. */
+    const char *name;
+    const Properties *properties;
+    int64_t created_us;
+} TopicSpec;
+
+typedef struct Partition {
+    const char *name;     /* The same after a restart, which its index need not be. */
+    uint64_t incarnation; /* Changes if the partition is replaced, which voids its positions. */
+    int64_t start, end;
+    /* Beyond `end`, a file's last record that may be unfinished. Bounded reads take it. */
+    int64_t pending;
+} Partition;
+
+/* A topic at one instant. The ends split no transaction. While the topic is open, partitions keep
+ * their index, and new ones come last. */
+typedef struct Extent {
+    Partition *partitions;
+    int count;
+    int64_t watermark_us; /* The last that a writer gave, or NO_WATERMARK. */
+} Extent;
+
+typedef struct Chunk {
+    int partition;
+    int64_t from, to;
+    size_t size; /* Roughly, in bytes. */
+} Chunk;
+
+typedef struct ChunkRecords {
+    Record *records;
+    size_t count;
+    /* The last watermark that a writer gave with no record past this chunk, or NO_WATERMARK. */
+    int64_t watermark_us;
+    bool all_watermarked; /* Every record came from a writer that gave a watermark. */
+} ChunkRecords;
+
+typedef struct AppendPart {
+    Topic *topic;
+    Slice records; /* Packed. May be empty, to pass on a watermark. */
+} AppendPart;
+
+/* One atomic write to topics of one store. The store borrows it, and the topics, until `done`. */
+typedef struct Append {
+    const AppendPart *parts; /* Each to another topic. */
+    int part_count;
+    /* The marker, for exactly-once output; `writer` is empty for a client's write. A part whose
+     * topic already has this writer's checkpoint, or a later one, succeeds without effect. */
+    char writer[WRITER_ID_SIZE];
+    uint64_t checkpoint;
+    int64_t watermark_us; /* Holds after these records; or NO_WATERMARK. */
+    /* Runs once, on any thread, when the records are durable and readable or the write has
+     * failed without effect (`err` is not NULL). */
+    void (*done)(struct Append *append, const Error *err);
+    void *context;
+} Append;
+
+struct StoreClass {
+    const char *name; /* As in 'type' = ..., in upper case. */
+    const PropertySpec *store_properties, *topic_properties;
+    bool owns_topics;      /* Its topics live in the data folder, and outlast their relations. */
+    bool keeps_tombstones; /* It can take a result that deletes. */
+    bool discards;         /* A writer need not encode, or even keep, its records. */
+    /* How often followers call `extent`, if records can appear without `on_append`; else 0. */
+    int64_t poll_interval_us;
+
+    /* Checks the properties' meaning, and leaves no trace but for recovery. Thread: catalog. */
+    Store *(*open)(const StoreEnvironment *environment, const Properties *properties, Error *err);
+    /* Its topics are closed, and so no append is under way. Thread: any. */
+    void (*close)(Store *store);
+    /* Recovers the topic. An owned one that is missing is created. Thread: catalog. */
+    Topic *(*open_topic)(Store *store, const TopicSpec *spec, Error *err);
+    /* Nothing is using the topic. Thread: any, except inside `done`. */
+    void (*close_topic)(Topic *topic);
+    /* If owns_topics: deletes the data of every topic that is neither listed nor open.
+     * Thread: catalog. */
+    bool (*prune)(Store *store, const int64_t *kept_ids, size_t count, Error *err);
+
+    /* Reading; all NULL for a store that cannot be read. Thread: any but loop. */
+    bool (*extent)(Topic *topic, Arena *arena, Extent *out, Error *err);
+    /* A chunk of about `size` bytes that starts at `from` and ends after it, at most at `until`. */
+    bool (*chunk)(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
+                  Error *err);
+    /* Moves positions, one per partition, forward to the nearest cut that splits no transaction.
+     * NULL if the store has no transactions. */
+    bool (*align)(Topic *topic, int64_t *positions, Error *err);
+    /* The records live in the arena. */
+    bool (*read)(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
+    /* The position of the first record stamped at or after the time, else the end. */
+    bool (*seek)(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);
+    /* Says where a record is in words that help, such as a file's line. May be slow, or NULL. */
+    const char *(*locate)(Topic *topic, int partition, int64_t offset, Arena *arena);
+
+    /* Never blocks. Records with a key go to the partition that Kafka's Java client would choose;
+     * the others of one append stay together. NULL if the store cannot be written. Thread: any. */
+    void (*append)(Store *store, Append *append);
+    /* Lets retention drop what lies before these positions, one per partition; NULL if no query
+     * holds any. Called about once a second; NULL without retention. Thread: any but loop. */
+    void (*trim)(Topic *topic, const int64_t *needed_from, int64_t now_us);
+};
+
+extern const StoreClass *const store_classes[]; /* Ends with NULL. */
+
+/* Ignores case. Types that exist elsewhere but not here are "not supported". Thread: any. */
+MUST_CHECK const StoreClass *store_class_find(const char *name, Error *err);

@@ -1,0 +1,19 @@
+/* The text form of values: PostgreSQL's output, and its input with the usual ISO 8601 spellings.
+ * Thread: any. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "types/time_zone.h"
+#include "types/vector.h"
+
+/* Parses, and applies the type's modifier. `text` is valid UTF-8; *out may point into it or into
+ * the arena. `zone` places a TIMESTAMPTZ that names none. */
+MUST_CHECK bool value_from_text(Type type, Slice text, const TimeZone *zone, Arena *arena,
+                                Value *out, Error *err);
+/* Appends a value that is not NULL. */
+void value_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffer *out);
+/* Rounds a value to its type's modifier, or refuses one that does not fit. */
+MUST_CHECK bool value_fit(Type type, Value *value, Error *err);
+/* Refuses invalid UTF-8 and NUL. */
+MUST_CHECK bool text_check_encoding(Slice text, Error *err);

@@ -1,0 +1,12 @@
+/* Time zones. A NULL TimeZone is UTC. Thread: any. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct TimeZone TimeZone;
+
+/* Finds a zone as SET TimeZone names it. Zones live as long as the process. */
+MUST_CHECK bool time_zone_find(const char *name, const TimeZone **out, Error *err);
+const char *time_zone_name(const TimeZone *zone);
+int64_t time_zone_to_local(const TimeZone *zone, int64_t utc_us);
+int64_t time_zone_to_utc(const TimeZone *zone, int64_t local_us);

@@ -1,0 +1,100 @@
+/* SQL types, the few physical types that hold them, and single values. Thread: any. */
+#pragma once
+
+#include "base/slice.h"
+
+typedef enum TypeId {
+    TYPE_UNKNOWN, /* A string literal, NULL or parameter that nothing has typed yet. */
+    TYPE_BOOLEAN,
+    TYPE_TINYINT,
+    TYPE_SMALLINT,
+    TYPE_INTEGER,
+    TYPE_BIGINT,
+    TYPE_DECIMAL,
+    TYPE_REAL, /* Held as a double that a float can hold. */
+    TYPE_DOUBLE,
+    TYPE_VARCHAR, /* Always valid UTF-8, without NUL. */
+    TYPE_VARBINARY,
+    TYPE_DATE,        /* Days since 1970-01-01. */
+    TYPE_TIME,        /* Microseconds since midnight. */
+    TYPE_TIMESTAMP,   /* Microseconds since 1970-01-01 00:00, within years 1 to 9999. */
+    TYPE_TIMESTAMPTZ, /* The same, in UTC. */
+    TYPE_INTERVAL,
+    TYPE_UUID, /* 16 bytes. */
+    TYPE_JSON, /* Its text. */
+    TYPE_COUNT,
+} TypeId;
+
+typedef enum Physical {
+    PHYSICAL_BOOL, /* uint8_t, 0 or 1 */
+    PHYSICAL_I64,
+    PHYSICAL_F64,
+    PHYSICAL_BYTES, /* Slice */
+    PHYSICAL_DECIMAL,
+    PHYSICAL_INTERVAL,
+} Physical;
+
+/* `(Type){TYPE_X}` is the type without a modifier. */
+typedef struct Type {
+    TypeId id;
+    bool modified;     /* Whether the next two apply. */
+    int32_t precision; /* DECIMAL digits, VARCHAR and VARBINARY length, fraction digits of times. */
+    int32_t scale;
+} Type;
+
+typedef __int128 Int128 __attribute__((aligned(8)));
+
+/* coefficient / 10^scale, with at most 38 digits. As in PostgreSQL, each value has its own scale,
+ * so 1.0 and 1.00 are equal but print differently. No padding: its bytes are stored. */
+typedef struct Decimal {
+    Int128 coefficient;
+    int64_t scale;
+} Decimal;
+
+typedef struct Interval {
+    int32_t months, days;
+    int64_t us;
+} Interval;
+
+/* Its type is known from elsewhere, and `bytes` is borrowed. */
+typedef struct Value {
+    union {
+        uint8_t boolean;
+        int64_t i64;
+        double f64;
+        Slice bytes;
+        Decimal decimal;
+        Interval interval;
+    };
+    bool is_null;
+} Value;
+
+typedef struct Column {
+    const char *name;
+    Type type;
+    bool not_null;
+} Column;
+
+#define MAX_COLUMNS 1600
+#define MAX_VALUE_SIZE (64 * MIB)
+
+typedef struct TypeInfo {
+    const char *name;          /* As DESCRIBE shows it: "BIGINT". */
+    const char *postgres_name; /* As messages show it: "bigint". */
+    uint32_t oid;
+    int16_t wire_size; /* -1 if it varies. */
+    Physical physical;
+    uint8_t width; /* Of one physical value. */
+} TypeInfo;
+
+extern const TypeInfo type_infos[TYPE_COUNT];
+
+static inline Physical type_physical(TypeId type)
+{
+    return type_infos[type].physical;
+}
+
+static inline size_t type_width(TypeId type)
+{
+    return type_infos[type].width;
+}
