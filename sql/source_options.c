@@ -1,0 +1,111 @@
+#include "sql/source_options.h"
+
+#include "base/clock.h"
+#include "types/text.h"
+
+#define START "starting.position"
+#define START_AT_TIMESTAMP "starting.position.timestamp"
+#define START_AT_OFFSET "starting.position.offset"
+#define END "ending.position"
+#define LATENCY "source.allow.latency.millis"
+#define IDLE_TIMEOUT "source.idle.timeout.millis"
+#define IDLE_ADVANCE "source.idle.advance"
+#define ERROR_HANDLING "source.deserialization.error.handling"
+
+#define DEFAULT_WAIT_MS 10000
+#define MAX_WAIT_MS (36500 * US_PER_DAY / US_PER_MS)
+#define MAX_EPOCH_MS INT64_C(253402300799999) /* The end of year 9999. */
+
+/* In the order of their enums. */
+static const char *const starts[] = {"earliest", "latest", "timestamp", "offset", NULL};
+static const char *const ends[] = {"none", "latest", NULL};
+static const char *const handlings[] = {"TERMINATE", "IGNORE", "IGNORE_AND_LOG", NULL};
+
+const PropertySpec source_position_properties[] = {
+    {START, PROPERTY_CHOICE, .choices = starts, .summary = "Where a query starts to read."},
+    {START_AT_TIMESTAMP, PROPERTY_TEXT,
+     .summary = "The record time to start at: a timestamp, or epoch milliseconds."},
+    {START_AT_OFFSET, PROPERTY_INTEGER, 0, INT64_MAX,
+     .summary = "The offset to start at in each partition."},
+    {END, PROPERTY_CHOICE, .choices = ends,
+     .summary = "Whether a query ends where the source ends when the query is created."},
+    {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
+    {0},
+};
+
+const PropertySpec source_tuning_properties[] = {
+    {LATENCY, PROPERTY_INTEGER, 0, MAX_WAIT_MS,
+     .summary = "How far the watermark trails the highest event time."},
+    {IDLE_TIMEOUT, PROPERTY_INTEGER, 0, MAX_WAIT_MS,
+     .summary = "How long a quiet partition holds the watermark back."},
+    {IDLE_ADVANCE, PROPERTY_BOOLEAN,
+     .summary = "Whether the watermark follows the clock while all partitions are idle."},
+    {ERROR_HANDLING, PROPERTY_CHOICE, .choices = handlings,
+     .summary = "What a record that cannot be decoded or evaluated does."},
+    {"source.deserialization.error.log.", PROPERTY_IGNORED,
+     .summary = "Bad records always go to sys.dead_letters."},
+    {0},
+};
+
+SourceOptions source_options_default(void)
+{
+    return (SourceOptions){.allowed_latency_us = DEFAULT_WAIT_MS * US_PER_MS,
+                           .idle_timeout_us = DEFAULT_WAIT_MS * US_PER_MS};
+}
+
+static bool parse_start_time(const char *text, int64_t *out_us, Error *err)
+{
+    char *end;
+    int64_t ms = strtoll(text, &end, 10);
+    if (end != text && *end == '\0' && ms >= 0 && ms <= MAX_EPOCH_MS) {
+        *out_us = ms * US_PER_MS;
+        return true;
+    }
+    Arena arena = {0};
+    Value value;
+    bool parsed =
+        value_from_text((Type){TYPE_TIMESTAMPTZ}, slice_of(text), NULL, &arena, &value, err);
+    arena_deinit(&arena);
+    if (!parsed)
+        return error_prefix(err, "property \"%s\"", START_AT_TIMESTAMP);
+    *out_us = value.i64;
+    return true;
+}
+
+/* Whether the place for this kind of start is given exactly when it is needed. */
+static bool check_place(const Properties *properties, StartingPosition start, StartingPosition kind,
+                        const char *place, Error *err)
+{
+    bool given = properties_text(properties, place, NULL) != NULL;
+    if (given && start != kind)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "property \"%s\" needs '%s' = '%s'",
+                         place, START, starts[kind]);
+    if (!given && properties_choice(properties, START, starts, -1) == (int)kind)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "'%s' = '%s' needs property \"%s\"",
+                         START, starts[kind], place);
+    return true;
+}
+
+static int64_t milliseconds(const Properties *properties, const char *name, int64_t fallback_us)
+{
+    return properties_integer(properties, name, fallback_us / US_PER_MS) * US_PER_MS;
+}
+
+bool source_options_apply(SourceOptions *options, const Properties *properties, Error *err)
+{
+    options->start = properties_choice(properties, START, starts, (int)options->start);
+    if (!check_place(properties, options->start, START_TIMESTAMP, START_AT_TIMESTAMP, err) ||
+        !check_place(properties, options->start, START_OFFSET, START_AT_OFFSET, err))
+        return false;
+    const char *time = properties_text(properties, START_AT_TIMESTAMP, NULL);
+    if (time != NULL && !parse_start_time(time, &options->start_at, err))
+        return false;
+    options->start_at = properties_integer(properties, START_AT_OFFSET, options->start_at);
+    options->bounded = properties_choice(properties, END, ends, options->bounded) == 1;
+    options->allowed_latency_us = milliseconds(properties, LATENCY, options->allowed_latency_us);
+    options->idle_timeout_us = milliseconds(properties, IDLE_TIMEOUT, options->idle_timeout_us);
+    options->idle_advance = properties_boolean(properties, IDLE_ADVANCE, options->idle_advance);
+    options->on_error =
+        properties_choice(properties, ERROR_HANDLING, handlings, (int)options->on_error);
+    return true;
+}
