@@ -1,4 +1,14 @@
 /* Scalar functions, operators and casts: tables of vector kernels, and the rules that pick one.
+ *
+ * SQL's own syntax goes by these names:
+ *   + - * / % ^ || & | # << >> = <> < <= > >=       "+" and "-" are unary too
+ *   ~ ~* !~ !~*                                     unary "~" is bitwise NOT
+ *   not, is_null, is_distinct_from, nullif, greatest, least, in(value, item...)
+ *   like(text, pattern[, escape]), ilike, position(needle, haystack), substring, overlay
+ *   btrim, ltrim, rtrim, extract(field, value), date_part, timezone(zone, timestamp)
+ *   now, current_date, localtimestamp, current_user, timestampadd(unit, ...), timestampdiff
+ *   window_floor(timestamp, size_us), epoch_ms_to_timestamp(ms)
+ *
  * Thread: any. */
 #pragma once
 
