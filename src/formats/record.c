@@ -1,0 +1,59 @@
+/* A packed record, little-endian:
+ *
+ *     u32 flags and value length | i64 timestamp | [u32 length, key] | [u32 length, headers] |
+ * value
+ *
+ * One load gives the place of the next record when there is neither key nor headers. The files that
+ * hold packs carry the version; a reserved flag lets a later form be told from this one. */
+#include "formats/record.h"
+
+#define HAS_VALUE (UINT32_C(1) << 28)
+#define HAS_KEY (UINT32_C(1) << 29)
+#define HAS_HEADERS (UINT32_C(1) << 30)
+#define RESERVED (UINT32_C(1) << 31)
+#define LENGTH_MASK (HAS_VALUE - 1)
+
+static void pack_part(Slice part, Buffer *out)
+{
+    INVARIANT(part.length <= LENGTH_MASK);
+    buffer_append_u32(out, (uint32_t)part.length);
+    buffer_append_slice(out, part);
+}
+
+void record_pack(const Record *record, Buffer *out)
+{
+    INVARIANT(record->value.length <= LENGTH_MASK);
+    uint32_t head = (record->value.data != NULL ? HAS_VALUE | (uint32_t)record->value.length : 0) |
+                    (record->key.data != NULL ? HAS_KEY : 0) |
+                    (record->headers.length > 0 ? HAS_HEADERS : 0);
+    buffer_append_u32(out, head);
+    buffer_append_u64(out, (uint64_t)record->timestamp_us);
+    if (head & HAS_KEY)
+        pack_part(record->key, out);
+    if (head & HAS_HEADERS)
+        pack_part(record->headers, out);
+    if (head & HAS_VALUE)
+        buffer_append_slice(out, record->value);
+}
+
+static ALWAYS_INLINE Slice unpack_part(Cursor *cursor, bool present)
+{
+    return present ? cursor_slice(cursor, cursor_u32(cursor)) : (Slice){0};
+}
+
+bool record_unpack(Cursor *cursor, Record *out)
+{
+    if (cursor->rest.length == 0)
+        return false;
+    Cursor at = *cursor; /* A copy stays in registers. */
+    uint32_t head = cursor_u32(&at);
+    out->timestamp_us = (int64_t)cursor_u64(&at);
+    out->offset = 0;
+    out->key = unpack_part(&at, head & HAS_KEY);
+    out->headers = unpack_part(&at, head & HAS_HEADERS);
+    out->value = head & HAS_VALUE ? cursor_slice(&at, head & LENGTH_MASK) : (Slice){0};
+    if (UNLIKELY(head & RESERVED))
+        at = (Cursor){.rest = {"", 0}, .overrun = true};
+    *cursor = at;
+    return !at.overrun;
+}
