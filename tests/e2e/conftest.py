@@ -1,0 +1,38 @@
+"""Fixtures. A test fails if a server that it got from one crashed or did not stop cleanly."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness import Connection, Server
+
+
+@pytest.fixture
+def make_server() -> Iterator[Callable[..., Server]]:
+    """make_server(*flags, start=True) gives a server on a fresh folder."""
+    numbers = itertools.count()
+    with tempfile.TemporaryDirectory(prefix="millrace-") as folder, ExitStack() as servers:
+
+        def make(*flags: str, start: bool = True) -> Server:
+            made = servers.enter_context(Server(Path(folder, str(next(numbers))), *flags))
+            if start:
+                made.start()
+            return made
+
+        yield make
+
+
+@pytest.fixture
+def server(make_server: Callable[..., Server]) -> Server:
+    """A running server with default settings."""
+    return make_server()
+
+
+@pytest.fixture
+def db(server: Server) -> Connection:
+    """A connection to `server`, in autocommit."""
+    return server.connect()

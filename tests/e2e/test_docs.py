@@ -1,0 +1,58 @@
+"""The manual's SQL runs: each page from top to bottom, on one connection to a fresh server.
+
+```sql                 every statement must succeed and end
+```sql continuous      its queries are started and cancelled; one at least must be endless
+```json file=a/b.json  any block with file= is written under the files folder
+"""
+
+import re
+import textwrap
+
+import pytest
+
+from harness import ROOT
+from wire import QUERY_CANCELED, Wire
+
+FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
+QUERY = re.compile(r"(SELECT|WITH|COPY|PRINT)\b", re.IGNORECASE)
+PAGES = [
+    str(path.relative_to(ROOT))
+    for path in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+    if "```sql" in path.read_text(encoding="utf-8")
+]
+
+
+def statements(script):
+    found = [""]
+    for token in TOKEN.findall(script):
+        if token == ";":
+            found.append("")
+        else:
+            found[-1] += " " if token.startswith(("--", "/*")) else token
+    return [text.strip() for text in found if text.strip()]
+
+
+def run_block(wire, script, place, continuous):
+    cancelled = False
+    for sql in statements(script):
+        outcome = wire.execute(sql, cancel=continuous and bool(QUERY.match(sql)))
+        if continuous and outcome.sqlstate == QUERY_CANCELED:
+            cancelled = True
+        elif outcome.sqlstate is not None:
+            pytest.fail(f"{place}\n{sql}\n{outcome.sqlstate}: {outcome.error}", pytrace=False)
+    assert cancelled == continuous, f"{place}: the block is marked continuous, but ends"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_page(server, page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    wire = Wire(server.connect())
+    for block in FENCE.finditer(text):
+        words, body = block[1].split(), textwrap.dedent(block[2])
+        line = text.count("\n", 0, block.start()) + 1
+        if words and words[-1].startswith("file="):
+            server.write_file(words[-1].removeprefix("file="), body)
+        elif words[:1] == ["sql"]:
+            assert words[1:] in ([], ["continuous"]), f"{page}:{line}: unknown kind of block"
+            run_block(wire, body, f"{page}:{line}", continuous=len(words) > 1)
