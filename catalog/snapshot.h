@@ -8,6 +8,8 @@
 #include "types/type.h"
 
 #define QUERY_ID_SIZE 37
+#define DEFAULT_DATABASE_NAME "millrace"
+#define DEFAULT_SCHEMA_NAME "public"
 #define LOCAL_STORE_NAME "local"
 #define SYSTEM_SCHEMA_NAME "sys"
 
@@ -77,6 +79,7 @@ typedef struct QueryEntry {
     const int64_t *source_ids;
     int source_count;
     int64_t sink_id;
+    bool created_sink;  /* It came with its sink, from CREATE ... AS SELECT. */
     const char *bounds; /* Where it starts and ends in its sources; the runtime's to read. */
     QueryState state;
     QueryState intended_state; /* RUNNING, STOPPED or TERMINATED. */
@@ -119,4 +122,10 @@ const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaE
                                   const char *name);
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id);
+/* Version 0 is the latest. */
+const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const char *name,
+                                         int version);
+/* The query that the relation was created with, even if it has been terminated. */
+const QueryEntry *snapshot_query_of(const CatalogSnapshot *snapshot, const Relation *relation);
+const TopicEntry *snapshot_topic_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name);

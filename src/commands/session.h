@@ -27,6 +27,10 @@ typedef struct SessionHooks {
     /* For the settings that PostgreSQL reports: all at the start, then each change. */
     void (*setting_changed)(void *context, const char *name, const char *value);
     void *context;
+    /* Asks for one `wake` after the delay, in place of any that was asked for before. */
+    void (*wake_after)(void *context, int64_t delay_us);
+    /* DEALLOCATE: forgets a named statement, or all for NULL. False if there is none so named. */
+    bool (*deallocate)(void *context, const char *name);
 } SessionHooks;
 
 typedef struct Session Session;
@@ -98,6 +102,10 @@ MUST_CHECK Prepared *prepared_create(Session *session, Script *script, int index
 /* Its executions keep it alive. */
 void prepared_release(Prepared *prepared);
 const Description *prepared_description(const Prepared *prepared);
+
+/* The columns of a cursor from DECLARE, which clients describe as a portal; NULL if there is none.
+ * Valid until the next statement runs. */
+const Description *session_describe_cursor(const Session *session, const char *name);
 
 /* The execution owns the arena, which holds the parameters and the encoder's context, and keeps it
  * until no worker uses them. It does no work before the first execution_next(). */

@@ -1,0 +1,110 @@
+#include "catalog/catalog.h"
+
+#include "base/file.h"
+#include "catalog/internal.h"
+
+#define CATALOG_FILE "catalog.db"
+
+static bool load(Catalog *catalog, const char *path, Error *err)
+{
+    catalog->database = database_open(path, err);
+    if (catalog->database == NULL ||
+        !database_run_script(catalog->database, "BEGIN IMMEDIATE", err) ||
+        !database_migrate(catalog->database, err))
+        return false;
+    catalog->current = load_snapshot(catalog->database, NULL, NULL, 1, err);
+    return catalog->current != NULL && database_run_script(catalog->database, "COMMIT", err);
+}
+
+Catalog *catalog_open(const char *data_dir, Error *err)
+{
+    if (!folder_create(data_dir, 0, err))
+        return NULL;
+    Catalog *catalog = NEW(Catalog);
+    pthread_mutex_init(&catalog->lock, NULL);
+    const char *path = arena_printf(&catalog->scratch, "%s/%s", data_dir, CATALOG_FILE);
+    if (!load(catalog, path, err)) {
+        error_prefix(err, "could not open \"%s\"", path);
+        catalog_close(catalog);
+        return NULL;
+    }
+    load_watch(catalog->database, &catalog->changed);
+    catalog->mailbox = mailbox_start("catalog", THREAD_CATALOG);
+    return catalog;
+}
+
+static void forget_change(Catalog *catalog)
+{
+    for (Table table = 0; table < TABLE_COUNT; table++)
+        list_deinit(&catalog->changed.tables[table]);
+    arena_deinit(&catalog->scratch);
+}
+
+void catalog_close(Catalog *catalog)
+{
+    if (catalog->mailbox != NULL)
+        mailbox_destroy(catalog->mailbox);
+    sqlite3_close(catalog->database);
+    forget_change(catalog);
+    snapshot_release(catalog->current);
+    pthread_mutex_destroy(&catalog->lock);
+    free(catalog);
+}
+
+Mailbox *catalog_mailbox(Catalog *catalog)
+{
+    return catalog->mailbox;
+}
+
+const CatalogSnapshot *catalog_snapshot(Catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->lock);
+    const CatalogSnapshot *snapshot = snapshot_retain(catalog->current);
+    pthread_mutex_unlock(&catalog->lock);
+    return snapshot;
+}
+
+bool catalog_begin(Catalog *catalog, Error *err)
+{
+    ASSERT_THREAD(THREAD_CATALOG);
+    return database_run_script(catalog->database, "BEGIN IMMEDIATE", err);
+}
+
+/* The snapshot is made first, so that nothing can fail once the change is durable. */
+static bool commit_as(Catalog *catalog, uint64_t version, Error *err)
+{
+    const CatalogSnapshot *previous = catalog->current;
+    const CatalogSnapshot *next =
+        load_snapshot(catalog->database, previous, &catalog->changed, version, err);
+    if (next == NULL || !database_run_script(catalog->database, "COMMIT", err)) {
+        snapshot_release(next);
+        return false;
+    }
+    pthread_mutex_lock(&catalog->lock);
+    catalog->current = next;
+    pthread_mutex_unlock(&catalog->lock);
+    snapshot_release(previous);
+    forget_change(catalog);
+    return true;
+}
+
+bool catalog_commit(Catalog *catalog, Error *err)
+{
+    return commit_as(catalog, catalog->current->version + 1, err);
+}
+
+void catalog_rollback(Catalog *catalog)
+{
+    /* After some failures SQLite has rolled back by itself. */
+    if (!sqlite3_get_autocommit(catalog->database))
+        sqlite3_exec(catalog->database, "ROLLBACK", NULL, NULL, NULL);
+    forget_change(catalog);
+}
+
+bool catalog_end_quietly(Catalog *catalog, bool ok, Error *err)
+{
+    if (ok && commit_as(catalog, catalog->current->version, err))
+        return true;
+    catalog_rollback(catalog);
+    return false;
+}

@@ -1,0 +1,53 @@
+/* Changes to the catalog. All between catalog_begin() and catalog_commit() becomes durable, and
+ * shows in snapshots, at once or not at all. After any failure, call catalog_rollback().
+ *
+ * Callers check names and dependencies against a snapshot first: a clash here is an internal
+ * error. Thread: catalog. */
+#pragma once
+
+#include "catalog/catalog.h"
+
+#define MAX_EVENTS_PER_QUERY 100
+
+MUST_CHECK bool catalog_begin(Catalog *catalog, Error *err);
+MUST_CHECK bool catalog_commit(Catalog *catalog, Error *err);
+/* Without effect outside a change. */
+void catalog_rollback(Catalog *catalog);
+
+/* These copy the entry, and set its id and times. Of what it points to, only the id is read, so it
+ * may point to an entry added in the same change. */
+MUST_CHECK bool catalog_add_database(Catalog *catalog, DatabaseEntry *database, Error *err);
+MUST_CHECK bool catalog_add_schema(Catalog *catalog, SchemaEntry *schema, Error *err);
+MUST_CHECK bool catalog_add_store(Catalog *catalog, StoreEntry *store, Error *err);
+MUST_CHECK bool catalog_add_topic(Catalog *catalog, TopicEntry *topic, Error *err);
+MUST_CHECK bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err);
+/* Also makes it NEW, and records its first event. */
+MUST_CHECK bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err);
+
+/* Nothing may be left in, or on, what these remove. */
+MUST_CHECK bool catalog_remove_database(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_schema(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_store(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err);
+
+/* Applies STOP, START, RESTART or TERMINATE to a query in state `from`, which allows it. That
+ * begins a new run, clears the error and records an event. */
+MUST_CHECK bool catalog_control_query(Catalog *catalog, const char *id, QueryState from,
+                                      QueryTrigger trigger, const char *message, Error *err);
+/* Replaces the properties, and records an event. */
+MUST_CHECK bool catalog_alter_query(Catalog *catalog, const QueryEntry *query,
+                                    const Properties *properties, const char *message, Error *err);
+
+typedef struct QueryEvent {
+    int64_t at_us;
+    const char *from_state; /* NULL for the query's creation. */
+    const char *to_state;
+    const char *message; /* May be NULL. */
+} QueryEvent;
+
+typedef List(QueryEvent) QueryEvents;
+
+/* Appends the query's latest events, oldest first. Needs no change to be open. */
+MUST_CHECK bool catalog_query_events(Catalog *catalog, const char *id, Arena *arena,
+                                     QueryEvents *out, Error *err);

@@ -1,0 +1,87 @@
+#include "catalog/database.h"
+
+#include "base/file.h"
+
+static bool fail(sqlite3 *database, Error *err)
+{
+    const char *sqlstate = SQLSTATE_INTERNAL;
+    switch (sqlite3_errcode(database)) {
+    case SQLITE_FULL:
+        sqlstate = SQLSTATE_DISK_FULL;
+        break;
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+        sqlstate = SQLSTATE_IO_ERROR;
+        break;
+    case SQLITE_BUSY:
+        sqlstate = SQLSTATE_OBJECT_IN_USE;
+        break;
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+        sqlstate = SQLSTATE_DATA_CORRUPTED;
+        break;
+    default:
+        break;
+    }
+    return error_set(err, sqlstate, "could not use the catalog: %s", sqlite3_errmsg(database));
+}
+
+/* SQLite would let everyone read a file that it creates, and this one holds secrets. */
+static bool create_privately(const char *path, Error *err)
+{
+    File *file = file_open(path, FILE_CREATE, err);
+    if (file == NULL)
+        return false;
+    file_close(file);
+    return file_sync_parent(path, err);
+}
+
+sqlite3 *database_open(const char *path, Error *err)
+{
+    static const char settings[] = "PRAGMA journal_mode = WAL;"
+                                   "PRAGMA synchronous = FULL;"
+                                   "PRAGMA foreign_keys = ON;"
+                                   "PRAGMA busy_timeout = 5000;";
+    if (!create_privately(path, err))
+        return NULL;
+    sqlite3 *database;
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK)
+        fail(database, err);
+    else if (database_run_script(database, settings, err))
+        return database;
+    sqlite3_close(database);
+    return NULL;
+}
+
+bool database_run_script(sqlite3 *database, const char *sql, Error *err)
+{
+    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(database, err);
+}
+
+bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *err)
+{
+    return database_select(database, sql, bindings, NULL, NULL, err);
+}
+
+bool database_select(sqlite3 *database, const char *sql, Bindings bindings, RowVisitor visit,
+                     void *context, Error *err)
+{
+    sqlite3_stmt *statement;
+    int status = sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    for (int i = 0; status == SQLITE_OK && i < (int)bindings.count; i++) {
+        const Binding *binding = &bindings.items[i];
+        status = binding->is_integer
+                     ? sqlite3_bind_int64(statement, i + 1, binding->integer)
+                     : sqlite3_bind_text(statement, i + 1, binding->text, -1, SQLITE_STATIC);
+    }
+    bool ok = true;
+    if (status == SQLITE_OK)
+        while (ok && (status = sqlite3_step(statement)) == SQLITE_ROW)
+            ok = visit == NULL || visit(context, statement, err);
+    if (ok && status != SQLITE_DONE)
+        ok = fail(database, err);
+    sqlite3_finalize(statement);
+    return ok;
+}

@@ -1,0 +1,20 @@
+/* The text forms of the fields that are no plain SQLite value. Results live in the arena.
+ * Thread: any. */
+#pragma once
+
+#include "catalog/snapshot.h"
+
+/* A JSON object. */
+const char *properties_to_json(const Properties *properties, Arena *arena);
+const char *columns_to_json(const Column *columns, int count, Arena *arena);
+const char *integers_to_json(const int64_t *integers, int count, Arena *arena);
+
+/* Each is false if the text is not what its counterpart gives. */
+MUST_CHECK bool properties_from_json(const char *text, Arena *arena, Properties *out);
+MUST_CHECK bool columns_from_json(const char *text, Arena *arena, const Column **out, int *count);
+MUST_CHECK bool integers_from_json(const char *text, Arena *arena, const int64_t **out, int *count);
+
+/* In lower case: "materialized_view". */
+const char *relation_kind_name(RelationKind kind);
+MUST_CHECK bool relation_kind_from_name(const char *name, RelationKind *out);
+MUST_CHECK bool query_state_from_name(const char *name, QueryState *out);

@@ -1,0 +1,138 @@
+/* The catalog's schema. `PRAGMA user_version` counts the migrations that a file has had, so a
+ * released one is never edited: add another.
+ *
+ * Times are microseconds since 1970. Properties are JSON objects of strings. Kinds, states and
+ * types are stored by name, so the enums in C are free to change. */
+#include "catalog/database.h"
+
+#include <stdio.h>
+
+static const char *const migrations[] = {
+    "CREATE TABLE databases ("
+    "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    name       TEXT NOT NULL UNIQUE,"
+    "    owner      TEXT NOT NULL,"
+    "    created_us INTEGER NOT NULL"
+    ") STRICT;"
+
+    "CREATE TABLE schemas ("
+    "    id          INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    database_id INTEGER NOT NULL REFERENCES databases,"
+    "    name        TEXT NOT NULL,"
+    "    owner       TEXT NOT NULL,"
+    "    created_us  INTEGER NOT NULL,"
+    "    UNIQUE (database_id, name)"
+    ") STRICT;"
+
+    "CREATE TABLE stores ("
+    "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    name       TEXT NOT NULL UNIQUE,"
+    "    type       TEXT NOT NULL,"
+    "    owner      TEXT NOT NULL,"
+    "    properties TEXT NOT NULL,"
+    "    created_us INTEGER NOT NULL"
+    ") STRICT;"
+
+    "CREATE TABLE topics ("
+    "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    store_id   INTEGER NOT NULL REFERENCES stores,"
+    "    name       TEXT NOT NULL,"
+    "    properties TEXT NOT NULL,"
+    "    created_us INTEGER NOT NULL,"
+    "    UNIQUE (store_id, name)"
+    ") STRICT;"
+    /* Topic 1 holds the dead letters, and has no row. */
+    "INSERT INTO sqlite_sequence (name, seq) VALUES ('topics', 1);"
+
+    "CREATE TABLE relations ("
+    "    id            INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    schema_id     INTEGER NOT NULL REFERENCES schemas,"
+    "    name          TEXT NOT NULL,"
+    "    owner         TEXT NOT NULL,"
+    "    kind          TEXT NOT NULL,"
+    "    columns       TEXT NOT NULL," /* [{name, type, not_null, precision?, scale?}] */
+    "    key_columns   TEXT,"          /* [index]; NULL if it is not keyed. */
+    "    append_only   INTEGER NOT NULL,"
+    "    keeps_order   INTEGER NOT NULL,"
+    "    topic_id      INTEGER REFERENCES topics,"
+    "    created_topic INTEGER NOT NULL,"
+    "    properties    TEXT NOT NULL,"
+    "    sql           TEXT NOT NULL,"
+    "    created_us    INTEGER NOT NULL,"
+    "    UNIQUE (schema_id, name)"
+    ") STRICT;"
+    "CREATE INDEX relations_by_topic ON relations (topic_id);"
+
+    /* A terminated query outlives its relations, so they are no foreign keys. */
+    "CREATE TABLE queries ("
+    "    number         INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    id             TEXT NOT NULL UNIQUE,"
+    "    name           TEXT NOT NULL,"
+    "    version        INTEGER NOT NULL,"
+    "    owner          TEXT NOT NULL,"
+    "    sql            TEXT NOT NULL,"
+    "    database_name  TEXT NOT NULL,"
+    "    schema_name    TEXT NOT NULL,"
+    "    time_zone      TEXT NOT NULL,"
+    "    properties     TEXT NOT NULL,"
+    "    source_ids     TEXT NOT NULL," /* [relation id] */
+    "    sink_id        INTEGER NOT NULL,"
+    "    created_sink   INTEGER NOT NULL,"
+    "    bounds         TEXT,"
+    "    state          TEXT NOT NULL DEFAULT 'NEW',"
+    "    intended_state TEXT NOT NULL DEFAULT 'RUNNING',"
+    "    error          TEXT,"
+    "    run            INTEGER NOT NULL DEFAULT 0,"
+    "    restarts       INTEGER NOT NULL DEFAULT 0,"
+    "    created_us     INTEGER NOT NULL,"
+    "    updated_us     INTEGER NOT NULL,"
+    "    UNIQUE (name, version)"
+    ") STRICT;"
+
+    "CREATE TABLE query_events ("
+    "    id         INTEGER PRIMARY KEY,"
+    "    query_id   TEXT NOT NULL REFERENCES queries (id),"
+    "    at_us      INTEGER NOT NULL,"
+    "    from_state TEXT,"
+    "    to_state   TEXT NOT NULL,"
+    "    message    TEXT"
+    ") STRICT;"
+    "CREATE INDEX query_events_by_query ON query_events (query_id);"
+
+    "CREATE TABLE users ("
+    "    id       INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    name     TEXT NOT NULL UNIQUE,"
+    "    verifier TEXT NOT NULL"
+    ") STRICT;"
+
+    "INSERT INTO databases VALUES (1, 'millrace', 'admin', unixepoch() * 1000000);"
+    "INSERT INTO schemas VALUES (1, 1, 'public', 'admin', unixepoch() * 1000000);"
+    "INSERT INTO stores VALUES (1, 'local', 'LOCAL', 'admin', '{}', unixepoch() * 1000000);",
+};
+
+static bool read_version(void *context, sqlite3_stmt *row, Error *err UNUSED)
+{
+    *(size_t *)context = (size_t)sqlite3_column_int64(row, 0);
+    return true;
+}
+
+bool database_migrate(sqlite3 *database, Error *err)
+{
+    size_t version = 0;
+    if (!database_select(database, "PRAGMA user_version", NO_BINDINGS, read_version, &version, err))
+        return false;
+    if (version > LENGTH_OF(migrations)) {
+        error_set(err, SQLSTATE_NOT_SUPPORTED,
+                  "the catalog has version %zu, but this release knows versions up to %zu", version,
+                  LENGTH_OF(migrations));
+        return error_hint(err, "use the release that last wrote this data folder, or a newer one");
+    }
+    for (; version < LENGTH_OF(migrations); version++) {
+        char stamp[64];
+        (void)snprintf(stamp, sizeof stamp, "PRAGMA user_version = %zu", version + 1);
+        if (!database_run_script(database, migrations[version], err) ||
+            !database_run_script(database, stamp, err))
+            return false;
+    }
+    return true;
+}
