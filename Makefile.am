@@ -12,7 +12,7 @@ check_PROGRAMS =
 check_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = bootstrap CHANGELOG.md README.md docs regress tests/e2e
 TESTS = $(check_PROGRAMS)
 
 # The layers, lowest first. Each links, and includes, only itself and those before it.
@@ -45,3 +45,6 @@ include src/server/local.am
 include src/cli/local.am
 include tests/support/local.am
 include contrib/local.am
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

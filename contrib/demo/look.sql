@@ -1,0 +1,1 @@
+SELECT * FROM per_page ORDER BY n DESC LIMIT 5;

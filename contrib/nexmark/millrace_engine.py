@@ -1,0 +1,82 @@
+"""Runs each query on fresh Millrace servers, and checks what they did."""
+
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import answers
+from harness import Connection, Server, describe_query
+from workload import RUN_TIMEOUT_S, Events, Measurement, statements
+
+_INSERT = "INSERT INTO sink"
+_SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid)\b")
+
+
+class Millrace:
+    def __init__(self, work_dir: Path, events: Events, workers: int | None) -> None:
+        self._work_dir = work_dir
+        self._events = events
+        self._flags = ["--files-dir", str(events.folder)]
+        if workers is not None:
+            self._flags += ["--workers", str(workers)]
+
+    def measure(self, query: str, runs: int) -> Measurement:
+        *setup, insert = statements("millrace", query, self._events)
+        select = insert.removeprefix(_INSERT)
+        updates = any(statement.startswith("CREATE CHANGELOG sink") for statement in setup)
+        rows = self._check_answer(query, select, updates=updates)
+        counts = {"records_in": sum(self._events.counts[s] for s in set(_SOURCE.findall(select)))}
+        if not updates:
+            counts["records_out"] = rows
+        timed = [self._time(setup, insert, counts) for _ in range(runs)]
+        return Measurement([seconds for seconds, _ in timed], max(peak for _, peak in timed))
+
+    @contextmanager
+    def _fresh_server(self) -> Iterator[tuple[Server, Connection]]:
+        with (
+            tempfile.TemporaryDirectory(dir=self._work_dir) as folder,
+            Server(Path(folder), *self._flags) as server,
+        ):
+            server.start()
+            db = server.connect()
+            for statement in statements("millrace", "schema", self._events):
+                db.execute(statement)
+            yield server, db
+
+    def _check_answer(self, query: str, select: str, *, updates: bool) -> int:
+        csv = self._work_dir / "answer.csv"
+        with self._fresh_server() as (server, db), csv.open("wb") as file:
+            if updates:
+                db.execute(f"CREATE MATERIALIZED VIEW answer AS {select}")
+                db.execute("FLUSH")
+            result = "SELECT * FROM answer" if updates else f"{select} EMIT SNAPSHOT"
+            copy = f"COPY ({result}) TO STDOUT WITH (FORMAT csv)"
+            subprocess.run(
+                ["psql", "--no-psqlrc", "--quiet", "--command", copy],
+                env=server.client_environment(),
+                stdout=file,
+                timeout=RUN_TIMEOUT_S,
+                check=True,
+            )
+        rows = answers.check(query, self._events, csv)
+        csv.unlink()
+        return rows
+
+    def _time(self, setup: list[str], insert: str, counts: dict[str, int]) -> tuple[float, int]:
+        with self._fresh_server() as (server, db):
+            for statement in setup:
+                db.execute(statement)
+            start = time.perf_counter()
+            db.execute(insert)
+            db.execute("FLUSH")
+            seconds = time.perf_counter() - start
+
+            found = describe_query(db, "sink")
+            expected = {"state": "COMPLETED"} | {name: str(n) for name, n in counts.items()}
+            if not expected.items() <= found.items():
+                raise SystemExit(f"{insert}\nshould have ended with {expected}, not {found}")
+            return seconds, server.memory_bytes("VmHWM")

@@ -1,0 +1,17 @@
+-- Auction statistics: each auction's bids per day.
+CREATE CHANGELOG sink (
+  auction BIGINT, bid_day DATE, total_bids BIGINT, rank1_bids BIGINT, rank2_bids BIGINT,
+  rank3_bids BIGINT, min_price BIGINT, max_price BIGINT, avg_price DOUBLE, sum_price BIGINT,
+  PRIMARY KEY (auction, bid_day)
+) WITH ('store' = 'blackhole');
+
+INSERT INTO sink
+SELECT auction, CAST(dateTime AS DATE) AS bid_day,
+       count(*) AS total_bids,
+       count(*) FILTER (WHERE price < 10000) AS rank1_bids,
+       count(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS rank2_bids,
+       count(*) FILTER (WHERE price >= 1000000) AS rank3_bids,
+       min(price) AS min_price, max(price) AS max_price,
+       avg(price) AS avg_price, sum(price) AS sum_price
+FROM bid
+GROUP BY auction, CAST(dateTime AS DATE);

@@ -1,0 +1,40 @@
+"""The events and the SQL that all engines share."""
+
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import PROGRAM
+
+HERE = Path(__file__).resolve().parent
+GENERATOR = PROGRAM.parent / "contrib/nexmark/generate"
+RUN_TIMEOUT_S = 3600
+
+
+@dataclass(frozen=True)
+class Events:
+    folder: Path
+    counts: dict[str, int]  # By kind: person, auction, bid.
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: list[float]
+    peak_bytes: int
+
+
+def generate(folder: Path, events: int, files: int, seed: int) -> Events:
+    if folder.exists():
+        shutil.rmtree(folder)
+    command = [str(part) for part in (GENERATOR, folder, events, files, seed)]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return Events(folder, {kind: int(count) for kind, count in map(str.split, lines)})
+
+
+def statements(engine: str, name: str, events: Events) -> list[str]:
+    """The statements in queries/<engine>/<name>.sql, less comment lines, with $EVENTS filled in."""
+    lines = (HERE / "queries" / engine / f"{name}.sql").read_text(encoding="utf-8").splitlines()
+    text = "".join(f"{line}\n" for line in lines if not line.startswith("--"))
+    folder = str(events.folder).replace("'", "''")
+    return [part.strip().replace("$EVENTS", folder) for part in text.split(";\n") if part.strip()]
