@@ -7,6 +7,8 @@
 #define MAX_RECORD_SIZE (16 * MIB)
 /* This many bytes may be read past the end of any key or value that a store hands out. */
 #define RECORD_PADDING 64
+/* Some editors begin UTF-8 text with this. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct Record {
     Slice key;   /* `data` is NULL if there is none. */

@@ -1,0 +1,133 @@
+/* The three wide steps of scanning JSON, for each instruction set. Each reads up to STRING_STRIDE
+ * bytes from `at` without regard to the record's end: the caller bounds the result. */
+#pragma once
+
+#include "formats/record.h"
+
+#define STRING_STRIDE 64
+#define DIGIT_STRIDE 32
+#define PREFIX_STRIDE 32
+
+_Static_assert(STRING_STRIDE <= RECORD_PADDING, "a stride may start at the end of a record");
+
+/* How many of STRING_STRIDE bytes come before a quote, a backslash, a control character or, if
+ * `ascii_only`, a byte above ASCII. */
+typedef size_t (*PlainRun)(const char *at, bool ascii_only);
+/* How many of DIGIT_STRIDE bytes come before one that is not a digit. */
+typedef size_t (*DigitRun)(const char *at);
+/* How many of PREFIX_STRIDE bytes come before the first difference. */
+typedef size_t (*EqualRun)(const char *at, const char *expected);
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Sets the top bit of the first byte below `limit`, and of none before it. */
+static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
+{
+    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
+}
+
+/* The same for the first byte that a JSON string cannot hold as it is. */
+static inline uint64_t bytes_needing_escape(uint64_t word)
+{
+    return bytes_below(word, ' ') | bytes_below(word ^ EACH_BYTE('"'), 1) |
+           bytes_below(word ^ EACH_BYTE('\\'), 1);
+}
+
+static inline size_t first_set_byte(uint64_t word)
+{
+    return (size_t)__builtin_ctzll(word) / 8;
+}
+
+static inline size_t plain_run_portable(const char *at, bool ascii_only)
+{
+    for (size_t i = 0; i < STRING_STRIDE; i += 8) {
+        uint64_t word = load_word(at + i);
+        uint64_t stops = bytes_needing_escape(word) | (ascii_only ? word & EACH_BYTE(0x80) : 0);
+        if (stops != 0)
+            return i + first_set_byte(stops);
+    }
+    return STRING_STRIDE;
+}
+
+static inline size_t digit_run_portable(const char *at)
+{
+    for (size_t i = 0; i < DIGIT_STRIDE; i += 8) {
+        uint64_t values = load_word(at + i) ^ EACH_BYTE('0');
+        uint64_t stops = ((values + EACH_BYTE(0x80 - 10)) | values) & EACH_BYTE(0x80);
+        if (stops != 0)
+            return i + first_set_byte(stops);
+    }
+    return DIGIT_STRIDE;
+}
+
+static inline size_t equal_run_portable(const char *at, const char *expected)
+{
+    for (size_t i = 0; i < PREFIX_STRIDE; i += 8) {
+        uint64_t difference = load_word(at + i) ^ load_word(expected + i);
+        if (difference != 0)
+            return i + first_set_byte(difference);
+    }
+    return PREFIX_STRIDE;
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,avx512f,avx512bw")))
+
+TARGET_AVX2 static inline __m256i load_avx2(const char *at)
+{
+    return _mm256_loadu_si256((const __m256i *)at);
+}
+
+TARGET_AVX2 static inline uint64_t string_stops_avx2(const char *at, bool ascii_only)
+{
+    __m256i bytes = load_avx2(at);
+    /* Flipping this bit puts the quote just above the control characters, so one comparison finds
+     * both; a signed one also finds the bytes above ASCII. */
+    __m256i flipped = _mm256_xor_si256(bytes, _mm256_set1_epi8('"' ^ ' '));
+    __m256i low = ascii_only
+                      ? _mm256_cmpgt_epi8(_mm256_set1_epi8(' ' + 1), flipped)
+                      : _mm256_cmpeq_epi8(_mm256_min_epu8(flipped, _mm256_set1_epi8(' ')), flipped);
+    __m256i backslashes = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\'));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(low, backslashes));
+}
+
+TARGET_AVX2 static inline size_t plain_run_avx2(const char *at, bool ascii_only)
+{
+    return _tzcnt_u64(string_stops_avx2(at, ascii_only) | string_stops_avx2(at + 32, ascii_only)
+                                                              << 32);
+}
+
+TARGET_AVX2 static inline size_t digit_run_avx2(const char *at)
+{
+    /* Moves the digits to the bottom of the signed range. */
+    __m256i moved = _mm256_add_epi8(load_avx2(at), _mm256_set1_epi8(0x80 - '0'));
+    __m256i others = _mm256_cmpgt_epi8(moved, _mm256_set1_epi8(INT8_MIN + 9));
+    return _tzcnt_u32((uint32_t)_mm256_movemask_epi8(others));
+}
+
+TARGET_AVX2 static inline size_t equal_run_avx2(const char *at, const char *expected)
+{
+    __m256i equal = _mm256_cmpeq_epi8(load_avx2(at), load_avx2(expected));
+    return _tzcnt_u32(~(uint32_t)_mm256_movemask_epi8(equal));
+}
+
+TARGET_AVX512 static inline size_t plain_run_avx512(const char *at, bool ascii_only)
+{
+    __m512i bytes = _mm512_loadu_si512(at);
+    __m512i flipped = _mm512_xor_si512(bytes, _mm512_set1_epi8('"' ^ ' '));
+    __m512i limit = _mm512_set1_epi8(' ' + 1);
+    uint64_t low = ascii_only ? _mm512_cmplt_epi8_mask(flipped, limit)
+                              : _mm512_cmplt_epu8_mask(flipped, limit);
+    return _tzcnt_u64(low | _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\\')));
+}
+#endif
