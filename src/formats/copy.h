@@ -7,10 +7,14 @@
 #include "types/time_zone.h"
 #include "types/vector.h"
 
+#define MAX_COPY_LINE_SIZE MAX_VALUE_SIZE
+
 typedef struct CopyFormat {
     bool csv, header;
     char delimiter, quote, escape;
     const char *null_text;
+    bool header_match;  /* HEADER MATCH: the header must name the columns. */
+    bool header_denied; /* HEADER FALSE was spelled out: a line of column names is data. */
 } CopyFormat;
 
 /* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are
@@ -27,7 +31,8 @@ void copy_write_row(const CopyFormat *format, const Batch *batch, uint32_t row,
 typedef struct CopyReader CopyReader;
 typedef bool (*CopyConsumer)(void *context, const Batch *batch, Error *err);
 
-/* Borrows the format and columns. A NULL in a `not_null` column is an error. */
+/* Borrows the format and columns. A NULL in a `not_null` column is an error. After a failure the
+ * reader can only be destroyed. */
 CopyReader *copy_reader_create(const CopyFormat *format, const Column *columns, int count,
                                const TimeZone *zone, CopyConsumer consume, void *context);
 void copy_reader_destroy(CopyReader *reader);

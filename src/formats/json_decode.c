@@ -17,6 +17,7 @@ struct Decoder {
     Token *tokens; /* For each row of a chunk, one for each column and one for all other fields. */
     size_t stride;
     FieldTable fields;
+    bool is_key[MAX_COLUMNS];
 };
 
 typedef enum RowState {
@@ -213,6 +214,8 @@ Decoder *json_decoder_create_with(const RecordLayout *layout, InstructionSet ins
     decoder->scanner = instruction_sets[instructions].scanner;
     decoder->stride = (size_t)layout->column_count + 1;
     decoder->tokens = NEW_ARRAY(Token, CHUNK_ROWS * decoder->stride);
+    for (int i = 0; i < layout->key_count; i++)
+        decoder->is_key[layout->key_columns[i]] = true;
     field_table_init(&decoder->fields, layout);
     return decoder;
 }
@@ -231,12 +234,23 @@ void json_decoder_destroy(Decoder *decoder)
     free(decoder);
 }
 
-static bool is_key_column(const RecordLayout *layout, int column)
+/* Only key columns count in a tombstone's key. */
+static void trim_tombstones(Decoding *decoding, uint32_t first, uint32_t count)
 {
-    for (int i = 0; i < layout->key_count; i++)
-        if (layout->key_columns[i] == column)
-            return true;
-    return false;
+    Decoder *decoder = decoding->decoder;
+    Token *tokens = decoder->tokens;
+    for (uint32_t row = first; row < first + count; row++, tokens += decoder->stride) {
+        if (decoding->states[row] != ROW_TOMBSTONE)
+            continue;
+        bool found = false;
+        for (int i = 0; i < decoding->layout->column_count; i++) {
+            if (!decoder->is_key[i])
+                tokens[i].kind = TOKEN_ABSENT;
+            found |= tokens[i].kind != TOKEN_ABSENT;
+        }
+        if (!found)
+            reject_text(decoding, row, decoding->records[row].key);
+    }
 }
 
 static void convert_column(Decoding *decoding, int index, uint32_t first, uint32_t count,
@@ -253,7 +267,7 @@ static void convert_column(Decoding *decoding, int index, uint32_t first, uint32
         BadRecord bad;
         if (state == ROW_DROPPED)
             continue;
-        if (state == ROW_TOMBSTONE && !is_key_column(decoding->layout, index))
+        if (state == ROW_TOMBSTONE && !decoding->decoder->is_key[index])
             vector_set_null(vector, row, decoding->count, decoding->arena);
         else if (json_convert(column, &source.tokens[place * source.stride], decoding->arena,
                               &value, &bad))
@@ -308,6 +322,8 @@ void json_decode(Decoder *decoder, const Record *records, uint32_t count, const 
         field_table_make_room(&decoder->fields);
         memset(decoder->tokens, 0, rows * decoder->stride * sizeof(Token));
         decoder->scan_chunk(&decoding, first, rows);
+        if (decoding.has_deletes)
+            trim_tombstones(&decoding, first, rows);
         for (int i = 0; i < layout->column_count; i++)
             if (wanted[i])
                 convert_column(&decoding, i, first, rows, &vectors[i]);

@@ -17,16 +17,13 @@ typedef struct Encoder {
     size_t *name_starts; /* One more than there are columns. */
 } Encoder;
 
-typedef uint8_t Block __attribute__((vector_size(16)));
-
 /* Copies a block, and returns whether it needs no escape. */
 static ALWAYS_INLINE bool copy_block(char *out, const char *text)
 {
-    Block block;
-    memcpy(&block, text, sizeof block);
+    Block block = load_block(text);
     memcpy(out, &block, sizeof block);
     Block special = (Block)((block < ' ') | (block == '"') | (block == '\\'));
-    return (load_word((const char *)&special) | load_word((const char *)&special + 8)) == 0;
+    return block_first_set(special) == sizeof block;
 }
 
 static ALWAYS_INLINE bool needs_escape(char byte)

@@ -2,6 +2,7 @@
  * bytes from `at` without regard to the record's end: the caller bounds the result. */
 #pragma once
 
+#include "formats/bytes.h"
 #include "formats/record.h"
 
 #define STRING_STRIDE 64
@@ -18,31 +19,11 @@ typedef size_t (*DigitRun)(const char *at);
 /* How many of PREFIX_STRIDE bytes come before the first difference. */
 typedef size_t (*EqualRun)(const char *at, const char *expected);
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-static inline uint64_t load_word(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
-/* Sets the top bit of the first byte below `limit`, and of none before it. */
-static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
-{
-    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
-}
-
-/* The same for the first byte that a JSON string cannot hold as it is. */
+/* Sets the top bit of the first byte that a JSON string cannot hold as it is. */
 static inline uint64_t bytes_needing_escape(uint64_t word)
 {
     return bytes_below(word, ' ') | bytes_below(word ^ EACH_BYTE('"'), 1) |
            bytes_below(word ^ EACH_BYTE('\\'), 1);
-}
-
-static inline size_t first_set_byte(uint64_t word)
-{
-    return (size_t)__builtin_ctzll(word) / 8;
 }
 
 static inline size_t plain_run_portable(const char *at, bool ascii_only)

@@ -18,10 +18,10 @@ static int read_code_unit(const char *at)
 {
     int unit = 0;
     for (int i = 0; i < 4; i++) {
-        unsigned digit = (unsigned)(at[i] - '0'), letter = (unsigned)((at[i] | 0x20) - 'a');
-        if (digit > 9 && letter > 5)
+        int digit = hex_digit_value(at[i]);
+        if (digit < 0)
             return -1;
-        unit = unit << 4 | (int)(digit <= 9 ? digit : letter + 10);
+        unit = unit << 4 | digit;
     }
     return unit;
 }
@@ -108,7 +108,8 @@ const char *json_scan_key(Scanner *scanner, const char *at, Token *key)
     at = json_skip_space(scanner, at);
     if (json_peek(scanner, at) != ':')
         return json_fail(scanner, at, "expected \":\"");
-    return json_skip_space(scanner, at + 1);
+    at = json_skip_space(scanner, at + 1);
+    return at < scanner->end ? at : json_fail(scanner, at, NULL);
 }
 
 static const char *scan_value(Scanner *scanner, const char *at, int depth, TokenKind *kind);

@@ -71,7 +71,7 @@ static inline const char *json_skip_space(const Scanner *scanner, const char *at
 
 const char *json_fail(Scanner *scanner, const char *at, const char *fault);
 const char *json_scan_value(Scanner *scanner, const char *at, TokenKind *kind);
-/* Reads a key and its colon, with the spaces around them. */
+/* Reads a key and its colon, with the spaces around them. At least one byte follows. */
 const char *json_scan_key(Scanner *scanner, const char *at, Token *key);
 /* The contents of a string, in the input or the arena. False if it escapes half a surrogate pair.
  */

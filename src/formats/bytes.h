@@ -1,0 +1,64 @@
+/* Looking at bytes of text, mostly 8 or 16 at once, on any little-endian processor. */
+#pragma once
+
+#include "base/slice.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static inline uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Sets the top bit of the first byte below `limit`, and of none before it. */
+static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
+{
+    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
+}
+
+static inline size_t first_set_byte(uint64_t word)
+{
+    return (size_t)__builtin_ctzll(word) / 8;
+}
+
+typedef uint8_t Block __attribute__((vector_size(16)));
+
+static inline Block load_block(const char *at)
+{
+    Block block;
+    memcpy(&block, at, sizeof block);
+    return block;
+}
+
+/* The block's size if it is all zeros. */
+static inline size_t block_first_set(Block block)
+{
+    uint64_t low = load_word((const char *)&block), high = load_word((const char *)&block + 8);
+    if ((low | high) == 0)
+        return sizeof block;
+    return low != 0 ? first_set_byte(low) : 8 + first_set_byte(high);
+}
+
+/* The first of any of four bytes, or `end`. Reads up to a block past `end`. */
+static inline const char *find_any(const char *at, const char *end, char first, char second,
+                                   char third, char fourth)
+{
+    for (; at < end; at += sizeof(Block)) {
+        Block block = load_block(at);
+        size_t place =
+            block_first_set((Block)((block == (uint8_t)first) | (block == (uint8_t)second) |
+                                    (block == (uint8_t)third) | (block == (uint8_t)fourth)));
+        if (place < sizeof(Block))
+            return MIN(at + place, end);
+    }
+    return end;
+}
+
+/* Negative if it is not a hexadecimal digit. */
+static inline int hex_digit_value(char byte)
+{
+    unsigned digit = (unsigned)(byte - '0'), letter = (unsigned)((byte | 0x20) - 'a');
+    return digit <= 9 ? (int)digit : letter <= 5 ? (int)letter + 10 : -1;
+}

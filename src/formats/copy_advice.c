@@ -1,0 +1,56 @@
+#include "formats/copy_advice.h"
+
+void copy_advise_encoding(Slice line, Error *err)
+{
+    bool has_mark = slice_starts_with(line, slice_of("\xff\xfe")) ||
+                    slice_starts_with(line, slice_of("\xfe\xff"));
+    bool has_nul = memchr(line.data, '\0', line.length) != NULL;
+    /* In UTF-16, every other byte of ASCII text is NUL. */
+    bool alternates = line.length >= 4 && ((line.data[0] == '\0' && line.data[2] == '\0') ||
+                                           (line.data[1] == '\0' && line.data[3] == '\0'));
+    if (slice_starts_with(line, slice_of("PK\3\4")))
+        error_hint(err, "the input looks like a spreadsheet or ZIP file; save it as CSV");
+    else if (slice_starts_with(line, slice_of("\x1f\x8b")))
+        error_hint(err, "the input looks like a gzip file; decompress it first");
+    else if (has_mark || alternates)
+        error_hint(err, "the input looks like UTF-16; save it as UTF-8, or convert it with "
+                        "iconv -f UTF-16 -t UTF-8");
+    else if (has_nul)
+        error_hint(err, "text cannot hold a NUL byte");
+    else
+        error_hint(err, "the input may be in Latin-1 or Windows-1252; save it as UTF-8, or convert "
+                        "it with iconv -f WINDOWS-1252 -t UTF-8");
+}
+
+static size_t count_unquoted(Slice line, char wanted, char quote)
+{
+    size_t count = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < line.length; i++) {
+        quoted ^= line.data[i] == quote;
+        count += !quoted && line.data[i] == wanted;
+    }
+    return count;
+}
+
+bool copy_advise_delimiter(const CopyFormat *format, Slice line, int column_count, Error *err)
+{
+    static const struct {
+        char delimiter;
+        const char *name, *option;
+    } others[] = {
+        {';', "semicolons", "DELIMITER ';'"},
+        {'\t', "tabs", "DELIMITER E'\\t'"},
+        {'|', "bars", "DELIMITER '|'"},
+        {',', "commas", "FORMAT csv, DELIMITER ','"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(others) && column_count > 1; i++) {
+        if (others[i].delimiter != format->delimiter &&
+            count_unquoted(line, others[i].delimiter, format->quote) + 1 >= (size_t)column_count) {
+            error_hint(err, "the fields seem to be separated by %s; use the options (%s)",
+                       others[i].name, others[i].option);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,9 @@
+/* Guesses why a line of COPY's input failed, and puts the cure in the error's hint. Thread: any. */
+#pragma once
+
+#include "formats/copy.h"
+
+/* For a line that is not UTF-8. */
+void copy_advise_encoding(Slice line, Error *err);
+/* For a line with too few fields. Returns whether another delimiter seems to be the cause. */
+bool copy_advise_delimiter(const CopyFormat *format, Slice line, int column_count, Error *err);

@@ -1,0 +1,86 @@
+#include "formats/copy_header.h"
+
+#include "formats/excerpt.h"
+
+#include <strings.h>
+
+static Slice trim_spaces(Slice text)
+{
+    while (text.length > 0 && text.data[0] == ' ')
+        text = (Slice){text.data + 1, text.length - 1};
+    while (text.length > 0 && text.data[text.length - 1] == ' ')
+        text.length--;
+    return text;
+}
+
+/* An exact match wins. Negative if there is none. */
+static int find_column(Slice field, const Column *columns, int count)
+{
+    Slice name = trim_spaces(field);
+    int found = -1;
+    for (int i = 0; i < count && name.length > 0; i++) {
+        Slice known = slice_of(columns[i].name);
+        if (slice_equals(field, known) || slice_equals(name, known))
+            return i;
+        if (found < 0 && name.length == known.length &&
+            strncasecmp(name.data, known.data, name.length) == 0)
+            found = i;
+    }
+    return found;
+}
+
+bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int count)
+{
+    bool seen[MAX_COLUMNS] = {0};
+    if (fields->count != (size_t)count)
+        return false;
+    for (int i = 0; i < count; i++) {
+        int column = find_column(fields->items[i], columns, count);
+        if (column < 0 || seen[column])
+            return false;
+        seen[column] = true;
+    }
+    return true;
+}
+
+/* Says why a header that is not a list of the columns falls short of one. */
+static void explain_mismatch(const CopyFields *fields, const Column *columns, int count, Error *err)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        if (find_column(fields->items[i], columns, count) < 0) {
+            error_detail(err, "field %zu of the header, \"%s\", names no column", i + 1,
+                         excerpt_of(fields->items[i]).text);
+            return;
+        }
+    }
+    if (fields->count == (size_t)count)
+        error_detail(err, "the header names a column twice");
+    else
+        error_detail(err, "the header has %zu fields for %d columns", fields->count, count);
+}
+
+bool copy_read_header(const CopyFormat *format, const CopyFields *fields, const Column *columns,
+                      int count, int *order, bool *named, Error *err)
+{
+    bool complete = copy_fields_are_header(fields, columns, count);
+    *named = false;
+    for (int i = 0; i < (int)fields->count; i++) {
+        int column = find_column(fields->items[i], columns, count);
+        *named |= column >= 0;
+        if (complete) {
+            order[i] = column;
+        } else if (column >= 0 && column != i) {
+            error_set(err, SQLSTATE_BAD_COPY_FORMAT,
+                      "the header has \"%s\" as field %d, not %d, and does not match the columns",
+                      columns[column].name, i + 1, column + 1);
+            explain_mismatch(fields, columns, count, err);
+            return error_hint(err, "correct the header, or list the columns in the file's order: "
+                                   "COPY name (column, ...) FROM");
+        }
+    }
+    if (complete || !format->header_match)
+        return true;
+    error_set(err, SQLSTATE_BAD_COPY_FORMAT, "the header does not match the columns");
+    explain_mismatch(fields, columns, count, err);
+    return error_hint(err, "correct the header, or use HEADER without MATCH");
+}

@@ -1,0 +1,12 @@
+/* Matches a line's fields to the names of columns. Thread: any. */
+#pragma once
+
+#include "formats/copy_split.h"
+
+/* Whether the fields name each column once, in any order and letter case. */
+bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int count);
+/* Reads a header. If it names each column, `order` gets the column of each field; if not, `order`
+ * is left alone, and the header must not contradict it. *named says whether it names any. */
+MUST_CHECK bool copy_read_header(const CopyFormat *format, const CopyFields *fields,
+                                 const Column *columns, int count, int *order, bool *named,
+                                 Error *err);

@@ -1,0 +1,236 @@
+#include "formats/copy_advice.h"
+#include "formats/copy_header.h"
+#include "formats/excerpt.h"
+#include "formats/record.h"
+#include "types/text.h"
+
+#include <inttypes.h>
+
+#define FEED_STEP (64 * KIB)
+/* A batch of long lines is passed on at this size. */
+#define BATCH_TEXT_SIZE (4 * MIB)
+/* How far down a header may be found where none is expected. */
+#define TITLE_LINES 10
+
+struct CopyReader {
+    const CopyFormat *format;
+    const Column *columns;
+    int column_count;
+    const TimeZone *zone;
+    CopyConsumer consume;
+    void *context;
+
+    LineSplitter lines;
+    CopyFields fields;
+    int *order; /* The column of each field. */
+    bool awaits_header;
+    bool header_named; /* The header named a column, so it was no title. */
+    bool terminated;
+
+    Arena arena; /* Holds the batch. */
+    Vector *vectors;
+    uint32_t row_count;
+    size_t text_size;
+};
+
+static void begin_batch(CopyReader *reader)
+{
+    arena_reset(&reader->arena);
+    reader->vectors = ARENA_ARRAY(&reader->arena, Vector, reader->column_count);
+    for (int i = 0; i < reader->column_count; i++)
+        reader->vectors[i] = vector_create(reader->columns[i].type.id, BATCH_ROWS, &reader->arena);
+    reader->row_count = 0;
+    reader->text_size = 0;
+}
+
+static bool pass_batch(CopyReader *reader, Error *err)
+{
+    Batch batch = {reader->row_count, reader->column_count, reader->vectors};
+    if (batch.count > 0 && !reader->consume(reader->context, &batch, err))
+        return false;
+    begin_batch(reader);
+    return true;
+}
+
+CopyReader *copy_reader_create(const CopyFormat *format, const Column *columns, int count,
+                               const TimeZone *zone, CopyConsumer consume, void *context)
+{
+    INVARIANT(count <= MAX_COLUMNS);
+    CopyReader *reader = NEW(CopyReader);
+    *reader = (CopyReader){format, columns, count, zone, consume, context};
+    reader->lines.format = format;
+    reader->awaits_header = format->header;
+    reader->order = NEW_ARRAY(int, (size_t)count);
+    for (int i = 0; i < count; i++)
+        reader->order[i] = i;
+    begin_batch(reader);
+    return reader;
+}
+
+void copy_reader_destroy(CopyReader *reader)
+{
+    if (reader == NULL)
+        return;
+    line_splitter_deinit(&reader->lines);
+    list_deinit(&reader->fields);
+    arena_deinit(&reader->arena);
+    free(reader->order);
+    free(reader);
+}
+
+static bool is_header(const CopyReader *reader)
+{
+    return copy_fields_are_header(&reader->fields, reader->columns, reader->column_count);
+}
+
+/* Whether this line could be the header that has not been seen. */
+static bool may_be_under_title(const CopyReader *reader)
+{
+    return !reader->header_named && reader->lines.line_number <= TITLE_LINES;
+}
+
+static bool refuse_header(const CopyReader *reader, Error *err)
+{
+    error_set(err, SQLSTATE_BAD_COPY_FORMAT, "found the names of the columns in place of data");
+    if (reader->header_named)
+        return error_hint(err, "the header is repeated; remove this line");
+    if (reader->format->header || reader->row_count > 0)
+        return error_hint(err, "remove the title above this line; the HEADER option takes only "
+                               "the first line as the header");
+    return error_hint(err, "add the HEADER option to skip this line, or HEADER false to load it");
+}
+
+/* Column names load without complaint into text columns, so look for them first. Not in the text
+ * format, which programs write, nor in one column, where a value may well equal the name. */
+static bool is_stray_header(const CopyReader *reader)
+{
+    const CopyFormat *format = reader->format;
+    return may_be_under_title(reader) && (format->csv || format->header) &&
+           !format->header_denied && reader->column_count > 1 && is_header(reader);
+}
+
+static bool refuse_field_count(const CopyReader *reader, Slice line, Error *err)
+{
+    size_t found = reader->fields.count;
+    bool too_few = found < (size_t)reader->column_count;
+    if (too_few)
+        error_set(err, SQLSTATE_BAD_COPY_FORMAT, "missing data for column \"%s\"",
+                  reader->columns[reader->order[found]].name);
+    else
+        error_set(err, SQLSTATE_BAD_COPY_FORMAT, "extra data after last expected column");
+    error_detail(err, "the line is: %s", excerpt_of(line).text);
+    if (copy_advise_delimiter(reader->format, line, reader->column_count, err))
+        return false;
+    if (too_few && found == 1 && reader->row_count == 0 && may_be_under_title(reader))
+        return error_hint(err, "if this line is a title above the header, remove it");
+    if (!too_few)
+        return error_hint(err, "a value that holds the delimiter needs %s",
+                          reader->format->csv ? "quotes" : "a backslash before it");
+    return false;
+}
+
+static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
+{
+    const Column *column = &reader->columns[index];
+    Value value = {.is_null = field.data == NULL};
+    if (value.is_null && column->not_null)
+        return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
+                         "null value violates not-null constraint");
+    if (!value.is_null &&
+        !value_from_text(column->type, field, reader->zone, &reader->arena, &value, err))
+        return false;
+    vector_set(&reader->vectors[index], reader->row_count, &value, BATCH_ROWS, &reader->arena);
+    return true;
+}
+
+static bool fail_at_line(const CopyReader *reader, Error *err)
+{
+    return error_prefix(err, "line %" PRId64, reader->lines.line_number);
+}
+
+static bool read_row(CopyReader *reader, Slice line, Error *err)
+{
+    if (reader->fields.count != (size_t)reader->column_count)
+        return refuse_field_count(reader, line, err) || fail_at_line(reader, err);
+    if (is_stray_header(reader))
+        return refuse_header(reader, err) || fail_at_line(reader, err);
+    for (int i = 0; i < reader->column_count; i++) {
+        if (read_value(reader, reader->order[i], reader->fields.items[i], err))
+            continue;
+        if (!reader->format->header_denied && is_header(reader))
+            return refuse_header(reader, err) || fail_at_line(reader, err);
+        return error_prefix(err, "line %" PRId64 ", column \"%s\"", reader->lines.line_number,
+                            reader->columns[reader->order[i]].name);
+    }
+    reader->text_size += line.length;
+    if (++reader->row_count < BATCH_ROWS && reader->text_size < BATCH_TEXT_SIZE)
+        return true;
+    return pass_batch(reader, err);
+}
+
+static bool read_header(CopyReader *reader, Slice line, Error *err)
+{
+    reader->awaits_header = false;
+    if (copy_read_header(reader->format, &reader->fields, reader->columns, reader->column_count,
+                         reader->order, &reader->header_named, err))
+        return true;
+    if (reader->fields.count == 1)
+        copy_advise_delimiter(reader->format, line, reader->column_count, err);
+    return fail_at_line(reader, err);
+}
+
+/* In a single column, a blank line is a value. */
+static bool is_ignored_blank(const CopyReader *reader, Slice line)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if (line.data[i] != ' ' || reader->format->delimiter == ' ')
+            return false;
+    return reader->column_count > 1 || reader->awaits_header;
+}
+
+static bool read_line(CopyReader *reader, Slice line, Error *err)
+{
+    Slice mark = slice_of(BYTE_ORDER_MARK);
+    if (reader->lines.line_number == 1 && slice_starts_with(line, mark))
+        line = (Slice){line.data + mark.length, line.length - mark.length};
+    reader->terminated = slice_equals(line, slice_of("\\."));
+    if (reader->terminated || is_ignored_blank(reader, line))
+        return true;
+    if (!text_check_encoding(line, err)) {
+        copy_advise_encoding(line, err);
+        return fail_at_line(reader, err);
+    }
+    if (!copy_split_fields(reader->format, line, &reader->arena, &reader->fields, err))
+        return fail_at_line(reader, err);
+    return reader->awaits_header ? read_header(reader, line, err) : read_row(reader, line, err);
+}
+
+static bool read_lines(CopyReader *reader, bool at_end, Error *err)
+{
+    while (!reader->terminated) {
+        Slice line;
+        if (!line_splitter_next(&reader->lines, at_end, &line, err))
+            return fail_at_line(reader, err);
+        if (line.data == NULL)
+            break;
+        if (!read_line(reader, line, err))
+            return false;
+    }
+    return true;
+}
+
+bool copy_reader_feed(CopyReader *reader, Slice bytes, Error *err)
+{
+    for (size_t done = 0; done < bytes.length && !reader->terminated; done += FEED_STEP) {
+        line_splitter_add(&reader->lines,
+                          (Slice){bytes.data + done, MIN(bytes.length - done, FEED_STEP)});
+        if (!read_lines(reader, false, err))
+            return false;
+    }
+    return true;
+}
+
+bool copy_reader_finish(CopyReader *reader, Error *err)
+{
+    return read_lines(reader, true, err) && pass_batch(reader, err);
+}
