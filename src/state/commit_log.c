@@ -1,0 +1,58 @@
+#include "state/commit_log.h"
+
+struct CommitLog {
+    char *path;
+    File *file;
+    int64_t size;
+};
+
+CommitLog *commit_log_open(const char *path, FrameConsumer replay, void *context, Error *err)
+{
+    CommitLog *log = NEW(CommitLog);
+    log->path = memory_strdup(path);
+    log->file = file_open(path, FILE_CREATE, err);
+    FileInfo info;
+    /* The sync is for a last commit that reached the page cache but not the disk: its output is
+     * about to be delivered. */
+    if (log->file != NULL && file_info(log->file, &info, err) &&
+        frames_read(log->file, info.size, &log->size, replay, context, err) &&
+        file_truncate(log->file, log->size, err) && file_sync(log->file, err) &&
+        file_sync_parent(path, err))
+        return log;
+    commit_log_close(log);
+    return NULL;
+}
+
+void commit_log_close(CommitLog *log)
+{
+    if (log == NULL)
+        return;
+    file_close(log->file);
+    free(log->path);
+    free(log);
+}
+
+int64_t commit_log_size(const CommitLog *log)
+{
+    return log->size;
+}
+
+static bool replace_with(CommitLog *log, Slice frame, Error *err)
+{
+    if (!file_replace(log->path, frame, err))
+        return false;
+    file_close(log->file);
+    log->file = file_open(log->path, FILE_WRITE, err);
+    log->size = (int64_t)frame.length;
+    return log->file != NULL;
+}
+
+bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
+{
+    if (replace)
+        return replace_with(log, frame, err);
+    if (!file_write(log->file, log->size, frame, err) || !file_sync(log->file, err))
+        return false;
+    log->size += (int64_t)frame.length;
+    return true;
+}

@@ -1,0 +1,93 @@
+#include "state/key_map.h"
+
+#include "base/memory.h"
+
+#define SMALLEST_CAPACITY 8
+
+static size_t value_offset(Slice key)
+{
+    return sizeof(Entry) + roundup(key.length, 8);
+}
+
+size_t entry_size(Slice key, size_t value_length)
+{
+    return value_offset(key) + value_length;
+}
+
+Entry *entry_init(void *memory, Slice key, size_t value_length)
+{
+    Entry *entry = memory;
+    *entry = (Entry){
+        .value = (char *)memory + value_offset(key),
+        .key_length = (uint32_t)key.length,
+        .value_length = (uint32_t)value_length,
+        .value_capacity = (uint32_t)value_length,
+    };
+    if (key.length > 0)
+        memcpy(entry + 1, key.data, key.length);
+    memset(entry->value, 0, value_length);
+    return entry;
+}
+
+void key_map_deinit(KeyMap *map)
+{
+    if (map->arena == NULL)
+        free(map->slots);
+    *map = (KeyMap){.arena = map->arena};
+}
+
+static void place(KeyMap *map, Slot slot)
+{
+    size_t mask = map->capacity - 1;
+    size_t at = slot.hash & mask;
+    while (map->slots[at].entry != NULL)
+        at = (at + 1) & mask;
+    map->slots[at] = slot;
+}
+
+static void resize(KeyMap *map, size_t capacity)
+{
+    KeyMap old = *map;
+    map->capacity = capacity;
+    map->slots =
+        map->arena == NULL ? NEW_ARRAY(Slot, capacity) : ARENA_ARRAY(map->arena, Slot, capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].entry != NULL)
+            place(map, old.slots[i]);
+    key_map_deinit(&old);
+}
+
+void key_map_add(KeyMap *map, uint64_t hash, Entry *entry)
+{
+    if (map->count >= map->capacity / 4 * 3)
+        resize(map, MAX(map->capacity * 2, SMALLEST_CAPACITY));
+    place(map, (Slot){hash, entry});
+    map->count++;
+}
+
+Entry *key_map_add_new(KeyMap *map, uint64_t hash, Slice key, size_t value_length)
+{
+    Entry *entry =
+        entry_init(arena_alloc(map->arena, entry_size(key, value_length)), key, value_length);
+    key_map_add(map, hash, entry);
+    return entry;
+}
+
+void key_map_remove(KeyMap *map, uint64_t hash, const Entry *entry)
+{
+    size_t mask = map->capacity - 1;
+    size_t hole = hash & mask;
+    while (map->slots[hole].entry != entry)
+        hole = (hole + 1) & mask;
+
+    /* Moves later slots back over the hole, unless that would put one before its home. */
+    for (size_t at = (hole + 1) & mask; map->slots[at].entry != NULL; at = (at + 1) & mask) {
+        if (((at - map->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole].entry = NULL;
+    if (--map->count < map->capacity / 16 && map->capacity > SMALLEST_CAPACITY)
+        resize(map, map->capacity / 4);
+}

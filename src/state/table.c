@@ -1,0 +1,292 @@
+#include "state/table.h"
+
+#include "base/hash.h"
+
+#define PREFETCH_DISTANCE 8
+
+/* In an ordered table, this precedes each entry in memory. */
+typedef struct OrderLink {
+    RB_ENTRY(OrderLink) link;
+} OrderLink;
+
+static Entry *entry_of(OrderLink *link)
+{
+    return link == NULL ? NULL : (Entry *)(link + 1);
+}
+
+static OrderLink *link_of(Entry *entry)
+{
+    return (OrderLink *)entry - 1;
+}
+
+static int compare_links(OrderLink *left, OrderLink *right)
+{
+    return slice_compare(entry_key(entry_of(left)), entry_key(entry_of(right)));
+}
+
+RB_GENERATE_INTERNAL(OrderTree, OrderLink, link, compare_links, UNUSED static)
+
+static size_t link_size(const Shard *shard)
+{
+    return shard->ordered ? sizeof(OrderLink) : 0;
+}
+
+/* A value lives behind the key until it outgrows that room. */
+static bool value_is_apart(const Entry *entry)
+{
+    return entry->value != (const char *)entry + entry_size(entry_key(entry), 0);
+}
+
+static size_t footprint(const Shard *shard, const Entry *entry)
+{
+    return link_size(shard) + entry_size(entry_key(entry), entry->value_capacity);
+}
+
+static Entry *add_entry(Shard *shard, uint64_t hash, Slice key, size_t value_length)
+{
+    /* The spare byte keeps an empty value inside the block, where no other block can begin. */
+    char *memory = memory_alloc(link_size(shard) + entry_size(key, MAX(value_length, 1)));
+    Entry *entry = entry_init(memory + link_size(shard), key, value_length);
+    key_map_add(&shard->map, hash, entry);
+    if (shard->ordered)
+        RB_INSERT(OrderTree, &shard->order, link_of(entry));
+    shard->size += footprint(shard, entry);
+    return entry;
+}
+
+static void free_entry(Shard *shard, Entry *entry)
+{
+    shard->size -= footprint(shard, entry);
+    if (value_is_apart(entry))
+        free(entry->value);
+    free((char *)entry - link_size(shard));
+}
+
+static void remove_entry(Shard *shard, Entry *entry)
+{
+    if (entry->unsaved_at > 0) {
+        Entry *last = shard->unsaved.items[--shard->unsaved.count];
+        shard->unsaved.items[entry->unsaved_at - 1] = last;
+        last->unsaved_at = entry->unsaved_at;
+    }
+    if (shard->ordered)
+        RB_REMOVE(OrderTree, &shard->order, link_of(entry));
+    key_map_remove(&shard->map, hash_bytes(entry_key(entry)), entry);
+    free_entry(shard, entry);
+}
+
+static void clear_shard(Shard *shard)
+{
+    for (size_t i = 0; i < shard->map.capacity; i++)
+        if (shard->map.slots[i].entry != NULL)
+            free_entry(shard, shard->map.slots[i].entry);
+    key_map_deinit(&shard->map);
+    RB_INIT(&shard->order);
+    list_deinit(&shard->unsaved);
+    buffer_deinit(&shard->unsaved_removals);
+}
+
+StateTable *state_table_create(const char *identity, bool ordered, bool durable)
+{
+    StateTable *table = NEW(StateTable);
+    *table = (StateTable){hash_bytes(slice_of(identity)), ordered, durable};
+    return table;
+}
+
+void state_table_destroy(StateTable *table)
+{
+    if (table == NULL)
+        return;
+    state_table_clear(table);
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        free(table->shards[group]);
+    free(table);
+}
+
+Shard *state_table_shard(StateTable *table, int group)
+{
+    if (table->shards[group] == NULL) {
+        table->shards[group] = NEW(Shard);
+        *table->shards[group] = (Shard){.ordered = table->ordered, .durable = table->durable};
+    }
+    return table->shards[group];
+}
+
+size_t state_table_size(const StateTable *table)
+{
+    size_t size = 0;
+    for (int group = 0; group < KEY_GROUP_COUNT; group++) {
+        const Shard *shard = table->shards[group];
+        size += shard == NULL ? 0 : shard->size + shard->map.capacity * sizeof(Slot);
+    }
+    return size;
+}
+
+size_t state_table_entry_count(const StateTable *table)
+{
+    size_t count = 0;
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        count += table->shards[group] == NULL ? 0 : table->shards[group]->map.count;
+    return count;
+}
+
+void state_table_clear(StateTable *table)
+{
+    for (int group = 0; group < KEY_GROUP_COUNT; group++) {
+        if (table->shards[group] != NULL) {
+            clear_shard(table->shards[group]);
+            table->shards[group]->save_whole = true;
+        }
+    }
+}
+
+void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena)
+{
+    if (entry->touched)
+        return;
+    entry->touched = true;
+    Touch touch = {entry, entry->count};
+    if (entry->count != 0)
+        touch.value_before =
+            (Slice){arena_copy(step_arena, entry->value, entry->value_length), entry->value_length};
+    list_push_in(step_arena, &shard->touched, touch);
+}
+
+Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena)
+{
+    Entry *entry = key_map_find(&shard->map, hash, key);
+    if (entry == NULL)
+        entry = add_entry(shard, hash, key, value_length);
+    shard_touch_entry(shard, entry, step_arena);
+    return entry;
+}
+
+void shard_set_value(Shard *shard, Entry *entry, Slice value)
+{
+    if (value.length > entry->value_capacity) {
+        shard->size += value.length - entry->value_capacity;
+        entry->value = memory_resize(value_is_apart(entry) ? entry->value : NULL, value.length);
+        entry->value_capacity = (uint32_t)value.length;
+    }
+    if (value.length > 0)
+        memcpy(entry->value, value.data, value.length);
+    entry->value_length = (uint32_t)value.length;
+}
+
+/* A count of 0 removes the key. */
+static void save_entry(Slice key, int64_t count, Slice value, Buffer *out)
+{
+    buffer_append_u32(out, (uint32_t)key.length);
+    buffer_append_u32(out, (uint32_t)value.length);
+    buffer_append_u64(out, (uint64_t)count);
+    buffer_append_slice(out, key);
+    buffer_append_slice(out, value);
+}
+
+void shard_settle(Shard *shard)
+{
+    for (size_t i = 0; i < shard->touched.count; i++) {
+        if (i + PREFETCH_DISTANCE < shard->touched.count)
+            __builtin_prefetch(shard->touched.items[i + PREFETCH_DISTANCE].entry);
+        Entry *entry = shard->touched.items[i].entry;
+        entry->touched = false;
+        if (entry->count == 0) {
+            if (entry->saved)
+                save_entry(entry_key(entry), 0, (Slice){0}, &shard->unsaved_removals);
+            remove_entry(shard, entry);
+        } else if (shard->durable && entry->unsaved_at == 0) {
+            list_push(&shard->unsaved, entry);
+            entry->unsaved_at = (uint32_t)shard->unsaved.count;
+        }
+    }
+    memset(&shard->touched, 0, sizeof shard->touched);
+}
+
+void shard_undo(Shard *shard)
+{
+    for (size_t i = 0; i < shard->touched.count; i++) {
+        const Touch *touch = &shard->touched.items[i];
+        touch->entry->touched = false;
+        touch->entry->count = touch->count_before;
+        if (touch->count_before == 0)
+            remove_entry(shard, touch->entry);
+        else
+            shard_set_value(shard, touch->entry, touch->value_before);
+    }
+    memset(&shard->touched, 0, sizeof shard->touched);
+}
+
+Entry *shard_seek(Shard *shard, Slice key)
+{
+    OrderLink *found = NULL;
+    for (OrderLink *at = RB_ROOT(&shard->order); at != NULL;) {
+        bool below = slice_compare(entry_key(entry_of(at)), key) < 0;
+        found = below ? found : at;
+        at = below ? RB_RIGHT(at, link) : RB_LEFT(at, link);
+    }
+    return entry_of(found);
+}
+
+Entry *shard_next(Entry *entry)
+{
+    return entry_of(RB_NEXT(OrderTree, NULL, link_of(entry)));
+}
+
+bool shard_has_unsaved(const Shard *shard)
+{
+    return shard->save_whole || shard->unsaved.count > 0 || shard->unsaved_removals.length > 0;
+}
+
+void shard_save(Shard *shard, bool whole, Buffer *out)
+{
+    whole = whole || shard->save_whole;
+    buffer_append_byte(out, (char)whole);
+    if (whole) {
+        shard->unsaved.count = 0;
+        for (size_t i = 0; i < shard->map.capacity; i++)
+            if (shard->map.slots[i].entry != NULL)
+                list_push(&shard->unsaved, shard->map.slots[i].entry);
+    } else {
+        buffer_append_slice(out, buffer_slice(&shard->unsaved_removals));
+    }
+
+    for (size_t i = 0; i < shard->unsaved.count; i++) {
+        if (i + PREFETCH_DISTANCE < shard->unsaved.count)
+            __builtin_prefetch(shard->unsaved.items[i + PREFETCH_DISTANCE]);
+        Entry *entry = shard->unsaved.items[i];
+        save_entry(entry_key(entry), entry->count, entry_value(entry), out);
+        entry->saved = true;
+        entry->unsaved_at = 0;
+    }
+    list_deinit(&shard->unsaved);
+    buffer_deinit(&shard->unsaved_removals);
+    shard->save_whole = false;
+}
+
+void shard_load(Shard *shard, Cursor *saved)
+{
+    if (cursor_u8(saved) != 0)
+        clear_shard(shard);
+    while (saved->rest.length > 0) {
+        uint32_t key_length = cursor_u32(saved);
+        uint32_t value_length = cursor_u32(saved);
+        int64_t count = (int64_t)cursor_u64(saved);
+        Slice key = cursor_slice(saved, key_length);
+        Slice value = cursor_slice(saved, value_length);
+        if (saved->overrun)
+            return;
+
+        uint64_t hash = hash_bytes(key);
+        Entry *entry = key_map_find(&shard->map, hash, key);
+        if (count == 0) {
+            if (entry != NULL)
+                remove_entry(shard, entry);
+            continue;
+        }
+        if (entry == NULL)
+            entry = add_entry(shard, hash, key, value.length);
+        shard_set_value(shard, entry, value);
+        entry->count = count;
+        entry->saved = true;
+    }
+}

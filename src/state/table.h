@@ -1,0 +1,80 @@
+/* The one keyed-state table, which all operators and views use: key -> (count, value).
+ *
+ * A table is split into key groups. Each group is a shard, which one worker at a time owns, so
+ * nothing here locks. Within a step a shard remembers what each touched entry was before. That
+ * tells operators what to retract, and lets a failed step be undone, so that a query never shows or
+ * saves half a step. Settling the step drops the entries whose count is 0 and notes the rest for
+ * the next checkpoint.
+ *
+ * Call order in a step: shard_touch, change the entry, then shard_settle or shard_undo.
+ * Look-ups take constant time; in an ordered table, adding and seeking take logarithmic time. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/list.h"
+#include "state/key_map.h"
+
+#include <bsd/sys/tree.h>
+
+/* Checkpoints record each entry's group, so neither of these may ever change. */
+#define KEY_GROUP_COUNT 64
+
+static inline int key_group_of(uint64_t hash)
+{
+    return (int)(hash >> 58); /* Slots use the low bits. */
+}
+
+typedef struct Touch {
+    Entry *entry;
+    int64_t count_before; /* 0 if the entry is new. */
+    Slice value_before;
+} Touch;
+
+typedef struct Shard {
+    KeyMap map;
+    RB_HEAD(OrderTree, OrderLink) order;
+    List(Touch) touched; /* In the step's arena. */
+    List(Entry *) unsaved;
+    Buffer unsaved_removals;
+    bool save_whole; /* What earlier checkpoints hold of this shard is void. */
+    bool ordered, durable;
+    size_t size; /* Bytes in the entries. */
+} Shard;
+
+typedef struct StateTable {
+    uint64_t id; /* Its name in checkpoints. */
+    bool ordered, durable;
+    Shard *shards[KEY_GROUP_COUNT]; /* NULL until first used. */
+} StateTable;
+
+typedef List(StateTable *) StateTableList;
+
+/* `identity` says what the state means. Only a durable table can be saved. */
+StateTable *state_table_create(const char *identity, bool ordered, bool durable);
+/* Accepts NULL. */
+void state_table_destroy(StateTable *table);
+Shard *state_table_shard(StateTable *table, int group);
+/* These three look at every shard, so no worker may be changing one. */
+size_t state_table_size(const StateTable *table);
+size_t state_table_entry_count(const StateTable *table);
+void state_table_clear(StateTable *table);
+
+/* The entry for a key, ready to change. A new one has count 0 and `value_length` zero bytes. */
+Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena);
+void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena);
+/* Of a touched entry. `value` must not point into it. */
+void shard_set_value(Shard *shard, Entry *entry, Slice value);
+void shard_settle(Shard *shard);
+void shard_undo(Shard *shard);
+
+/* In an ordered table: the first entry whose key is not below `key`, and the one after an entry.
+ * Entries of count 0 are still seen until the step is settled. */
+Entry *shard_seek(Shard *shard, Slice key);
+Entry *shard_next(Entry *entry);
+
+/* Between steps. Appends what changed since the last call, or everything. */
+void shard_save(Shard *shard, bool whole, Buffer *out);
+bool shard_has_unsaved(const Shard *shard);
+/* Applies what one shard_save() wrote. Damaged input sets the cursor's `overrun`. */
+void shard_load(Shard *shard, Cursor *saved);
