@@ -104,3 +104,16 @@ Batch batch_gather(const Batch *batch, const uint16_t *rows, uint32_t count, Are
                            : gather(batch->origin_rows, sizeof(uint16_t), rows, count, arena),
     };
 }
+
+Batch batch_without(const Batch *batch, const uint8_t *dropped, Arena *arena)
+{
+    if (dropped == NULL || memchr(dropped, 1, batch->count) == NULL)
+        return *batch;
+    uint16_t *rows = arena_alloc(arena, batch->count * sizeof *rows);
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        rows[count] = (uint16_t)row;
+        count += dropped[row] ^ 1;
+    }
+    return batch_gather(batch, rows, count, arena);
+}

@@ -41,6 +41,8 @@ Value vector_get(const Vector *vector, uint32_t row);
 
 /* The given rows, with their weights and origins. */
 Batch batch_gather(const Batch *batch, const uint16_t *rows, uint32_t count, Arena *arena);
+/* The same for the rows whose byte in `dropped` is 0, not 1. A NULL `dropped` keeps all. */
+Batch batch_without(const Batch *batch, const uint8_t *dropped, Arena *arena);
 
 static inline bool vector_is_null(const Vector *vector, uint32_t row)
 {

@@ -1,0 +1,69 @@
+#include "exec/view.h"
+
+#include "base/hash.h"
+
+View *view_create(bool keyed, bool keeps_order)
+{
+    View *view = NEW(View);
+    *view = (View){state_table_create("result", false, true), keyed, keeps_order};
+    return view;
+}
+
+void view_destroy(View *view)
+{
+    if (view == NULL)
+        return;
+    state_table_destroy(view->table);
+    free(view);
+}
+
+void view_append_block(View *view, int group, int lane, uint32_t part, const Slice *rows,
+                       size_t count, Arena *step_arena)
+{
+    uint64_t sequence[] = {__builtin_bswap64((uint64_t)view->version),
+                           __builtin_bswap64((uint64_t)lane << 32 | part)};
+    Slice key = {(const char *)sequence, sizeof sequence};
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += sizeof(uint32_t) + rows[i].length;
+
+    Entry *block =
+        shard_touch(state_table_shard(view->table, group), hash_bytes(key), key, size, step_arena);
+    block->count = (int64_t)count;
+    char *at = block->value;
+    for (size_t i = 0; i < count; i++) {
+        at = mempcpy(at, &(uint32_t){(uint32_t)rows[i].length}, sizeof(uint32_t));
+        at = mempcpy(at, rows[i].data, rows[i].length);
+    }
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return slice_compare(entry_key(*(Entry *const *)left), entry_key(*(Entry *const *)right));
+}
+
+Entry **view_blocks(const View *view, Arena *arena, size_t *count)
+{
+    Entry **blocks = ARENA_ARRAY(arena, Entry *, state_table_entry_count(view->table));
+    *count = 0;
+    for (int group = 0; group < KEY_GROUP_COUNT; group++) {
+        const Shard *shard = view->table->shards[group];
+        for (size_t i = 0; shard != NULL && i < shard->map.capacity; i++)
+            if (shard->map.slots[i].entry != NULL)
+                blocks[(*count)++] = shard->map.slots[i].entry;
+    }
+    qsort(blocks, *count, sizeof(Entry *), by_key);
+    return blocks;
+}
+
+void view_publish(View *view)
+{
+    view->version++;
+}
+
+void view_end_step(View *view)
+{
+    view->version_before = view->version;
+    view->changes = NULL;
+    view->lane_count = 0;
+}
