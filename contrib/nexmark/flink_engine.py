@@ -14,6 +14,8 @@ _CLASSPATH_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-
 _JVM_FLAGS = [
     "-XX:+UseParallelGC",
     "-Xms2g",
+    "-Xmn1g",
+    "-XX:+AlwaysPreTouch",
     "-XX:MaxRAMPercentage=50",
     "--add-opens=java.base/java.lang=ALL-UNNAMED",
     "--add-opens=java.base/java.util=ALL-UNNAMED",
