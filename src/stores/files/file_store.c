@@ -1,0 +1,109 @@
+/* The FILE store: topics that are files or folders of lines, under the server's files folder. */
+#include "stores/classes.h"
+
+#include "base/clock.h"
+#include "stores/files/files.h"
+
+#include <search.h>
+
+static const PropertySpec store_properties[] = {
+    {"path", PROPERTY_TEXT, .summary = "The folder, under --files-dir, that holds the topics."},
+    {0},
+};
+
+/* The name beneath the folder, once it is known to stay inside the root. The caller frees it. */
+static char *join_checked(const FileStore *store, const char *folder, const char *name, Error *err)
+{
+    if (!files_check_name(name, err))
+        return NULL;
+    char *path = memory_printf("%s%s%s", folder, *name == '\0' ? "" : "/", name);
+    char *real_path = files_resolve(store, path, err);
+    if (real_path == NULL) {
+        free(path);
+        return NULL;
+    }
+    free(real_path);
+    return path;
+}
+
+static void close_store(Store *base)
+{
+    FileStore *store = (FileStore *)base;
+    if (store->writer != NULL)
+        mailbox_destroy(store->writer);
+    free(store->root);
+    free(store->folder);
+    free(store);
+}
+
+static Store *open_store(const StoreEnvironment *environment, const Properties *properties,
+                         Error *err)
+{
+    if (environment->files_dir == NULL) {
+        error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                  "cannot use a FILE store, since the server has no files folder");
+        error_hint(err, "start the server with --files-dir");
+        return NULL;
+    }
+    FileStore *store = NEW(FileStore);
+    *store = (FileStore){{&file_store_class}, environment, realpath(environment->files_dir, NULL)};
+    if (store->root == NULL)
+        error_set_errno(err, "could not find files folder \"%s\"", environment->files_dir);
+    else
+        store->folder =
+            join_checked(store, store->root, properties_text(properties, "path", ""), err);
+    if (store->folder == NULL) {
+        close_store(&store->base);
+        return NULL;
+    }
+    store->writer = mailbox_start("file writer", THREAD_OTHER);
+    return &store->base;
+}
+
+static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
+{
+    FileStore *store = (FileStore *)base;
+    char *path = join_checked(store, store->folder, spec->name, err);
+    if (path == NULL)
+        return NULL;
+    FileTopic *topic = NEW(FileTopic);
+    *topic = (FileTopic){{base, memory_strdup(spec->name)}, path};
+    pthread_mutex_init(&topic->lock, NULL);
+    return &topic->base;
+}
+
+static void destroy_partition(void *item)
+{
+    FilePartition *partition = item;
+    free(partition->path);
+    free(partition->real_path);
+    free(partition);
+}
+
+static void close_topic(Topic *base)
+{
+    FileTopic *topic = (FileTopic *)base;
+    tdestroy(topic->by_name, destroy_partition);
+    list_deinit(&topic->partitions);
+    pthread_mutex_destroy(&topic->lock);
+    free(topic->path);
+    free(base->name);
+    free(topic);
+}
+
+const StoreClass file_store_class = {
+    .name = "FILE",
+    .store_properties = store_properties,
+    .topic_properties = no_store_properties,
+    .poll_interval_us = 100 * US_PER_MS,
+    .open = open_store,
+    .close = close_store,
+    .open_topic = open_topic,
+    .close_topic = close_topic,
+    .extent = files_extent,
+    .chunk = files_chunk,
+    .read = files_read,
+    .seek = files_seek,
+    .locate = files_locate,
+    .append = files_append,
+};

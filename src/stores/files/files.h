@@ -1,0 +1,67 @@
+/* The FILE store's state, shared by the files of this folder. A topic is a file, or a folder whose
+ * files are its partitions; a record is a line, and a position is a byte offset. */
+#pragma once
+
+#include "base/file.h"
+#include "stores/store.h"
+
+typedef struct FileStore {
+    Store base;
+    const StoreEnvironment *environment;
+    char *root;   /* The files folder, with no link in it. */
+    char *folder; /* Where topics are: `root`, or a path beneath it. */
+    Mailbox *writer;
+} FileStore;
+
+/* One file, as it was last examined. */
+typedef struct FilePartition {
+    Partition seen;
+    char *path;      /* As listed; it may lead through links. */
+    char *real_path; /* Without links, and inside the root. */
+    FileInfo info;
+    bool unsettled; /* A write of ours was under way, so look again even if `info` is the same. */
+} FilePartition;
+
+typedef struct FileTopic {
+    Topic base;
+    char *path;
+    pthread_mutex_t lock; /* Guards the rest. */
+    List(FilePartition *) partitions;
+    void *by_name;   /* The same, as a tsearch() tree. */
+    FileInfo listed; /* The folder, when a listing was last known to be complete. */
+} FileTopic;
+
+static inline FileStore *files_store_of(const FileTopic *topic)
+{
+    return (FileStore *)topic->base.store;
+}
+
+/* paths.c. Thread: any but loop. */
+
+/* Refuses an absolute path, or one with "..". */
+MUST_CHECK bool files_check_name(const char *name, Error *err);
+/* The path without links, which the caller frees; it need not exist. Refuses one that leads out of
+ * the root. */
+MUST_CHECK char *files_resolve(const FileStore *store, const char *path, Error *err);
+
+/* sink.c. Thread: any but loop. */
+
+/* The file's info, with a size that leaves out any write of ours that may yet be taken back. */
+MUST_CHECK bool files_settled_info(const FileStore *store, File *file, FileInfo *out,
+                                   bool *unsettled, Error *err);
+
+/* The methods of StoreClass, in sink.c, watch.c and lines.c. */
+void files_append(Store *store, Append *append);
+bool files_extent(Topic *topic, Arena *arena, Extent *out, Error *err);
+bool files_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
+                 Error *err);
+bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
+bool files_seek(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);
+const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *arena);
+
+/* The length of the UTF-8 byte-order mark that the bytes at this position begin with, if any. */
+static inline size_t byte_order_mark_length(Slice bytes, int64_t position)
+{
+    Slice mark = slice_of("\xEF\xBB\xBF");
+    return position == 0 && slice_starts_with(bytes, mark) ? mark.length : 0;
+}

@@ -1,0 +1,158 @@
+/* Cuts files into chunks of whole lines, and reads those. No descriptor outlives a call. */
+#include "stores/files/files.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define TYPICAL_LINE_SIZE 128
+
+/* A partition's file, open for one call. */
+typedef struct Source {
+    const char *name;
+    File *file;
+    int64_t modified_us;
+} Source;
+
+static bool refuse_changed(const char *name, Error *err)
+{
+    return error_set(err, SQLSTATE_IO_ERROR, "file \"%s\" changed while it was being read", name);
+}
+
+/* Insists on the very file that was examined, so a link put in its place leads nowhere. */
+static bool source_open(Topic *base, int number, Source *out, Error *err)
+{
+    FileTopic *topic = (FileTopic *)base;
+    pthread_mutex_lock(&topic->lock);
+    const FilePartition *partition = topic->partitions.items[number];
+    FileInfo examined = partition->info;
+    char *path = examined.exists ? memory_strdup(partition->real_path) : NULL;
+    *out = (Source){partition->seen.name, NULL, examined.modified_us};
+    pthread_mutex_unlock(&topic->lock);
+    if (path == NULL)
+        return error_set(err, SQLSTATE_WRONG_STATE,
+                         "file \"%s\" was deleted before it had been read to its end", out->name);
+    out->file = file_open(path, FILE_READ, err);
+    free(path);
+    FileInfo info;
+    return out->file != NULL && file_info(out->file, &info, err) &&
+           (info.inode == examined.inode || refuse_changed(out->name, err));
+}
+
+static bool source_read(const Source *source, int64_t at, char *out, size_t size, Error *err)
+{
+    return file_read(source->file, at, out, size, err) ||
+           (error_is(err, SQLSTATE_DATA_CORRUPTED) && refuse_changed(source->name, err));
+}
+
+static bool refuse_long_line(const Source *source, int64_t position, Error *err)
+{
+    return error_set(err, SQLSTATE_LIMIT_EXCEEDED,
+                     "file \"%s\" has a line longer than %zu MiB at byte %" PRId64, source->name,
+                     MAX_RECORD_SIZE / MIB, position);
+}
+
+/* Where the line that holds byte `at` ends, or `until`. */
+static bool find_line_end(const Source *source, int64_t at, int64_t until, int64_t *out, Error *err)
+{
+    char bytes[16 * KIB];
+    size_t reach = KIB;
+    for (*out = at; *out < until; reach = sizeof bytes) {
+        if (*out - at > (int64_t)MAX_RECORD_SIZE + 1)
+            return refuse_long_line(source, at, err);
+        size_t length = MIN(reach, (size_t)(until - *out));
+        if (!source_read(source, *out, bytes, length, err))
+            return false;
+        const char *newline = memchr(bytes, '\n', length);
+        *out += newline == NULL ? (int64_t)length : newline + 1 - bytes;
+        if (newline != NULL)
+            break;
+    }
+    return true;
+}
+
+bool files_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
+                 Error *err)
+{
+    int64_t to = until;
+    Source source = {0};
+    bool ok = (size_t)(until - from) <= size ||
+              (source_open(topic, partition, &source, err) &&
+               find_line_end(&source, from + (int64_t)size, until, &to, err));
+    file_close(source.file);
+    *out = (Chunk){partition, from, to, (size_t)(to - from)};
+    return ok;
+}
+
+static bool is_blank(Slice line)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if ((unsigned char)line.data[i] > ' ' || !isspace((unsigned char)line.data[i]))
+            return false;
+    return true;
+}
+
+static bool split_lines(const Source *source, Slice bytes, int64_t position, Arena *arena,
+                        ChunkRecords *out, Error *err)
+{
+    List(Record) records = {.capacity = bytes.length / TYPICAL_LINE_SIZE + 1};
+    records.items = arena_alloc(arena, records.capacity * sizeof(Record));
+    for (size_t at = byte_order_mark_length(bytes, position); at < bytes.length;) {
+        const char *start = bytes.data + at;
+        const char *newline = memchr(start, '\n', bytes.length - at);
+        Slice line = {start, newline == NULL ? bytes.length - at : (size_t)(newline - start)};
+        int64_t offset = position + (int64_t)at;
+        at += line.length + 1;
+        if (UNLIKELY(is_blank(line)))
+            continue;
+        line.length -= line.data[line.length - 1] == '\r';
+        if (UNLIKELY(line.length > MAX_RECORD_SIZE))
+            return refuse_long_line(source, offset, err);
+        list_push_in(
+            arena, &records,
+            ((Record){.value = line, .timestamp_us = source->modified_us, .offset = offset}));
+    }
+    *out = (ChunkRecords){records.items, records.count, NO_WATERMARK, false};
+    return true;
+}
+
+bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err)
+{
+    size_t size = (size_t)(chunk->to - chunk->from);
+    char *bytes = arena_alloc(arena, size + RECORD_PADDING);
+    memset(bytes + size, 0, RECORD_PADDING);
+    Source source;
+    bool ok = source_open(topic, chunk->partition, &source, err) &&
+              source_read(&source, chunk->from, bytes, size, err) &&
+              split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err);
+    file_close(source.file);
+    return ok;
+}
+
+bool files_seek(Topic *base, int number, int64_t timestamp_us, int64_t *out, Error *err UNUSED)
+{
+    FileTopic *topic = (FileTopic *)base;
+    pthread_mutex_lock(&topic->lock);
+    const FilePartition *partition = topic->partitions.items[number];
+    *out =
+        partition->info.modified_us >= timestamp_us ? partition->seen.start : partition->seen.end;
+    pthread_mutex_unlock(&topic->lock);
+    return true;
+}
+
+const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *arena)
+{
+    Source source;
+    Error ignored;
+    bool ok = source_open(topic, partition, &source, &ignored);
+    char bytes[64 * KIB];
+    int64_t line = 1;
+    for (int64_t at = 0; ok && at < offset; at += (int64_t)sizeof bytes) {
+        size_t length = MIN(sizeof bytes, (size_t)(offset - at));
+        ok = source_read(&source, at, bytes, length, &ignored);
+        for (size_t i = 0; ok && i < length; i++)
+            line += bytes[i] == '\n';
+    }
+    file_close(source.file);
+    return arena_printf(arena, "file \"%s\", %s %" PRId64, source.name, ok ? "line" : "byte",
+                        ok ? line : offset);
+}

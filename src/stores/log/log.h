@@ -1,0 +1,144 @@
+/* The LOCAL store's state in memory, shared by the files of this folder.
+ *
+ * Once a topic is open, only the store's writer thread changes it. What readers see is changed
+ * under the store's lock, after it is durable; the lock is never held over a system call. */
+#pragma once
+
+#include "base/file.h"
+#include "stores/log/decisions.h"
+#include "stores/log/frame.h"
+
+#define RECENT_FRAMES 16
+
+typedef struct LogTopic LogTopic;
+typedef struct Piece Piece;
+
+/* Stored as it is in the index file of a full segment. */
+typedef struct Segment {
+    int64_t number;
+    uint64_t salt;
+    int64_t start, end;                      /* Offsets. */
+    int64_t size;                            /* To the end of the last frame. */
+    int64_t first_append_us, last_append_us; /* 0 while it has no frame. */
+    int64_t start_watermark_us;              /* The last given before the record at `start`. */
+} Segment;
+
+/* A frame that has records. The first such frame of each segment has an entry. */
+typedef struct IndexEntry {
+    int64_t offset, position;
+    uint64_t sequence;
+    int64_t max_timestamp_us; /* From here to the next entry. */
+} IndexEntry;
+
+typedef struct FramePlace {
+    int64_t offset, position;
+} FramePlace;
+
+typedef List(FrameHeader) FrameList;
+typedef List(Marker) MarkerList;
+
+typedef struct LogPartition {
+    LogTopic *topic;
+    char name[12];
+    int64_t start;
+    List(Segment) segments; /* Never empty. The last is the tail. */
+    List(IndexEntry) index;
+    /* A ring of the tail's last frames with records, so that followers read only what is new. */
+    FramePlace recent[RECENT_FRAMES];
+    size_t recent_count;
+    int64_t bytes; /* In all segments. */
+    int64_t watermark_us;
+    uint64_t watermark_sequence;
+
+    /* The writer's own. */
+    File *file;        /* The tail, or NULL. */
+    int64_t allocated; /* The tail's length on disk. */
+    bool needs_cut;    /* A failed write may have left bytes after the last frame. */
+    bool needs_roll;   /* A failed roll may have left the next segment in place. */
+    List(Piece) pieces;
+    FrameList unpublished;
+} LogPartition;
+
+struct LogTopic {
+    Topic base;
+    int64_t id;
+    char *folder;
+    int64_t segment_bytes;
+    int64_t retention_us, retention_bytes; /* Negative to keep everything. */
+    LogPartition *partitions;
+    int partition_count;
+
+    /* The writer's own. */
+    MarkerList markers;
+    MarkerList staged_markers; /* Those of the group being committed. */
+    int next_keyless;
+};
+
+typedef List(Append *) AppendList;
+
+typedef struct LogStore {
+    Store base;
+    const StoreEnvironment *environment;
+    char *folder;
+    Decisions *decisions;
+    Mailbox *writer;
+
+    pthread_mutex_t lock;
+    AppendList queued;
+    List(int64_t) open_ids;
+
+    /* The writer's own. */
+    List(LogPartition *) open_tails; /* Oldest first. */
+} LogStore;
+
+static inline LogStore *log_store_of(const LogPartition *partition)
+{
+    return (LogStore *)partition->topic->base.store;
+}
+
+static inline Segment *log_tail(const LogPartition *partition)
+{
+    return &partition->segments.items[partition->segments.count - 1];
+}
+
+/* partition.c: the bookkeeping that writing and recovery share. */
+
+/* `kind` is "log" or "index". The caller frees the path. */
+char *log_segment_path(const LogPartition *partition, int64_t number, const char *kind);
+/* Makes a new, empty tail of the segment with this header. */
+void log_note_segment(LogPartition *partition, int64_t number, const SegmentHeader *header);
+/* Adds `unpublished`, which is whole commits, to the tail. */
+void log_publish_frames(LogPartition *partition);
+void log_note_marker(MarkerList *markers, const Marker *marker);
+bool log_has_marker(const MarkerList *markers, const Marker *marker);
+/* How many index entries have a lower offset. */
+size_t log_entries_before(const LogPartition *partition, int64_t offset);
+bool log_corrupt(const char *path, int64_t position, Error *err);
+
+/* tail.c: the files being written. Thread: the writer, or catalog for a topic not yet open. */
+
+MUST_CHECK bool log_create_segment(LogPartition *partition, int64_t number, int64_t start,
+                                   Error *err);
+/* Ends the tail and begins the next segment. */
+MUST_CHECK bool log_roll(LogPartition *partition, Error *err);
+/* Readies `file` for frames, rolling a full tail. */
+MUST_CHECK bool log_prepare_tail(LogPartition *partition, Error *err);
+/* Makes durable what was written from the end of the published frames up to `end`. */
+MUST_CHECK bool log_sync_tail(LogPartition *partition, int64_t end, Error *err);
+void log_seal_tail(LogPartition *partition);
+/* Durably removes all after the published frames. */
+MUST_CHECK bool log_cut_tail(LogPartition *partition, Error *err);
+void log_close_tail(LogPartition *partition);
+
+/* recover.c. Loads the topic's partitions, or creates them. Thread: catalog. */
+MUST_CHECK bool log_recover(LogTopic *topic, Error *err);
+
+/* The methods of StoreClass, in commit.c, retention.c and read.c. */
+void log_append(Store *store, Append *append);
+void log_trim(Topic *topic, const int64_t *needed_from, int64_t now_us);
+bool log_extent(Topic *topic, Arena *arena, Extent *out, Error *err);
+bool log_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
+               Error *err);
+bool log_align(Topic *topic, int64_t *positions, Error *err);
+bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
+bool log_seek(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);

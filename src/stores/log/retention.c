@@ -1,0 +1,113 @@
+/* Retention: drops a partition's oldest segments, whole, and rolls its tail so that it can. */
+#include "stores/log/log.h"
+
+#include "base/log.h"
+
+/* Data outlives its retention time by at most this fraction of it. */
+#define ROLLS_PER_RETENTION 4
+
+typedef struct Trim {
+    LogPartition *partition;
+    int64_t needed_from, now_us;
+    bool failed;
+    File *removed; /* Held open so that the caller, not the writer, waits for its blocks to go. */
+} Trim;
+
+static bool oldest_is_due(const Trim *trim)
+{
+    const LogPartition *partition = trim->partition;
+    const LogTopic *topic = partition->topic;
+    const Segment *oldest = &partition->segments.items[0];
+    if (partition->segments.count == 1 || oldest->end > trim->needed_from)
+        return false;
+    return (topic->retention_us >= 0 &&
+            trim->now_us - oldest->last_append_us >= topic->retention_us) ||
+           (topic->retention_bytes >= 0 &&
+            partition->bytes - oldest->size >= topic->retention_bytes);
+}
+
+static bool roll_is_due(const Trim *trim)
+{
+    const LogTopic *topic = trim->partition->topic;
+    const Segment *tail = log_tail(trim->partition);
+    if (tail->first_append_us == 0)
+        return false;
+    return tail->size >= topic->segment_bytes ||
+           (topic->retention_us >= 0 &&
+            trim->now_us - tail->first_append_us >= topic->retention_us / ROLLS_PER_RETENTION);
+}
+
+static void forget_oldest(LogPartition *partition)
+{
+    size_t dropped = log_entries_before(partition, partition->start);
+    partition->index.count -= dropped;
+    if (dropped > 0)
+        memmove(partition->index.items, partition->index.items + dropped,
+                partition->index.count * sizeof(IndexEntry));
+    partition->bytes -= partition->segments.items[0].size;
+    list_remove(&partition->segments, 0);
+}
+
+static bool remove_oldest(Trim *trim, Error *err)
+{
+    LogPartition *partition = trim->partition;
+    LogStore *store = log_store_of(partition);
+    const Segment *oldest = &partition->segments.items[0];
+    pthread_mutex_lock(&store->lock);
+    partition->start = oldest->end; /* First, so that a reader who misses the file knows why. */
+    pthread_mutex_unlock(&store->lock);
+
+    char *index_path = log_segment_path(partition, oldest->number, "index");
+    char *path = log_segment_path(partition, oldest->number, "log");
+    trim->removed = file_open(path, FILE_READ, err);
+    bool ok = file_remove(index_path, err) && file_remove(path, err) && file_sync_parent(path, err);
+    free(index_path);
+    free(path);
+    if (ok) {
+        pthread_mutex_lock(&store->lock);
+        forget_oldest(partition);
+        pthread_mutex_unlock(&store->lock);
+    }
+    return ok;
+}
+
+/* Runs on the writer. Removal comes before rolling, which a full disk would refuse. */
+static void take_step(void *context)
+{
+    Trim *trim = context;
+    Error err;
+    if (oldest_is_due(trim))
+        trim->failed = !remove_oldest(trim, &err);
+    else if (roll_is_due(trim))
+        trim->failed = !decisions_prepare(log_store_of(trim->partition)->decisions, &err) ||
+                       !log_roll(trim->partition, &err);
+    if (trim->failed)
+        log_warning("could not trim topic \"%s\": %s", trim->partition->topic->base.name,
+                    err.message);
+}
+
+static bool step_is_due(LogStore *store, const Trim *trim)
+{
+    pthread_mutex_lock(&store->lock);
+    bool due = oldest_is_due(trim) || roll_is_due(trim);
+    pthread_mutex_unlock(&store->lock);
+    return due;
+}
+
+void log_trim(Topic *base, const int64_t *needed_from, int64_t now_us)
+{
+    LogTopic *topic = (LogTopic *)base;
+    LogStore *store = (LogStore *)base->store;
+    for (int i = 0; i < topic->partition_count; i++) {
+        Trim trim = {&topic->partitions[i], needed_from ? needed_from[i] : INT64_MAX, now_us};
+        pthread_mutex_lock(&store->lock);
+        /* Enough to roll once and remove all, yet finite while appends keep coming. */
+        size_t steps = trim.partition->segments.count + 1;
+        pthread_mutex_unlock(&store->lock);
+        while (steps-- > 0 && !trim.failed && step_is_due(store, &trim)) {
+            trim.removed = NULL;
+            mailbox_call(store->writer, take_step, &trim);
+            file_close(trim.removed);
+        }
+    }
+}
