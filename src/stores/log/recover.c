@@ -125,11 +125,16 @@ static bool was_durable(Scan *scan, int64_t damage)
 {
     Decisions *decisions = log_store_of(scan->partition)->decisions;
     FrameHeader frame;
-    for (int64_t at = log_tail(scan->partition)->size; at < scan->size && !scan->failed; at++)
-        if (frame_at(scan, at, &frame) &&
-            ((at > damage && (frame.flags & FRAME_AFTER_SYNC)) ||
-             ((frame.flags & FRAME_SPANNING) && decisions_committed(decisions, frame.sequence))))
+    for (int64_t at = log_tail(scan->partition)->size; at < scan->size && !scan->failed;) {
+        if (!frame_at(scan, at, &frame)) {
+            at++;
+            continue;
+        }
+        if ((at > damage && (frame.flags & FRAME_AFTER_SYNC)) ||
+            ((frame.flags & FRAME_SPANNING) && decisions_committed(decisions, frame.sequence)))
             return true;
+        at += frame_size(&frame);
+    }
     return false;
 }
 
