@@ -1,0 +1,32 @@
+/* The server's side of SCRAM-SHA-256 (RFC 5802 and 7677), and its stored verifiers. Thread: any. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define SCRAM_MECHANISM "SCRAM-SHA-256"
+#define SCRAM_MECHANISM_PLUS "SCRAM-SHA-256-PLUS"
+#define SCRAM_KEY_SIZE 32
+
+/* "SCRAM-SHA-256$<iterations>:<salt>$<stored key>:<server key>", with a random salt. */
+const char *scram_make_verifier(const char *password, Arena *arena);
+/* A verifier that no password matches. Its salt follows from the user and the server's secret, so
+ * that repeated attempts cannot tell an unknown user from a known one. */
+const char *scram_mock_verifier(const char *user, const char *secret, Arena *arena);
+
+/* One exchange. Set the first three fields, then call scram_challenge() and scram_verify(). */
+typedef struct Scram {
+    Arena *arena; /* Holds the rest, and the replies. */
+    const char *verifier;
+    Slice channel_binding; /* Empty if the PLUS mechanism was not offered. */
+
+    uint8_t stored_key[SCRAM_KEY_SIZE], server_key[SCRAM_KEY_SIZE];
+    const char *first_messages; /* The part of the signed text that the first round fixes. */
+    const char *expected;       /* How the client's final message must begin. */
+} Scram;
+
+/* Answers the client's first message. */
+MUST_CHECK const char *scram_challenge(Scram *scram, const char *mechanism, Slice message,
+                                       Error *err);
+/* Answers its final message. A wrong proof is SQLSTATE_INVALID_PASSWORD. */
+MUST_CHECK const char *scram_verify(Scram *scram, Slice message, Error *err);

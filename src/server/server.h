@@ -1,0 +1,32 @@
+/* The Postgres protocol server: one event loop that owns every socket and session.
+ *
+ * Call order: server_create, runtime_start, server_run, runtime_stop, catalog_close,
+ * server_destroy. Thread: loop. */
+#pragma once
+
+#include "runtime/runtime.h"
+#include "server/address.h"
+
+#include <openssl/ssl.h>
+
+#define DEFAULT_DATABASE "millrace"
+
+typedef struct Server Server;
+
+typedef struct ServerConfig {
+    const char *listen; /* An address or a host name. */
+    int port;           /* 0 picks a free one. */
+    int max_connections;
+    int login_timeout_seconds;
+    SSL_CTX *tls; /* Borrowed. */
+} ServerConfig;
+
+/* Binds the port, and takes over SIGTERM and SIGINT. Clients wait until server_run(). */
+MUST_CHECK Server *server_create(const ServerConfig *config, Error *err);
+void server_destroy(Server *server);
+
+const Endpoint *server_endpoint(const Server *server);
+
+/* Serves until a signal comes, then until all clients are gone and their work has been handed
+ * back. */
+void server_run(Server *server, Catalog *catalog, Runtime *runtime);
