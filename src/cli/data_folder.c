@@ -1,0 +1,116 @@
+#include "cli/data_folder.h"
+
+#include "base/log.h"
+#include "cli/flags.h"
+#include "server/scram.h"
+
+#include <bsd/stdlib.h>
+
+#define LOCK_FILE "%s/lock"
+#define PASSWORD_FILE "%s/admin-password"
+#define ADDRESS_FILE "%s/address"
+#define PASSWORD_LENGTH 24
+
+File *data_folder_lock(const char *folder, Arena *arena, Error *err)
+{
+    if (!folder_create(folder, 0, err))
+        return NULL;
+    File *lock = file_open(arena_printf(arena, LOCK_FILE, folder), FILE_CREATE, err);
+    if (lock == NULL || file_lock(lock, err))
+        return lock;
+    file_close(lock);
+    if (error_is(err, SQLSTATE_OBJECT_IN_USE)) {
+        error_set(err, SQLSTATE_OBJECT_IN_USE, "data folder \"%s\" is in use by another server",
+                  folder);
+        error_hint(err, "stop that server, or give another --data-dir");
+    }
+    return NULL;
+}
+
+/* Letters and digits, so that it needs no quoting in a URI or a shell. */
+static const char *generate_password(Arena *arena)
+{
+    static const char alphabet[] = "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz23456789";
+    char *password = ARENA_ARRAY(arena, char, PASSWORD_LENGTH + 1);
+    for (int i = 0; i < PASSWORD_LENGTH; i++)
+        password[i] = alphabet[arc4random_uniform(sizeof alphabet - 1)];
+    return password;
+}
+
+typedef struct NewAdmin {
+    Catalog *catalog;
+    const char *verifier;
+    Error *err;
+    bool ok;
+} NewAdmin;
+
+static void add_admin(void *context)
+{
+    NewAdmin *admin = context;
+    admin->ok = catalog_set_user(admin->catalog, ADMIN_USER, admin->verifier, admin->err);
+}
+
+bool data_folder_ensure_admin(const char *folder, Catalog *catalog, Arena *arena, Error *err)
+{
+    const char *password = getenv(ADMIN_PASSWORD_VARIABLE);
+    bool given = password != NULL && *password != '\0';
+    const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
+    bool first = snapshot->users.count == 0;
+    snapshot_release(snapshot);
+    if (!first) {
+        if (given)
+            log_info(ADMIN_PASSWORD_VARIABLE " counts only at the first start: the password stays");
+        return true;
+    }
+
+    /* The file is settled first. A crash before the user is added makes the next start a first one
+     * again, so there is never a password that nobody knows. */
+    const char *path = arena_printf(arena, PASSWORD_FILE, folder);
+    if (!given)
+        password = generate_password(arena);
+    if (given ? !file_remove(path, err)
+              : !file_replace(path, slice_of(arena_printf(arena, "%s\n", password)), err))
+        return false;
+    NewAdmin admin = {catalog, scram_make_verifier(password, arena), err};
+    mailbox_call(catalog_mailbox(catalog), add_admin, &admin);
+    if (admin.ok)
+        log_info("created user " ADMIN_USER ", whose password is in %s",
+                 given ? ADMIN_PASSWORD_VARIABLE : path);
+    return admin.ok;
+}
+
+bool data_folder_password(const char *folder, Arena *arena, const char **out, Error *err)
+{
+    Buffer contents = {0};
+    bool found = file_load(arena_printf(arena, PASSWORD_FILE, folder), &contents, err);
+    const char *text = buffer_text(&contents);
+    *out = found ? arena_text(arena, (Slice){text, strcspn(text, "\n")}) : NULL;
+    buffer_deinit(&contents);
+    return found || error_is(err, SQLSTATE_UNDEFINED_FILE);
+}
+
+bool data_folder_publish(const char *folder, const Endpoint *endpoint, Arena *arena, Error *err)
+{
+    const char *path = arena_printf(arena, ADDRESS_FILE, folder);
+    if (endpoint == NULL)
+        return file_remove(path, err);
+    const char *host = endpoint->host; /* A wildcard is no address to connect to. */
+    if (strcmp(host, "0.0.0.0") == 0)
+        host = "127.0.0.1";
+    else if (strcmp(host, "::") == 0)
+        host = "::1";
+    const char *text = arena_printf(arena, "host = %s\nport = %d\n", host, endpoint->port);
+    return file_replace(path, slice_of(text), err);
+}
+
+bool data_folder_address(const char *folder, Arena *arena, Properties *out, Error *err)
+{
+    static const Flag names[] = {{"host"}, {"port"}, {0}};
+    if (flags_load(names, arena_printf(arena, ADDRESS_FILE, folder), arena, out, err))
+        return true;
+    if (!error_is(err, SQLSTATE_UNDEFINED_FILE))
+        return false;
+    error_set(err, SQLSTATE_CONNECTION_FAILURE, "no server is running on data folder \"%s\"",
+              folder);
+    return error_hint(err, "start one with: millrace serve --data-dir %s", folder);
+}

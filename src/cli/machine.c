@@ -1,0 +1,65 @@
+#include "cli/machine.h"
+
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define GROUP_ROOT "/sys/fs/cgroup"
+
+/* A limit file holds a number, a quota and its period, or "max". Kernel files have no size, so
+ * file.h cannot read them. */
+static double read_limit(const char *group, const char *name)
+{
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, GROUP_ROOT "%s/%s", group, name);
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return INFINITY;
+    char line[64];
+    char *rest = fgets(line, sizeof line, file);
+    fclose(file);
+    double amount = rest == NULL ? 0 : strtod(line, &rest);
+    return amount > 0 ? amount / MAX(strtod(rest, NULL), 1) : INFINITY;
+}
+
+/* The tightest limit on our version 2 group and those above it. */
+static double group_limit(const char *name)
+{
+    static const char prefix[] = "0::";
+    char line[PATH_MAX] = "";
+    char *group = NULL;
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    while (file != NULL && group == NULL && fgets(line, sizeof line, file) != NULL)
+        if (strncmp(line, prefix, strlen(prefix)) == 0)
+            group = line + strlen(prefix);
+    if (file != NULL)
+        fclose(file);
+
+    double limit = INFINITY;
+    for (char *end = group == NULL ? NULL : strchrnul(group, '\n'); end != NULL;
+         end = strrchr(group, '/')) {
+        *end = '\0';
+        limit = fmin(limit, read_limit(group, name));
+    }
+    return limit;
+}
+
+int machine_cores(void)
+{
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)fmin((double)cores, ceil(group_limit("cpu.max")));
+}
+
+size_t machine_memory(void)
+{
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double version_1 = read_limit("/memory", "memory.limit_in_bytes");
+    return (size_t)fmin(installed, fmin(group_limit("memory.max"), version_1));
+}

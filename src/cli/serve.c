@@ -1,0 +1,90 @@
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/data_folder.h"
+#include "cli/serve_options.h"
+#include "config.h"
+#include "server/tls.h"
+
+#include <signal.h>
+
+static SSL_CTX *load_tls(const ServeOptions *options, Arena *arena, Error *err)
+{
+    if (options->tls_certificate != NULL)
+        return tls_context_create(options->tls_certificate, options->tls_key, err);
+    const char *certificate = arena_printf(arena, "%s/server.crt", options->runtime.data_dir);
+    const char *key = arena_printf(arena, "%s/server.key", options->runtime.data_dir);
+    if (!tls_ensure_self_signed(certificate, key, err))
+        return NULL;
+    return tls_context_create(certificate, key, err);
+}
+
+static bool run(const ServeOptions *options, Server *server, Catalog *catalog, Arena *arena,
+                Error *err)
+{
+    const char *folder = options->runtime.data_dir;
+    Runtime *runtime = runtime_start(&options->runtime, catalog, err);
+    if (runtime == NULL)
+        return false;
+    bool ok = data_folder_publish(folder, server_endpoint(server), arena, err);
+    if (ok) {
+        log_info("listening on %s", server_endpoint(server)->text);
+        log_info("connect with: millrace sql --data-dir %s", folder);
+        server_run(server, catalog, runtime);
+        ok = data_folder_publish(folder, NULL, arena, err);
+    }
+    runtime_stop(runtime);
+    return ok;
+}
+
+static bool serve(ServeOptions *options, Arena *arena, Error *err)
+{
+    const char *folder = options->runtime.data_dir;
+    Server *server = NULL;
+    Catalog *catalog = NULL;
+    File *lock = data_folder_lock(folder, arena, err);
+    if (lock == NULL)
+        return false;
+    log_info("starting Millrace " PACKAGE_VERSION " with %d workers and %zu MB for query state",
+             options->runtime.workers, options->runtime.memory_limit / MIB);
+    if (options->http_port != 0)
+        log_warning("--http-port has no effect: this build has no HTTP server");
+
+    bool ok = data_folder_publish(folder, NULL, arena, err) &&
+              (options->server.tls = load_tls(options, arena, err)) != NULL &&
+              (server = server_create(&options->server, err)) != NULL &&
+              (catalog = catalog_open(folder, err)) != NULL &&
+              data_folder_ensure_admin(folder, catalog, arena, err) &&
+              run(options, server, catalog, arena, err);
+    if (catalog != NULL)
+        catalog_close(catalog);
+    if (server != NULL)
+        server_destroy(server);
+    SSL_CTX_free(options->server.tls);
+    file_close(lock);
+    if (ok)
+        log_info("stopped");
+    return ok;
+}
+
+static int run_serve(const CommandLine *line, Arena *arena)
+{
+    Error err;
+    ServeOptions options;
+    if (!serve_options_read(line, arena, &options, &err))
+        return flags_fail(&err, EXIT_USAGE);
+
+    /* A closed socket and a file at its size limit are errors to report, not reasons to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    thread_adopt(THREAD_LOOP);
+    return serve(&options, arena, &err) ? EXIT_SUCCESS : flags_fail(&err, EXIT_FAILURE);
+}
+
+const Command serve_command = {
+    .name = "serve",
+    .usage = "[FLAG]...\nRuns the server.",
+    .notes = "At the first start, user " ADMIN_USER " gets the password in " ADMIN_PASSWORD_VARIABLE
+             ",\nor else a generated one that is saved in the data folder.",
+    .flags = serve_flags,
+    .run = run_serve,
+};

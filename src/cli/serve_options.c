@@ -1,0 +1,146 @@
+#include "cli/serve_options.h"
+
+#include "cli/machine.h"
+
+#include <bsd/stdlib.h>
+#include <ctype.h>
+
+#define MAX_WORKERS 256
+#define MAX_PORT 65535
+#define MIN_MEMORY_LIMIT MIB
+
+const Flag serve_flags[] = {
+    {"data-dir", 0, "DIR", "where the data is kept (default ./millrace-data)"},
+    {"listen", 0, "ADDR", "address to listen on (default 127.0.0.1)"},
+    {"port", 0, "N", "Postgres protocol port; 0 picks a free one (default " DEFAULT_PORT ")"},
+    {"workers", 0, "N", "threads that run queries (default: the cores available)"},
+    {"memory-limit", 0, "SIZE", "for query state, such as 4GB (default: 60% of memory)"},
+    {"files-dir", 0, "DIR", "the folder that FILE stores may use (default: none)"},
+    {"tls-cert", 0, "FILE", "PEM certificate chain (default: a self-signed one)"},
+    {"tls-key", 0, "FILE", "PEM private key of that certificate"},
+    {"max-connections", 0, "N", "most clients at once (default 4096)"},
+    {"login-timeout", 0, "SECONDS", "time that a client has to log in (default 60)"},
+    {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
+    {"config", 0, "FILE", "read these flags from name = value lines"},
+    {"http-port", 0, "N", "has no effect: this build has no HTTP server"},
+    {"queries-dir", 0, "DIR", "not supported"},
+    {"processors-dir", 0, "DIR", "not supported"},
+    {0},
+};
+
+static bool refuse_value(const char *name, const char *value, Error *err)
+{
+    return error_set(err, SQLSTATE_CONFIG_ERROR, "invalid value \"%s\" for --%s", value, name);
+}
+
+/* *out keeps its default if the flag is absent. */
+static bool read_integer(const Properties *given, const char *name, int min, int max, int *out,
+                         Error *err)
+{
+    const char *text = properties_text(given, name, NULL);
+    const char *fault = NULL;
+    if (text != NULL)
+        *out = (int)strtonum(text, min, max, &fault);
+    if (fault == NULL)
+        return true;
+    refuse_value(name, text, err);
+    return error_hint(err, "use a whole number from %d to %d", min, max);
+}
+
+/* The bytes in "", "B", "K", "kB", "KiB" and so on; 0 for anything else. */
+static double unit_size(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    if (*unit == '\0' || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (prefix == NULL ||
+        (*unit != '\0' && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
+        return 0;
+    return (double)(KIB << (10 * (prefix - prefixes)));
+}
+
+static bool read_memory_limit(const Properties *given, size_t *out, Error *err)
+{
+    const char *text = properties_text(given, "memory-limit", NULL);
+    if (text == NULL) {
+        *out = machine_memory() / 10 * 6;
+        return true;
+    }
+    char *unit;
+    double bytes = strtod(text, &unit);
+    bytes *= unit_size(unit + strspn(unit, " "));
+    if (bytes >= MIN_MEMORY_LIMIT && bytes < (double)INT64_MAX) {
+        *out = (size_t)bytes;
+        return true;
+    }
+    refuse_value("memory-limit", text, err);
+    return error_hint(err, "use a size of at least 1MB, such as 512MB or 4GB");
+}
+
+static bool gather(const CommandLine *line, Arena *arena, Properties *given, Error *err)
+{
+    if (line->operands.count > 0)
+        return error_set(err, SQLSTATE_CONFIG_ERROR, "unexpected argument \"%s\"",
+                         line->operands.items[0]);
+    Properties flags = {0};
+    properties_merge(&flags, arena, &line->flags);
+    const char *path = properties_text(&flags, "config", NULL);
+    if (path != NULL && !flags_load(serve_flags, path, arena, given, err))
+        return false;
+    if (properties_text(given, "config", NULL) != NULL)
+        return error_set(err, SQLSTATE_CONFIG_ERROR, "%s: a config file cannot name another", path);
+    properties_merge(given, arena, &flags);
+
+    for (size_t i = 0; i < given->count; i++) {
+        const Property *flag = &given->items[i];
+        if (strcmp(flag->name, "queries-dir") == 0 || strcmp(flag->name, "processors-dir") == 0)
+            return error_set(err, SQLSTATE_NOT_SUPPORTED, "--%s is not supported", flag->name);
+        if (flag->value[0] == '\0')
+            return refuse_value(flag->name, flag->value, err);
+    }
+    return true;
+}
+
+static bool check_paths(const ServeOptions *options, Error *err)
+{
+    if ((options->tls_certificate == NULL) != (options->tls_key == NULL))
+        return error_set(err, SQLSTATE_CONFIG_ERROR, "--tls-cert and --tls-key go together");
+    const char *files_dir = options->runtime.files_dir;
+    FileInfo info;
+    if (files_dir == NULL)
+        return true;
+    if (!file_info_at(files_dir, &info, err))
+        return false;
+    return info.is_folder ||
+           error_set(err, SQLSTATE_CONFIG_ERROR, "--files-dir \"%s\" is not a folder", files_dir);
+}
+
+bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out, Error *err)
+{
+    Properties given = {0};
+    properties_set(&given, arena, "port", DEFAULT_PORT);
+    if (!gather(line, arena, &given, err))
+        return false;
+    *out = (ServeOptions){
+        .runtime.data_dir = properties_text(&given, "data-dir", "./millrace-data"),
+        .runtime.files_dir = properties_text(&given, "files-dir", NULL),
+        .runtime.workers = MIN(machine_cores(), MAX_WORKERS),
+        .server.listen = properties_text(&given, "listen", "127.0.0.1"),
+        .server.max_connections = 4096,
+        .server.login_timeout_seconds = 60,
+        .tls_certificate = properties_text(&given, "tls-cert", NULL),
+        .tls_key = properties_text(&given, "tls-key", NULL),
+    };
+    ServerConfig *server = &out->server;
+    int batch_rows = 0;
+    bool ok = read_integer(&given, "port", 0, MAX_PORT, &server->port, err) &&
+              read_integer(&given, "http-port", 0, MAX_PORT, &out->http_port, err) &&
+              read_integer(&given, "max-connections", 1, 1000000, &server->max_connections, err) &&
+              read_integer(&given, "login-timeout", 1, 3600, &server->login_timeout_seconds, err) &&
+              read_integer(&given, "workers", 1, MAX_WORKERS, &out->runtime.workers, err) &&
+              read_integer(&given, "batch-rows", 1, BATCH_ROWS, &batch_rows, err) &&
+              read_memory_limit(&given, &out->runtime.memory_limit, err) && check_paths(out, err);
+    out->runtime.batch_rows = (uint32_t)batch_rows;
+    return ok;
+}
