@@ -20,9 +20,11 @@ static double read_limit(const char *group, const char *name)
     if (file == NULL)
         return INFINITY;
     char line[64];
-    char *rest = fgets(line, sizeof line, file);
+    if (fgets(line, sizeof line, file) == NULL)
+        line[0] = '\0';
     fclose(file);
-    double amount = rest == NULL ? 0 : strtod(line, &rest);
+    char *rest;
+    double amount = strtod(line, &rest);
     return amount > 0 ? amount / MAX(strtod(rest, NULL), 1) : INFINITY;
 }
 
