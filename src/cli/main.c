@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-static const Command *const commands[] = {&serve_command, &shell_command};
+static const Subcommand *const commands[] = {&serve_command, &shell_command};
 
-static void print_command_help(const Command *command)
+static void print_command_help(const Subcommand *command)
 {
     printf("Usage: millrace %s %s\n\n", command->name, command->usage);
     flags_print(command->flags);
@@ -22,7 +22,7 @@ static void print_help(void)
     puts("millrace --version prints the version.");
 }
 
-static int run_command(const Command *command, int count, char **arguments)
+static int run_command(const Subcommand *command, int count, char **arguments)
 {
     Arena arena = {0};
     Error err;

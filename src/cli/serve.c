@@ -80,7 +80,7 @@ static int run_serve(const CommandLine *line, Arena *arena)
     return serve(&options, arena, &err) ? EXIT_SUCCESS : flags_fail(&err, EXIT_FAILURE);
 }
 
-const Command serve_command = {
+const Subcommand serve_command = {
     .name = "serve",
     .usage = "[FLAG]...\nRuns the server.",
     .notes = "At the first start, user " ADMIN_USER " gets the password in " ADMIN_PASSWORD_VARIABLE

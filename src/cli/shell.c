@@ -220,7 +220,7 @@ static int run_shell(const CommandLine *line, Arena *arena)
     return status;
 }
 
-const Command shell_command = {
+const Subcommand shell_command = {
     .name = "sql",
     .usage = "[URI] [FLAG]...\nRuns SQL on a server, interactively by default.",
     .notes = "What the URI leaves out comes from PGHOST, PGPORT, PGUSER, PGPASSWORD and\n"

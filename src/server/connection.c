@@ -18,19 +18,27 @@
 static const struct timeval linger_time = {.tv_usec = 10 * US_PER_MS};
 static const struct timeval next_turn = {0};
 
-void connection_report(Connection *connection, const Error *err, Slice sql)
-{
-    if (connection->clients->stopping && error_is(err, SQLSTATE_CANCELED))
-        return; /* The shutdown caused it, and is reported next. */
-    reply_report(connection_output(connection), SEVERITY_ERROR, err, sql);
-    session_note_error(connection->session);
-    connection->flush_due = true;
-}
-
 void connection_fail(Connection *connection, const Error *err)
 {
     reply_report(connection_output(connection), SEVERITY_FATAL, err, (Slice){0});
     connection->closing = true;
+}
+
+static void fail_for_shutdown(Connection *connection)
+{
+    Error err;
+    error_set(&err, SQLSTATE_SHUTDOWN, "the server is shutting down");
+    connection_fail(connection, &err);
+}
+
+void connection_report(Connection *connection, const Error *err, Slice sql)
+{
+    if (connection->clients->stopping && error_is(err, SQLSTATE_CANCELED))
+        fail_for_shutdown(connection);
+    else
+        reply_report(connection_output(connection), SEVERITY_ERROR, err, sql);
+    session_note_error(connection->session);
+    connection->flush_due = true;
 }
 
 Slice connection_receive_copy_data(Connection *connection)
@@ -136,16 +144,14 @@ static void dispatch(Connection *connection, Message *message)
 
 static bool take_step(Connection *connection)
 {
-    /* A write that may be under way gets its answer first. */
-    bool writing = connection->task == connection_sync ||
-                   (connection->running != NULL && portal_may_commit(connection->running));
-    if (connection->clients->stopping && !writing) {
-        Error err;
-        error_set(&err, SQLSTATE_SHUTDOWN, "the server is shutting down");
-        connection_fail(connection, &err);
+    bool behind = transport_unsent(&connection->transport) >= MAX_UNSENT;
+    /* A shutdown cancels the statement, and waits for it: it may be past cancelling. */
+    bool answer_due = connection->task == connection_sync || connection->running != NULL;
+    if (connection->clients->stopping && (behind || !answer_due)) {
+        fail_for_shutdown(connection);
         return false;
     }
-    if (transport_unsent(&connection->transport) >= MAX_UNSENT)
+    if (behind)
         return false;
     if (connection->task != NULL)
         return connection->task(connection);

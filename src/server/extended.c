@@ -19,9 +19,9 @@ typedef struct Request {
     Slice sql;
 } Request;
 
-static Statement *get_statement(Connection *connection, const char *name, Error *err)
+static NamedStatement *get_statement(Connection *connection, const char *name, Error *err)
 {
-    Statement *statement = registry_find(&connection->statements, name);
+    NamedStatement *statement = registry_find(&connection->statements, name);
     if (statement == NULL)
         error_set(err, SQLSTATE_UNDEFINED_STATEMENT, "prepared statement \"%s\" does not exist",
                   name);
@@ -56,7 +56,8 @@ static bool make_room(Registry *registry, const char *name, size_t limit, const 
 }
 
 /* `oids` holds the types that the client declared, as they came. */
-static bool prepare(Session *session, Script *script, Slice oids, Statement *statement, Error *err)
+static bool prepare(Session *session, Script *script, Slice oids, NamedStatement *statement,
+                    Error *err)
 {
     if (script_statement_count(script) == 0)
         return true;
@@ -98,7 +99,7 @@ static bool handle_parse(Request *request, Error *err)
     if (script == NULL)
         return false;
 
-    Statement *statement = NEW(Statement);
+    NamedStatement *statement = NEW(NamedStatement);
     statement->name = memory_strdup(name);
     bool ok = prepare(connection->session, script, oids, statement, err);
     script_release(script);
@@ -115,7 +116,7 @@ static bool handle_bind(Request *request, Error *err)
 {
     Connection *connection = request->connection;
     const char *name = wire_get_text(request->in);
-    const Statement *statement = get_statement(connection, wire_get_text(request->in), err);
+    const NamedStatement *statement = get_statement(connection, wire_get_text(request->in), err);
     if (statement == NULL || !make_room(&connection->portals, name, MAX_PORTALS, "portal",
                                         SQLSTATE_DUPLICATE_CURSOR, err))
         return false;
@@ -163,7 +164,7 @@ static bool handle_describe(Request *request, Error *err)
         return false;
     if (is_portal)
         return describe_portal(request, name, err);
-    const Statement *statement = get_statement(request->connection, name, err);
+    const NamedStatement *statement = get_statement(request->connection, name, err);
     if (statement == NULL)
         return false;
     const Description *description = statement_description(statement->prepared);

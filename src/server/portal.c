@@ -7,7 +7,7 @@
 
 void statement_destroy(void *object)
 {
-    Statement *statement = object;
+    NamedStatement *statement = object;
     if (statement->prepared != NULL)
         prepared_release(statement->prepared);
     free(statement->parameter_oids);
@@ -21,8 +21,9 @@ const Description *statement_description(const Prepared *prepared)
     return prepared == NULL ? &empty : prepared_description(prepared);
 }
 
-Portal *portal_create_take(Connection *connection, const char *name, const Statement *statement,
-                           Arena *arena, const Value *parameters, const bool *binary)
+Portal *portal_create_take(Connection *connection, const char *name,
+                           const NamedStatement *statement, Arena *arena, const Value *parameters,
+                           const bool *binary)
 {
     Portal *portal = NEW(Portal);
     portal->name = memory_strdup(name);
@@ -68,15 +69,7 @@ void portal_start(Connection *connection, Portal *portal, uint64_t limit)
 void portal_cancel(Portal *portal)
 {
     portal->canceled = true;
-    if (portal_may_commit(portal))
-        execution_cancel(portal->execution);
-}
-
-bool portal_may_commit(const Portal *portal)
-{
-    Delivery delivery = delivery_of(portal);
-    return portal->state == PORTAL_RUNNING &&
-           (delivery == DELIVERY_NONE || delivery == DELIVERY_COPY_IN);
+    execution_cancel(portal->execution);
 }
 
 static void send_held_rows(Connection *connection, Portal *portal)
@@ -166,7 +159,7 @@ static PortalOutcome pull(Connection *connection, Portal *portal, Error *err)
 
 static PortalOutcome run(Connection *connection, Portal *portal, Error *err)
 {
-    if (portal->canceled && !portal_may_commit(portal)) {
+    if (portal->canceled && portal->state == PORTAL_COPYING_IN) {
         error_set(err, SQLSTATE_CANCELED, "canceling statement due to user request");
         return PORTAL_FAILED;
     }

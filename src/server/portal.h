@@ -7,14 +7,14 @@
 
 typedef struct Connection Connection;
 
-typedef struct Statement {
+typedef struct NamedStatement {
     char *name;
     Prepared *prepared; /* NULL if the text was empty. */
     Slice sql;          /* Lives as long as `prepared`. */
     uint32_t *parameter_oids;
-} Statement;
+} NamedStatement;
 
-/* Takes a Statement. */
+/* Takes a NamedStatement. */
 void statement_destroy(void *object);
 /* That of an empty statement if `prepared` is NULL. */
 const Description *statement_description(const Prepared *prepared);
@@ -43,8 +43,9 @@ typedef struct Portal {
 } Portal;
 
 /* The arena holds the parameters and `binary`, which is as for rows_encoder(). */
-Portal *portal_create_take(Connection *connection, const char *name, const Statement *statement,
-                           Arena *arena, const Value *parameters, const bool *binary);
+Portal *portal_create_take(Connection *connection, const char *name,
+                           const NamedStatement *statement, Arena *arena, const Value *parameters,
+                           const bool *binary);
 /* Takes a Portal. */
 void portal_destroy(void *object);
 
@@ -63,5 +64,3 @@ void portal_start(Connection *connection, Portal *portal, uint64_t limit);
  * *tag is the command tag, for the caller to free. */
 PortalOutcome portal_step(Connection *connection, char **tag);
 void portal_cancel(Portal *portal);
-/* Whether it may be making a change durable, which no cancel stops. */
-bool portal_may_commit(const Portal *portal);

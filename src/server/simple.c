@@ -16,7 +16,7 @@ static void finish(Connection *connection)
 static void start_statement(Connection *connection)
 {
     Error err;
-    Statement statement = {
+    NamedStatement statement = {
         .prepared = prepared_create(connection->session, connection->script,
                                     connection->script_index, NULL, 0, true, &err),
         .sql = script_text(connection->script),
