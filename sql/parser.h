@@ -4,7 +4,7 @@
 #include "sql/ast.h"
 
 #define MAX_NAME_LENGTH 255
-#define MAX_NESTING 500 /* Of expressions, and of queries. */
+#define MAX_NESTING 1000 /* Of expressions, and of queries. */
 #define MAX_PARAMETERS 65535
 
 /* Parses a script, leaving out empty statements; refuses invalid UTF-8. The statements live in the

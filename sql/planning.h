@@ -1,0 +1,48 @@
+/* What the planner's passes share. A statement is bound straight into a tree of nodes, with each
+ * filter pushed down as it is added; then the tree is pruned, and its state is named.
+ *
+ * A function that fails returns NULL or false and leaves the cause in the planner's `err`. */
+#pragma once
+
+#include "sql/planner.h"
+
+typedef enum Target {
+    TARGET_CLIENT,
+    TARGET_INSERT, /* Persistent if it is continuous. */
+    TARGET_TOPIC,
+    TARGET_VIEW,
+} Target;
+
+typedef List(const Expr *) Exprs;
+
+/* A hash set of every expression made so far. */
+typedef struct ExprPool {
+    const Expr **slots;
+    size_t count, capacity;
+} ExprPool;
+
+typedef struct Planner {
+    const PlanContext *context;
+    Arena *arena;
+    Error *err;
+
+    Target target;
+    const Select *outermost;
+    bool continuous;
+    bool follows_topic; /* It has met a scan that has no end. */
+
+    ExprPool pool;
+    List(Type) parameters;
+    int depth;              /* Of queries within queries. */
+    size_t expression_size; /* Of all that have been bound. */
+    int volatile_position;  /* Of the last call that reads the clock or is random. */
+} Planner;
+
+/* Starts an error at a position, and gives false. */
+#define planner_fail(planner, position, ...) \
+    (error_format((planner)->err, __VA_ARGS__), error_at((planner)->err, position))
+
+static inline bool planner_is_persistent(const Planner *planner)
+{
+    return planner->continuous && planner->target != TARGET_CLIENT;
+}

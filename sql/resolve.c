@@ -1,0 +1,173 @@
+/* Names to catalog entries and columns. */
+#include "base/suggest.h"
+#include "sql/expr_pool.h"
+#include "sql/unsupported.h"
+
+#include <strings.h>
+
+/* DeltaStream's scripts reach schema sys through it. */
+#define SYSTEM_DATABASE_NAME "deltastream"
+
+static bool refuse_missing(const char *sqlstate, const char *kind, const Suggestion *suggestion,
+                           int position, Error *err)
+{
+    error_set(err, sqlstate, "%s \"%s\" does not exist", kind, suggestion->typed);
+    suggestion_hint(suggestion, err);
+    return error_at(err, position);
+}
+
+const DatabaseEntry *resolve_database(const PlanContext *context, const Name *name, Error *err)
+{
+    const CatalogSnapshot *snapshot = context->snapshot;
+    Suggestion suggestion = {.typed = name->name != NULL ? name->name : context->database};
+    const DatabaseEntry *database = snapshot_database(snapshot, suggestion.typed);
+    if (database != NULL)
+        return database;
+    for (size_t i = 0; i < snapshot->databases.count; i++)
+        suggestion_consider(&suggestion, snapshot->databases.items[i]->name);
+    refuse_missing(SQLSTATE_UNDEFINED_DATABASE, "database", &suggestion, name->position, err);
+    return NULL;
+}
+
+const SchemaEntry *resolve_schema(const PlanContext *context, const Name *name, Error *err)
+{
+    const CatalogSnapshot *snapshot = context->snapshot;
+    const DatabaseEntry *database =
+        resolve_database(context, &(Name){.name = name->database, .position = name->position}, err);
+    if (database == NULL)
+        return NULL;
+    Suggestion suggestion = {.typed = name->name != NULL ? name->name : context->schema};
+    const SchemaEntry *schema = snapshot_schema(snapshot, database, suggestion.typed);
+    if (schema != NULL)
+        return schema;
+    for (size_t i = 0; i < snapshot->schemas.count; i++)
+        if (snapshot->schemas.items[i]->database->id == database->id)
+            suggestion_consider(&suggestion, snapshot->schemas.items[i]->name);
+    refuse_missing(SQLSTATE_UNDEFINED_SCHEMA, "schema", &suggestion, name->position, err);
+    return NULL;
+}
+
+static bool is_in_schema(const PlanContext *context, const Name *relation, const char *schema)
+{
+    return strcmp(relation->schema != NULL ? relation->schema : context->schema, schema) == 0;
+}
+
+const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation, Error *err)
+{
+    if (!is_in_schema(context, relation, SYSTEM_SCHEMA_NAME))
+        return resolve_schema(
+            context, &(Name){relation->database, NULL, relation->schema, relation->position}, err);
+    error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "schema \"%s\" cannot be changed",
+              SYSTEM_SCHEMA_NAME);
+    error_at(err, relation->position);
+    return NULL;
+}
+
+static const Relation *resolve_system_relation(const PlanContext *context, const Name *name,
+                                               Error *err)
+{
+    if (name->database != NULL && strcmp(name->database, SYSTEM_DATABASE_NAME) != 0 &&
+        !resolve_database(context, &(Name){.name = name->database, .position = name->position},
+                          err))
+        return NULL;
+    const Relation *relation = context->find_system_relation == NULL
+                                   ? NULL
+                                   : context->find_system_relation(context->context, name->name);
+    if (relation == NULL) {
+        error_set(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist",
+                  SYSTEM_SCHEMA_NAME, name->name);
+        error_at(err, name->position);
+    }
+    return relation;
+}
+
+const Relation *resolve_relation(const PlanContext *context, const Name *name, Error *err)
+{
+    if (is_in_schema(context, name, SYSTEM_SCHEMA_NAME))
+        return resolve_system_relation(context, name, err);
+    const SchemaEntry *schema = resolve_schema_of(context, name, err);
+    if (schema == NULL) {
+        if (is_in_schema(context, name, "pg_catalog") ||
+            is_in_schema(context, name, "information_schema")) {
+            refuse_feature("reading PostgreSQL's catalog", name->position, err);
+            error_hint(err, "use LIST, DESCRIBE, or the relations of schema sys");
+        }
+        return NULL;
+    }
+    const CatalogSnapshot *snapshot = context->snapshot;
+    const Relation *relation = snapshot_relation(snapshot, schema, name->name);
+    if (relation != NULL)
+        return relation;
+    Suggestion suggestion = {.typed = name->name};
+    for (size_t i = 0; i < snapshot->relations.count; i++)
+        if (snapshot->relations.items[i]->schema->id == schema->id)
+            suggestion_consider(&suggestion, snapshot->relations.items[i]->name);
+    refuse_missing(SQLSTATE_UNDEFINED_TABLE, "relation", &suggestion, name->position, err);
+    return NULL;
+}
+
+static int find_column(const Column *columns, int count, const char *name,
+                       int (*compare)(const char *, const char *))
+{
+    for (int i = 0; i < count; i++)
+        if (compare(columns[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+static bool hint_nearest_column(const Column *columns, int count, const char *name, Error *err)
+{
+    Suggestion suggestion = {.typed = name};
+    for (int i = 0; i < count; i++)
+        suggestion_consider(&suggestion, columns[i].name);
+    return suggestion_hint(&suggestion, err);
+}
+
+bool resolve_columns(const Relation *relation, const Names *names, Arena *arena,
+                     const int **columns, int *count, Error *err)
+{
+    *count = names->count > 0 ? (int)names->count : relation->column_count;
+    int *found = ARENA_ARRAY(arena, int, *count);
+    bool *taken = ARENA_ARRAY(arena, bool, relation->column_count);
+    *columns = found;
+    for (int i = 0; i < *count; i++)
+        found[i] = i;
+    for (size_t i = 0; i < names->count; i++) {
+        const Name *name = &names->items[i];
+        found[i] = find_column(relation->columns, relation->column_count, name->name, strcmp);
+        if (found[i] < 0) {
+            error_set(err, SQLSTATE_UNDEFINED_COLUMN,
+                      "column \"%s\" of relation \"%s\" does not exist", name->name,
+                      relation->name);
+            hint_nearest_column(relation->columns, relation->column_count, name->name, err);
+            return error_at(err, name->position);
+        }
+        if (taken[found[i]]) {
+            error_set(err, SQLSTATE_DUPLICATE_COLUMN, "column \"%s\" specified more than once",
+                      name->name);
+            return error_at(err, name->position);
+        }
+        taken[found[i]] = true;
+    }
+    return true;
+}
+
+bool resolve_time_column(const Column *columns, int column_count, const char *name, int *column,
+                         Error *err)
+{
+    /* A property's text keeps its case, where a bare column name does not. */
+    *column = find_column(columns, column_count, name, strcmp);
+    if (*column < 0)
+        *column = find_column(columns, column_count, name, strcasecmp);
+    if (*column < 0) {
+        error_set(err, SQLSTATE_UNDEFINED_COLUMN,
+                  "column \"%s\" named in property \"timestamp\" does not exist", name);
+        return hint_nearest_column(columns, column_count, name, err);
+    }
+    TypeId type = columns[*column].type.id;
+    if (type_holds_event_time(type))
+        return true;
+    error_set(err, SQLSTATE_DATATYPE_MISMATCH, "column \"%s\" of type %s cannot be an event time",
+              name, type_infos[type].postgres_name);
+    return error_hint(err, "use a TIMESTAMP, a TIMESTAMP_LTZ, or a BIGINT of epoch milliseconds");
+}

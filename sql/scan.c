@@ -1,0 +1,120 @@
+/* Scans of relations, with all their columns; pruning comes later. */
+#include "sql/select.h"
+#include "sql/unsupported.h"
+
+static const PropertySpec from_properties[] = {
+    {"timestamp.format", PROPERTY_IGNORED, .summary = "Both forms are always read."},
+    {0},
+};
+
+static bool check_properties(const From *from, Error *err)
+{
+    static const PropertySpec *const tables[] = {source_position_properties,
+                                                 source_tuning_properties, from_properties, NULL};
+    return properties_check(&from->properties, tables, err);
+}
+
+/* A persistent query's own properties can be altered, so the runtime applies those. */
+static bool apply_query_properties(Planner *planner, SourceOptions *options)
+{
+    static const PropertySpec name[] = {{"query.name", PROPERTY_TEXT}, {0}};
+    static const PropertySpec *const tables[] = {source_tuning_properties, name, NULL};
+    const Properties *properties = &planner->outermost->query_properties;
+    return planner->target != TARGET_CLIENT ||
+           (properties_check(properties, tables, planner->err) &&
+            source_options_apply(options, properties, planner->err));
+}
+
+static bool configure(Planner *planner, ScanPlan *scan, const From *from)
+{
+    const Relation *relation = scan->relation;
+    Error *err = planner->err;
+    scan->options = source_options_default();
+    if (!check_properties(from, err) ||
+        !source_options_apply(&scan->options, &relation->properties, err) ||
+        !source_options_apply(&scan->options, &from->properties, err) ||
+        !apply_query_properties(planner, &scan->options))
+        return false;
+    if (relation->topic == NULL && (scan->options.start != START_EARLIEST || scan->options.bounded))
+        return error_set(err, SQLSTATE_WRONG_OBJECT,
+                         "relation \"%s\" has no topic, and so no positions", relation->name);
+    const char *time = properties_text(&from->properties, "timestamp",
+                                       properties_text(&relation->properties, "timestamp", NULL));
+    scan->time_column = SCAN_RECORD_TIME;
+    return time == NULL || resolve_time_column(relation->columns, relation->column_count, time,
+                                               &scan->time_column, err);
+}
+
+static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan)
+{
+    const Relation *relation = scan.relation;
+    int own = relation->column_count, count = own + (kind == PLAN_SCAN_TOPIC ? 2 : 0);
+    Column *columns = ARENA_ARRAY(planner->arena, Column, count);
+    int *sources = ARENA_ARRAY(planner->arena, int, count);
+    for (int i = 0; i < own; i++) {
+        columns[i] = relation->columns[i];
+        sources[i] = i;
+    }
+    Node *node = node_source(planner, kind, columns, count);
+    node->visible_count = own;
+    node->plan.scan = scan;
+    node->plan.scan.columns = sources;
+    if (scan.time_column >= 0)
+        node->roles[scan.time_column] = ROLE_TIME_COLUMN;
+    if (kind == PLAN_SCAN_TOPIC) {
+        columns[own] = (Column){"record_time", {TYPE_TIMESTAMP}};
+        sources[own] = SCAN_RECORD_TIME;
+        node->roles[own] = ROLE_RECORD_TIME;
+        columns[own + 1] = (Column){"event_time", {TYPE_TIMESTAMP}};
+        sources[own + 1] = SCAN_EVENT_TIME;
+        node->roles[own + 1] = ROLE_STAMP;
+        node->watermarked = true;
+    }
+    return node;
+}
+
+static Node *take_key(const Planner *planner, Node *node, const Relation *relation)
+{
+    node->plan.keyed = relation->keyed;
+    node->plan.key_columns = relation->key_columns;
+    node->plan.key_count = relation->keyed ? relation->key_count : 0;
+    node->plan.append_only = !planner->continuous || relation->append_only;
+    return node;
+}
+
+static Node *scan_topic(Planner *planner, ScanPlan scan)
+{
+    const Relation *relation = scan.relation;
+    bool sorts_to_end = scan.options.bounded && planner->target == TARGET_CLIENT &&
+                        planner->outermost->order_by.count > 0;
+    planner->follows_topic |= relation->schema != NULL && !sorts_to_end;
+    scan.options.bounded |= !planner->continuous;
+    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan);
+    if (relation->kind == RELATION_STREAM)
+        return node;
+    node->plan.append_only = false;
+    node = take_key(planner, node_over(planner, PLAN_UPSERT, node), relation);
+    node->plan.upsert_emit = planner->continuous ? EMIT_CHANGES : EMIT_AT_END;
+    return node;
+}
+
+Node *scan_plan(Planner *planner, const Relation *relation, const From *from)
+{
+    ScanPlan scan = {.relation = relation};
+    if (!configure(planner, &scan, from)) {
+        error_at(planner->err, from->name.position);
+        return NULL;
+    }
+    if ((relation->kind == RELATION_SYSTEM && planner->continuous) ||
+        (relation->schema == NULL && planner_is_persistent(planner))) {
+        refuse_feature("following a relation of schema sys", from->name.position, planner->err);
+        return NULL;
+    }
+    if (relation->kind == RELATION_SYSTEM)
+        return make_scan(planner, PLAN_SCAN_SYSTEM, scan);
+    if (relation->kind != RELATION_MATERIALIZED_VIEW)
+        return scan_topic(planner, scan);
+    Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan);
+    node->reads_view = true;
+    return take_key(planner, node, relation);
+}

@@ -1,0 +1,109 @@
+#include "sql/scope.h"
+
+#include "base/suggest.h"
+
+bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, const Alias *alias,
+                int position)
+{
+    Range range = {.name = alias->name != NULL ? alias->name : name};
+    if (alias->columns.count > (size_t)node->visible_count)
+        return planner_fail(planner, position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                            "\"%s\" has %d columns available but %zu columns specified", range.name,
+                            node->visible_count, alias->columns.count);
+    for (int i = 0; i < node->visible_count; i++) {
+        ScopeColumn column = {(size_t)i < alias->columns.count
+                                  ? arena_strdup(planner->arena, alias->columns.items[i].name)
+                                  : node->plan.columns[i].name,
+                              i};
+        list_push_in(planner->arena, &range.columns, column);
+    }
+    *scope = (Scope){node};
+    list_push_in(planner->arena, &scope->ranges, range);
+    return true;
+}
+
+bool range_matches(const Range *range, const Name *qualifier)
+{
+    if (qualifier == NULL)
+        return true;
+    if (range->name == NULL || strcmp(range->name, qualifier->name) != 0)
+        return false;
+    if (qualifier->schema == NULL || range->relation == NULL)
+        return qualifier->schema == NULL;
+    const SchemaEntry *schema = range->relation->schema;
+    return strcmp(qualifier->schema, schema != NULL ? schema->name : SYSTEM_SCHEMA_NAME) == 0;
+}
+
+bool scope_check_qualifier(Planner *planner, const Scope *scope, const Name *qualifier)
+{
+    if (qualifier == NULL)
+        return true;
+    Suggestion suggestion = {.typed = qualifier->name};
+    for (size_t i = 0; i < scope->ranges.count; i++) {
+        if (range_matches(&scope->ranges.items[i], qualifier))
+            return true;
+        if (scope->ranges.items[i].name != NULL)
+            suggestion_consider(&suggestion, scope->ranges.items[i].name);
+    }
+    planner_fail(planner, qualifier->position, SQLSTATE_UNDEFINED_TABLE,
+                 "missing FROM-clause entry for table \"%s\"", qualifier->name);
+    return suggestion_hint(&suggestion, planner->err);
+}
+
+/* Also tells the suggestion, if there is one, of every name in reach. */
+static int match(const Scope *scope, const Ast *reference, int *column, Suggestion *suggestion)
+{
+    int count = 0;
+    for (size_t i = 0; i < scope->ranges.count; i++) {
+        const Range *range = &scope->ranges.items[i];
+        if (!range_matches(range, reference->qualifier))
+            continue;
+        for (size_t j = 0; j < range->columns.count; j++) {
+            if (suggestion != NULL)
+                suggestion_consider(suggestion, range->columns.items[j].name);
+            if (strcmp(range->columns.items[j].name, reference->text) == 0) {
+                *column = range->columns.items[j].column;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+int scope_match(const Scope *scope, const Ast *reference, int *column)
+{
+    return match(scope, reference, column, NULL);
+}
+
+bool scope_find(Planner *planner, const Scope *scope, const Ast *reference, int *column)
+{
+    int count = scope_match(scope, reference, column);
+    if (count == 1)
+        return true;
+    if (count > 1)
+        return planner_fail(planner, reference->position, SQLSTATE_AMBIGUOUS_COLUMN,
+                            "column reference \"%s\" is ambiguous", reference->text);
+    if (!scope_check_qualifier(planner, scope, reference->qualifier))
+        return false;
+    if (reference->qualifier != NULL)
+        planner_fail(planner, reference->position, SQLSTATE_UNDEFINED_COLUMN,
+                     "column %s.%s does not exist", reference->qualifier->name, reference->text);
+    else
+        planner_fail(planner, reference->position, SQLSTATE_UNDEFINED_COLUMN,
+                     "column \"%s\" does not exist", reference->text);
+    Suggestion suggestion = {.typed = reference->text};
+    match(scope, reference, column, &suggestion);
+    return suggestion_hint(&suggestion, planner->err);
+}
+
+const char *scope_column_name(Planner *planner, const Scope *scope, int column)
+{
+    for (size_t i = 0; i < scope->ranges.count; i++) {
+        const Range *range = &scope->ranges.items[i];
+        for (size_t j = 0; j < range->columns.count && range->name != NULL; j++)
+            if (range->columns.items[j].column == column)
+                return arena_printf(planner->arena, "%s.%s", range->name,
+                                    range->columns.items[j].name);
+    }
+    return scope->node->plan.columns[column].name;
+}

@@ -1,0 +1,252 @@
+/* Constructors for statements. */
+#include "sql/syntax.h"
+
+#include <ctype.h>
+
+#define MAX_PROPERTIES 1000
+#define MAX_JOINED_LENGTH (8 * KIB)
+
+static const struct {
+    const char *plural;
+    ObjectKind object;
+} listings[] = {
+    {"databases", OBJECT_DATABASE},
+    {"schemas", OBJECT_SCHEMA},
+    {"relations", OBJECT_RELATION},
+    {"streams", OBJECT_STREAM},
+    {"changelogs", OBJECT_CHANGELOG},
+    {"views", OBJECT_MATERIALIZED_VIEW},
+    {"materialized views", OBJECT_MATERIALIZED_VIEW},
+    {"stores", OBJECT_STORE},
+    {"queries", OBJECT_QUERY},
+    {"functions", OBJECT_FUNCTION},
+    {"entities", OBJECT_ENTITY},
+};
+
+static bool is_word(Token token, const char *word)
+{
+    return strcmp(token.text, word) == 0;
+}
+
+static Token lower_case(Parser *parser, Token token)
+{
+    char *text = arena_strdup(parser->arena, token.text);
+    for (char *letter = text; *letter != '\0'; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    token.text = text;
+    return token;
+}
+
+Properties ast_property(Parser *parser, Properties list, Token name, const char *value)
+{
+    if (list.count == MAX_PROPERTIES)
+        parser_fail(parser, name.position, SQLSTATE_LIMIT_EXCEEDED, "too many properties");
+    list_push_in(parser->arena, &list, ((Property){name.text, value, name.position}));
+    return list;
+}
+
+Token ast_join(Parser *parser, Token left, const char *separator, const char *right)
+{
+    if (strlen(left.text) > MAX_JOINED_LENGTH)
+        parser_fail(parser, left.position, SQLSTATE_LIMIT_EXCEEDED, "value is too long");
+    left.text = arena_printf(parser->arena, "%s%s%s", left.text, separator, right);
+    return left;
+}
+
+Statement *ast_statement(Parser *parser, StatementKind kind, Name name)
+{
+    parser->statement->kind = kind;
+    parser->statement->name = name;
+    return parser->statement;
+}
+
+Name ast_object_name(Parser *parser, ObjectKind object, Name name)
+{
+    bool single = object == OBJECT_DATABASE || object == OBJECT_STORE;
+    if ((single && name.schema != NULL) || (object == OBJECT_SCHEMA && name.database != NULL))
+        parser_fail(parser, name.position, SQLSTATE_SYNTAX_ERROR,
+                    "improper qualified name (too many dotted names)");
+    return object == OBJECT_SCHEMA ? (Name){name.schema, NULL, name.name, name.position} : name;
+}
+
+Statement *ast_object_statement(Parser *parser, StatementKind kind, ObjectKind object, Name name)
+{
+    parser->statement->object = object;
+    return ast_statement(parser, kind, ast_object_name(parser, object, name));
+}
+
+void ast_define_column(Parser *parser, Token name, Type type)
+{
+    ColumnDefinition definition = {{name.text, type}, name.position};
+    if (parser->statement->columns.count == MAX_COLUMNS)
+        parser_fail(
+            parser, name.position, SQLSTATE_TOO_MANY_COLUMNS,
+            arena_printf(parser->arena, "relations can have at most %d columns", MAX_COLUMNS));
+    list_push_in(parser->arena, &parser->statement->columns, definition);
+}
+
+static ColumnDefinition *last_definition(Parser *parser)
+{
+    return &parser->statement->columns.items[parser->statement->columns.count - 1];
+}
+
+Column *ast_last_column(Parser *parser)
+{
+    return &last_definition(parser)->column;
+}
+
+void ast_primary_key(Parser *parser, Token token, Names key)
+{
+    if (parser->statement->key.count > 0)
+        parser_fail(parser, token.position, SQLSTATE_INVALID_TABLE_DEFINITION,
+                    "multiple primary keys are not allowed");
+    parser->statement->key = key;
+}
+
+void ast_column_is_key(Parser *parser, Token token)
+{
+    const ColumnDefinition *last = last_definition(parser);
+    Names key = {0};
+    list_push_in(parser->arena, &key,
+                 ((Name){.name = last->column.name, .position = last->position}));
+    ast_primary_key(parser, token, key);
+}
+
+void ast_drop(Parser *parser, ObjectKind object, Names names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        names.items[i] = ast_object_name(parser, object, names.items[i]);
+    ast_statement(parser, STATEMENT_DROP, names.items[0])->names = names;
+    parser->statement->object = object;
+}
+
+static bool find_listing(Token plural, ObjectKind *object)
+{
+    for (size_t i = 0; i < LENGTH_OF(listings); i++) {
+        if (is_word(plural, listings[i].plural)) {
+            *object = listings[i].object;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool lies_within(ObjectKind object, ObjectKind within)
+{
+    switch (object) {
+    case OBJECT_RELATION:
+    case OBJECT_STREAM:
+    case OBJECT_CHANGELOG:
+    case OBJECT_MATERIALIZED_VIEW:
+        return within == OBJECT_SCHEMA;
+    case OBJECT_SCHEMA:
+        return within == OBJECT_DATABASE;
+    case OBJECT_ENTITY:
+        return within == OBJECT_STORE;
+    default:
+        return false;
+    }
+}
+
+void ast_list_objects(Parser *parser, Token plural, ObjectKind within, Name scope)
+{
+    Statement *list = ast_statement(parser, STATEMENT_LIST, ast_object_name(parser, within, scope));
+    if (!find_listing(plural, &list->object))
+        parser_refuse(parser, plural.position,
+                      arena_printf(parser->arena, "listing \"%s\"", plural.text));
+    if (scope.name != NULL && !lies_within(list->object, within))
+        parser_refuse(parser, scope.position,
+                      arena_printf(parser->arena, "listing %s in such an object", plural.text));
+}
+
+Name ast_setting(Parser *parser, Token setting)
+{
+    return ast_name(lower_case(parser, setting));
+}
+
+void ast_show(Parser *parser, Token setting)
+{
+    bool lists = find_listing(setting, &parser->statement->object);
+    ast_statement(parser, lists ? STATEMENT_LIST : STATEMENT_SHOW,
+                  lists ? (Name){0} : ast_setting(parser, setting));
+}
+
+void ast_query_aspect(Parser *parser, Token aspect)
+{
+    static const char *const words[] = {[ASPECT_STATE] = "state",
+                                        [ASPECT_METRICS] = "metrics",
+                                        [ASPECT_EVENTS] = "events",
+                                        [ASPECT_HISTORY] = "history"};
+    for (Aspect known = ASPECT_STATE; known <= ASPECT_HISTORY; known++)
+        if (is_word(aspect, words[known]))
+            parser->statement->aspect = known;
+    if (parser->statement->aspect == ASPECT_NONE)
+        parser_fail_syntax(parser, aspect);
+}
+
+void ast_explain(Parser *parser, Token token)
+{
+    Lexer lexer = parser->lexer;
+    lexer.at = (size_t)(token.position + token.length - 1);
+    Token first;
+    INVARIANT(lexer_next(&lexer, &first, &(Error){0})); /* It has been read before. */
+    int end = parser->previous.position + parser->previous.length;
+
+    Statement *inner = parser->statement;
+    inner->position = first.position;
+    inner->text = (Slice){lexer.sql.data + first.position - 1, (size_t)(end - first.position)};
+    parser->statement = ARENA_NEW(parser->arena, Statement);
+    ast_statement(parser, STATEMENT_EXPLAIN, (Name){0})->inner = inner;
+}
+
+void ast_copy(Parser *parser, StatementKind kind, Token place)
+{
+    Statement *copy = parser->statement;
+    copy->kind = kind;
+    if (place.kind == TOKEN_STRING)
+        parser_refuse(parser, place.position, "COPY with a file or program of the server");
+    else if (!is_word(place, kind == STATEMENT_COPY_FROM ? "stdin" : "stdout"))
+        parser_fail_syntax(parser, place);
+    if (kind == STATEMENT_COPY_TO && copy->select == NULL)
+        copy->select =
+            ast_select_from(parser, ast_from_relation(parser, copy->name), &copy->column_names);
+}
+
+void ast_copy_option(Parser *parser, Token name, const char *value)
+{
+    if (value == NULL && (is_word(name, "csv") || is_word(name, "binary")))
+        ast_set_named(parser, name, "format", name.text);
+    else if (is_word(name, "force"))
+        parser_refuse(parser, name.position, "COPY with FORCE");
+    else
+        ast_set(parser, name, value == NULL ? "true" : value);
+}
+
+void ast_set(Parser *parser, Token setting, const char *value)
+{
+    Properties *properties = &parser->statement->properties;
+    *properties = ast_property(parser, *properties, lower_case(parser, setting), value);
+}
+
+void ast_set_named(Parser *parser, Token token, const char *setting, const char *value)
+{
+    token.text = setting;
+    ast_set(parser, token, value);
+}
+
+void ast_set_defaults(Parser *parser)
+{
+    Properties *modes = &parser->statement->properties;
+    for (size_t i = 0; i < modes->count; i++)
+        modes->items[i].name = arena_printf(parser->arena, "default_%s", modes->items[i].name);
+}
+
+void ast_cursor_option(Parser *parser, Token option)
+{
+    if (is_word(option, "binary") || is_word(option, "scroll"))
+        parser_refuse(parser, option.position,
+                      arena_printf(parser->arena, "a %s cursor", option.text));
+    else if (!is_word(option, "no scroll") && !is_word(option, "insensitive") &&
+             !is_word(option, "asensitive"))
+        parser_fail_syntax(parser, option);
+}

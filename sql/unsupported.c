@@ -1,0 +1,140 @@
+/* The grammar has no rules for these features. Their phrases are looked for only once it has
+ * failed, so no row here can break a statement that works. */
+#include "sql/unsupported.h"
+
+#include <ctype.h>
+
+/* A table ends with a zeroed row. Without a name, the feature is the phrase in upper case. */
+typedef struct Feature {
+    const char *phrase, *name;
+} Feature;
+
+#define SUBQUERY "a subquery outside FROM"
+
+/* clang-format off */
+static const Feature statements[] = {
+    {"update"}, {"delete"}, {"merge"}, {"truncate"}, {"table"}, {"grant"}, {"revoke"},
+    {"savepoint"}, {"release"}, {"rollback to"}, {"rollback _ to", "ROLLBACK TO"}, {"prepare"},
+    {"commit prepared"}, {"rollback prepared"}, {"commit and", "AND CHAIN"},
+    {"rollback and", "AND CHAIN"}, {"execute"}, {"call"}, {"do"}, {"listen"}, {"unlisten"},
+    {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"}, {"checkpoint"}, {"lock"},
+    {"comment"}, {"refresh"}, {"discard"}, {"move"}, {"print"}, {"begin application"},
+    {"end application"}, {"insert into entity"}, {"create or replace"}, {"create entity"},
+    {"drop entity"}, {"drop query"}, {"alter relation"}, {"alter stream"}, {"alter changelog"},
+    {"alter materialized view"}, {"alter database"}, {"alter schema"}, {"alter store"},
+    {"alter system"}, {"alter default privileges"}, {"alter query _ add", "ALTER QUERY ADD TAG"},
+    {"alter query _ owner", "ALTER QUERY OWNER"}, {"describe select"}, {"describe create"},
+    {"describe insert"}, {"describe database"}, {"describe schema"}, {"explain analyze"},
+    {"explain verbose"}, {"explain ( analyze", "EXPLAIN ANALYZE"},
+    {"explain ( verbose", "EXPLAIN VERBOSE"}, {"explain ( format", "EXPLAIN FORMAT"},
+    {"explain ( costs", "EXPLAIN COSTS"}, {"fetch backward"}, {"fetch prior"}, {"fetch first"},
+    {"fetch last"}, {"fetch absolute"}, {"fetch relative"}, {"fetch -", "FETCH BACKWARD"},
+    {"set constraints"}, {"set session authorization"}, {"set transaction snapshot"},
+    {0},
+};
+
+/* Any of these verbs, before any of these objects. */
+static const Feature verbs[] = {
+    {"create"}, {"drop"}, {"alter"}, {"describe"}, {"use"}, {"set"}, {0},
+};
+
+static const Feature objects[] = {
+    {"table"}, {"temp"}, {"temporary"}, {"unlogged"}, {"view"}, {"virtual"}, {"index"},
+    {"unique index"}, {"sequence"}, {"type"}, {"domain"}, {"function"}, {"procedure"}, {"trigger"},
+    {"extension"}, {"role"}, {"user"}, {"group"}, {"policy"}, {"publication"}, {"subscription"},
+    {"schema_registry"}, {"descriptor_source"}, {"function_source"}, {"api_token"}, {"secret"},
+    {"compute_pool"}, {"application"}, {"processor"}, {"pipeline"},
+    {0},
+};
+
+/* These begin at the token that failed, or just before it, where the word passed for a name. */
+static const Feature clauses[] = {
+    {"join"}, {"union"}, {"intersect"}, {"except"}, {"lateral"}, {"match_recognize"}, {"over"},
+    {"window"}, {"grouping sets"}, {"distinct on"}, {"within group"}, {"tablesample"}, {"table"},
+    {"recursive", "WITH RECURSIVE"}, {"with ordinality"}, {"with ties"}, {"for update"},
+    {"for share"}, {"for system_time"}, {"partition by"}, {"on conflict"}, {"returning"},
+    {"default values"}, {"into", "SELECT INTO"}, {"similar to"}, {"collate"}, {"overlaps"},
+    {"symmetric", "BETWEEN SYMMETRIC"}, {"as materialized"}, {"as not materialized"},
+    {"( select", SUBQUERY}, {"( with", SUBQUERY}, {"any (", "ANY"}, {"some (", "SOME"},
+    {"all (", "ALL"}, {"try_cast"}, {"array"}, {"[", "an array or subscript"},
+    {"operator (", "OPERATOR()"}, {"->", "operator ->"}, {"#>", "operator #>"},
+    {"@>", "operator @>"}, {"<@", "operator <@"}, {"&&", "operator &&"}, {"~~", "operator ~~"},
+    {":=", "a named argument"}, {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"},
+    {"references"}, {"foreign key"}, {"generated"}, {"watermark for"}, {"constraint"},
+    {0},
+};
+
+static const Feature functions[] = {
+    {"hop", "HOP"}, {"cumulate", "CUMULATE"}, {"session", "SESSION"}, {"unnest", "UNNEST"},
+    {"link", "LINK"}, {"rollup", "ROLLUP"}, {"cube", "CUBE"}, {"grouping", "GROUPING"},
+    {"row", "ROW"}, {"struct", "STRUCT"}, {"map", "MAP"}, {"values", SUBQUERY},
+    {"rowkey", "rowkey()"}, {"rowmeta", "rowmeta()"}, {"rowid", "rowid()"},
+    {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"}, {"rowingesttime", "rowingesttime()"},
+    {"rowheaders", "rowheaders()"}, {"rowtrace", "rowtrace()"},
+    {0},
+};
+
+static const Feature types[] = {
+    {"struct", "type STRUCT"}, {"map", "type MAP"}, {"row", "type ROW"}, {0},
+};
+/* clang-format on */
+
+bool refuse_feature(const char *feature, int position, Error *err)
+{
+    error_set(err, SQLSTATE_NOT_SUPPORTED, "%s is not supported", feature);
+    return error_at(err, position);
+}
+
+/* The name of the first feature whose phrase comes next; steps over it. */
+static const char *accept_feature(Lexer *lexer, const Feature *feature)
+{
+    while (feature->phrase != NULL && !lexer_accept(lexer, feature->phrase))
+        feature++;
+    if (feature->phrase == NULL || feature->name != NULL)
+        return feature->name;
+    char *name = arena_strdup(lexer->arena, feature->phrase);
+    for (char *letter = name; *letter != '\0'; letter++)
+        *letter = (char)toupper(*letter);
+    return name;
+}
+
+static const char *accept_statement(Lexer *lexer)
+{
+    const char *name = accept_feature(lexer, statements);
+    if (name == NULL && lexer_accept(lexer, "explain"))
+        name = accept_feature(lexer, statements);
+    if (name != NULL)
+        return name;
+    const char *verb = accept_feature(lexer, verbs);
+    const char *object = verb == NULL ? NULL : accept_feature(lexer, objects);
+    return object == NULL ? NULL : arena_printf(lexer->arena, "%s %s", verb, object);
+}
+
+bool unsupported_recognize(Lexer lexer, Token first, Token previous, Token failed, Error *err)
+{
+    const Token starts[] = {first, previous, failed};
+    for (size_t i = 0; i < LENGTH_OF(starts); i++) {
+        lexer.at = (size_t)starts[i].position - 1;
+        const char *feature = i == 0 ? accept_statement(&lexer) : accept_feature(&lexer, clauses);
+        if (feature != NULL)
+            return !refuse_feature(feature, starts[i].position, err);
+    }
+    return false;
+}
+
+static const char *find_feature(const Feature *feature, const char *name)
+{
+    while (feature->phrase != NULL && strcmp(feature->phrase, name) != 0)
+        feature++;
+    return feature->name;
+}
+
+const char *unsupported_function(const char *name)
+{
+    return find_feature(functions, name);
+}
+
+const char *unsupported_type(const char *name)
+{
+    return find_feature(types, name);
+}
