@@ -1,0 +1,133 @@
+/* What a statement's handler is, and what it works with. Private to the commands.
+ *
+ * A statement is analysed when it is prepared, and again only when that may have gone stale. Each
+ * execution then steps it until it is done. All of these are counted, and work on other threads
+ * holds a reference, so a client may leave at any moment. Thread: loop. */
+#pragma once
+
+#include "commands/session.h"
+#include "sql/planner.h"
+
+typedef struct Analysis Analysis;
+typedef struct Result Result;
+typedef struct Task Task;
+
+enum {
+    COMMAND_WRITES = 1,           /* Refused in a read-only transaction. */
+    COMMAND_JOINS_WRITES = 2,     /* The implicit transaction's writes stay pending. */
+    COMMAND_ENDS_TRANSACTION = 4, /* Allowed in a failed one. */
+    COMMAND_VOLATILE = 8,         /* Analysed for each execution. */
+    COMMAND_COUNTS_ROWS = 16,     /* The tag ends with the number of rows sent. */
+};
+
+/* Encoded rows on their way to the front end. */
+typedef struct Output {
+    Buffer *bytes;
+    uint64_t count;
+} Output;
+
+typedef struct Command {
+    const char *tag;
+    bool tag_names_object; /* "DROP" becomes "DROP STREAM". */
+    unsigned flags;
+    /* Plans and describes, without effect. May be NULL. */
+    bool (*analyse)(Analysis *analysis, const Session *session, Error *err);
+
+    /* A command has one of these three. `run` is done at once, and gives no rows. */
+    bool (*run)(Execution *execution, Error *err);
+    Progress (*step)(Execution *execution, Output *out, Error *err);
+    /* Runs inside one change to the catalog. Thread: catalog. */
+    bool (*change)(Task *task, Error *err);
+
+    /* Frees what `execution->state` holds outside the arena. May be NULL. */
+    void (*release)(void *state);
+} Command;
+
+/* Immutable once made, so any thread may read it. */
+struct Analysis {
+    size_t references;
+    Arena arena;
+    const Statement *statement;
+    bool simple;
+    uint64_t settings_generation;
+    PlanContext context; /* Retains its snapshot. */
+    const char *user, *store;
+
+    /* Set by `analyse`. */
+    Description description;
+    const Plan *plan;
+    Scans scans;
+    const void *detail; /* The command's own. */
+};
+
+struct Prepared {
+    size_t references;
+    Session *session;
+    Script *script;
+    const Command *command;
+    Analysis *described; /* The first, which the client has seen. */
+    Analysis *latest;
+};
+
+struct Execution {
+    size_t references;
+    Session *session;
+    Prepared *prepared;
+    const Statement *statement;
+    const Command *command;
+    Analysis *analysis; /* From the first step on. */
+    Arena arena;
+    const Value *parameters;
+    RowEncoder encoder;
+
+    bool canceled;
+    bool irrevocable; /* What it has begun must be seen through, so a cancel has to wait. */
+    bool exhausted;   /* Its last rows have been given. */
+    const char *tag;  /* If not the command's. */
+    Task *task;
+    Result *result;
+    void *state; /* The command's own. */
+};
+
+const Command *command_of(const Statement *statement);
+/* In lower case: "materialized view". */
+const char *object_kind_name(ObjectKind kind);
+
+void analysis_release(Analysis *analysis);
+/* An analysis that holds for the catalog and the settings as they are now, retained. */
+MUST_CHECK Analysis *prepared_analysis(Prepared *prepared, Error *err);
+/* Binds names under the session's settings, in the given snapshot. Thread: any. */
+void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Arena *arena);
+void analysis_gives_rows(Analysis *analysis, const Column *columns, int count);
+/* Keeps a plan, or fails if it is NULL or reads what cannot be read. */
+MUST_CHECK bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err);
+
+void execution_release(Execution *execution);
+FunctionContext execution_function_context(const Execution *execution);
+/* Encodes rows of the described columns, whose values lie one after the other. */
+MUST_CHECK bool execution_encode(Execution *execution, const Value *cells, size_t row_count,
+                                 Output *out, Error *err);
+/* The same, as the execution's last step. */
+Progress execution_answer(Execution *execution, const Value *cells, size_t row_count, Output *out,
+                          Error *err);
+
+static inline Progress progress_of(bool ok)
+{
+    return ok ? PROGRESS_DONE : PROGRESS_FAILED;
+}
+
+static inline Value text_value(const char *text)
+{
+    return text == NULL ? (Value){.is_null = true} : (Value){.bytes = slice_of(text)};
+}
+
+extern const Command select_command, copy_to_command, flush_command, explain_command;
+extern const Command insert_command, copy_from_command;
+extern const Command create_relation_command, drop_command;
+extern const Command create_database_command, create_schema_command, create_store_command;
+extern const Command terminate_query_command, restart_query_command, stop_query_command;
+extern const Command start_query_command, alter_query_command;
+extern const Command list_command, describe_command;
+extern const Command begin_command, start_transaction_command, commit_command, rollback_command;
+extern const Command set_command, reset_command, show_command, use_command;
+extern const Command declare_command, fetch_command, close_command, deallocate_command;

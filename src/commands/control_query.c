@@ -1,0 +1,109 @@
+/* STOP, START, RESTART, TERMINATE and ALTER QUERY. */
+#include "base/suggest.h"
+#include "catalog/change.h"
+#include "catalog/encoding.h"
+#include "commands/queries.h"
+#include "commands/with.h"
+
+static const char *const verbs[TRIGGER_COUNT] = {
+    [TRIGGER_STOP] = "stop",
+    [TRIGGER_START] = "start",
+    [TRIGGER_RESTART] = "restart",
+    [TRIGGER_TERMINATE] = "terminate",
+};
+
+static const char *const advice[QUERY_STATE_COUNT] = {
+    [QUERY_NEW] = "it is already starting",
+    [QUERY_RUNNING] = "it is already running",
+    [QUERY_RESTARTING] = "RESTART QUERY tries again at once",
+    [QUERY_ERRORED] = "use RESTART QUERY",
+    [QUERY_STOPPED] = "START QUERY resumes it",
+    [QUERY_COMPLETED] = "its input has ended; TERMINATE QUERY frees its state",
+    [QUERY_TERMINATED] = "a terminated query has no state left; create a new one",
+};
+
+const QueryEntry *resolve_query(const CatalogSnapshot *snapshot, const Statement *statement,
+                                Error *err)
+{
+    const char *name = statement->name.name;
+    const QueryEntry *query = statement->version == 0 ? snapshot_query_by_id(snapshot, name) : NULL;
+    if (query == NULL)
+        query = snapshot_query_by_name(snapshot, name, statement->version);
+    if (query != NULL)
+        return query;
+
+    const QueryEntry *latest = snapshot_query_by_name(snapshot, name, 0);
+    if (latest != NULL) {
+        error_set(err, SQLSTATE_UNDEFINED_QUERY, "query \"%s\" has no version %d", name,
+                  statement->version);
+        error_hint(err, "its latest version is %d", latest->version);
+    } else {
+        Suggestion suggestion = {.typed = name};
+        for (size_t i = 0; i < snapshot->queries.count; i++)
+            suggestion_consider(&suggestion, snapshot->queries.items[i]->name);
+        error_set(err, SQLSTATE_UNDEFINED_QUERY, "query \"%s\" does not exist", name);
+        suggestion_hint(&suggestion, err);
+    }
+    error_at(err, statement->name.position);
+    return NULL;
+}
+
+static bool refuse_in(QueryState state, const char *verb, const QueryEntry *query, Error *err)
+{
+    error_set(err, SQLSTATE_WRONG_STATE, "cannot %s query \"%s\", which is %s", verb, query->name,
+              query_state_name(state));
+    return error_hint(err, "%s", advice[state]);
+}
+
+bool query_control(Task *task, const QueryEntry *query, QueryTrigger trigger, const char *reason,
+                   Error *err)
+{
+    QueryStatus status;
+    QueryState next;
+    runtime_query_status(task->runtime, query, &task->arena, &status);
+    if (!query_state_next(status.state, trigger, &next))
+        return refuse_in(status.state, verbs[trigger], query, err);
+    const char *message = arena_printf(&task->arena, "%s by %s", reason, task->analysis->user);
+    return catalog_control_query(task->catalog, query->id, status.state, trigger, message, err);
+}
+
+static bool control(Task *task, Error *err)
+{
+    static const QueryTrigger triggers[STATEMENT_KIND_COUNT] = {
+        [STATEMENT_STOP_QUERY] = TRIGGER_STOP,
+        [STATEMENT_START_QUERY] = TRIGGER_START,
+        [STATEMENT_RESTART_QUERY] = TRIGGER_RESTART,
+        [STATEMENT_TERMINATE_QUERY] = TRIGGER_TERMINATE,
+    };
+    const Statement *statement = task->statement;
+    const QueryEntry *query = resolve_query(task->context.snapshot, statement, err);
+    return query != NULL &&
+           query_control(task, query, triggers[statement->kind], command_of(statement)->tag, err);
+}
+
+static bool alter(Task *task, Error *err)
+{
+    Arena *arena = &task->arena;
+    const QueryEntry *query = resolve_query(task->context.snapshot, task->statement, err);
+    if (query == NULL)
+        return false;
+    if (query->state == QUERY_TERMINATED)
+        return refuse_in(query->state, "alter", query, err);
+    Properties changes = {0}, ignored = {0}, merged = {0};
+    if (!with_accept(&task->statement->properties, PROPERTY_TABLES(source_tuning_properties), arena,
+                     &changes, &ignored, err))
+        return false;
+    with_report_ignored(task, &ignored);
+    properties_merge(&merged, arena, &query->properties);
+    properties_merge(&merged, arena, &changes);
+    const char *message = arena_printf(arena, "ALTER QUERY by %s: %s", task->analysis->user,
+                                       properties_to_json(&changes, arena));
+    return catalog_alter_query(task->catalog, query, &merged, message, err);
+}
+
+const Command stop_query_command = {"STOP QUERY", .flags = COMMAND_WRITES, .change = control};
+const Command start_query_command = {"START QUERY", .flags = COMMAND_WRITES, .change = control};
+const Command restart_query_command = {"RESTART QUERY", .flags = COMMAND_WRITES, .change = control};
+const Command terminate_query_command = {"TERMINATE QUERY", .flags = COMMAND_WRITES,
+                                         .change = control};
+const Command alter_query_command = {"ALTER QUERY", .flags = COMMAND_WRITES, .change = alter};

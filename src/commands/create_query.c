@@ -1,0 +1,167 @@
+/* New persistent queries: their names, sources and properties. */
+#include "catalog/change.h"
+#include "commands/queries.h"
+#include "commands/relations.h"
+#include "commands/with.h"
+#include "sql/parser.h"
+
+/* Rows flow from one place to another. A place is a topic's id, or a view's id negated. */
+typedef struct Flow {
+    int64_t from, to;
+    bool followed;
+} Flow;
+
+typedef List(Flow) Flows;
+
+static int64_t place_of(const Relation *relation)
+{
+    return relation->topic != NULL ? relation->topic->id : -relation->id;
+}
+
+static int compare_flows(const void *left_flow, const void *right_flow)
+{
+    int64_t left = ((const Flow *)left_flow)->from, right = ((const Flow *)right_flow)->from;
+    return (left > right) - (left < right);
+}
+
+static Flows sorted_flows(const CatalogSnapshot *snapshot, Arena *arena)
+{
+    Flows flows = {0};
+    for (size_t i = 0; i < snapshot->queries.count; i++) {
+        const QueryEntry *query = snapshot->queries.items[i];
+        for (int j = 0; query->state != QUERY_TERMINATED && j < query->source_count; j++) {
+            Flow flow = {place_of(snapshot_relation_by_id(snapshot, query->source_ids[j])),
+                         place_of(snapshot_relation_by_id(snapshot, query->sink_id))};
+            list_push_in(arena, &flows, flow);
+        }
+    }
+    if (flows.count > 0)
+        qsort(flows.items, flows.count, sizeof(Flow), compare_flows);
+    return flows;
+}
+
+static size_t first_flow_from(const Flows *flows, int64_t place)
+{
+    size_t low = 0, high = flows->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (flows->items[middle].from < place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The source that rows written to the sink would come back to, or NULL. */
+static const Relation *find_cycle(Task *task, const Relation *sink, const Scans *scans)
+{
+    Flows flows = sorted_flows(task->context.snapshot, &task->arena);
+    List(int64_t) reached = {0};
+    list_push_in(&task->arena, &reached, place_of(sink));
+    while (reached.count > 0) {
+        int64_t place = reached.items[--reached.count];
+        for (size_t i = 0; i < scans->count; i++)
+            if (place_of(scans->items[i]->relation) == place)
+                return scans->items[i]->relation;
+        for (size_t i = first_flow_from(&flows, place);
+             i < flows.count && flows.items[i].from == place && !flows.items[i].followed; i++) {
+            flows.items[i].followed = true;
+            list_push_in(&task->arena, &reached, flows.items[i].to);
+        }
+    }
+    return NULL;
+}
+
+static bool read_sources(Task *task, const Plan *plan, const Relation *sink, QueryEntry *query,
+                         Error *err)
+{
+    Scans scans = plan_scans(plan, &task->arena);
+    int64_t *ids = ARENA_ARRAY(&task->arena, int64_t, scans.count);
+    for (size_t i = 0; i < scans.count; i++)
+        ids[i] = scans.items[i]->relation->id;
+    query->source_ids = ids;
+    query->source_count = (int)scans.count;
+
+    const Relation *source = find_cycle(task, sink, &scans);
+    if (source == NULL)
+        return scans_check_readable(&scans, err);
+    error_set(err, SQLSTATE_INVALID_DEFINITION, "the query would form a cycle");
+    return error_detail(err, "rows written to \"%s\" reach \"%s\", which the query reads",
+                        sink->name, source->name);
+}
+
+static bool check_chosen_name(const CatalogSnapshot *snapshot, const char *name, Error *err)
+{
+    if (*name == '\0' || strlen(name) > MAX_NAME_LENGTH)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "a query's name must have 1 to %d bytes", MAX_NAME_LENGTH);
+    for (size_t i = 0; i < snapshot->queries.count; i++) {
+        const QueryEntry *other = snapshot->queries.items[i];
+        if (other->state != QUERY_TERMINATED && strcmp(other->name, name) == 0) {
+            error_set(err, SQLSTATE_DUPLICATE_OBJECT, "query \"%s\" already exists", name);
+            return error_hint(err, "choose another 'query.name', or terminate that query first");
+        }
+    }
+    return true;
+}
+
+static bool choose_name(const CatalogSnapshot *snapshot, const Relation *sink, QueryEntry *query,
+                        Error *err)
+{
+    const char *chosen = properties_text(&query->properties, "query.name", NULL);
+    query->name = chosen != NULL ? chosen : sink->name;
+    const QueryEntry *latest = snapshot_query_by_name(snapshot, query->name, 0);
+    query->version = latest == NULL ? 1 : latest->version + 1;
+    return chosen == NULL || check_chosen_name(snapshot, chosen, err);
+}
+
+bool query_create(Task *task, const Plan *plan, const Relation *sink, const Properties *properties,
+                  Error *err)
+{
+    const Statement *statement = task->statement;
+    Arena *arena = &task->arena;
+    QueryEntry query = {
+        .owner = task->analysis->user,
+        .sql = arena_text(arena, statement->text),
+        .database = task->context.database,
+        .schema = task->context.schema,
+        .time_zone = time_zone_name(task->context.zone),
+        .sink_id = sink->id,
+        .created_sink = statement->kind == STATEMENT_CREATE_RELATION_AS,
+    };
+    Properties ignored = {0};
+    properties_merge(&query.properties, arena, properties);
+    if (!with_accept(
+            &statement->select->query_properties,
+            PROPERTY_TABLES(query_name_properties, source_tuning_properties, foreign_properties),
+            arena, &query.properties, &ignored, err) ||
+        !choose_name(task->context.snapshot, sink, &query, err) ||
+        !read_sources(task, plan, sink, &query, err))
+        return false;
+    query.bounds = runtime_fix_bounds(task->runtime, plan, arena, err);
+    if (query.bounds == NULL || !catalog_add_query(task->catalog, &query, err))
+        return false;
+    with_report_ignored(task, &ignored);
+    error_format(task_notice(task), SQLSTATE_SUCCESS, "query \"%s\" has id %s", query.name,
+                 query.id);
+    return true;
+}
+
+bool query_create_for_insert(Task *task, Error *err)
+{
+    const Relation *sink;
+    const Plan *plan = plan_write(&task->context, task->statement, &sink, err);
+    if (plan == NULL)
+        return false;
+    if (!plan->continuous)
+        return error_set(err, SQLSTATE_WRONG_STATE,
+                         "a source was replaced while the query was being created");
+    Properties kept = {0}, ignored = {0};
+    if (!with_accept(&task->statement->properties,
+                     PROPERTY_TABLES(query_name_properties, foreign_properties), &task->arena,
+                     &kept, &ignored, err))
+        return false;
+    with_report_ignored(task, &ignored);
+    return query_create(task, plan, sink, &kept, err);
+}

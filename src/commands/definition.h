@@ -1,0 +1,21 @@
+/* What a CREATE of a relation asks for, checked and completed but not yet stored. Thread: any. */
+#pragma once
+
+#include "sql/planner.h"
+#include "stores/store.h"
+
+#define PARTITIONS_PROPERTY "topic.partitions"
+
+typedef struct Definition {
+    Relation relation;       /* Without its id, owner and topic. */
+    TopicEntry topic;        /* With the stated properties. A view's has no store. */
+    const StoreClass *class; /* Of that store. */
+    const Plan *plan;        /* For AS SELECT, as are the next two. */
+    const Relation *source;  /* The leftmost; may be NULL. */
+    Properties query_properties;
+    Properties ignored;
+} Definition;
+
+/* `default_store` is the session's. All that it makes lives in the context's arena. */
+MUST_CHECK bool definition_read(const PlanContext *context, const Statement *create,
+                                const char *default_store, Definition *out, Error *err);

@@ -1,0 +1,196 @@
+/* The course that every statement takes, around its handler. */
+#include "base/clock.h"
+#include "commands/result.h"
+#include "commands/session_state.h"
+#include "commands/task.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+Execution *execution_start_take(Prepared *prepared, Arena *arena, const Value *parameters,
+                                RowEncoder encoder)
+{
+    Execution *execution = NEW(Execution);
+    *execution = (Execution){
+        .references = 1,
+        .session = prepared->session,
+        .prepared = prepared,
+        .statement = prepared->described->statement,
+        .command = prepared->command,
+        .arena = *arena,
+        .parameters = parameters,
+        .encoder = encoder,
+    };
+    *arena = (Arena){0};
+    prepared->references++;
+    return execution;
+}
+
+void execution_release(Execution *execution)
+{
+    if (--execution->references > 0)
+        return;
+    if (execution->state != NULL && execution->command->release != NULL)
+        execution->command->release(execution->state);
+    task_destroy(execution->task);
+    analysis_release(execution->analysis);
+    prepared_release(execution->prepared);
+    arena_deinit(&execution->arena);
+    free(execution);
+}
+
+static void close_result(Execution *execution)
+{
+    Result *result = execution->result;
+    execution->result = NULL;
+    result_close(result);
+}
+
+void execution_destroy(Execution *execution)
+{
+    if (execution == NULL)
+        return;
+    task_cancel(execution->task);
+    close_result(execution);
+    execution_release(execution);
+}
+
+void execution_cancel(Execution *execution)
+{
+    execution->canceled = true;
+    task_cancel(execution->task);
+    session_wake_soon(execution->session);
+}
+
+static const char *command_tag(Execution *execution)
+{
+    const Command *command = execution->command;
+    if (!command->tag_names_object)
+        return command->tag;
+    char *tag = arena_printf(&execution->arena, "%s %s", command->tag,
+                             object_kind_name(execution->statement->object));
+    for (char *at = tag; *at != '\0'; at++)
+        *at = (char)toupper(*at);
+    return tag;
+}
+
+/* Earlier writes are committed first if the statement could otherwise tell that they are not. */
+static Progress begin(Execution *execution, Error *err)
+{
+    Session *session = execution->session;
+    unsigned flags = execution->command->flags;
+    if (!transaction_admits(session, execution->command, err))
+        return PROGRESS_FAILED;
+    if ((flags & COMMAND_WRITES) &&
+        settings_is(&session->settings, SETTING_TRANSACTION_READ_ONLY, "on"))
+        return progress_of(error_set(err, SQLSTATE_READ_ONLY_TRANSACTION,
+                                     "cannot execute %s in a read-only transaction",
+                                     command_tag(execution)));
+    Analysis *analysis = prepared_analysis(execution->prepared, err);
+    if (analysis == NULL)
+        return PROGRESS_FAILED;
+    Progress progress = PROGRESS_DONE;
+    if (!(flags & COMMAND_JOINS_WRITES) || analysis->scans.count > 0)
+        progress = transaction_commit_implicit(session, err);
+    execution->irrevocable = progress == PROGRESS_WAITING;
+    if (progress == PROGRESS_DONE)
+        execution->analysis = analysis;
+    else
+        analysis_release(analysis);
+    return progress;
+}
+
+static bool is_canceled(const Execution *execution, Error *err)
+{
+    if (!execution->canceled || execution->irrevocable)
+        return false;
+    error_set(err, SQLSTATE_CANCELED, "canceling statement due to user request");
+    return true;
+}
+
+static Progress advance(Execution *execution, Output *out, Error *err)
+{
+    if (execution->exhausted)
+        return PROGRESS_DONE;
+    if (execution->analysis == NULL) {
+        Progress progress = is_canceled(execution, err) ? PROGRESS_FAILED : begin(execution, err);
+        if (progress != PROGRESS_DONE)
+            return progress;
+    }
+    if (is_canceled(execution, err))
+        return PROGRESS_FAILED;
+    const Command *command = execution->command;
+    if (command->run != NULL)
+        return progress_of(command->run(execution, err));
+    if (command->step != NULL)
+        return command->step(execution, out, err);
+    return task_change_catalog(execution, command->change, err);
+}
+
+Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Error *err)
+{
+    Output out = {.bytes = rows};
+    Progress progress = advance(execution, &out, err);
+    *count = out.count;
+    if (progress == PROGRESS_DONE)
+        execution->exhausted = true;
+    if (progress == PROGRESS_FAILED)
+        rows->length = 0;
+    if (progress == PROGRESS_DONE || progress == PROGRESS_FAILED)
+        close_result(execution);
+    return progress;
+}
+
+const char *execution_tag(Execution *execution, uint64_t rows_sent)
+{
+    if (execution->tag != NULL)
+        return execution->tag;
+    if (execution->command->flags & COMMAND_COUNTS_ROWS)
+        return arena_printf(&execution->arena, "%s %" PRIu64, execution->command->tag, rows_sent);
+    return command_tag(execution);
+}
+
+FunctionContext execution_function_context(const Execution *execution)
+{
+    const Analysis *analysis = execution->analysis;
+    return (FunctionContext){
+        .now_us = clock_wall_us(),
+        .zone = analysis->context.zone,
+        .user = analysis->user,
+        .database = analysis->context.database,
+        .schema = analysis->context.schema,
+    };
+}
+
+bool execution_encode(Execution *execution, const Value *cells, size_t row_count, Output *out,
+                      Error *err)
+{
+    const Description *description = &execution->analysis->description;
+    int width = description->column_count;
+    Arena arena = {0};
+    bool ok = true;
+    for (size_t first = 0; ok && first < row_count; first += BATCH_ROWS) {
+        uint32_t count = (uint32_t)MIN(row_count - first, BATCH_ROWS);
+        Vector *columns = ARENA_ARRAY(&arena, Vector, width);
+        for (int i = 0; i < width; i++) {
+            columns[i] = vector_create(description->columns[i].type.id, count, &arena);
+            for (uint32_t row = 0; row < count; row++)
+                vector_set(&columns[i], row, &cells[(first + row) * width + i], count, &arena);
+        }
+        Batch batch = {.count = count, .column_count = width, .columns = columns};
+        ok = execution->encoder.encode(execution->encoder.context, &batch, out->bytes, err);
+        out->count += count;
+        arena_reset(&arena);
+    }
+    arena_deinit(&arena);
+    return ok;
+}
+
+Progress execution_answer(Execution *execution, const Value *cells, size_t row_count, Output *out,
+                          Error *err)
+{
+    if (!execution_encode(execution, cells, row_count, out, err))
+        return PROGRESS_FAILED;
+    execution->exhausted = true;
+    return row_count > 0 ? PROGRESS_ROWS : PROGRESS_DONE;
+}

@@ -1,0 +1,129 @@
+#include "commands/listings.h"
+
+#define HEADINGS(...) .headings = ((const Heading[]){__VA_ARGS__, {0}})
+#define PROPERTIES(...) .properties = ((const char *const[]){__VA_ARGS__, NULL})
+
+static const Listing databases = {
+    &databases_table,
+    HEADINGS({"Name", "name"}, {"Is Default", "is_default"}, {"Owner", "owner"},
+             {"Created At", "created_at"}),
+};
+
+static const Listing schemas = {
+    &schemas_table,
+    HEADINGS({"Name", "name"}, {"Is Default", "is_default"}, {"Owner", "owner"},
+             {"Created At", "created_at"}),
+};
+
+static const Listing stores = {
+    &stores_table,
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"State", "status"}, {"Message"},
+             {"IsDefault", "is_default"}, {"Owner", "owner"}, {"CreatedAt", "created_at"},
+             {"UpdatedAt", "updated_at"}, {"Path", "path"}),
+};
+
+static const Listing store = {
+    &stores_table,
+    HEADINGS({"Metadata", "metadata"}, {"Uri"}, {"Details", "properties"}, {"TlsEnabled"},
+             {"VerifyHostname"}, {"SchemaRegistry"}, {"Path", "path"}),
+};
+
+static const Listing entities = {
+    &entities_table,
+    HEADINGS({"Name", "name"}, {"IsLeaf", "is_leaf"}),
+};
+
+static const Listing entity = {
+    &entities_table,
+    HEADINGS({"Name", "name"}, {"Store", "store_name"}, {"Partitions", "partitions"}, {"Replicas"},
+             {"KeyDescriptor"}, {"ValueDescriptor"}, {"Configs", "properties"},
+             {"Relations", "relations"}, {"HeldBy", "held_by"}),
+};
+
+static const Listing relations = {
+    &relations_table,
+    HEADINGS({"Name", "name"}, {"Type", "relation_type"}, {"Owner", "owner"}, {"State", "state"},
+             {"Properties", "properties"}, {"Created At", "created_at"},
+             {"Updated At", "updated_at"}),
+};
+
+static const Listing columns = {
+    &relation_columns_table,
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"Nullable", "nullable"},
+             {"Properties", "properties"}),
+};
+
+static const Listing functions = {
+    &functions_table,
+    HEADINGS({"Name", "name"}, {"Kind", "kind"}, {"Arguments", "arguments"}, {"Result", "result"},
+             {"Summary", "summary"}),
+};
+
+static const Listing queries = {
+    &queries_table,
+    HEADINGS({"ID", "id"}, {"Name", "name"}, {"Version", "version"},
+             {"IntendedState", "intended_state"}, {"ActualState", "state"}, {"Query", "sql"},
+             {"Owner", "owner"}, {"CreatedAt", "created_at"}, {"UpdatedAt", "updated_at"}),
+};
+
+static const Listing query = {
+    &queries_table,
+    PROPERTIES("id", "name", "version", "state", "error", "sql", "sources", "sink", "flow",
+               "restarts", "last_checkpoint", "records_in", "records_out", "rates", "lag",
+               "watermark", "late", "bad", "state_bytes", "skipped_tombstones", "positions",
+               "pending", "properties"),
+};
+
+static const Listing query_metrics = {
+    &queries_table,
+    PROPERTIES("records_in", "records_out", "records_in_per_second", "records_out_per_second",
+               "lag", "watermark", "late", "bad", "skipped_tombstones", "state_bytes",
+               "checkpoints", "last_checkpoint", "restarts"),
+};
+
+static const Listing query_state = {
+    &query_positions_table,
+    HEADINGS({"Relation Name", "relation_name"}, {"Store Type", "store_type"}, {"Info", "info"}),
+};
+
+static const Listing query_events = {
+    &query_events_table,
+    HEADINGS({"At", "at"}, {"FromState", "from_state"}, {"ToState", "to_state"},
+             {"Message", "message"}),
+};
+
+static const Listing *query_listing(Aspect aspect)
+{
+    switch (aspect) {
+    case ASPECT_STATE:
+        return &query_state;
+    case ASPECT_METRICS:
+        return &query_metrics;
+    case ASPECT_EVENTS:
+    case ASPECT_HISTORY:
+        return &query_events;
+    default:
+        return &query;
+    }
+}
+
+const Listing *listing_for(const Statement *statement)
+{
+    bool lists = statement->kind == STATEMENT_LIST;
+    switch (statement->object) {
+    case OBJECT_DATABASE:
+        return &databases;
+    case OBJECT_SCHEMA:
+        return &schemas;
+    case OBJECT_STORE:
+        return lists ? &stores : &store;
+    case OBJECT_ENTITY:
+        return lists ? &entities : &entity;
+    case OBJECT_FUNCTION:
+        return &functions;
+    case OBJECT_QUERY:
+        return lists ? &queries : query_listing(statement->aspect);
+    default:
+        return lists ? &relations : &columns;
+    }
+}

@@ -1,0 +1,70 @@
+/* SELECT, COPY TO and FLUSH. */
+#include "commands/result.h"
+#include "commands/session_state.h"
+
+static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
+{
+    if (!analysis_keep_plan(analysis, plan_select(&analysis->context, select, err), err))
+        return false;
+    analysis_gives_rows(analysis, analysis->plan->columns, analysis->plan->column_count);
+    return true;
+}
+
+static bool deliver_as_copy(Analysis *analysis, const Properties *options, Error *err)
+{
+    analysis->description.delivery = DELIVERY_COPY_OUT;
+    return copy_format_from_options(options, &analysis->description.copy, err);
+}
+
+/* psql shows no row of an ordinary result before its end, but prints a COPY as it comes. */
+static bool wants_copy(const Analysis *analysis, const Settings *settings)
+{
+    if (!analysis->simple || !analysis->plan->continuous)
+        return false;
+    if (settings_is(settings, SETTING_STREAM_DELIVERY, "auto"))
+        return analysis->statement->select->limit == NULL &&
+               settings_is(settings, SETTING_APPLICATION_NAME, "psql");
+    return settings_is(settings, SETTING_STREAM_DELIVERY, "copy");
+}
+
+static bool analyse_select(Analysis *analysis, const Session *session, Error *err)
+{
+    if (!analyse_query(analysis, analysis->statement->select, err))
+        return false;
+    if (!wants_copy(analysis, &session->settings))
+        return true;
+    Properties options = {0};
+    properties_set(&options, &analysis->arena, "header", "true");
+    return deliver_as_copy(analysis, &options, err);
+}
+
+/* Copying a relation by name is an export, so it ends. */
+static bool analyse_copy_to(Analysis *analysis, const Session *session UNUSED, Error *err)
+{
+    const Statement *copy = analysis->statement;
+    Select select = *copy->select;
+    if (copy->name.name != NULL)
+        select.emit = EMIT_CLAUSE_SNAPSHOT;
+    return analyse_query(analysis, &select, err) &&
+           deliver_as_copy(analysis, &copy->properties, err);
+}
+
+static Progress step_select(Execution *execution, Output *out, Error *err)
+{
+    if (execution->result == NULL)
+        execution->result = result_open(execution, execution->encoder);
+    return result_next(execution->result, out, err);
+}
+
+static Progress step_flush(Execution *execution, Output *out, Error *err)
+{
+    if (execution->result == NULL)
+        execution->result = result_open_flush(execution);
+    return result_next(execution->result, out, err);
+}
+
+const Command select_command = {
+    .tag = "SELECT", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_select, .step = step_select};
+const Command copy_to_command = {
+    .tag = "COPY", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_copy_to, .step = step_select};
+const Command flush_command = {.tag = "FLUSH", .step = step_flush};

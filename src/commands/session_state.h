@@ -1,0 +1,37 @@
+/* What a session holds. Private to the commands. Thread: loop. */
+#pragma once
+
+#include "commands/command.h"
+#include "commands/settings.h"
+#include "commands/transaction.h"
+
+typedef struct NamedCursor NamedCursor;
+
+struct Session {
+    size_t references;
+    Services *services;
+    SessionHooks hooks; /* Zeroed once the client has left. */
+    Settings settings;
+    Transaction transaction;
+    List(NamedCursor *) cursors;
+    uint64_t cursors_declared;
+};
+
+typedef enum Severity {
+    SEVERITY_NOTICE,
+    SEVERITY_WARNING,
+} Severity;
+
+void session_release(Session *session);
+void session_notify(Session *session, Severity severity, const Error *notice);
+/* Only from a call that the loop's mailbox makes. */
+void session_wake(Session *session);
+/* Wakes it after the loop has had a turn. */
+void session_wake_soon(Session *session);
+/* These bracket work on another thread, which keeps the session and the server alive. */
+void session_begin_work(Session *session);
+void session_end_work(Session *session);
+
+/* Closes the cursors that do not outlive a transaction which ends so. */
+void cursors_end_transaction(Session *session, bool committed);
+void cursors_close_all(Session *session);

@@ -1,0 +1,207 @@
+#include "commands/settings.h"
+
+#include "base/suggest.h"
+#include "types/text.h"
+
+#include <strings.h>
+
+#define MAX_SETTING_SIZE (4 * KIB)
+
+bool setting_find(const char *name, SettingId *out, Error *err)
+{
+    for (*out = 0; *out < SETTING_COUNT; (*out)++)
+        if (strcasecmp(settings_table[*out].name, name) == 0)
+            return true;
+    Suggestion suggestion = {.typed = name};
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        suggestion_consider(&suggestion, settings_table[id].name);
+    error_set(err, SQLSTATE_UNDEFINED_OBJECT, "unrecognized configuration parameter \"%s\"", name);
+    return suggestion_hint(&suggestion, err);
+}
+
+static const char *default_value(const Settings *settings, SettingId id)
+{
+    const Setting *setting = &settings_table[id];
+    if (setting->follows != NULL)
+        return settings_get(settings, setting->follows - settings_table);
+    return settings->values[id].at_start ?: setting->initial;
+}
+
+const char *settings_get(const Settings *settings, SettingId id)
+{
+    const SettingValues *values = &settings->values[id];
+    return values->local ?: values->pending ?: values->session ?: default_value(settings, id);
+}
+
+bool settings_is(const Settings *settings, SettingId id, const char *value)
+{
+    return strcmp(settings_get(settings, id), value) == 0;
+}
+
+static const char *check_choice(const Setting *setting, const char *value, Error *err)
+{
+    for (const char *const *choice = setting->choices; *choice != NULL; choice++)
+        if (strcasecmp(*choice, value) == 0)
+            return *choice;
+    if (setting->flags & SETTING_PARTIAL)
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "\"%s\" is not supported", value);
+    else
+        error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value \"%s\"", value);
+    Buffer listed = {0};
+    for (int i = 0; setting->choices[i] != NULL; i++)
+        buffer_printf(&listed, "%s%s", i > 0 ? ", " : "", setting->choices[i]);
+    error_hint(err, "available values: %s", buffer_text(&listed));
+    buffer_deinit(&listed);
+    return NULL;
+}
+
+static const char *check_value(const Setting *setting, const char *value, Error *err)
+{
+    if (strlen(value) > MAX_SETTING_SIZE) {
+        error_set(err, SQLSTATE_LIMIT_EXCEEDED, "value is longer than %zu bytes", MAX_SETTING_SIZE);
+        return NULL;
+    }
+    if (!text_check_encoding(slice_of(value), err))
+        return NULL;
+    if (setting->choices != NULL)
+        return check_choice(setting, value, err);
+    return setting->check == NULL ? value : setting->check(value, err);
+}
+
+/* Gives *value, unless it is NULL, its usual spelling. */
+static bool check(SettingId id, const char **value, Error *err)
+{
+    const Setting *setting = &settings_table[id];
+    if (setting->flags & SETTING_FIXED)
+        return error_set(err, SQLSTATE_CANNOT_CHANGE_SETTING, "parameter \"%s\" cannot be changed",
+                         setting->name);
+    if (*value == NULL)
+        return true;
+    *value = check_value(setting->follows ?: setting, *value, err);
+    return *value != NULL || error_prefix(err, "parameter \"%s\"", setting->name);
+}
+
+static void replace(char **slot, const char *value)
+{
+    char *copy = value == NULL ? NULL : memory_strdup(value);
+    free(*slot);
+    *slot = copy;
+}
+
+static void note_change(Settings *settings, SettingId id)
+{
+    const Setting *setting = &settings_table[id];
+    const char *value = settings_get(settings, id);
+    if (id == SETTING_TIME_ZONE) {
+        Error err;
+        INVARIANT(time_zone_find(value, &settings->zone, &err));
+    }
+    if (setting->flags & SETTING_AFFECTS_PLANS)
+        settings->generation++;
+    if ((setting->flags & SETTING_REPORTED) && settings->hooks->setting_changed != NULL)
+        settings->hooks->setting_changed(settings->hooks->context, setting->name, value);
+}
+
+bool settings_init(Settings *settings, const char *user, const char *database,
+                   const Properties *start_up, const SessionHooks *hooks, Error *err)
+{
+    settings->hooks = hooks;
+    replace(&settings->values[SETTING_SESSION_AUTHORIZATION].at_start, user);
+    replace(&settings->values[SETTING_DATABASE].at_start, database);
+    for (size_t i = 0; i < start_up->count; i++) {
+        const char *value = start_up->items[i].value;
+        SettingId id;
+        if (!setting_find(start_up->items[i].name, &id, err) || !check(id, &value, err))
+            return false;
+        replace(&settings->values[id].at_start, value);
+    }
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        note_change(settings, id);
+    return true;
+}
+
+void settings_deinit(Settings *settings)
+{
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        SettingValues *values = &settings->values[id];
+        free(values->at_start);
+        free(values->session);
+        free(values->pending);
+        free(values->local);
+    }
+}
+
+void settings_assign(Settings *settings, SettingId id, const char *value, bool local)
+{
+    SettingValues *values = &settings->values[id];
+    local = local || settings_table[id].follows != NULL;
+    if (local && !settings->in_transaction)
+        return;
+    value = value ?: default_value(settings, id);
+    bool changes = !settings_is(settings, id, value);
+    if (local) {
+        replace(&values->local, value);
+    } else {
+        replace(settings->in_transaction ? &values->pending : &values->session, value);
+        replace(&values->local, NULL);
+    }
+    if (changes)
+        note_change(settings, id);
+}
+
+bool settings_set(Settings *settings, SettingId id, const char *value, bool local, Error *err)
+{
+    if (!check(id, &value, err))
+        return false;
+    settings_assign(settings, id, value, local);
+    return true;
+}
+
+void settings_end_transaction(Settings *settings, bool committed)
+{
+    settings->in_transaction = false;
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        SettingValues *values = &settings->values[id];
+        bool reverts = values->local != NULL || (values->pending != NULL && !committed);
+        if (committed && values->pending != NULL)
+            replace(&values->session, values->pending);
+        replace(&values->pending, NULL);
+        replace(&values->local, NULL);
+        if (reverts)
+            note_change(settings, id);
+    }
+}
+
+/* Takes one name, which may be in double quotes, off a list with commas. */
+static const char *next_name(const char **list, Arena *arena)
+{
+    const char *at = *list + strspn(*list, " ");
+    char *name = arena_alloc(arena, strlen(at) + 1), *end = name;
+    for (bool quoted = false; *at != '\0' && (quoted || *at != ','); at++) {
+        if (*at != '"')
+            *end++ = *at;
+        else if (quoted && at[1] == '"')
+            *end++ = *at++;
+        else
+            quoted = !quoted;
+    }
+    *end = '\0';
+    *list = *at == ',' ? at + 1 : at;
+    return name;
+}
+
+const char *settings_schema(const Settings *settings, const CatalogSnapshot *snapshot, Arena *arena)
+{
+    const DatabaseEntry *database =
+        snapshot_database(snapshot, settings_get(settings, SETTING_DATABASE));
+    const char *path = settings_get(settings, SETTING_SEARCH_PATH), *first = NULL;
+    do {
+        const char *name = next_name(&path, arena);
+        if (strcmp(name, "$user") == 0)
+            name = arena_strdup(arena, settings_get(settings, SETTING_SESSION_AUTHORIZATION));
+        if (database != NULL && snapshot_schema(snapshot, database, name) != NULL)
+            return name;
+        first = first ?: name;
+    } while (*path != '\0');
+    return first;
+}

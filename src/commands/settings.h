@@ -1,0 +1,98 @@
+/* A session's settings. Thread: loop. */
+#pragma once
+
+#include "commands/session.h"
+
+/* In the order of SHOW ALL. */
+typedef enum SettingId {
+    SETTING_APPLICATION_NAME,
+    SETTING_BYTEA_OUTPUT,
+    SETTING_CLIENT_ENCODING,
+    SETTING_CLIENT_MIN_MESSAGES,
+    SETTING_DATABASE,
+    SETTING_DATE_STYLE,
+    SETTING_DEFAULT_TRANSACTION_DEFERRABLE,
+    SETTING_DEFAULT_TRANSACTION_ISOLATION,
+    SETTING_DEFAULT_TRANSACTION_READ_ONLY,
+    SETTING_EXTRA_FLOAT_DIGITS,
+    SETTING_IDLE_IN_TRANSACTION_TIMEOUT,
+    SETTING_IN_HOT_STANDBY,
+    SETTING_INTEGER_DATETIMES,
+    SETTING_INTERVAL_STYLE,
+    SETTING_IS_SUPERUSER,
+    SETTING_LOCK_TIMEOUT,
+    SETTING_MAX_IDENTIFIER_LENGTH,
+    SETTING_READ_CONSISTENCY,
+    SETTING_SEARCH_PATH,
+    SETTING_SERVER_ENCODING,
+    SETTING_SERVER_VERSION,
+    SETTING_SERVER_VERSION_NUM,
+    SETTING_SESSION_AUTHORIZATION,
+    SETTING_STANDARD_CONFORMING_STRINGS,
+    SETTING_STATEMENT_TIMEOUT,
+    SETTING_STORE,
+    SETTING_STREAM_DELIVERY,
+    SETTING_SYNCHRONOUS_COMMIT,
+    SETTING_TIME_ZONE,
+    SETTING_TRANSACTION_DEFERRABLE,
+    SETTING_TRANSACTION_ISOLATION,
+    SETTING_TRANSACTION_READ_ONLY,
+    SETTING_COUNT,
+} SettingId;
+
+enum {
+    SETTING_REPORTED = 1,      /* The client is told of each change. */
+    SETTING_FIXED = 2,         /* SET cannot change it. */
+    SETTING_AFFECTS_PLANS = 4, /* A change makes prepared statements stale. */
+    SETTING_PARTIAL = 8,       /* PostgreSQL has values besides `choices`. */
+};
+
+typedef struct Setting {
+    const char *name;
+    const char *initial;
+    const char *summary;
+    unsigned flags;
+    const char *const *choices; /* Ends with NULL. */
+    /* The value's usual spelling, or NULL if it is refused. May be NULL. */
+    const char *(*check)(const char *value, Error *err);
+    /* If there is one, this lasts for one transaction, and starts from that setting's value. */
+    const struct Setting *follows;
+} Setting;
+
+extern const Setting settings_table[SETTING_COUNT];
+
+/* Each is on the heap, or NULL for the one before it, or at last the table's. */
+typedef struct SettingValues {
+    char *at_start; /* What RESET goes back to. */
+    char *session;
+    char *pending; /* From SET in the open transaction. */
+    char *local;   /* From SET LOCAL. */
+} SettingValues;
+
+typedef struct Settings {
+    SettingValues values[SETTING_COUNT];
+    const SessionHooks *hooks;
+    bool in_transaction;
+    const TimeZone *zone;
+    uint64_t generation; /* Counts the changes that affect plans. */
+} Settings;
+
+/* Reports all that is reported. Call settings_deinit() even if it fails. */
+MUST_CHECK bool settings_init(Settings *settings, const char *user, const char *database,
+                              const Properties *start_up, const SessionHooks *hooks, Error *err);
+void settings_deinit(Settings *settings);
+
+/* Ignores case. */
+MUST_CHECK bool setting_find(const char *name, SettingId *out, Error *err);
+const char *settings_get(const Settings *settings, SettingId id);
+bool settings_is(const Settings *settings, SettingId id, const char *value);
+/* The first schema of search_path that exists, else the first that it names. */
+const char *settings_schema(const Settings *settings, const CatalogSnapshot *snapshot,
+                            Arena *arena);
+
+/* Checks the value, as SET does. NULL is DEFAULT. */
+MUST_CHECK bool settings_set(Settings *settings, SettingId id, const char *value, bool local,
+                             Error *err);
+/* The same without checks. */
+void settings_assign(Settings *settings, SettingId id, const char *value, bool local);
+void settings_end_transaction(Settings *settings, bool committed);

@@ -1,0 +1,19 @@
+/* Checks a client's rows against a relation, and packs them as its records. Thread: any. */
+#pragma once
+
+#include "catalog/snapshot.h"
+#include "formats/format.h"
+
+typedef struct Sink {
+    const Relation *relation;
+    const Format *format;
+    RecordLayout layout;
+    /* The relation's, with `not_null` also on its key and its event time. */
+    const Column *columns;
+    int time_column; /* -1 if records are stamped with the time of writing. */
+} Sink;
+
+/* Borrows the relation. */
+MUST_CHECK const Sink *sink_create(const Relation *relation, Arena *arena, Error *err);
+/* A RowEncoder's `encode`, for batches of all the relation's columns. */
+MUST_CHECK bool sink_encode(const void *context, const Batch *batch, Buffer *out, Error *err);

@@ -1,0 +1,53 @@
+/* Which handler serves which statement. */
+#include "commands/command.h"
+
+static const Command *const commands[STATEMENT_KIND_COUNT] = {
+    [STATEMENT_SELECT] = &select_command,
+    [STATEMENT_INSERT] = &insert_command,
+    [STATEMENT_CREATE_RELATION] = &create_relation_command,
+    [STATEMENT_CREATE_RELATION_AS] = &create_relation_command,
+    [STATEMENT_CREATE_DATABASE] = &create_database_command,
+    [STATEMENT_CREATE_SCHEMA] = &create_schema_command,
+    [STATEMENT_CREATE_STORE] = &create_store_command,
+    [STATEMENT_DROP] = &drop_command,
+    [STATEMENT_USE] = &use_command,
+    [STATEMENT_LIST] = &list_command,
+    [STATEMENT_DESCRIBE] = &describe_command,
+    [STATEMENT_TERMINATE_QUERY] = &terminate_query_command,
+    [STATEMENT_RESTART_QUERY] = &restart_query_command,
+    [STATEMENT_STOP_QUERY] = &stop_query_command,
+    [STATEMENT_START_QUERY] = &start_query_command,
+    [STATEMENT_ALTER_QUERY] = &alter_query_command,
+    [STATEMENT_FLUSH] = &flush_command,
+    [STATEMENT_EXPLAIN] = &explain_command,
+    [STATEMENT_COPY_FROM] = &copy_from_command,
+    [STATEMENT_COPY_TO] = &copy_to_command,
+    [STATEMENT_BEGIN] = &begin_command,
+    [STATEMENT_START_TRANSACTION] = &start_transaction_command,
+    [STATEMENT_COMMIT] = &commit_command,
+    [STATEMENT_ROLLBACK] = &rollback_command,
+    [STATEMENT_SET] = &set_command,
+    [STATEMENT_RESET] = &reset_command,
+    [STATEMENT_SHOW] = &show_command,
+    [STATEMENT_DECLARE] = &declare_command,
+    [STATEMENT_FETCH] = &fetch_command,
+    [STATEMENT_CLOSE] = &close_command,
+    [STATEMENT_DEALLOCATE] = &deallocate_command,
+};
+
+const Command *command_of(const Statement *statement)
+{
+    return commands[statement->kind];
+}
+
+const char *object_kind_name(ObjectKind kind)
+{
+    static const char *const names[] = {
+        [OBJECT_RELATION] = "relation",   [OBJECT_STREAM] = "stream",
+        [OBJECT_CHANGELOG] = "changelog", [OBJECT_MATERIALIZED_VIEW] = "materialized view",
+        [OBJECT_DATABASE] = "database",   [OBJECT_SCHEMA] = "schema",
+        [OBJECT_STORE] = "store",         [OBJECT_QUERY] = "query",
+        [OBJECT_FUNCTION] = "function",   [OBJECT_ENTITY] = "entity",
+    };
+    return names[kind];
+}

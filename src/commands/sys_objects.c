@@ -1,0 +1,194 @@
+/* sys.databases, schemas, stores, relations and relation_columns. */
+#include "catalog/encoding.h"
+#include "commands/relations.h"
+#include "commands/tables.h"
+#include "types/type_name.h"
+
+static const Column database_columns[] = {
+    {"name", {TYPE_VARCHAR}},
+    {"is_default", {TYPE_BOOLEAN}},
+    {"owner", {TYPE_VARCHAR}},
+    {"created_at", {TYPE_TIMESTAMPTZ}},
+};
+
+static bool is_current_database(const Filling *filling, const DatabaseEntry *database)
+{
+    return strcmp(database->name, filling->task->context.database) == 0;
+}
+
+static bool fill_databases(Filling *filling, Error *err UNUSED)
+{
+    for (size_t i = 0; i < filling->snapshot->databases.count; i++) {
+        const DatabaseEntry *database = filling->snapshot->databases.items[i];
+        put_text(filling, database->name);
+        put_boolean(filling, is_current_database(filling, database));
+        put_text(filling, database->owner);
+        put_integer(filling, database->created_us);
+    }
+    return true;
+}
+
+static const Column schema_columns[] = {
+    {"name", {TYPE_VARCHAR}},  {"database_name", {TYPE_VARCHAR}},  {"is_default", {TYPE_BOOLEAN}},
+    {"owner", {TYPE_VARCHAR}}, {"created_at", {TYPE_TIMESTAMPTZ}},
+};
+
+static bool is_in_scope(const Scope *scope, const SchemaEntry *schema)
+{
+    return (scope->database == NULL || scope->database == schema->database) &&
+           (scope->schema == NULL || scope->schema == schema);
+}
+
+static bool fill_schemas(Filling *filling, Error *err UNUSED)
+{
+    for (size_t i = 0; i < filling->snapshot->schemas.count; i++) {
+        const SchemaEntry *schema = filling->snapshot->schemas.items[i];
+        if (!is_in_scope(&filling->scope, schema))
+            continue;
+        put_text(filling, schema->name);
+        put_text(filling, schema->database->name);
+        put_boolean(filling, is_current_database(filling, schema->database) &&
+                                 strcmp(schema->name, filling->task->context.schema) == 0);
+        put_text(filling, schema->owner);
+        put_integer(filling, schema->created_us);
+    }
+    return true;
+}
+
+static const Column store_columns[] = {
+    {"name", {TYPE_VARCHAR}},           {"type", {TYPE_VARCHAR}},
+    {"status", {TYPE_VARCHAR}},         {"is_default", {TYPE_BOOLEAN}},
+    {"properties", {TYPE_VARCHAR}},     {"metadata", {TYPE_VARCHAR}},
+    {"path", {TYPE_VARCHAR}},           {"owner", {TYPE_VARCHAR}},
+    {"created_at", {TYPE_TIMESTAMPTZ}}, {"updated_at", {TYPE_TIMESTAMPTZ}},
+};
+
+static bool fill_stores(Filling *filling, Error *err UNUSED)
+{
+    for (size_t i = 0; i < filling->snapshot->stores.count; i++) {
+        const StoreEntry *store = filling->snapshot->stores.items[i];
+        if (filling->scope.store != NULL && filling->scope.store != store)
+            continue;
+        Properties metadata = {0};
+        properties_set(&metadata, filling->arena, "name", store->name);
+        properties_set(&metadata, filling->arena, "type", store->type);
+        put_text(filling, store->name);
+        put_text(filling, store->type);
+        put_text(filling, "ready");
+        put_boolean(filling, strcmp(store->name, filling->task->analysis->store) == 0);
+        put_properties(filling, &store->properties);
+        put_properties(filling, &metadata);
+        put_text(filling, properties_text(&store->properties, "path", NULL));
+        put_text(filling, store->owner);
+        put_integer(filling, store->created_us);
+        put_integer(filling, store->created_us);
+    }
+    return true;
+}
+
+static const Column relation_columns[] = {
+    {"id", {TYPE_BIGINT}},
+    {"name", {TYPE_VARCHAR}},
+    {"schema_name", {TYPE_VARCHAR}},
+    {"database_name", {TYPE_VARCHAR}},
+    {"fqn", {TYPE_VARCHAR}},
+    {"relation_type", {TYPE_VARCHAR}},
+    {"store_name", {TYPE_VARCHAR}},
+    {"topic", {TYPE_VARCHAR}},
+    {"primary_key", {TYPE_VARCHAR}},
+    {"state", {TYPE_VARCHAR}},
+    {"properties", {TYPE_VARCHAR}},
+    {"sql", {TYPE_VARCHAR}},
+    {"owner", {TYPE_VARCHAR}},
+    {"created_at", {TYPE_TIMESTAMPTZ}},
+    {"updated_at", {TYPE_TIMESTAMPTZ}},
+};
+
+static void put_relation(Filling *filling, const Relation *relation)
+{
+    const SchemaEntry *schema = relation->schema;
+    Buffer key = {0};
+    for (int i = 0; i < relation->key_count; i++)
+        join_text(&key, relation->columns[relation->key_columns[i]].name);
+    put_integer(filling, relation->id);
+    put_text(filling, relation->name);
+    put_text(filling, schema->name);
+    put_text(filling, schema->database->name);
+    put_text(filling, arena_printf(filling->arena, "%s.%s.%s", schema->database->name, schema->name,
+                                   relation->name));
+    put_text(filling, relation_kind_name(relation->kind));
+    put_text(filling, relation->topic == NULL ? NULL : relation->topic->store->name);
+    put_text(filling, relation->topic == NULL ? NULL : relation->topic->name);
+    put_joined(filling, &key);
+    put_text(filling, "created");
+    put_properties(filling, &relation->properties);
+    put_text(filling, relation->sql);
+    put_text(filling, relation->owner);
+    put_integer(filling, relation->created_us);
+    put_integer(filling, relation->created_us);
+}
+
+static bool fill_relations(Filling *filling, Error *err UNUSED)
+{
+    const Scope *scope = &filling->scope;
+    for (size_t i = 0; i < filling->snapshot->relations.count; i++) {
+        const Relation *relation = filling->snapshot->relations.items[i];
+        if (is_in_scope(scope, relation->schema) && relation_is(relation, scope->object))
+            put_relation(filling, relation);
+    }
+    return true;
+}
+
+static const Column column_columns[] = {
+    {"relation_id", {TYPE_BIGINT}},  {"relation_name", {TYPE_VARCHAR}},
+    {"schema_name", {TYPE_VARCHAR}}, {"database_name", {TYPE_VARCHAR}},
+    {"position", {TYPE_INTEGER}},    {"name", {TYPE_VARCHAR}},
+    {"type", {TYPE_VARCHAR}},        {"nullable", {TYPE_BOOLEAN}},
+    {"properties", {TYPE_VARCHAR}},
+};
+
+static void put_columns(Filling *filling, const Relation *relation)
+{
+    const SchemaEntry *schema = relation->schema;
+    const char *time = properties_text(&relation->properties, "timestamp", "");
+    bool *in_key = ARENA_ARRAY(filling->arena, bool, relation->column_count);
+    for (int i = 0; i < relation->key_count; i++)
+        in_key[relation->key_columns[i]] = true;
+    for (int i = 0; i < relation->column_count; i++) {
+        const Column *column = &relation->columns[i];
+        Properties roles = {0};
+        if (in_key[i])
+            properties_set(&roles, filling->arena, "primary_key", "true");
+        if (strcmp(column->name, time) == 0)
+            properties_set(&roles, filling->arena, "timestamp", "true");
+        put_integer(filling, relation->id);
+        put_text(filling, relation->name);
+        put_text(filling, schema == NULL ? SYSTEM_SCHEMA_NAME : schema->name);
+        put_text(filling, schema == NULL ? NULL : schema->database->name);
+        put_integer(filling, i + 1);
+        put_text(filling, column->name);
+        put_text(filling, type_to_name(column->type, filling->arena));
+        put_boolean(filling, !column->not_null);
+        put_properties(filling, &roles);
+    }
+}
+
+static bool fill_columns(Filling *filling, Error *err UNUSED)
+{
+    if (filling->scope.relation != NULL) {
+        put_columns(filling, filling->scope.relation);
+        return true;
+    }
+    for (size_t i = 0; i < filling->snapshot->relations.count; i++)
+        put_columns(filling, filling->snapshot->relations.items[i]);
+    return true;
+}
+
+const SystemTable databases_table = {SYSTEM_RELATION("databases", database_columns),
+                                     fill_databases};
+const SystemTable schemas_table = {SYSTEM_RELATION("schemas", schema_columns), fill_schemas};
+const SystemTable stores_table = {SYSTEM_RELATION("stores", store_columns), fill_stores};
+const SystemTable relations_table = {SYSTEM_RELATION("relations", relation_columns),
+                                     fill_relations};
+const SystemTable relation_columns_table = {SYSTEM_RELATION("relation_columns", column_columns),
+                                            fill_columns};

@@ -1,0 +1,122 @@
+#include "commands/tables.h"
+
+#include "catalog/encoding.h"
+
+#define DEAD_LETTER_COLUMN_COUNT 8
+extern const Column dead_letter_columns[];
+
+static const SystemTable *const tables[] = {
+    &databases_table,       &schemas_table,          &stores_table,    &entities_table,
+    &relations_table,       &relation_columns_table, &functions_table, &queries_table,
+    &query_positions_table, &query_events_table,
+};
+
+const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)
+{
+    for (size_t i = 0; i < LENGTH_OF(tables); i++)
+        if (strcmp(tables[i]->relation.name, name) == 0)
+            return &tables[i]->relation;
+    if (strcmp(name, "dead_letters") != 0)
+        return NULL;
+    Relation *relation = ARENA_NEW(arena, Relation);
+    *relation = (Relation){.name = "dead_letters",
+                           .kind = RELATION_STREAM,
+                           .columns = dead_letter_columns,
+                           .column_count = DEAD_LETTER_COLUMN_COUNT,
+                           .append_only = true,
+                           .topic = snapshot->dead_letters};
+    properties_set(&relation->properties, arena, "value.format", "json");
+    return relation;
+}
+
+typedef struct Request {
+    const SystemTable *table;
+    ScopeReader read_scope;
+} Request;
+
+static bool fill(Task *task, Error *err)
+{
+    const Request *request = task->input;
+    Filling *filling = ARENA_NEW(&task->arena, Filling);
+    *filling = (Filling){task, task->context.snapshot, &task->arena};
+    task->output = &filling->cells;
+    if ((request->read_scope != NULL && !request->read_scope(task, &filling->scope, err)) ||
+        !request->table->fill(filling, err))
+        return false;
+    INVARIANT(filling->cells.count % request->table->relation.column_count == 0);
+    return true;
+}
+
+Progress table_read(Execution *execution, const SystemTable *table, ScopeReader read_scope,
+                    const Cells **out, Error *err)
+{
+    const Request *request = NULL;
+    if (execution->task == NULL)
+        request = arena_copy(&execution->arena, &(Request){table, read_scope}, sizeof(Request));
+    Progress progress = task_run(execution, fill, request, table->on_catalog_thread, err);
+    if (progress == PROGRESS_DONE)
+        *out = execution->task->output;
+    return progress;
+}
+
+static void put(Filling *filling, Value value)
+{
+    list_push_in(filling->arena, &filling->cells, value);
+}
+
+void put_null(Filling *filling)
+{
+    put(filling, (Value){.is_null = true});
+}
+
+void put_text(Filling *filling, const char *text)
+{
+    put(filling, text_value(text));
+}
+
+void put_integer(Filling *filling, int64_t number)
+{
+    put(filling, (Value){.i64 = number});
+}
+
+void put_double(Filling *filling, double number)
+{
+    put(filling, (Value){.f64 = number});
+}
+
+void put_boolean(Filling *filling, bool truth)
+{
+    put(filling, (Value){.boolean = truth});
+}
+
+static bool is_secret(const char *name)
+{
+    static const char *const words[] = {"password", "secret", "token", ".key"};
+    for (size_t i = 0; i < LENGTH_OF(words); i++)
+        if (strcasestr(name, words[i]) != NULL)
+            return true;
+    return false;
+}
+
+void put_properties(Filling *filling, const Properties *properties)
+{
+    Properties shown = {0};
+    for (size_t i = 0; i < properties->count; i++) {
+        Property property = properties->items[i];
+        if (is_secret(property.name))
+            property.value = "********";
+        list_push_in(filling->arena, &shown, property);
+    }
+    put_text(filling, properties_to_json(&shown, filling->arena));
+}
+
+void join_text(Buffer *list, const char *text)
+{
+    buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", text);
+}
+
+void put_joined(Filling *filling, Buffer *list)
+{
+    put_text(filling, list->length == 0 ? NULL : arena_text(filling->arena, buffer_slice(list)));
+    buffer_deinit(list);
+}

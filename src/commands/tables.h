@@ -1,0 +1,69 @@
+/* The tables of schema sys. Each is defined once, and serves SELECT, LIST and DESCRIBE. */
+#pragma once
+
+#include "commands/task.h"
+
+/* Row after row. */
+typedef List(Value) Cells;
+
+/* Which rows LIST or DESCRIBE wants. What is zero leaves none out. */
+typedef struct Scope {
+    const DatabaseEntry *database;
+    const SchemaEntry *schema;
+    const StoreEntry *store;
+    const TopicEntry *topic;
+    const Relation *relation;
+    const QueryEntry *query;
+    ObjectKind object; /* The kind of relation. */
+    bool hides_terminated;
+} Scope;
+
+/* A table's rows in the making. */
+typedef struct Filling {
+    const Task *task;
+    const CatalogSnapshot *snapshot;
+    Arena *arena;
+    Scope scope;
+    Cells cells;
+} Filling;
+
+typedef struct SystemTable {
+    Relation relation;
+    bool (*fill)(Filling *filling, Error *err);
+    bool on_catalog_thread;
+} SystemTable;
+
+#define SYSTEM_RELATION(table_name, column_array)                                 \
+    {                                                                             \
+        .name = (table_name), .kind = RELATION_SYSTEM, .columns = (column_array), \
+        .column_count = LENGTH_OF(column_array), .append_only = true              \
+    }
+
+extern const SystemTable databases_table, schemas_table, stores_table, entities_table;
+extern const SystemTable relations_table, relation_columns_table, functions_table;
+extern const SystemTable queries_table, query_positions_table, query_events_table;
+
+/* NULL if there is none. Thread: any. */
+const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);
+
+/* Sets the scope from the task's statement. */
+typedef bool (*ScopeReader)(const Task *task, Scope *out, Error *err);
+
+/* Makes the rows, as the execution's task; all of them if `read_scope` is NULL. Call it until it no
+ * longer says WAITING. Thread: loop. */
+Progress table_read(Execution *execution, const SystemTable *table, ScopeReader read_scope,
+                    const Cells **out, Error *err);
+
+/* These append one cell. Text is borrowed, and may be NULL. */
+void put_null(Filling *filling);
+void put_text(Filling *filling, const char *text);
+void put_integer(Filling *filling, int64_t number); /* Or a timestamp. */
+void put_double(Filling *filling, double number);
+void put_boolean(Filling *filling, bool truth);
+/* As JSON, with secrets masked. */
+void put_properties(Filling *filling, const Properties *properties);
+
+/* Adds to a list with commas, which starts as {0}. */
+void join_text(Buffer *list, const char *text);
+/* Appends the list, or NULL if it is empty, and frees it. */
+void put_joined(Filling *filling, Buffer *list);

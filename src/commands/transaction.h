@@ -1,0 +1,21 @@
+/* A session's transaction: the explicit one from BEGIN, or else the implicit one, which lasts until
+ * session_sync(). Thread: loop. */
+#pragma once
+
+#include "commands/command.h"
+#include "commands/writes.h"
+
+typedef struct Transaction {
+    TransactionStatus status;
+    Writes *pending;    /* NULL while nothing has been written. */
+    Writes *committing; /* On their way to the store. */
+} Transaction;
+
+void transaction_deinit(Transaction *transaction);
+/* Refuses all but its end in a transaction that has failed. */
+MUST_CHECK bool transaction_admits(const Session *session, const Command *command, Error *err);
+/* Takes a whole statement's records. */
+MUST_CHECK bool transaction_write_take(Session *session, const Relation *relation, Buffer *records,
+                                       Error *err);
+/* Commits the pending writes, unless BEGIN holds them. Call it until it no longer says WAITING. */
+Progress transaction_commit_implicit(Session *session, Error *err);

@@ -1,0 +1,89 @@
+#include "commands/with.h"
+
+static const char *const timestamp_formats[] = {"sql", "iso8601", NULL};
+
+const PropertySpec record_properties[] = {
+    {"store", PROPERTY_TEXT, .summary = "The store that holds the topic."},
+    {"topic", PROPERTY_TEXT, .summary = "The topic that holds the records."},
+    {"value.format", PROPERTY_TEXT, .summary = "The format of the records."},
+    {"timestamp.format", PROPERTY_CHOICE, .choices = timestamp_formats,
+     .summary = "The form in which timestamps are written."},
+    {0},
+};
+
+const PropertySpec view_properties[] = {
+    {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
+    {0},
+};
+
+const PropertySpec query_name_properties[] = {
+    {"query.name", PROPERTY_TEXT, .summary = "The query's name, in place of its sink's."},
+    {0},
+};
+
+const PropertySpec foreign_properties[] = {
+    {"topic.partitions", PROPERTY_IGNORED, .summary = "This store decides on partitions itself."},
+    {"topic.replicas", PROPERTY_IGNORED, .summary = "This store keeps one copy."},
+    {"kafka.", PROPERTY_IGNORED, .summary = "Applies only to Kafka."},
+    {"kinesis.", PROPERTY_IGNORED, .summary = "Applies only to Kinesis."},
+    {"delivery.guarantee", PROPERTY_IGNORED, .summary = "Delivery is always exactly once."},
+    {"enable.upsert.mode", PROPERTY_IGNORED,
+     .summary = "A changelog always writes its keys and its deletes."},
+    {"access_region", PROPERTY_IGNORED, .summary = "Applies only to DeltaStream's cloud."},
+    {"compute_pool.", PROPERTY_IGNORED, .summary = "Applies only to DeltaStream's cloud."},
+    {0},
+};
+
+static const PropertySpec unsupported_properties[] = {
+    {"event.subtype"},
+    {"event.type"},
+    {"flink.sql.state.ttl"},
+    {"key.columns"},
+    {"key.descriptor.name"},
+    {"key.format"},
+    {"key.type"},
+    {"postgresql."},
+    {"query.version"},
+    {"resume.from."},
+    {"retention.millis"},
+    {"state.ttl.millis"},
+    {"trace"},
+    {"value.columns.exclude"},
+    {"value.descriptor.name"},
+    {0},
+};
+
+bool with_accept(const Properties *given, const PropertySpec *const *tables, Arena *arena,
+                 Properties *kept, Properties *ignored, Error *err)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        const char *name = given->items[i].name;
+        if (property_spec_find(tables, name) == NULL &&
+            property_spec_find(PROPERTY_TABLES(unsupported_properties), name) != NULL) {
+            error_set(err, SQLSTATE_NOT_SUPPORTED, "property \"%s\" is not supported", name);
+            return error_at(err, given->items[i].position);
+        }
+    }
+    if (!properties_check(given, tables, err))
+        return false;
+    for (size_t i = 0; i < given->count; i++) {
+        const Property *property = &given->items[i];
+        const PropertySpec *spec = property_spec_find(tables, property->name);
+        if (spec->kind == PROPERTY_IGNORED)
+            list_push_in(arena, ignored, ((Property){property->name, spec->summary}));
+        else
+            properties_set(kept, arena, property->name, property->value);
+    }
+    return true;
+}
+
+void with_report_ignored(Task *task, const Properties *ignored)
+{
+    for (size_t i = 0; i < ignored->count; i++) {
+        Error *notice = task_notice(task);
+        error_format(notice, SQLSTATE_SUCCESS, "property \"%s\" is ignored",
+                     ignored->items[i].name);
+        if (ignored->items[i].value != NULL)
+            error_format_detail(notice, "%s", ignored->items[i].value);
+    }
+}

@@ -1,0 +1,157 @@
+#include "commands/writes.h"
+
+#include "commands/session_state.h"
+#include "runtime/topics.h"
+
+typedef struct TopicWrite {
+    int64_t topic_id;
+    Buffer records;
+    OpenTopic *open; /* During the commit. */
+} TopicWrite;
+
+typedef struct WrittenRelation {
+    int64_t id;
+    const char *name;
+    size_t topic; /* In `topics`. */
+} WrittenRelation;
+
+struct Writes {
+    Session *session;
+    Arena arena;
+    int64_t store_id;
+    size_t size;
+    List(TopicWrite) topics;
+    List(WrittenRelation) relations;
+
+    Append append;
+    bool started, finished, failed;
+    Error error;
+};
+
+Writes *writes_create(Session *session)
+{
+    Writes *writes = NEW(Writes);
+    writes->session = session;
+    return writes;
+}
+
+void writes_destroy(Writes *writes)
+{
+    if (writes == NULL)
+        return;
+    for (size_t i = 0; i < writes->topics.count; i++) {
+        topics_release(writes->topics.items[i].open);
+        buffer_deinit(&writes->topics.items[i].records);
+    }
+    arena_deinit(&writes->arena);
+    free(writes);
+}
+
+bool writes_admit(const Writes *writes, const Relation *relation, size_t size, Error *err)
+{
+    if (writes != NULL && writes->store_id != relation->topic->store->id) {
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "a transaction cannot write to two stores");
+        return error_hint(err, "commit before writing to \"%s\", which is in store \"%s\"",
+                          relation->name, relation->topic->store->name);
+    }
+    if (size + (writes == NULL ? 0 : writes->size) > MAX_TRANSACTION_SIZE) {
+        error_set(err, SQLSTATE_LIMIT_EXCEEDED, "a transaction cannot write more than %zu GiB",
+                  MAX_TRANSACTION_SIZE / GIB);
+        return error_hint(err, "load the data in several transactions, or from a FILE store");
+    }
+    return true;
+}
+
+static TopicWrite *write_for(Writes *writes, const Relation *relation)
+{
+    for (size_t i = writes->relations.count; i-- > 0;)
+        if (writes->relations.items[i].id == relation->id)
+            return &writes->topics.items[writes->relations.items[i].topic];
+    size_t at = 0;
+    while (at < writes->topics.count && writes->topics.items[at].topic_id != relation->topic->id)
+        at++;
+    if (at == writes->topics.count)
+        list_push_in(&writes->arena, &writes->topics, (TopicWrite){relation->topic->id});
+    WrittenRelation written = {relation->id, arena_strdup(&writes->arena, relation->name), at};
+    list_push_in(&writes->arena, &writes->relations, written);
+    return &writes->topics.items[at];
+}
+
+void writes_add_take(Writes *writes, const Relation *relation, Buffer *records)
+{
+    INVARIANT(!writes->started);
+    writes->store_id = relation->topic->store->id;
+    writes->size += records->length;
+    buffer_append_take(&write_for(writes, relation)->records, records);
+}
+
+static bool acquire_topics(Writes *writes, const CatalogSnapshot *snapshot, Error *err)
+{
+    for (size_t i = 0; i < writes->relations.count; i++) {
+        const WrittenRelation *written = &writes->relations.items[i];
+        const Relation *relation = snapshot_relation_by_id(snapshot, written->id);
+        if (relation == NULL)
+            return error_set(err, SQLSTATE_UNDEFINED_TABLE,
+                             "could not commit: relation \"%s\" has been dropped", written->name);
+        TopicWrite *write = &writes->topics.items[written->topic];
+        if (write->open == NULL)
+            write->open = topics_acquire(writes->session->services->runtime, relation->topic, err);
+        if (write->open == NULL)
+            return false;
+    }
+    return true;
+}
+
+static void finish(void *context)
+{
+    Writes *writes = context;
+    Session *session = writes->session;
+    writes->finished = true;
+    session_wake(session);
+    session_end_work(session);
+}
+
+static void on_appended(Append *append, const Error *err)
+{
+    Writes *writes = append->context;
+    writes->failed = err != NULL;
+    if (err != NULL)
+        writes->error = *err;
+    mailbox_post(writes->session->services->loop, finish, writes);
+}
+
+static bool start(Writes *writes, Error *err)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(writes->session->services->catalog);
+    bool acquired = acquire_topics(writes, snapshot, err);
+    snapshot_release(snapshot);
+    if (!acquired)
+        return false;
+
+    AppendPart *parts = ARENA_ARRAY(&writes->arena, AppendPart, writes->topics.count);
+    for (size_t i = 0; i < writes->topics.count; i++) {
+        const TopicWrite *write = &writes->topics.items[i];
+        parts[i] = (AppendPart){topics_topic(write->open), buffer_slice(&write->records)};
+    }
+    writes->append = (Append){.parts = parts,
+                              .part_count = (int)writes->topics.count,
+                              .watermark_us = NO_WATERMARK,
+                              .done = on_appended,
+                              .context = writes};
+    writes->started = true;
+    session_begin_work(writes->session);
+    Store *store = parts[0].topic->store;
+    store->class->append(store, &writes->append);
+    return true;
+}
+
+Progress writes_commit(Writes *writes, Error *err)
+{
+    if (!writes->started && !start(writes, err))
+        return PROGRESS_FAILED;
+    if (!writes->finished)
+        return PROGRESS_WAITING;
+    if (writes->failed)
+        *err = writes->error;
+    return progress_of(!writes->failed);
+}
