@@ -110,6 +110,9 @@ typedef struct CatalogSnapshot {
 const CatalogSnapshot *snapshot_retain(const CatalogSnapshot *snapshot);
 /* Accepts NULL. */
 void snapshot_release(const CatalogSnapshot *snapshot);
+/* Keeps alive only a query and its relations, for a plan that lives long. The result is good for
+ * nothing but snapshot_release(). */
+const CatalogSnapshot *snapshot_pin_query(const CatalogSnapshot *snapshot, const QueryEntry *query);
 
 /* Each returns NULL if there is none. */
 const DatabaseEntry *snapshot_database(const CatalogSnapshot *snapshot, const char *name);

@@ -18,7 +18,7 @@ static bool append_push(Operator *base, Lane *lane, const Batch *batch, Error *e
     Dataflow *flow = base->flow;
     View *view = flow->setup.result;
     const Slice *rows = rows_encode(batch->columns, batch->column_count, batch->count,
-                                    view->has_readers ? lane->step_arena : lane->scratch);
+                                    view->reader_count > 0 ? lane->step_arena : lane->scratch);
 
     /* Any key group that the lane owns will do; taking turns keeps them even for checkpoints. */
     uint32_t part = ((Appender *)base)->parts[lane->index]++;
@@ -26,7 +26,7 @@ static bool append_push(Operator *base, Lane *lane, const Batch *batch, Error *e
     size_t group = groups.from + ((size_t)view->version + part) % (groups.to - groups.from);
     view_append_block(view, (int)group, lane->index, part, rows, batch->count, lane->step_arena);
 
-    for (uint32_t row = 0; view->has_readers && row < batch->count; row++)
+    for (uint32_t row = 0; view->reader_count > 0 && row < batch->count; row++)
         list_push_in(lane->step_arena, &view->changes[lane->index], ((Change){rows[row].data, 1}));
     flow->result_changes += batch->count;
     return true;

@@ -83,7 +83,7 @@ size_t dataflow_state_size(const Dataflow *flow)
 Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
 {
     flow->step = step;
-    flow->result_changes = 0;
+    flow->view_rows_read = flow->result_changes = 0;
     flow->step_number++;
     flow->rows_end = flow->has_more = false;
     if (flow->setup.plan->continuous) /* A snapshot keeps its statement's time. */
@@ -161,6 +161,7 @@ StepOutcome dataflow_end(Dataflow *flow, bool kept)
     for (Operator *self = flow->first; !kept && self != NULL; self = self->next)
         self->last_input_step = 0;
     return (StepOutcome){
+        .view_rows_read = flow->view_rows_read,
         .result_changes = flow->result_changes,
         .has_more = flow->has_more,
         .finished = flow->stages.count > 0 ? flow->rows_end : flow->step.input_ended,

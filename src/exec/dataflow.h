@@ -24,6 +24,16 @@ typedef struct Lane {
     bool satisfied;    /* A LIMIT needs no more rows from this lane. */
 } Lane;
 
+typedef struct Share {
+    size_t from, to;
+} Share;
+
+static inline Share share_of(size_t total, int lane, int lane_count)
+{
+    return (Share){total * (size_t)lane / (size_t)lane_count,
+                   total * (size_t)(lane + 1) / (size_t)lane_count};
+}
+
 typedef enum Rejection {
     REJECT_UNDECODABLE,
     REJECT_UNEVALUABLE,
@@ -47,7 +57,6 @@ typedef struct DataflowSetup {
     const Value *parameters;
     const Value *system_rows;
     size_t system_row_count;
-    const View *input;   /* For a plan that scans a view. */
     View *result;        /* For a plan that keeps its rows. */
     bool result_is_sink; /* Nothing needs the rows but `result`. */
     bool durable;
@@ -59,7 +68,8 @@ typedef struct Step {
     int64_t now_us;
     /* Rows are late by the first, and windows close by the second. */
     int64_t watermark_before_us, watermark_us;
-    bool input_ended; /* No rows follow this step's. */
+    bool input_ended;  /* No rows follow this step's. */
+    const View *input; /* For a plan that scans a view, until it has all that it needs. */
     /* Read all of the input view, not its changes, and give what differs from the kept result. */
     bool from_scratch;
     size_t row_quota; /* For operators that can spread their rows over several steps. */
@@ -86,6 +96,7 @@ MUST_CHECK bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err);
 void dataflow_settle(Dataflow *flow, int lane, bool keep);
 
 typedef struct StepOutcome {
+    int64_t view_rows_read;
     int64_t result_changes; /* Rows added to, changed in or removed from the kept result. */
     bool has_more;          /* It has rows to give without new input. */
     bool finished;          /* It will never give another row. */

@@ -96,7 +96,7 @@ static void keep(View *view, size_t group, Slice key, const KeyTallies *tallies,
         entry->count += tally->weight;
         if (view->keyed && tally->weight > 0)
             shard_set_value(shard, entry, tally->row);
-        if (view->has_readers)
+        if (view->reader_count > 0)
             list_push_in(lane->step_arena, &view->changes[lane->index],
                          ((Change){tally->row.data, tally->weight}));
     }

@@ -55,7 +55,7 @@ struct Dataflow {
 
     Step step;
     uint64_t step_number;
-    atomic_llong result_changes;
+    atomic_llong view_rows_read, result_changes;
     /* What the stages so far in this step say of the rows for the next stage. */
     bool rows_end, has_more;
 };
@@ -72,13 +72,8 @@ static inline bool operator_input_ends(const Operator *self)
 }
 Evaluation operator_evaluation(const Operator *self, Arena *arena);
 
-typedef struct Share {
-    size_t from, to;
-} Share;
-
 /* A lane's part of `total` things, such as key groups. */
 static inline Share lane_share(const Dataflow *flow, int lane, size_t total)
 {
-    size_t lanes = (size_t)flow->step.lane_count;
-    return (Share){total * (size_t)lane / lanes, total * (size_t)(lane + 1) / lanes};
+    return share_of(total, lane, flow->step.lane_count);
 }

@@ -20,7 +20,7 @@ typedef struct View {
     /* Counts the steps that changed it. A reader whose version is `version_before` needs only
      * `changes`; any other must start again from the rows. */
     int64_t version, version_before;
-    bool has_readers;    /* Without readers no changes are listed. */
+    int reader_count;    /* Without readers no changes are listed. */
     ChangeList *changes; /* A list for each lane of the step; NULL outside it. */
     int lane_count;
 } View;

@@ -59,6 +59,7 @@ static bool emit_rows(RowQueue *queue, Error *err)
             rows_skip_column(queue->rows, queue->count, type);
     }
 
+    self->base.flow->view_rows_read += queue->count;
     Vector *columns;
     Batch batch = row_queue_decode(queue, 0, &columns);
     for (int i = 0; i < batch.column_count; i++)
@@ -124,7 +125,7 @@ static bool read_shards(const View *view, RowQueue *queue, Error *err)
 static void view_scan_arrange(Operator *base, Arena *step_arena)
 {
     ViewScan *self = (ViewScan *)base;
-    const View *view = base->flow->setup.input;
+    const View *view = base->flow->step.input;
     if (base->flow->step.from_scratch && view->keeps_order)
         self->blocks = view_blocks(view, step_arena, &self->block_count);
 }
@@ -132,7 +133,7 @@ static void view_scan_arrange(Operator *base, Arena *step_arena)
 static bool read_view(const ViewScan *self, RowQueue *queue, Error *err)
 {
     const Dataflow *flow = self->base.flow;
-    const View *view = flow->setup.input;
+    const View *view = flow->step.input;
     if (!flow->step.from_scratch)
         return view == NULL || read_changes(view, queue, err);
     if (self->base.node->scan.lookup != NULL)

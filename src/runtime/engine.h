@@ -1,0 +1,65 @@
+/* What the parts of the runtime share.
+ *
+ * One worker, the stepper, owns all of this and runs rounds. In a round it steps every query that
+ * has work, level by level (a reader of a view is one level above the view), dealing the work to
+ * the pool. As all queries step together and reads of views run in the same rounds, a client sees
+ * views only between steps, and needs no lock to do so. Others talk to the stepper by its mailbox.
+ * Unless a header says otherwise, the runtime's inner calls are the stepper's. */
+#pragma once
+
+#include "base/clock.h"
+#include "runtime/pool.h"
+#include "runtime/runtime.h"
+
+#include <stdatomic.h>
+
+typedef struct Committer Committer;
+typedef struct Query Query;
+typedef struct Reading Reading;
+typedef struct Topics Topics;
+
+struct Runtime {
+    RuntimeConfig config;
+    Catalog *catalog;
+    Mailbox *mailbox;
+    pthread_t stepper;
+    Pool *pool;
+    Topics *topics;
+    Committer *committer;
+
+    /* Held to change `queries` or a query's published status, and by other threads to read them. */
+    pthread_mutex_t status_lock;
+    List(Query *)
+        queries; /* One for each in the catalog, in its order; so views precede readers. */
+    List(Reading *) readings;
+    int64_t dead_letters_id; /* Of its topic. */
+    size_t state_size;
+    size_t appends_under_way;
+
+    int64_t now_us;        /* Steady time, as of this round's level. */
+    int64_t next_round_us; /* The latest that the next round may start. */
+    atomic_bool poked;
+    bool stopping;
+};
+
+static inline void runtime_wake_by(Runtime *runtime, int64_t steady_us)
+{
+    runtime->next_round_us = MIN(runtime->next_round_us, steady_us);
+}
+
+/* Whether the time has come. If not, there will be a round when it does. */
+static inline bool runtime_is_due(Runtime *runtime, int64_t steady_us)
+{
+    if (steady_us > runtime->now_us)
+        runtime_wake_by(runtime, steady_us);
+    return steady_us <= runtime->now_us;
+}
+
+/* Asks for a round. Thread: any. */
+void runtime_poke(Runtime *runtime);
+
+/* The wait before the next try, given the wait before this one, or 0. */
+static inline int64_t next_backoff_us(int64_t last_us)
+{
+    return MIN(MAX(2 * last_us, 100 * US_PER_MS), 5 * US_PER_SECOND);
+}

@@ -1,0 +1,226 @@
+/* A query's states, and its part in each round. */
+#include "runtime/query.h"
+
+#include "base/log.h"
+#include "runtime/delivery.h"
+
+/* Past this much output that has not been committed, a query waits. */
+#define MOST_UNSAVED_OUTPUT (64 * MIB)
+
+Query *query_create(Runtime *runtime, const char *id)
+{
+    Query *query = NEW(Query);
+    *query = (Query){
+        .runtime = runtime,
+        .references = 1,
+        .run = -1,
+        .facts = {.input_version = -1, .output_watermark_us = NO_TIME},
+        .unsaved.watermark_us = NO_TIME,
+        .saved.watermark_us = NO_TIME,
+        .offered_watermark_us = NO_TIME,
+    };
+    snprintf(query->id, sizeof query->id, "%s", id);
+    return query;
+}
+
+Query *query_retain(Query *query)
+{
+    query->references++;
+    return query;
+}
+
+void query_release(Query *query)
+{
+    if (query == NULL || --query->references > 0)
+        return;
+    job_destroy(query->job);
+    query_release(query->upstream);
+    view_destroy(query->result);
+    source_destroy(query->source);
+    topics_release(query->sink);
+    snapshot_release(query->pins);
+    for (int i = 0; i < DESTINATION_COUNT; i++) {
+        buffer_deinit(&query->unsaved.records[i]);
+        buffer_deinit(&query->saved.records[i]);
+    }
+    arena_deinit(&query->arena);
+    arena_deinit(&query->status_arena);
+    free(query->committed_record);
+    free(query->error);
+    free(query->name);
+    free(query);
+}
+
+typedef struct Report {
+    Catalog *catalog;
+    char id[QUERY_ID_SIZE];
+    int64_t run;
+    QueryState state;
+    char *error;
+} Report;
+
+static void file_report(void *context)
+{
+    Report *report = context;
+    Error err;
+    if (!catalog_report_query(report->catalog, report->id, report->run, report->state,
+                              report->error, &err))
+        log_warning("could not record the state of query %s: %s", report->id, err.message);
+    free(report->error);
+    free(report);
+}
+
+void query_transition(Query *query, QueryTrigger trigger, const char *error)
+{
+    QueryState next;
+    if (!query_state_next(query->state, trigger, &next))
+        return;
+    bool changed = next != query->state;
+    query->state = next;
+    free(query->error);
+    query->error = error == NULL ? NULL : memory_strdup(error);
+
+    if (changed) {
+        if (error != NULL)
+            log_warning("query \"%s\" is %s: %s", query->name, query_state_name(next), error);
+        Report *report = NEW(Report);
+        *report = (Report){query->runtime->catalog, .run = query->run, .state = next,
+                           .error = error == NULL ? NULL : memory_strdup(error)};
+        memcpy(report->id, query->id, sizeof report->id);
+        mailbox_post(catalog_mailbox(report->catalog), file_report, report);
+    }
+    query_publish(query);
+}
+
+void query_fail(Query *query, Fault fault, const Error *err)
+{
+    Runtime *runtime = query->runtime;
+    if (query->faults == 0)
+        query->faulty_since_us = runtime->now_us;
+    query->faults |= fault;
+    query->backoff_us = next_backoff_us(query->backoff_us);
+    query->retry_at_us = runtime->now_us + query->backoff_us;
+    runtime_wake_by(runtime, runtime->now_us); /* Somebody may be waiting for this query. */
+
+    bool passing = fault == FAULT_OF_COMMIT || error_is_transient(err);
+    char *cause = err->hint[0] == '\0' ? memory_strdup(err->message)
+                                       : memory_printf("%s (hint: %s)", err->message, err->hint);
+    query_transition(query, passing ? TRIGGER_PASSING_FAULT : TRIGGER_LASTING_FAULT, cause);
+    free(cause);
+}
+
+void query_recover(Query *query, Fault fault)
+{
+    query->faults &= ~(unsigned)fault;
+    if (query->faults != 0)
+        return;
+    query->backoff_us = 0;
+    query_transition(query, TRIGGER_PROGRESS, NULL);
+}
+
+void query_advance(Query *query)
+{
+    if (!query_is_dirty(query))
+        query->dirty_since_us = query->runtime->now_us;
+    query->progress++;
+}
+
+static bool attach_source(Query *query, Error *err)
+{
+    if (query->source->topic != NULL)
+        return true;
+    OpenTopic *topic = topics_acquire_id(query->runtime->topics, query->source_topic_id, err);
+    if (topic != NULL)
+        source_attach_take(query->source, topic);
+    return topic != NULL;
+}
+
+static bool refresh_input(Query *query, bool force, Error *err)
+{
+    if (!query->restored) {
+        const CatalogSnapshot *snapshot = catalog_snapshot(query->runtime->catalog);
+        bool ok = query_restore(query, snapshot, err);
+        snapshot_release(snapshot);
+        if (!ok)
+            return false;
+    }
+    if (query->job->finished)
+        return true;
+    if (query->source != NULL)
+        return attach_source(query, err) && source_refresh(query->source, force, err);
+
+    query->job->input_complete = query->upstream != NULL && query_has_finished(query->upstream);
+    return true;
+}
+
+bool query_refresh(Query *query, bool force)
+{
+    if (query->faults != 0 &&
+        (query->faults != FAULT_OF_INPUT || !runtime_is_due(query->runtime, query->retry_at_us)))
+        return false;
+    Error err;
+    if (refresh_input(query, force, &err))
+        return true;
+    query_fail(query, FAULT_OF_INPUT, &err);
+    return false;
+}
+
+/* A halted query still shows how far behind it falls. */
+static void watch_lag(Query *query)
+{
+    Source *source = query->source;
+    Error ignored;
+    if (source == NULL || query->job == NULL || query->job->finished ||
+        !attach_source(query, &ignored))
+        return;
+    int64_t lag = source_lag(source);
+    if (source_refresh(source, false, &ignored) && source_lag(source) != lag)
+        query_publish(query);
+}
+
+bool query_wants_step(Query *query)
+{
+    delivery_tend(query);
+    if (!query_state_is_active(query->state)) {
+        watch_lag(query);
+        return false;
+    }
+    uint64_t extent_number = query->source == NULL ? 0 : query->source->extent_number;
+    if (!query_refresh(query, false))
+        return false;
+
+    const Outbox *unsaved = &query->unsaved;
+    if (job_has_work(query->job))
+        return unsaved->records[TO_SINK].length + unsaved->records[TO_DEAD_LETTERS].length <
+               MOST_UNSAVED_OUTPUT;
+    query_recover(query, FAULT_OF_INPUT);
+    if (query->job->finished && query->delivered_progress == query->progress &&
+        query->phase == PHASE_IDLE)
+        query_transition(query, TRIGGER_END_OF_INPUT, NULL);
+    else if (query->source != NULL && query->source->extent_number != extent_number &&
+             query->source->topic->topic->store->class->poll_interval_us > 0)
+        query_publish(query); /* A file's unfinished record may have come or gone. */
+    return false;
+}
+
+void query_take_yield(Query *query)
+{
+    Job *job = query->job;
+    Yield *yield = &job->yield;
+    if (yield->failure != NULL) {
+        query_fail(query, FAULT_OF_INPUT, yield->failure);
+        return;
+    }
+    query_advance(query);
+    query->last_step_us = query->runtime->now_us;
+    if (yield->output.length > 0)
+        query->output_progress = query->progress;
+    buffer_append_take(&query->unsaved.records[TO_SINK], &yield->output);
+    buffer_append_take(&query->unsaved.records[TO_DEAD_LETTERS], &yield->dead_letters);
+    counters_add(&query->facts.counters, &yield->counters);
+    delivery_note_watermark(query);
+    if (job->finished && query->source != NULL)
+        source_detach(query->source);
+    query_recover(query, FAULT_OF_INPUT);
+    query_publish(query);
+}

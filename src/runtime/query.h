@@ -1,0 +1,140 @@
+/* A persistent query inside the runtime.
+ *
+ * Its work moves through three marks. `progress` counts the steps that it has taken. A checkpoint
+ * saves the state, the positions and the output up to some progress, and is the one commit point.
+ * Then that output is delivered, under a marker that makes a second delivery harmless.
+ *
+ * As a failed step is undone in memory, a query is restored from disk only when the server starts.
+ * After a fault it goes on from its last good step, and its view never goes back in time. */
+#pragma once
+
+#include "runtime/job.h"
+#include "state/state_files.h"
+
+typedef enum Fault {
+    FAULT_OF_INPUT = 1, /* Restoring, reading or stepping. */
+    FAULT_OF_COMMIT = 2,
+    FAULT_OF_DELIVERY = 4,
+} Fault;
+
+typedef enum Destination {
+    TO_SINK,
+    TO_DEAD_LETTERS,
+    DESTINATION_COUNT,
+} Destination;
+
+typedef struct Outbox {
+    Buffer records[DESTINATION_COUNT]; /* Packed. */
+    int64_t watermark_us;              /* For the sink; NO_TIME once it has been passed on. */
+} Outbox;
+
+typedef enum CommitPhase {
+    PHASE_IDLE,
+    PHASE_COMMITTING,
+    PHASE_UNDELIVERED, /* `saved` is durable, and not on its way. */
+    PHASE_DELIVERING,
+} CommitPhase;
+
+/* What a checkpoint records, besides the source and the pending output. */
+typedef struct CheckpointFacts {
+    int64_t number, at_us;
+    int64_t finished;
+    int64_t layout; /* A digest of the operators' table ids. */
+    int64_t input_version, result_version;
+    int64_t output_watermark_us;
+    StateFiles files;
+    Counters counters;
+} CheckpointFacts;
+
+struct Query {
+    Runtime *runtime;
+    size_t references;
+    char id[QUERY_ID_SIZE];
+    char *name;
+    int64_t run; /* Of the catalog's entry, when the state was last taken from it. */
+    QueryState state;
+    char *error;
+    unsigned faults;
+    int64_t faulty_since_us, retry_at_us, backoff_us;
+
+    /* What it reads and writes. An id is 0 if there is no such thing, or it has been dropped. */
+    int64_t view_id, sink_topic_id, source_id, source_topic_id;
+    bool sink_is_local;
+    Query *upstream; /* The query of the view that it reads. */
+    int level;
+    Source *source;
+    OpenTopic *sink;
+
+    bool restored; /* Its state is in memory. */
+    Arena arena;
+    const CatalogSnapshot *pins;
+    const Plan *plan;
+    const Format *sink_format;
+    RecordLayout sink_layout;
+    View *result;
+    Job *job; /* NULL once it is terminated. */
+
+    CheckpointFacts facts;  /* Those of the next checkpoint, as far as they are known. */
+    char *committed_record; /* The last durable one, as JSON; NULL before the first. */
+    int64_t committed_number, committed_at_us;
+    Outbox unsaved, saved;
+    CommitPhase phase;
+    bool chosen; /* For the commit that is being put together. */
+    uint64_t progress, saved_progress, delivered_progress;
+    uint64_t output_progress; /* That of the last step whose output others can read. */
+    uint64_t wanted_progress; /* Somebody waits for this much to be delivered. */
+    int64_t dirty_since_us, commit_ended_us;
+    int64_t commit_pause_us, commit_time_us; /* What the last one cost the workers, and in all. */
+    int64_t offered_watermark_us;            /* The highest handed to the sink. */
+    int64_t last_step_us;
+
+    Counters counters_at_tick;
+    double records_in_per_second, records_out_per_second;
+    Arena status_arena; /* These two are under the runtime's status lock. */
+    QueryStatus status;
+};
+
+/* query.c */
+
+Query *query_create(Runtime *runtime, const char *id);
+Query *query_retain(Query *query);
+/* Accepts NULL. */
+void query_release(Query *query);
+/* A fault that may pass leads to RESTARTING and another try; any other to ERRORED. */
+void query_fail(Query *query, Fault fault, const Error *err);
+void query_recover(Query *query, Fault fault);
+void query_transition(Query *query, QueryTrigger trigger, const char *error);
+/* Notes that the next checkpoint has something to save. */
+void query_advance(Query *query);
+static inline bool query_is_dirty(const Query *query)
+{
+    return query->progress > query->saved_progress;
+}
+/* Whether its input has ended, and it has taken in all of it. */
+static inline bool query_has_finished(const Query *query)
+{
+    return query->job == NULL ? query->facts.finished : query->job->finished;
+}
+/* Learns how far its input goes now. False if it cannot read, which has then been reported. */
+bool query_refresh(Query *query, bool force);
+/* Whether it takes part in the coming step. */
+bool query_wants_step(Query *query);
+void query_take_yield(Query *query);
+
+/* query_setup.c */
+
+/* Follows the catalog's entry: a new query, a statement that changed its state, ALTER QUERY. */
+void query_follow_catalog(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry);
+/* The catalog no longer lists it. */
+void query_abandon(Query *query);
+/* Plans it, and loads its checkpoint. */
+MUST_CHECK bool query_restore(Query *query, const CatalogSnapshot *snapshot, Error *err);
+/* The tables that its checkpoints save. The caller frees the list. */
+StateTableList query_tables(const Query *query);
+/* NULL if there is none. */
+Query *query_of_view(const Runtime *runtime, int64_t view_id);
+
+/* query_status.c */
+
+void query_publish(Query *query);
+void query_measure_rates(Query *query, int64_t elapsed_us);

@@ -1,0 +1,364 @@
+#include "runtime/source.h"
+
+#include "runtime/fields.h"
+
+#include <inttypes.h>
+
+static const Field source_fields[] = {
+    {"watermark", offsetof(Source, watermark_us)},
+    {"trust", offsetof(Source, trust)},
+    {0},
+};
+
+static const Field partition_fields[] = {
+    {"incarnation", offsetof(SourcePartition, incarnation)},
+    {"position", offsetof(SourcePartition, position)},
+    {"limit", offsetof(SourcePartition, limit)},
+    {"end", offsetof(SourcePartition, end)},
+    {"highest", offsetof(SourcePartition, highest_us)},
+    {"suspect", offsetof(SourcePartition, suspect_us)},
+    {"own", offsetof(SourcePartition, own_us)},
+    {"carried", offsetof(SourcePartition, carried_us)},
+    {0},
+};
+
+static SourcePartition new_partition(const Partition *found, int64_t limit)
+{
+    return (SourcePartition){
+        .name = memory_strdup(found->name),
+        .incarnation = (int64_t)found->incarnation,
+        .position = found->start,
+        .limit = limit,
+        .end = found->end,
+        .committed = found->start,
+        .highest_us = NO_TIME,
+        .suspect_us = NO_TIME,
+        .own_us = NO_TIME,
+        .carried_us = NO_TIME,
+    };
+}
+
+static bool find_start(Topic *topic, int index, const Partition *found,
+                       const SourceOptions *options, int64_t *position, Error *err)
+{
+    switch (options->start) {
+    case START_EARLIEST:
+        return true;
+    case START_LATEST:
+        *position = found->end;
+        return true;
+    case START_TIMESTAMP:
+        return topic->store->class->seek(topic, index, options->start_at, position, err);
+    case START_OFFSET:
+        *position = options->start_at;
+        return (*position >= found->start && *position <= found->end) ||
+               error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "starting offset %" PRId64 " is outside partition %s of topic \"%s\", "
+                         "which runs from %" PRId64 " to %" PRId64,
+                         *position, found->name, topic->name, found->start, found->end);
+    }
+    UNREACHABLE();
+}
+
+json_t *source_fix_bounds(Topic *topic, const SourceOptions *options, Error *err)
+{
+    Arena arena = {0};
+    Extent extent;
+    Source *source = NEW(Source);
+    source->watermark_us = NO_TIME;
+    bool ok = topic->store->class->extent(topic, &arena, &extent, err);
+    for (int i = 0; ok && i < extent.count; i++) {
+        const Partition *found = &extent.partitions[i];
+        list_push(&source->partitions,
+                  new_partition(found, options->bounded ? found->end + found->pending : INT64_MAX));
+        ok = find_start(topic, i, found, options, &source->partitions.items[i].position, err);
+    }
+    json_t *saved = ok ? source_save(source) : NULL;
+    source_destroy(source);
+    arena_deinit(&arena);
+    return saved;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(((const SourcePartition *)left)->name, ((const SourcePartition *)right)->name);
+}
+
+/* A file's name need not be UTF-8, as JSON text must, so each byte is stored as a code point. */
+static json_t *name_to_json(const char *name)
+{
+    Buffer text = {0};
+    for (const unsigned char *byte = (const unsigned char *)name; *byte != 0; byte++) {
+        if (*byte >= 0x80)
+            buffer_append_byte(&text, (char)(0xC0 | *byte >> 6));
+        buffer_append_byte(&text, (char)(*byte >= 0x80 ? *byte & 0xBF : *byte));
+    }
+    json_t *json = json_string(buffer_text(&text));
+    buffer_deinit(&text);
+    return json;
+}
+
+static char *name_from_json(const json_t *json)
+{
+    char *name = memory_strdup(json_string_value(json));
+    char *out = name;
+    for (const unsigned char *byte = (const unsigned char *)name; *byte != 0; byte++) {
+        bool pair = *byte >= 0x80;
+        *out++ = (char)(pair ? byte[0] << 6 | (byte[1] & 0x3F) : *byte);
+        byte += pair;
+    }
+    *out = '\0';
+    return name;
+}
+
+Source *source_create(const json_t *saved)
+{
+    Source *source = NEW(Source);
+    fields_load(source_fields, saved, source);
+    const json_t *partitions = json_object_get(saved, "partitions");
+    for (size_t i = 0; i < json_array_size(partitions); i++) {
+        const json_t *item = json_array_get(partitions, i);
+        SourcePartition partition = {.name = name_from_json(json_object_get(item, "name"))};
+        fields_load(partition_fields, item, &partition);
+        partition.committed = partition.saving = partition.position;
+        list_push(&source->unseen, partition);
+    }
+    if (source->unseen.count > 1)
+        qsort(source->unseen.items, source->unseen.count, sizeof(SourcePartition), by_name);
+    return source;
+}
+
+static void free_partitions(SourcePartitionList *partitions)
+{
+    for (size_t i = 0; i < partitions->count; i++)
+        free(partitions->items[i].name);
+    list_deinit(partitions);
+}
+
+void source_destroy(Source *source)
+{
+    if (source == NULL)
+        return;
+    source_detach(source);
+    free_partitions(&source->partitions);
+    free_partitions(&source->unseen);
+    free(source);
+}
+
+static void save_partitions(SourcePartitionList *partitions, json_t *array)
+{
+    for (size_t i = 0; i < partitions->count; i++) {
+        SourcePartition *partition = &partitions->items[i];
+        json_t *item = json_pack("{s:o}", "name", name_to_json(partition->name));
+        fields_save(partition_fields, partition, item);
+        json_array_append_new(array, item);
+        partition->saving = partition->position;
+    }
+}
+
+json_t *source_save(Source *source)
+{
+    json_t *partitions = json_array();
+    save_partitions(&source->partitions, partitions);
+    save_partitions(&source->unseen, partitions);
+    json_t *saved = json_pack("{s:o}", "partitions", partitions);
+    fields_save(source_fields, source, saved);
+    return saved;
+}
+
+void source_note_commit(Source *source)
+{
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        SourcePartition *partition = &source->partitions.items[i];
+        partition->committed = MAX(partition->committed, partition->saving);
+    }
+}
+
+void source_attach_take(Source *source, OpenTopic *topic)
+{
+    source->topic = topic;
+    topic->reader_count++;
+}
+
+void source_detach(Source *source)
+{
+    if (source->topic == NULL)
+        return;
+    source->topic->reader_count--;
+    topics_release(source->topic);
+    source->topic = NULL;
+}
+
+static void adopt_partition(Source *source, const Partition *found, int64_t now_us)
+{
+    SourcePartitionList *unseen = &source->unseen;
+    SourcePartition wanted = {.name = (char *)found->name};
+    SourcePartition *saved =
+        unseen->count == 0 ? NULL
+                           : bsearch(&wanted, unseen->items, unseen->count, sizeof wanted, by_name);
+    SourcePartition partition =
+        saved != NULL ? *saved
+                      : new_partition(found, source->options.bounded ? found->start : INT64_MAX);
+    if (saved != NULL) {
+        size_t index = (size_t)(saved - unseen->items);
+        list_remove(unseen, index);
+    }
+    partition.quiet_since_us = now_us;
+    list_push(&source->partitions, partition);
+}
+
+static bool refuse_partition(const Source *source, const SourcePartition *partition,
+                             const char *sqlstate, const char *what, Error *err)
+{
+    error_set(err, sqlstate, "partition \"%s\" of topic \"%s\" %s; reading had reached %" PRId64,
+              partition->name, source->topic->topic->name, what, partition->position);
+    return error_hint(err, "put the data back and restart the query, or create the query anew");
+}
+
+static bool follow_partition(Source *source, SourcePartition *partition, const Partition *found,
+                             Error *err)
+{
+    if (partition->position >= partition->limit)
+        return true;
+    /* Retention may move the earliest record before a new query has taken hold of it. */
+    if (source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
+        source->topic->topic->store->class->trim != NULL)
+        partition->position = MAX(partition->position, found->start);
+    if (partition->position == 0) /* Nothing that was read is at stake. */
+        partition->incarnation = (int64_t)found->incarnation;
+
+    if (partition->incarnation != (int64_t)found->incarnation)
+        return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was replaced", err);
+    int64_t needed = partition->limit != INT64_MAX ? partition->limit : partition->position;
+    if (found->end + found->pending < needed)
+        return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was truncated", err);
+    partition->end = found->end;
+    partition->pending = found->pending;
+    return true;
+}
+
+bool source_refresh(Source *source, bool force, Error *err)
+{
+    OpenTopic *open = source->topic;
+    if (!open_topic_refresh(open, force, err))
+        return false;
+    if (source->extent_number == open->extent_number)
+        return true;
+
+    for (int i = 0; i < open->extent.count; i++) {
+        const Partition *found = &open->extent.partitions[i];
+        if ((size_t)i == source->partitions.count)
+            adopt_partition(source, found, clock_steady_us());
+        if (!follow_partition(source, &source->partitions.items[i], found, err))
+            return false;
+    }
+    for (size_t i = 0; i < source->unseen.count; i++) {
+        const SourcePartition *partition = &source->unseen.items[i];
+        if (partition->position < source_partition_goal(partition))
+            return refuse_partition(source, partition, SQLSTATE_UNDEFINED_FILE, "is missing", err);
+    }
+    source->extent_number = open->extent_number;
+    return true;
+}
+
+int64_t source_lag(const Source *source)
+{
+    int64_t lag = 0;
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        const SourcePartition *partition = &source->partitions.items[i];
+        lag += MAX(source_partition_goal(partition) - partition->position, 0);
+    }
+    return lag;
+}
+
+bool source_has_ended(const Source *source)
+{
+    return source->options.bounded && source_lag(source) == 0;
+}
+
+bool source_is_level_with(const Source *source, const Source *other)
+{
+    if (source->topic != other->topic || source->partitions.count != other->partitions.count)
+        return false;
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        const SourcePartition *left = &source->partitions.items[i];
+        const SourcePartition *right = &other->partitions.items[i];
+        if (left->position != right->position ||
+            source_partition_goal(left) != source_partition_goal(right))
+            return false;
+    }
+    return true;
+}
+
+typedef struct Cut {
+    const Source *source;
+    size_t chunk_size, size;
+    int64_t *positions;
+    int64_t *expected_us; /* The event time that each partition should have reached by then. */
+    Arena *arena;
+    ChunkList *chunks;
+} Cut;
+
+static bool add_chunk(Cut *cut, int index, int64_t until, Error *err)
+{
+    Topic *topic = cut->source->topic->topic;
+    Chunk chunk;
+    if (!topic->store->class->chunk(topic, index, cut->positions[index], until, cut->chunk_size,
+                                    &chunk, err))
+        return false;
+    list_push_in(cut->arena, cut->chunks, chunk);
+    cut->positions[index] = chunk.to;
+    cut->size += MAX(chunk.size, 1);
+
+    /* One chunk is enough to learn the time of a partition that has never been read. */
+    const SourcePartition *partition = &cut->source->partitions.items[index];
+    int64_t *expected_us = &cut->expected_us[index];
+    *expected_us = partition->highest_us == NO_TIME ? INT64_MAX : *expected_us + partition->pace_us;
+    return true;
+}
+
+static int furthest_behind(const Cut *cut)
+{
+    int best = -1;
+    for (size_t i = 0; i < cut->source->partitions.count; i++)
+        if (cut->positions[i] < source_partition_goal(&cut->source->partitions.items[i]) &&
+            (best < 0 || cut->expected_us[i] < cut->expected_us[best]))
+            best = (int)i;
+    return best;
+}
+
+static bool finish_transactions(Cut *cut, Error *err)
+{
+    Topic *topic = cut->source->topic->topic;
+    const SourcePartitionList *partitions = &cut->source->partitions;
+    int64_t *aligned = arena_copy(cut->arena, cut->positions, partitions->count * sizeof *aligned);
+    if (!topic->store->class->align(topic, aligned, err))
+        return false;
+    for (size_t i = 0; i < partitions->count; i++) {
+        int64_t until = MIN(aligned[i], source_partition_goal(&partitions->items[i]));
+        while (cut->positions[i] < until)
+            if (!add_chunk(cut, (int)i, until, err))
+                return false;
+    }
+    return true;
+}
+
+bool source_cut(const Source *source, size_t size, size_t chunk_size, bool splittable, Arena *arena,
+                ChunkList *out, Error *err)
+{
+    const SourcePartitionList *partitions = &source->partitions;
+    Cut cut = {source, chunk_size, .arena = arena, .chunks = out};
+    cut.positions = ARENA_ARRAY(arena, int64_t, partitions->count);
+    cut.expected_us = ARENA_ARRAY(arena, int64_t, partitions->count);
+    for (size_t i = 0; i < partitions->count; i++) {
+        cut.positions[i] = partitions->items[i].position;
+        cut.expected_us[i] = partitions->items[i].highest_us;
+    }
+
+    int next;
+    while ((next = furthest_behind(&cut)) >= 0 && cut.size < size)
+        if (!add_chunk(&cut, next, source_partition_goal(&partitions->items[next]), err))
+            return false;
+    return next < 0 || splittable || source->topic->topic->store->class->align == NULL ||
+           finish_transactions(&cut, err);
+}

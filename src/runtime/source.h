@@ -1,0 +1,76 @@
+/* One reader's place in a topic: a position and an event-time clock for each partition. */
+#pragma once
+
+#include "runtime/open_topic.h"
+
+#include <jansson.h>
+
+#define NO_TIME INT64_MIN
+
+typedef struct SourcePartition {
+    char *name;
+    int64_t incarnation;
+    int64_t position;
+    int64_t limit; /* Where a bounded source ends; else INT64_MAX. */
+    int64_t end, pending;
+    int64_t saving, committed; /* The position in the checkpoint being written, and in the last. */
+
+    int64_t highest_us; /* Of the event times, apart from a lone one far in the future. */
+    int64_t suspect_us; /* That lone one. */
+    int64_t own_us;     /* The highest that no writer's watermark accounts for. */
+    int64_t carried_us; /* The last watermark that a writer gave. */
+    int64_t pace_us;    /* How far the last chunk moved event time. */
+    int64_t quiet_since_us, passed_at_us; /* Steady times; the second is 0 until others pass it. */
+} SourcePartition;
+
+typedef List(SourcePartition) SourcePartitionList;
+
+/* Whether the watermarks that writers give speak of the time that this source reads by. */
+typedef enum Trust {
+    TRUST_UNKNOWN,
+    TRUST_WRITERS,
+    TRUST_NOBODY,
+} Trust;
+
+typedef struct Source {
+    SourcePartitionList partitions; /* By the topic's indexes. */
+    SourcePartitionList unseen;     /* Saved, but not in the topic's extent so far. By name. */
+    int64_t watermark_us;
+    int64_t trust;
+
+    SourceOptions options;
+    OpenTopic *topic; /* NULL until attached. */
+    uint64_t extent_number;
+} Source;
+
+typedef List(Chunk) ChunkList;
+
+/* Where the options say to start and end in the topic as it is now. Thread: any but loop. */
+MUST_CHECK json_t *source_fix_bounds(Topic *topic, const SourceOptions *options, Error *err);
+/* From bounds or a checkpoint. */
+Source *source_create(const json_t *saved);
+/* Accepts NULL. */
+void source_destroy(Source *source);
+json_t *source_save(Source *source);
+/* The checkpoint of the last source_save() is durable. */
+void source_note_commit(Source *source);
+
+void source_attach_take(Source *source, OpenTopic *topic);
+void source_detach(Source *source);
+/* Learns where the partitions end now. Fails if records that it has yet to read are gone. */
+MUST_CHECK bool source_refresh(Source *source, bool force, Error *err);
+
+/* How far it can read now. */
+static inline int64_t source_partition_goal(const SourcePartition *partition)
+{
+    return partition->limit != INT64_MAX ? partition->limit : partition->end;
+}
+
+int64_t source_lag(const Source *source);
+bool source_has_ended(const Source *source);
+/* Whether one cut would serve both. */
+bool source_is_level_with(const Source *source, const Source *other);
+/* Chunks of about `size` bytes in all, from the partitions that are furthest behind in event time.
+ * Unless `splittable`, the cut then grows to the end of a transaction. */
+MUST_CHECK bool source_cut(const Source *source, size_t size, size_t chunk_size, bool splittable,
+                           Arena *arena, ChunkList *out, Error *err);
