@@ -17,6 +17,8 @@ typedef enum Extreme {
 
 typedef struct AggregateFunction {
     const char *name;
+    /* One MIN or MAX serves all types of a physical type, and these then name just one of them:
+     * aggregate_resolve() gives the real types. */
     TypeId arg, result;
     Extreme extreme;
     size_t state_size; /* A multiple of 8. */

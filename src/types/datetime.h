@@ -10,6 +10,8 @@
 #define DATE_MAX INT64_C(2932896)
 #define TIMESTAMP_MIN (DATE_MIN * US_PER_DAY)
 #define TIMESTAMP_MAX ((DATE_MAX + 1) * US_PER_DAY - 1)
+/* PostgreSQL counts from 2000-01-01. */
+#define POSTGRES_EPOCH_DAYS INT64_C(10957)
 
 /* The most that a *_print() function here writes. */
 #define DATETIME_TEXT_SIZE 32
@@ -61,3 +63,7 @@ MUST_CHECK bool timestamp_parse_fast(Slice text, int64_t *us, bool *had_zone);
 char *date_print(char *out, int64_t days);
 char *time_print(char *out, int64_t us);
 char *timestamp_print(char *out, int64_t us, char separator);
+/* A distance east of Greenwich: "+05", "-03:30". */
+char *offset_print(char *out, int64_t offset_us);
+/* ":MM:SS[.ffffff]", the part of a time that follows its hours. */
+char *minutes_print(char *out, int64_t us);

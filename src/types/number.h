@@ -33,3 +33,44 @@ NumberStatus integer_parse(Slice text, int64_t *out);
 /* Correctly rounded. Both take NaN and the infinities. */
 NumberStatus double_parse(Slice text, double *out);
 NumberStatus real_parse(Slice text, double *out);
+
+/* A number as it is written: "-12.50e3". */
+typedef struct Numeral {
+    bool negative;
+    Slice whole, fraction; /* Digits; one of the two may be empty. */
+    int64_t exponent;      /* Clamped, far beyond the range of any type. */
+} Numeral;
+
+MUST_CHECK bool numeral_parse(Slice text, Numeral *out);
+
+/* SQL's order: NaN equals itself and is above all else. */
+static inline int double_compare(double left, double right)
+{
+    if (UNLIKELY(__builtin_isunordered(left, right)))
+        return (left != left) - (right != right);
+    return (left > right) - (left < right);
+}
+
+/* The largest that a double holds exactly. */
+#define LARGEST_EXACT_POWER_OF_TEN 22
+extern const double exact_powers_of_ten[LARGEST_EXACT_POWER_OF_TEN + 1];
+
+/* mantissa * 2^exponent. */
+typedef struct BinaryFloat {
+    uint64_t mantissa;
+    int exponent;
+} BinaryFloat;
+
+#define DOUBLE_LEAST_EXPONENT (-1074)
+
+/* The magnitude of a finite number. */
+static inline BinaryFloat double_split(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    uint64_t hidden_bit = UINT64_C(1) << 52;
+    int biased = (int)(bits >> 52 & 0x7FF);
+    if (biased == 0)
+        return (BinaryFloat){bits % hidden_bit, DOUBLE_LEAST_EXPONENT};
+    return (BinaryFloat){bits % hidden_bit + hidden_bit, DOUBLE_LEAST_EXPONENT + biased - 1};
+}

@@ -17,3 +17,10 @@ void value_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffer
 MUST_CHECK bool value_fit(Type type, Value *value, Error *err);
 /* Refuses invalid UTF-8 and NUL. */
 MUST_CHECK bool text_check_encoding(Slice text, Error *err);
+MUST_CHECK bool text_check_json(Slice text, Error *err);
+
+/* The errors for a value that its type cannot take. They return false. */
+bool value_invalid_text(TypeId type, Slice text, Error *err);
+bool value_out_of_range(TypeId type, Error *err);
+/* Refuses a text or binary value of more than MAX_VALUE_SIZE bytes. */
+MUST_CHECK bool value_check_size(size_t size, Error *err);

@@ -98,3 +98,14 @@ static inline size_t type_width(TypeId type)
 {
     return type_infos[type].width;
 }
+
+static inline bool type_is_integer(TypeId type)
+{
+    return type >= TYPE_TINYINT && type <= TYPE_BIGINT;
+}
+
+/* These are declared in the order in which they widen. */
+static inline bool type_is_number(TypeId type)
+{
+    return type >= TYPE_TINYINT && type <= TYPE_DOUBLE;
+}
