@@ -1,0 +1,89 @@
+#include "formats/format.h"
+#include "tests/formats/suites.h"
+#include "types/text.h"
+
+void render_batch(const Batch *batch, Buffer *out)
+{
+    for (uint32_t row = 0; row < batch->count; row++) {
+        const char *separator = batch_weight(batch, row) < 0 ? "-" : "";
+        for (int i = 0; i < batch->column_count; i++) {
+            if (batch->columns[i].values == NULL)
+                continue;
+            buffer_append_text(out, separator);
+            separator = "|";
+            Value value = vector_get(&batch->columns[i], row);
+            if (value.is_null)
+                buffer_append_text(out, "NULL");
+            else
+                value_to_text(batch->columns[i].type, &value, NULL, out);
+        }
+        buffer_append_byte(out, ';');
+    }
+}
+
+static void assert_same_part(Slice found, Slice expected)
+{
+    ck_assert(slice_equals(found, expected));
+    ck_assert((found.data == NULL) == (expected.data == NULL));
+}
+
+START_TEST(packed_records_keep_absent_apart_from_empty)
+{
+    const Record records[] = {
+        {.value = {"v", 1}, .timestamp_us = -1},
+        {.key = {"", 0}, .value = {"", 0}},
+        {.key = {"key", 3}, .headers = {"h", 1}, .timestamp_us = INT64_MAX},
+    };
+    Buffer pack = {0};
+    for (size_t i = 0; i < LENGTH_OF(records); i++)
+        record_pack(&records[i], &pack);
+    Cursor cursor = {buffer_slice(&pack)};
+    Record record;
+    for (size_t i = 0; i < LENGTH_OF(records); i++) {
+        ck_assert(record_unpack(&cursor, &record));
+        assert_same_part(record.key, records[i].key);
+        assert_same_part(record.value, records[i].value);
+        assert_same_part(record.headers, records[i].headers);
+        ck_assert_int_eq(record.timestamp_us, records[i].timestamp_us);
+    }
+    ck_assert(!record_unpack(&cursor, &record) && !cursor.overrun);
+    buffer_deinit(&pack);
+}
+
+START_TEST(packed_form_is_stable_and_refused_when_cut)
+{
+    static const char stored[] = "\2\0\0\x30\7\0\0\0\0\0\0\0\1\0\0\0k{}";
+    Buffer pack = {0};
+    Record record = {.key = {"k", 1}, .value = {"{}", 2}, .timestamp_us = 7};
+    record_pack(&record, &pack);
+    ck_assert(slice_equals(buffer_slice(&pack), (Slice){stored, sizeof stored - 1}));
+    for (size_t length = 1; length < pack.length; length++) {
+        Cursor cursor = {{stored, length}};
+        ck_assert(!record_unpack(&cursor, &record) && cursor.overrun);
+    }
+    buffer_deinit(&pack);
+}
+
+START_TEST(formats_are_found_by_name)
+{
+    Error err;
+    ASSERT_OK(format_find("Json", &err));
+    ASSERT_FAILS(format_find("avro", &err), SQLSTATE_NOT_SUPPORTED);
+    ASSERT_FAILS(format_find("debezium_json", &err), SQLSTATE_NOT_SUPPORTED);
+    ASSERT_FAILS(format_find("yaml", &err), SQLSTATE_INVALID_PARAMETER_VALUE);
+}
+
+int main(void)
+{
+    Suite *suite = suite_create("formats");
+    TCase *tests = tcase_create("formats");
+    tcase_set_timeout(tests, 120);
+    tcase_add_test(tests, packed_records_keep_absent_apart_from_empty);
+    tcase_add_test(tests, packed_form_is_stable_and_refused_when_cut);
+    tcase_add_test(tests, formats_are_found_by_name);
+    add_json_tests(tests);
+    add_json_differential_tests(tests);
+    add_copy_tests(tests);
+    suite_add_tcase(suite, tests);
+    return test_run(suite);
+}
