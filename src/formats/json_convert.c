@@ -109,7 +109,7 @@ static ALWAYS_INLINE uint64_t convert_each(Type type, TokenColumn column, void *
     uint64_t others = 0;
     const Token *token = column.tokens;
     for (uint32_t i = 0; i < column.count; i++)
-        if (UNLIKELY(!step(type, token + i * column.stride, values, column.first_row + i)))
+        if (UNLIKELY(!step(type, token + i, values, column.first_row + i)))
             others |= UINT64_C(1) << i;
     return others;
 }

@@ -7,7 +7,6 @@
 /* One column's tokens for a run of rows. */
 typedef struct TokenColumn {
     const Token *tokens;
-    size_t stride;
     uint32_t first_row, count; /* At most 64 rows. */
 } TokenColumn;
 

@@ -1,9 +1,9 @@
 #include "formats/json_syntax.h"
 
-const char *json_fail(Scanner *scanner, const char *at, const char *fault)
+const char *json_fail(Scanner *scanner, const char *at, const char *cause)
 {
-    scanner->fault = at < scanner->end ? fault : "the record ends too soon";
-    scanner->fault_at = at < scanner->end ? at : scanner->end;
+    scanner->fault = at < scanner->end ? (SyntaxFault){cause, at}
+                                       : (SyntaxFault){"the record ends too soon", scanner->end};
     return NULL;
 }
 

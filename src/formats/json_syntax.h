@@ -29,11 +29,15 @@ typedef struct Token {
     uint16_t match; /* NameMatch: how well its key fits the column that holds it. */
 } Token;
 
+typedef struct SyntaxFault {
+    const char *cause, *at;
+} SyntaxFault;
+
 typedef struct Scanner {
     PlainRun plain_run;
     DigitRun digit_run;
     const char *end;
-    const char *fault, *fault_at;
+    SyntaxFault fault;
 } Scanner;
 
 static inline bool token_is_string(const Token *token)
@@ -69,7 +73,7 @@ static inline const char *json_skip_space(const Scanner *scanner, const char *at
     return at;
 }
 
-const char *json_fail(Scanner *scanner, const char *at, const char *fault);
+const char *json_fail(Scanner *scanner, const char *at, const char *cause);
 const char *json_scan_value(Scanner *scanner, const char *at, TokenKind *kind);
 /* Reads a key and its colon, with the spaces around them. At least one byte follows. */
 const char *json_scan_key(Scanner *scanner, const char *at, Token *key);

@@ -1,0 +1,302 @@
+/* Within a record, each step must wait for the one before to say where it starts. So records are
+ * scanned side by side instead: the first field of them all, then the second, as long as they have
+ * the same fields as a leader. Those steps are independent, and the processor overlaps them.
+ * A record that differs leaves the others, and is finished alone from where it stands. */
+#include "formats/json_scan.h"
+
+/* With fewer records than this, preparing a sweep costs more than it saves. */
+#define FEWEST_LANES 4
+
+/* A record being scanned. */
+typedef struct Lane {
+    const char *at, *end;
+    size_t row;
+} Lane;
+
+/* Records that have had the same fields so far. */
+typedef struct Convoy {
+    Field *last;
+    bool has_column;
+    Lane *lanes;
+    size_t count;
+} Convoy;
+
+typedef void (*FinishLane)(ChunkScanner *chunk, const Convoy *convoy, Lane lane);
+
+/* Passed as a constant to always-inline code, so that each instruction set gets its own copy. */
+typedef struct Kernels {
+    PlainRun plain_run;
+    DigitRun digit_run;
+    EqualRun equal_run;
+    FinishLane finish_lane;
+} Kernels;
+
+/* What a sweep expects. The first three are scanned inline. */
+typedef enum Shape {
+    SHAPE_DIGITS,
+    SHAPE_SHORT_STRING,
+    SHAPE_LONG_STRING,
+    SHAPE_OTHER,
+} Shape;
+
+/* These two return the length of the value at `at`, or zero if it does not have their shape. */
+static ALWAYS_INLINE size_t measure_digits(const char *at, const char *end, Kernels kernels)
+{
+    size_t length = kernels.digit_run(at);
+    if (UNLIKELY(length == DIGIT_STRIDE) || UNLIKELY(at + length >= end) ||
+        UNLIKELY((at[length] | 0x20) == 'e') || UNLIKELY(at[length] == '.'))
+        return 0;
+    return UNLIKELY(length * (*at == '0') > 1) ? 0 : length;
+}
+
+static ALWAYS_INLINE size_t measure_ascii_string(const char *at, const char *end, bool is_long,
+                                                 Kernels kernels)
+{
+    if (UNLIKELY(*at != '"'))
+        return 0;
+    size_t run = kernels.plain_run(at + 1, true);
+    const char *next = at + 1 + run;
+    if (is_long) {
+        /* Cheaper than guessing whether it is needed. If not, it stops at once. */
+        run = kernels.plain_run(MIN(next, end), true);
+        next = MIN(next, end) + run;
+    }
+    while (UNLIKELY(run == STRING_STRIDE) && next < end) {
+        run = kernels.plain_run(next, true);
+        next += run;
+    }
+    return LIKELY(next < end) && LIKELY(*next == '"') ? (size_t)(next + 1 - at) : 0;
+}
+
+/* Fills in all but the token's `match`. False if the value does not have the shape. */
+static ALWAYS_INLINE bool scan_shaped(const char *at, const char *end, Shape shape, Kernels kernels,
+                                      Token *token)
+{
+    size_t length = shape == SHAPE_DIGITS
+                        ? measure_digits(at, end, kernels)
+                        : measure_ascii_string(at, end, shape == SHAPE_LONG_STRING, kernels);
+    token->start = at;
+    token->length = (uint32_t)length;
+    token->kind = shape == SHAPE_DIGITS ? TOKEN_INTEGER : TOKEN_ASCII_STRING;
+    return length > 0;
+}
+
+static bool scan_any(ChunkScanner *chunk, const char *at, const char *end, Token *token)
+{
+    TokenKind kind;
+    chunk->scanner.end = end;
+    const char *after = json_scan_value(&chunk->scanner, at, &kind);
+    if (after == NULL)
+        return false;
+    token->start = at;
+    token->length = (uint32_t)(after - at);
+    token->kind = (uint16_t)kind;
+    return true;
+}
+
+static ALWAYS_INLINE bool is_at_close(Lane lane)
+{
+    return lane.at + 1 == lane.end && *lane.at == '}';
+}
+
+/* NULL at the record's end, or on a fault. */
+static ALWAYS_INLINE Field *next_field(ChunkScanner *chunk, Field *last, Lane lane, Kernels kernels)
+{
+    for (size_t i = 0; i < LENGTH_OF(last->followers); i++)
+        if (field_is_at(last->followers[i], lane.at, lane.end, kernels.equal_run))
+            return last->followers[i];
+    if (is_at_close(lane) && last != &chunk->fields.start)
+        return NULL;
+    chunk->scanner.end = lane.end;
+    return field_table_read(&chunk->fields, last, &chunk->scanner, lane.at);
+}
+
+/* Where a field's tokens go: aside, if the row already has a better match for its column. */
+static ALWAYS_INLINE Token *tokens_for(ChunkScanner *chunk, const Field *field, size_t row)
+{
+    bool wins = field->match >= chunk->tokens[field->column][row].match;
+    return chunk->tokens[LIKELY(wins) ? field->column : chunk->fields.layout->column_count];
+}
+
+static ALWAYS_INLINE void finish_lane(ChunkScanner *chunk, const Convoy *convoy, Lane lane,
+                                      Kernels kernels)
+{
+    bool has_column = convoy->has_column;
+    chunk->scanner.fault.cause = NULL;
+    for (Field *field = convoy->last; (field = next_field(chunk, field, lane, kernels)) != NULL;) {
+        const char *at = lane.at + field->length;
+        Token *token = &tokens_for(chunk, field, lane.row)[lane.row];
+        bool usual = *at == '"' ? scan_shaped(at, lane.end, SHAPE_SHORT_STRING, kernels, token)
+                                : scan_shaped(at, lane.end, SHAPE_DIGITS, kernels, token);
+        if (!usual && !scan_any(chunk, at, lane.end, token))
+            break;
+        token->match = field->match;
+        has_column |= field->match != MATCH_NONE;
+        lane.at = at + token->length;
+    }
+    if (chunk->scanner.fault.cause != NULL || !has_column) {
+        chunk->failed |= UINT64_C(1) << lane.row;
+        chunk->faults[lane.row] = chunk->scanner.fault;
+    }
+}
+
+/* Takes a lane over a field with a value of any shape. If it does not go on with that field,
+ * finishes it and returns false. */
+static __attribute__((noinline)) bool step_lane(ChunkScanner *chunk, const Convoy *convoy,
+                                                const Field *field, Lane *lane, Token *tokens,
+                                                FinishLane finish)
+{
+    Token *token = &tokens[lane->row];
+    if (!field_is_at(field, lane->at, lane->end, equal_run_portable) ||
+        !scan_any(chunk, lane->at + field->length, lane->end, token)) {
+        finish(chunk, convoy, *lane);
+        return false;
+    }
+    token->match = field->match;
+    lane->at = token->start + token->length;
+    return true;
+}
+
+/* Takes every lane over one field. */
+static ALWAYS_INLINE void sweep(ChunkScanner *chunk, Convoy *convoy, const Field *field,
+                                Shape shape, Kernels kernels)
+{
+    Token *tokens = tokens_for(chunk, field, convoy->lanes[0].row);
+    const Field expected = *field; /* A copy stays in registers. */
+    Lane *lane = convoy->lanes, *last = lane + convoy->count;
+    while (lane < last) {
+        for (; shape != SHAPE_OTHER && lane < last; lane++) {
+            Token token = {.match = expected.match};
+            const char *at = lane->at + expected.length;
+            if (UNLIKELY(at >= lane->end) ||
+                UNLIKELY(kernels.equal_run(lane->at, expected.prefix) < expected.length) ||
+                UNLIKELY(!scan_shaped(at, lane->end, shape, kernels, &token)))
+                break;
+            tokens[lane->row] = token;
+            lane->at = at + token.length;
+        }
+        if (lane == last)
+            break;
+        if (step_lane(chunk, convoy, field, lane, tokens, kernels.finish_lane))
+            lane++;
+        else
+            *lane = *--last;
+    }
+    convoy->count = (size_t)(last - convoy->lanes);
+}
+
+static ALWAYS_INLINE Shape guess_shape(const Field *field, Lane leader, Kernels kernels)
+{
+    const char *at = leader.at + field->length;
+    if (field->length > PREFIX_STRIDE)
+        return SHAPE_OTHER;
+    if (*at != '"')
+        return SHAPE_DIGITS;
+    return kernels.plain_run(at + 1, true) < STRING_STRIDE / 2 ? SHAPE_SHORT_STRING
+                                                               : SHAPE_LONG_STRING;
+}
+
+static ALWAYS_INLINE void scan_convoy(ChunkScanner *chunk, Convoy *convoy, Kernels kernels)
+{
+    while (convoy->count >= FEWEST_LANES) {
+        Field *field = next_field(chunk, convoy->last, convoy->lanes[0], kernels);
+        if (field == NULL || field == &chunk->fields.passing)
+            break;
+        Shape shape = guess_shape(field, convoy->lanes[0], kernels);
+        if (shape == SHAPE_DIGITS) /* Each call is compiled for its shape. */
+            sweep(chunk, convoy, field, SHAPE_DIGITS, kernels);
+        else if (shape == SHAPE_SHORT_STRING)
+            sweep(chunk, convoy, field, SHAPE_SHORT_STRING, kernels);
+        else if (shape == SHAPE_LONG_STRING)
+            sweep(chunk, convoy, field, SHAPE_LONG_STRING, kernels);
+        else
+            sweep(chunk, convoy, field, SHAPE_OTHER, kernels);
+        convoy->last = field;
+        convoy->has_column |= field->match != MATCH_NONE;
+    }
+    for (size_t i = 0; i < convoy->count; i++)
+        if (UNLIKELY(!convoy->has_column || !is_at_close(convoy->lanes[i])))
+            kernels.finish_lane(chunk, convoy, convoy->lanes[i]);
+}
+
+#define PORTABLE_KERNELS \
+    (Kernels){plain_run_portable, digit_run_portable, equal_run_portable, finish_lane_portable}
+
+static void finish_lane_portable(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
+{
+    finish_lane(chunk, convoy, lane, PORTABLE_KERNELS);
+}
+
+static void scan_convoy_portable(ChunkScanner *chunk, Convoy *convoy)
+{
+    scan_convoy(chunk, convoy, PORTABLE_KERNELS);
+}
+
+#ifdef __x86_64__
+#define AVX2_KERNELS (Kernels){plain_run_avx2, digit_run_avx2, equal_run_avx2, finish_lane_avx2}
+#define AVX512_KERNELS (Kernels){plain_run_avx512, digit_run_avx2, equal_run_avx2, finish_lane_avx2}
+
+TARGET_AVX2 static void finish_lane_avx2(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
+{
+    finish_lane(chunk, convoy, lane, AVX2_KERNELS);
+}
+
+TARGET_AVX2 static void scan_convoy_avx2(ChunkScanner *chunk, Convoy *convoy)
+{
+    scan_convoy(chunk, convoy, AVX2_KERNELS);
+}
+
+TARGET_AVX512 static void scan_convoy_avx512(ChunkScanner *chunk, Convoy *convoy)
+{
+    scan_convoy(chunk, convoy, AVX512_KERNELS);
+}
+#endif
+
+static const struct {
+    void (*scan_convoy)(ChunkScanner *chunk, Convoy *convoy);
+    Scanner scanner;
+} instruction_sets[] = {
+    [INSTRUCTIONS_PORTABLE] = {scan_convoy_portable, {plain_run_portable, digit_run_portable}},
+#ifdef __x86_64__
+    [INSTRUCTIONS_AVX2] = {scan_convoy_avx2, {plain_run_avx2, digit_run_avx2}},
+    [INSTRUCTIONS_AVX512] = {scan_convoy_avx512, {plain_run_avx512, digit_run_avx2}},
+#endif
+};
+
+InstructionSet json_best_instructions(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        return __builtin_cpu_supports("avx512bw") ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
+#endif
+    return INSTRUCTIONS_PORTABLE;
+}
+
+void chunk_scanner_init(ChunkScanner *chunk, const RecordLayout *layout,
+                        InstructionSet instructions)
+{
+    chunk->instructions = instructions;
+    chunk->scanner = instruction_sets[instructions].scanner;
+    chunk->tokens = NEW_ARRAY(ColumnTokens, (size_t)layout->column_count + 1);
+    field_table_init(&chunk->fields, layout);
+}
+
+void chunk_scanner_deinit(ChunkScanner *chunk)
+{
+    field_table_deinit(&chunk->fields);
+    free(chunk->tokens);
+}
+
+void chunk_scanner_scan(ChunkScanner *chunk, const Slice *texts, uint32_t count)
+{
+    Lane lanes[CHUNK_ROWS];
+    size_t lane_count = 0;
+    for (size_t row = 0; row < count; row++)
+        if (LIKELY(texts[row].data != NULL))
+            lanes[lane_count++] = (Lane){texts[row].data, texts[row].data + texts[row].length, row};
+    chunk->failed = 0;
+    memset(chunk->tokens, 0, (size_t)chunk->fields.layout->column_count * sizeof(ColumnTokens));
+    field_table_make_room(&chunk->fields);
+    Convoy convoy = {&chunk->fields.start, .lanes = lanes, .count = lane_count};
+    instruction_sets[chunk->instructions].scan_convoy(chunk, &convoy);
+}
