@@ -7,7 +7,6 @@
 typedef enum InstructionSet {
     INSTRUCTIONS_PORTABLE,
     INSTRUCTIONS_AVX2,
-    INSTRUCTIONS_AVX512,
 } InstructionSet;
 
 /* `null` is SQL's NULL. Followed by this space character it is, in a JSON column, JSON's own null:

@@ -18,21 +18,23 @@ static ALWAYS_INLINE int64_t read_digits(const char *at, size_t count)
     return (int64_t)((word * (UINT64_C(10000) << 32 | 1)) >> 32);
 }
 
+/* One to sixteen digits. */
+static ALWAYS_INLINE int64_t read_magnitude(const char *at, size_t count)
+{
+    if (LIKELY(count <= 8))
+        return read_digits(at, count);
+    return read_digits(at, count - 8) * 100000000 + read_digits(at + count - 8, 8);
+}
+
 static ALWAYS_INLINE bool read_integer(const Token *token, int64_t *out)
 {
     if (UNLIKELY(token->kind != TOKEN_INTEGER))
         return false;
-    bool negative = *token->start == '-';
-    const char *digits = token->start + negative;
-    size_t count = token->length - negative;
-    int64_t number;
-    if (count <= 8)
-        number = read_digits(digits, count);
-    else if (LIKELY(count <= 16))
-        number = read_digits(digits, count - 8) * 100000000 + read_digits(digits + count - 8, 8);
-    else
+    const char *at = token->start;
+    size_t length = token->length;
+    if (UNLIKELY(length > 16))
         return integer_parse(token_text(token), out) == NUMBER_OK;
-    *out = negative ? -number : number;
+    *out = LIKELY(*at != '-') ? read_magnitude(at, length) : -read_magnitude(at + 1, length - 1);
     return true;
 }
 
@@ -60,7 +62,7 @@ static inline bool usual_boolean(Type type UNUSED, const Token *token, void *val
 static inline bool usual_integer(Type type, const Token *token, void *values, size_t row)
 {
     int64_t *out = (int64_t *)values + row;
-    return read_integer(token, out) && integer_fits(type.id, *out);
+    return LIKELY(read_integer(token, out) && integer_fits(type.id, *out));
 }
 
 static inline bool usual_decimal(Type type, const Token *token, void *values, size_t row)
@@ -89,27 +91,61 @@ static inline bool usual_text(Type type, const Token *token, void *values, size_
     return !type.modified || text.length <= (size_t)type.precision;
 }
 
-static inline bool usual_timestamp(Type type, const Token *token, void *values, size_t row)
+/* The last timestamp that was read in full. The next mostly lies in the same second. */
+typedef struct KnownSecond {
+    const char *text;
+    int64_t us;
+} KnownSecond;
+
+static ALWAYS_INLINE bool read_timestamp(Slice text, KnownSecond *known, int64_t *us)
+{
+    static const int32_t digit_us[] = {0, 100000, 10000, 1000, 100, 10, 1};
+    const size_t whole = sizeof "0000-00-00 00:00:00." - 1;
+    if (known->text != NULL && text.length > whole && memcmp(text.data, known->text, whole) == 0) {
+        size_t count = text.length - whole - (text.data[text.length - 1] == 'Z');
+        if (count >= 1 && count <= 6 && digit_run_portable(text.data + whole) == count) {
+            *us = known->us + read_digits(text.data + whole, count) * digit_us[count];
+            return true;
+        }
+    }
+    bool had_zone;
+    if (!timestamp_parse_fast(text, us, &had_zone))
+        return false;
+    *known = (KnownSecond){text.data, *us - floor_modulo(*us, US_PER_SECOND)};
+    return true;
+}
+
+static ALWAYS_INLINE bool needs_rounding(Type type, int64_t us)
 {
     static const int32_t steps_us[] = {1000000, 100000, 10000, 1000, 100, 10};
-    int64_t *out = (int64_t *)values + row, ms;
-    bool had_zone;
-    bool read = token->kind == TOKEN_ASCII_STRING
-                    ? timestamp_parse_fast(token_between_quotes(token), out, &had_zone)
-                    : read_integer(token, &ms) && timestamp_from_epoch(ms, out);
-    if (!read || !type.modified || type.precision >= (int32_t)LENGTH_OF(steps_us))
-        return read;
+    if (!type.modified || type.precision >= (int32_t)LENGTH_OF(steps_us))
+        return false;
     /* The common precision gets a constant divisor, which is much cheaper. */
-    return (type.precision == 3 ? *out % US_PER_MS : *out % steps_us[type.precision]) == 0;
+    return (type.precision == 3 ? us % US_PER_MS : us % steps_us[type.precision]) != 0;
+}
+
+static uint64_t convert_timestamps(Type type, TokenColumn column, int64_t *values)
+{
+    uint64_t others = 0;
+    KnownSecond known = {0};
+    for (size_t i = 0; i < column.count; i++) {
+        const Token *token = &column.tokens[i];
+        int64_t *out = &values[column.first_row + i];
+        bool read = token->kind == TOKEN_ASCII_STRING
+                        ? read_timestamp(token_between_quotes(token), &known, out)
+                        : read_integer(token, out) && timestamp_from_epoch(*out, out);
+        if (UNLIKELY(!read || needs_rounding(type, *out)))
+            others |= UINT64_C(1) << i;
+    }
+    return others;
 }
 
 static ALWAYS_INLINE uint64_t convert_each(Type type, TokenColumn column, void *values,
                                            UsualStep step)
 {
     uint64_t others = 0;
-    const Token *token = column.tokens;
-    for (uint32_t i = 0; i < column.count; i++)
-        if (UNLIKELY(!step(type, token + i, values, column.first_row + i)))
+    for (size_t i = 0; i < column.count; i++)
+        if (UNLIKELY(!step(type, &column.tokens[i], values, column.first_row + i)))
             others |= UINT64_C(1) << i;
     return others;
 }
@@ -119,8 +155,10 @@ __attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn colu
     switch (type.id) {
     case TYPE_BOOLEAN:
         return convert_each(type, column, values, usual_boolean);
-    case TYPE_TINYINT ... TYPE_BIGINT:
+    case TYPE_TINYINT ... TYPE_INTEGER:
         return convert_each(type, column, values, usual_integer);
+    case TYPE_BIGINT: /* As a constant, it needs no range check. */
+        return convert_each((Type){TYPE_BIGINT}, column, values, usual_integer);
     case TYPE_DECIMAL:
         return convert_each(type, column, values, usual_decimal);
     case TYPE_REAL:
@@ -130,7 +168,7 @@ __attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn colu
         return convert_each(type, column, values, usual_text);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
-        return convert_each(type, column, values, usual_timestamp);
+        return convert_timestamps(type, column, values);
     default:
         return UINT64_MAX >> (64 - column.count);
     }

@@ -9,6 +9,7 @@ struct Decoder {
     const RecordLayout *layout;
     ChunkScanner chunk;
     bool is_key[MAX_COLUMNS];
+    uint16_t all_rows[BATCH_ROWS]; /* 0, 1, 2... */
 };
 
 typedef enum RowState {
@@ -35,6 +36,8 @@ Decoder *json_decoder_create_with(const RecordLayout *layout, InstructionSet ins
     chunk_scanner_init(&decoder->chunk, layout, instructions);
     for (int i = 0; i < layout->key_count; i++)
         decoder->is_key[layout->key_columns[i]] = true;
+    for (uint16_t row = 0; row < BATCH_ROWS; row++)
+        decoder->all_rows[row] = row;
     return decoder;
 }
 
@@ -151,8 +154,7 @@ static void convert_column(Decoding *decoding, int index, uint32_t first, uint32
             continue;
         if (state == ROW_TOMBSTONE && !decoding->decoder->is_key[index])
             vector_set_null(vector, row, decoding->count, decoding->arena);
-        else if (json_convert(column, &source.tokens[place], decoding->arena,
-                              &value, &bad))
+        else if (json_convert(column, &source.tokens[place], decoding->arena, &value, &bad))
             vector_set(vector, row, &value, decoding->count, decoding->arena);
         else
             reject(decoding, row, bad);
@@ -168,13 +170,16 @@ static int compare_bad_records(const void *left, const void *right)
 static void finish_batch(Decoding *decoding, Vector *vectors)
 {
     Decoded *out = decoding->out;
-    uint16_t *rows = arena_alloc(decoding->arena, decoding->count * sizeof *rows);
-    uint32_t kept = 0;
-    for (uint32_t row = 0; row < decoding->count; row++) {
-        rows[kept] = (uint16_t)row;
-        kept += decoding->states[row] != ROW_DROPPED;
+    uint32_t kept = decoding->count;
+    uint16_t *rows = arena_copy(decoding->arena, decoding->decoder->all_rows, kept * sizeof *rows);
+    if (out->bad.count > 0 || out->skipped_tombstones > 0) {
+        kept = 0;
+        for (uint32_t row = 0; row < decoding->count; row++)
+            if (decoding->states[row] != ROW_DROPPED)
+                rows[kept++] = (uint16_t)row;
     }
-    out->batch = (Batch){kept, decoding->decoder->layout->column_count, vectors, .origin_rows = rows};
+    out->batch =
+        (Batch){kept, decoding->decoder->layout->column_count, vectors, .origin_rows = rows};
     for (int i = 0; kept < decoding->count && i < out->batch.column_count; i++)
         vectors[i] = vector_gather(&vectors[i], rows, kept, decoding->arena);
     if (decoding->has_deletes) {

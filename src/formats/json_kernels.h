@@ -62,7 +62,6 @@ static inline size_t equal_run_portable(const char *at, const char *expected)
 #include <immintrin.h>
 
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2")))
-#define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,avx512f,avx512bw")))
 
 TARGET_AVX2 static inline __m256i load_avx2(const char *at)
 {
@@ -100,15 +99,5 @@ TARGET_AVX2 static inline size_t equal_run_avx2(const char *at, const char *expe
 {
     __m256i equal = _mm256_cmpeq_epi8(load_avx2(at), load_avx2(expected));
     return _tzcnt_u32(~(uint32_t)_mm256_movemask_epi8(equal));
-}
-
-TARGET_AVX512 static inline size_t plain_run_avx512(const char *at, bool ascii_only)
-{
-    __m512i bytes = _mm512_loadu_si512(at);
-    __m512i flipped = _mm512_xor_si512(bytes, _mm512_set1_epi8('"' ^ ' '));
-    __m512i limit = _mm512_set1_epi8(' ' + 1);
-    uint64_t low = ascii_only ? _mm512_cmplt_epi8_mask(flipped, limit)
-                              : _mm512_cmplt_epu8_mask(flipped, limit);
-    return _tzcnt_u64(low | _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\\')));
 }
 #endif

@@ -19,6 +19,7 @@ typedef struct Convoy {
     bool has_column;
     Lane *lanes;
     size_t count;
+    uintptr_t span; /* From the first record to the end of the last. */
 } Convoy;
 
 typedef void (*FinishLane)(ChunkScanner *chunk, const Convoy *convoy, Lane lane);
@@ -157,15 +158,26 @@ static __attribute__((noinline)) bool step_lane(ChunkScanner *chunk, const Convo
     return true;
 }
 
+/* Sweeps jump about too much for the processor to fetch ahead. But records mostly lie end to end,
+ * so the next chunk is one span further on; and a wrong guess does no harm. */
+static ALWAYS_INLINE void prefetch_next_chunk(const char *at, uintptr_t span, Shape shape)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + span));
+    if (shape == SHAPE_LONG_STRING)
+        __builtin_prefetch((const void *)((uintptr_t)at + span + STRING_STRIDE));
+}
+
 /* Takes every lane over one field. */
 static ALWAYS_INLINE void sweep(ChunkScanner *chunk, Convoy *convoy, const Field *field,
                                 Shape shape, Kernels kernels)
 {
     Token *tokens = tokens_for(chunk, field, convoy->lanes[0].row);
     const Field expected = *field; /* A copy stays in registers. */
+    uintptr_t span = convoy->span;
     Lane *lane = convoy->lanes, *last = lane + convoy->count;
     while (lane < last) {
         for (; shape != SHAPE_OTHER && lane < last; lane++) {
+            prefetch_next_chunk(lane->at, span, shape);
             Token token = {.match = expected.match};
             const char *at = lane->at + expected.length;
             if (UNLIKELY(at >= lane->end) ||
@@ -219,8 +231,11 @@ static ALWAYS_INLINE void scan_convoy(ChunkScanner *chunk, Convoy *convoy, Kerne
             kernels.finish_lane(chunk, convoy, convoy->lanes[i]);
 }
 
-#define PORTABLE_KERNELS \
-    (Kernels){plain_run_portable, digit_run_portable, equal_run_portable, finish_lane_portable}
+#define PORTABLE_KERNELS                                                                 \
+    (Kernels)                                                                            \
+    {                                                                                    \
+        plain_run_portable, digit_run_portable, equal_run_portable, finish_lane_portable \
+    }
 
 static void finish_lane_portable(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
 {
@@ -233,8 +248,11 @@ static void scan_convoy_portable(ChunkScanner *chunk, Convoy *convoy)
 }
 
 #ifdef __x86_64__
-#define AVX2_KERNELS (Kernels){plain_run_avx2, digit_run_avx2, equal_run_avx2, finish_lane_avx2}
-#define AVX512_KERNELS (Kernels){plain_run_avx512, digit_run_avx2, equal_run_avx2, finish_lane_avx2}
+#define AVX2_KERNELS                                                     \
+    (Kernels)                                                            \
+    {                                                                    \
+        plain_run_avx2, digit_run_avx2, equal_run_avx2, finish_lane_avx2 \
+    }
 
 TARGET_AVX2 static void finish_lane_avx2(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
 {
@@ -245,11 +263,6 @@ TARGET_AVX2 static void scan_convoy_avx2(ChunkScanner *chunk, Convoy *convoy)
 {
     scan_convoy(chunk, convoy, AVX2_KERNELS);
 }
-
-TARGET_AVX512 static void scan_convoy_avx512(ChunkScanner *chunk, Convoy *convoy)
-{
-    scan_convoy(chunk, convoy, AVX512_KERNELS);
-}
 #endif
 
 static const struct {
@@ -259,15 +272,15 @@ static const struct {
     [INSTRUCTIONS_PORTABLE] = {scan_convoy_portable, {plain_run_portable, digit_run_portable}},
 #ifdef __x86_64__
     [INSTRUCTIONS_AVX2] = {scan_convoy_avx2, {plain_run_avx2, digit_run_avx2}},
-    [INSTRUCTIONS_AVX512] = {scan_convoy_avx512, {plain_run_avx512, digit_run_avx2}},
 #endif
 };
 
 InstructionSet json_best_instructions(void)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return __builtin_cpu_supports("avx512bw") ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2"))
+        return INSTRUCTIONS_AVX2;
 #endif
     return INSTRUCTIONS_PORTABLE;
 }
@@ -298,5 +311,7 @@ void chunk_scanner_scan(ChunkScanner *chunk, const Slice *texts, uint32_t count)
     memset(chunk->tokens, 0, (size_t)chunk->fields.layout->column_count * sizeof(ColumnTokens));
     field_table_make_room(&chunk->fields);
     Convoy convoy = {&chunk->fields.start, .lanes = lanes, .count = lane_count};
+    if (lane_count > 0)
+        convoy.span = (uintptr_t)lanes[lane_count - 1].end - (uintptr_t)lanes[0].at;
     instruction_sets[chunk->instructions].scan_convoy(chunk, &convoy);
 }

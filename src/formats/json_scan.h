@@ -13,8 +13,8 @@ typedef Token ColumnTokens[CHUNK_ROWS];
 typedef struct ChunkScanner {
     InstructionSet instructions;
     Scanner scanner;
-    ColumnTokens *tokens; /* For each column, then one that takes all other fields. */
-    uint64_t failed;      /* A bit for each row that is malformed, or holds no column. */
+    ColumnTokens *tokens;           /* For each column, then one that takes all other fields. */
+    uint64_t failed;                /* A bit for each row that is malformed, or holds no column. */
     SyntaxFault faults[CHUNK_ROWS]; /* Of failed rows; without a cause if well-formed. */
     FieldTable fields;
 } ChunkScanner;

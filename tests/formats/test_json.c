@@ -144,8 +144,15 @@ static const char *const objects[][2] = {
 
 START_TEST(fields_match_columns)
 {
-    Record record = {.value = padded(objects[_i][0])};
-    ck_assert_str_eq(decode(&stream, &record, 1, everything), objects[_i][1]);
+    Record records[8];
+    for (size_t i = 0; i < LENGTH_OF(records); i++)
+        records[i] = (Record){.value = padded(objects[_i][0])};
+    const char *expected = objects[_i][1];
+    ck_assert_str_eq(decode(&stream, records, 1, everything), expected);
+    /* Several records are scanned side by side, by other code. */
+    const char *together = decode(&stream, records, LENGTH_OF(records), everything);
+    ck_assert_uint_eq(strlen(together), LENGTH_OF(records) * strlen(expected));
+    ck_assert(slice_starts_with(slice_of(together), slice_of(expected)));
 }
 
 START_TEST(unwanted_columns_are_checked_only_for_syntax)
@@ -154,6 +161,21 @@ START_TEST(unwanted_columns_are_checked_only_for_syntax)
                         {.value = padded("{\"id\":tru,\"name\":\"b\"}")},
                         {.value = padded("{\"name\":\"c\"}")}};
     ASSERT_CONTAINS(decode(&stream, records, 3, (bool[]){false, true}), "a;c;!1 22P02 record");
+}
+
+START_TEST(timestamps_in_one_second_keep_their_own_fractions)
+{
+    const char *const tails[] = {".5", ".000001Z", ".25+01", "", ".", ".1x", ".1234567", ".75"};
+    Record records[LENGTH_OF(tails)];
+    for (size_t i = 0; i < LENGTH_OF(tails); i++)
+        records[i].value =
+            padded(arena_printf(&arena, "{\"t\":\"1969-12-31 23:59:59%s\"}", tails[i]));
+    RecordLayout layout = {&(Column){"t", {TYPE_TIMESTAMP}}, 1};
+    const char *together = decode(&layout, records, LENGTH_OF(records), everything);
+    ASSERT_CONTAINS(together, "1969-12-31 23:59:59.5;1969-12-31 23:59:59.000001;"
+                              "1969-12-31 22:59:59.25;1969-12-31 23:59:59;");
+    ASSERT_CONTAINS(together, "1969-12-31 23:59:59.123457;1969-12-31 23:59:59.75;!");
+    ASSERT_CONTAINS(together, "!5 22007 t");
 }
 
 START_TEST(nesting_is_capped)
@@ -311,6 +333,7 @@ void add_json_tests(TCase *tests)
     tcase_add_loop_test(tests, values_convert_to_their_column_type, 0, LENGTH_OF(conversions));
     tcase_add_loop_test(tests, fields_match_columns, 0, LENGTH_OF(objects));
     tcase_add_test(tests, unwanted_columns_are_checked_only_for_syntax);
+    tcase_add_test(tests, timestamps_in_one_second_keep_their_own_fractions);
     tcase_add_test(tests, nesting_is_capped);
     tcase_add_test(tests, tombstones_delete_by_their_key);
     tcase_add_loop_test(tests, values_round_trip, 0, LENGTH_OF(encodings));

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <strings.h>
 
-#define ROUNDS 60
+#define ROUNDS 100
 #define LONG_NAME "a name that is longer than one wide comparison, or two, can cover é"
 
 static const Column columns[] = {
