@@ -1,5 +1,7 @@
 #include "formats/copy_advice.h"
 
+#include "types/scan.h"
+
 void copy_advise_encoding(Slice line, Error *err)
 {
     bool has_mark = slice_starts_with(line, slice_of("\xff\xfe")) ||
@@ -53,4 +55,18 @@ bool copy_advise_delimiter(const CopyFormat *format, Slice line, int column_coun
         }
     }
     return false;
+}
+
+void copy_advise_null(const CopyFormat *format, Slice field, Error *err)
+{
+    static const char *const spellings[] = {"", "null", "none", "na", "n/a", "-", "\\N"};
+    for (size_t i = 0; i < LENGTH_OF(spellings); i++) {
+        if (!slice_is_word(slice_trim(field), spellings[i]))
+            continue;
+        if (slice_equals(field, slice_of(format->null_text)))
+            error_hint(err, "a quoted or escaped value is never NULL; write it bare");
+        else
+            error_hint(err, "if this stands for NULL, use the option NULL '%.*s'",
+                       SLICE_PRINTF(field));
+    }
 }

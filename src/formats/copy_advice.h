@@ -7,3 +7,5 @@
 void copy_advise_encoding(Slice line, Error *err);
 /* For a line with too few fields. Returns whether another delimiter seems to be the cause. */
 bool copy_advise_delimiter(const CopyFormat *format, Slice line, int column_count, Error *err);
+/* For a field that its type refused. */
+void copy_advise_null(const CopyFormat *format, Slice field, Error *err);

@@ -1,29 +1,18 @@
 #include "formats/copy_header.h"
 
 #include "formats/excerpt.h"
-
-#include <strings.h>
-
-static Slice trim_spaces(Slice text)
-{
-    while (text.length > 0 && text.data[0] == ' ')
-        text = (Slice){text.data + 1, text.length - 1};
-    while (text.length > 0 && text.data[text.length - 1] == ' ')
-        text.length--;
-    return text;
-}
+#include "types/scan.h"
 
 /* An exact match wins. Negative if there is none. */
 static int find_column(Slice field, const Column *columns, int count)
 {
-    Slice name = trim_spaces(field);
+    Slice name = slice_trim(field);
     int found = -1;
     for (int i = 0; i < count && name.length > 0; i++) {
         Slice known = slice_of(columns[i].name);
         if (slice_equals(field, known) || slice_equals(name, known))
             return i;
-        if (found < 0 && name.length == known.length &&
-            strncasecmp(name.data, known.data, name.length) == 0)
+        if (found < 0 && slice_is_word(name, columns[i].name))
             found = i;
     }
     return found;

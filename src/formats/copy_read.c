@@ -24,7 +24,8 @@ struct CopyReader {
     CopyFields fields;
     int *order; /* The column of each field. */
     bool awaits_header;
-    bool header_named; /* The header named a column, so it was no title. */
+    bool header_named;  /* The header named a column, so it was no title. */
+    size_t header_size; /* In fields. */
     bool terminated;
 
     Arena arena; /* Holds the batch. */
@@ -123,10 +124,17 @@ static bool refuse_field_count(const CopyReader *reader, Slice line, Error *err)
         return false;
     if (too_few && found == 1 && reader->row_count == 0 && may_be_under_title(reader))
         return error_hint(err, "if this line is a title above the header, remove it");
-    if (!too_few)
-        return error_hint(err, "a value that holds the delimiter needs %s",
-                          reader->format->csv ? "quotes" : "a backslash before it");
-    return false;
+    if (too_few)
+        return false;
+    if (reader->header_size == found)
+        return error_hint(err,
+                          "the header has %zu fields too; the file must hold only the %d "
+                          "columns being copied",
+                          found, reader->column_count);
+    if (line.data[line.length - 1] == reader->format->delimiter)
+        return error_hint(err, "remove the delimiter at the end of the line");
+    return error_hint(err, "a value that holds the delimiter needs %s",
+                      reader->format->csv ? "quotes" : "a backslash before it");
 }
 
 static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
@@ -137,8 +145,10 @@ static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
         return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
                          "null value violates not-null constraint");
     if (!value.is_null &&
-        !value_from_text(column->type, field, reader->zone, &reader->arena, &value, err))
+        !value_from_text(column->type, field, reader->zone, &reader->arena, &value, err)) {
+        copy_advise_null(reader->format, field, err);
         return false;
+    }
     vector_set(&reader->vectors[index], reader->row_count, &value, BATCH_ROWS, &reader->arena);
     return true;
 }
@@ -171,6 +181,7 @@ static bool read_row(CopyReader *reader, Slice line, Error *err)
 static bool read_header(CopyReader *reader, Slice line, Error *err)
 {
     reader->awaits_header = false;
+    reader->header_size = reader->fields.count;
     if (copy_read_header(reader->format, &reader->fields, reader->columns, reader->column_count,
                          reader->order, &reader->header_named, err))
         return true;

@@ -1,6 +1,7 @@
 #include "formats/excerpt.h"
 
 #include "types/text.h"
+#include "types/utf8.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ static size_t printable_length(Slice bytes)
     uint8_t lead = (uint8_t)bytes.data[0];
     if (lead < 0x80)
         return lead >= ' ' && lead != 0x7f;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    size_t length = utf8_size(bytes.data[0]);
     Error ignored;
     bool valid =
         length <= bytes.length && text_check_encoding((Slice){bytes.data, length}, &ignored);

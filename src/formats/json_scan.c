@@ -69,17 +69,19 @@ static ALWAYS_INLINE size_t measure_ascii_string(const char *at, const char *end
     return LIKELY(next < end) && LIKELY(*next == '"') ? (size_t)(next + 1 - at) : 0;
 }
 
-/* Fills in all but the token's `match`. False if the value does not have the shape. */
+/* Fills in all but the token's `match`, or leaves it alone if the value does not have the shape. */
 static ALWAYS_INLINE bool scan_shaped(const char *at, const char *end, Shape shape, Kernels kernels,
                                       Token *token)
 {
     size_t length = shape == SHAPE_DIGITS
                         ? measure_digits(at, end, kernels)
                         : measure_ascii_string(at, end, shape == SHAPE_LONG_STRING, kernels);
+    if (UNLIKELY(length == 0))
+        return false;
     token->start = at;
     token->length = (uint32_t)length;
     token->kind = shape == SHAPE_DIGITS ? TOKEN_INTEGER : TOKEN_ASCII_STRING;
-    return length > 0;
+    return true;
 }
 
 static bool scan_any(ChunkScanner *chunk, const char *at, const char *end, Token *token)
