@@ -43,8 +43,9 @@ typedef struct Format {
     void (*decode)(Decoder *decoder, const Record *records, uint32_t count, const bool *wanted,
                    Arena *arena, Decoded *out);
     /* Packs a record for each row of the batch, whose first columns are the layout's. A row of
-     * negative weight becomes a tombstone. Decoding gives back exactly the same values. Fails on
-     * a record over MAX_RECORD_SIZE, naming it in *failed_row. Thread: any. */
+     * negative weight becomes a tombstone; without a key, one of weight n becomes n records.
+     * Decoding gives back exactly the same values. Fails on a record over MAX_RECORD_SIZE, naming
+     * it in *failed_row; the rows before it stay packed. Thread: any. */
     bool (*encode)(const RecordLayout *layout, const Batch *batch, const int64_t *timestamps_us,
                    Buffer *out, uint32_t *failed_row, Error *err);
 } Format;

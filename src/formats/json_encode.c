@@ -263,7 +263,8 @@ bool json_encode(const RecordLayout *layout, const Batch *batch, const int64_t *
         Record record = {.timestamp_us = timestamps_us[row]};
         if (layout->keyed)
             record.key = write_key(&encoder, row, &key);
-        if (batch_weight(batch, row) >= 0)
+        int64_t weight = batch_weight(batch, row);
+        if (weight >= 0)
             record.value = write_row(&encoder, row, &value);
         size_t size = record.key.length + record.value.length;
         if (size > MAX_RECORD_SIZE) {
@@ -273,7 +274,9 @@ bool json_encode(const RecordLayout *layout, const Batch *batch, const int64_t *
                       MAX_RECORD_SIZE / MIB);
             break;
         }
-        record_pack(&record, out);
+        int64_t copies = layout->keyed || weight < 0 ? weight != 0 : weight;
+        while (copies-- > 0)
+            record_pack(&record, out);
     }
     buffer_deinit(&key);
     buffer_deinit(&value);

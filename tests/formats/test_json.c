@@ -314,6 +314,22 @@ START_TEST(json_columns_stay_on_one_line)
     ASSERT_CONTAINS(arena_text(&arena, record.value), "[1,  2]");
 }
 
+START_TEST(a_stream_gets_a_record_for_each_copy_of_a_row)
+{
+    Vector vector = {TYPE_INTEGER, .values = (int64_t[]){7, 8}};
+    Buffer pack = {0}, values = {0};
+    uint32_t failed_row;
+    Error err;
+    ASSERT_OK(json_encode(&(RecordLayout){pair, 1}, &(Batch){2, 1, &vector, (int64_t[]){2, 1}},
+                          (int64_t[]){0, 0}, &pack, &failed_row, &err));
+    Cursor cursor = {buffer_slice(&pack)};
+    for (Record record; record_unpack(&cursor, &record);)
+        buffer_append_slice(&values, record.value);
+    ck_assert_str_eq(buffer_text(&values), "{\"id\":7}{\"id\":7}{\"id\":8}");
+    buffer_deinit(&pack);
+    buffer_deinit(&values);
+}
+
 START_TEST(oversized_records_are_refused)
 {
     char *large = memset(arena_alloc(&arena, MAX_RECORD_SIZE), 'x', MAX_RECORD_SIZE);
@@ -341,5 +357,6 @@ void add_json_tests(TCase *tests)
     tcase_add_test(tests, retractions_round_trip_as_tombstones);
     tcase_add_test(tests, equal_keys_have_equal_bytes);
     tcase_add_test(tests, json_columns_stay_on_one_line);
+    tcase_add_test(tests, a_stream_gets_a_record_for_each_copy_of_a_row);
     tcase_add_test(tests, oversized_records_are_refused);
 }
