@@ -42,24 +42,32 @@ enum {
     FUNCTION_CLOCK = 2,    /* Reads now_us, so it differs between steps. */
     FUNCTION_RANDOM = 4,   /* Differs between rows. */
     FUNCTION_VARIADIC = 8, /* The last argument may repeat. */
+    /* Never chosen for an untyped first argument, which keeps the meaning it has in PostgreSQL. */
+    FUNCTION_TYPED_ONLY = 16,
 };
+
+/* These stand in the signatures of polymorphic functions, and never leave them. */
+#define TYPE_ANY ((TypeId)(TYPE_COUNT + 1))
+#define TYPE_SAME ((TypeId)(TYPE_COUNT + 2))         /* The arguments' common type; not JSON. */
+#define TYPE_SAME_INTEGER ((TypeId)(TYPE_COUNT + 3)) /* The widest of the integers given. */
 
 #define FUNCTION_MAX_ARGS 6
 
 typedef struct FunctionExample {
-    const char *sql, *result;
+    const char *sql, *result; /* "SELECT <sql>" gives this text, in the zone UTC. */
 } FunctionExample;
 
 typedef struct ScalarFunction {
     const char *name;               /* In lower case; an operator's is its symbol. */
     TypeId args[FUNCTION_MAX_ARGS]; /* Up to the first TYPE_UNKNOWN. */
-    TypeId result;
+    TypeId result;                  /* If polymorphic, function_resolve() gives the real one. */
     unsigned flags;
     Kernel kernel;
-    const char *summary;
+    const char *summary; /* NULL, with no example, for a further overload of the row above. */
     FunctionExample example;
 } ScalarFunction;
 
+bool function_exists(const char *name);
 /* Picks an overload by PostgreSQL's rules. On entry `args` holds the types given, TYPE_UNKNOWN for
  * those still open; on return, the types that the caller must cast them to. */
 MUST_CHECK const ScalarFunction *function_resolve(const char *name, TypeId *args, int arg_count,

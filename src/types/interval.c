@@ -42,6 +42,26 @@ Interval time_unit_length(TimeUnit unit)
     return units[unit].length;
 }
 
+/* Sheds the error that would make a third of 3 days a little less than a day. */
+static double round_to_millionths(double number)
+{
+    return rint(number * 1e6) / 1e6;
+}
+
+bool interval_scale(Interval interval, double factor, double divisor, Interval *out)
+{
+    const double day_seconds = 86400;
+    double months = interval.months * factor / divisor, days = interval.days * factor / divisor;
+    double spilt_days = round_to_millionths((months - trunc(months)) * DAYS_PER_MONTH);
+    double spilt_seconds =
+        round_to_millionths((days - trunc(days) + spilt_days - trunc(spilt_days)) * day_seconds);
+    days = trunc(days) + trunc(spilt_days) + trunc(spilt_seconds / day_seconds);
+    double us =
+        rint((double)interval.us * factor / divisor + fmod(spilt_seconds, day_seconds) * 1e6);
+    return fabs(months) < 0x1p63 && fabs(days) < 0x1p63 && fabs(us) < 0x1p63 &&
+           interval_from_fields((int64_t)months, (int64_t)days, (int64_t)us, out);
+}
+
 typedef struct Total {
     Int128 months, days, us;
     unsigned seen; /* A bit for each unit, since none may come twice. */
@@ -214,7 +234,7 @@ char *interval_print(char *out, Interval interval)
     out = print_lead(out, interval.us, previous);
     if (interval.us < 0)
         *out++ = '-';
-    uint64_t us = interval.us < 0 ? -(uint64_t)interval.us : (uint64_t)interval.us;
+    uint64_t us = integer_magnitude(interval.us);
     int64_t hours = (int64_t)(us / US_PER_HOUR);
     out = hours < 10 ? digits_print(out, hours, 2) : integer_print(out, hours);
     return minutes_print(out, (int64_t)(us % US_PER_HOUR));

@@ -56,3 +56,7 @@ static inline int interval_compare(Interval left, Interval right)
     Int128 difference = interval_span_us(left) - interval_span_us(right);
     return (difference > 0) - (difference < 0);
 }
+
+/* interval * factor / divisor, with fractions of months and days spilt into the fields below.
+ * False if a field does not fit. */
+MUST_CHECK bool interval_scale(Interval interval, double factor, double divisor, Interval *out);

@@ -14,11 +14,21 @@ typedef enum NumberStatus {
     NUMBER_OUT_OF_RANGE,
 } NumberStatus;
 
-/* Whether TINYINT, SMALLINT, INTEGER or BIGINT holds the number. */
-static inline bool integer_fits(TypeId type, int64_t number)
+/* The low bits that a TINYINT, SMALLINT, INTEGER or BIGINT has room for. */
+static inline int64_t integer_wrap(TypeId type, uint64_t bits)
 {
     int spare_bits = 64 - (8 << (type - TYPE_TINYINT));
-    return (int64_t)((uint64_t)number << spare_bits) >> spare_bits == number;
+    return (int64_t)(bits << spare_bits) >> spare_bits;
+}
+
+static inline bool integer_fits(TypeId type, int64_t number)
+{
+    return integer_wrap(type, number) == number;
+}
+
+static inline uint64_t integer_magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
 char *integer_print(char *out, int64_t number);

@@ -33,7 +33,7 @@ char *digits_print(char *out, uint64_t number, int width)
 
 char *integer_print(char *out, int64_t number)
 {
-    uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    uint64_t magnitude = integer_magnitude(number);
     if (number < 0)
         *out++ = '-';
     return digits_print(out, magnitude, digit_count(magnitude));

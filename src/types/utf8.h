@@ -38,3 +38,12 @@ static inline Slice utf8_skip(Slice text, int64_t count)
     size_t size = utf8_prefix(text, count).length;
     return size == 0 ? text : (Slice){text.data + size, text.length - size};
 }
+
+/* The last `count` characters, or all that there are. */
+static inline Slice utf8_suffix(Slice text, size_t count)
+{
+    size_t start = text.length;
+    while (count > 0 && start > 0)
+        count -= !utf8_is_continuation(text.data[--start]);
+    return start == 0 ? text : (Slice){text.data + start, text.length - start};
+}

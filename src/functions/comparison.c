@@ -1,0 +1,215 @@
+/* Comparisons, and the other functions that take any type. */
+#include "functions/kernel.h"
+#include "functions/order.h"
+#include "functions/tables.h"
+
+#include <stdlib.h>
+
+/* A comparison's option is the set of orders for which it holds. */
+enum {
+    LESS = 1,
+    EQUAL = 2,
+    GREATER = 4
+};
+
+static ALWAYS_INLINE bool holds(Row *row, Physical physical)
+{
+    int order = order_values(physical, &row->args[0], &row->args[1]);
+    return row_boolean(row, row->option >> (order + 1) & 1);
+}
+
+static bool compare_integers(Row *row)
+{
+    return holds(row, PHYSICAL_I64);
+}
+
+static bool compare_floats(Row *row)
+{
+    return holds(row, PHYSICAL_F64);
+}
+
+static bool compare_decimals(Row *row)
+{
+    return holds(row, PHYSICAL_DECIMAL);
+}
+
+static bool compare_any(Row *row)
+{
+    return holds(row, type_physical(row_type(row, 0)));
+}
+
+/* Equality can stop at the lengths. */
+static bool match_strings(Row *row)
+{
+    bool equal = slice_equals(row->args[0].bytes, row->args[1].bytes);
+    return row_boolean(row, equal == (row->option == EQUAL));
+}
+
+static bool compare(Call *call, int orders, Vector *out, Error *err)
+{
+    Physical physical = type_physical(call->args[0].type);
+    if (physical == PHYSICAL_I64)
+        return map_typed(call, BINARY(I64, I64, BOOL), compare_integers, orders, out, err);
+    if (physical == PHYSICAL_F64)
+        return map_typed(call, BINARY(F64, F64, BOOL), compare_floats, orders, out, err);
+    if (physical == PHYSICAL_DECIMAL)
+        return map_typed(call, BINARY(DECIMAL, DECIMAL, BOOL), compare_decimals, orders, out, err);
+    if (physical == PHYSICAL_BYTES && (orders == EQUAL || orders == (LESS | GREATER)))
+        return map_typed(call, BINARY(BYTES, BYTES, BOOL), match_strings, orders, out, err);
+    return map_rows(call, compare_any, orders, out, err);
+}
+KERNEL(equal, compare(call, EQUAL, out, err))
+KERNEL(unequal, compare(call, LESS | GREATER, out, err))
+KERNEL(less, compare(call, LESS, out, err))
+KERNEL(at_most, compare(call, LESS | EQUAL, out, err))
+KERNEL(greater, compare(call, GREATER, out, err))
+KERNEL(at_least, compare(call, GREATER | EQUAL, out, err))
+
+static bool negation(Row *row)
+{
+    return row_boolean(row, !row->args[0].boolean);
+}
+TYPED_KERNEL(negation, UNARY(BOOL, BOOL))
+
+static bool is_null_kernel(Call *call, Vector *out, UNUSED Error *err)
+{
+    const Vector *arg = &call->args[0];
+    if (arg->constant || arg->nulls == NULL)
+        memset(out->values, vector_is_null(arg, 0), call->count);
+    else
+        memcpy(out->values, arg->nulls, call->count);
+    return true;
+}
+
+static int order_in_row(const Row *row, const Value *left, const Value *right)
+{
+    return order_values(type_physical(row_type(row, 0)), left, right);
+}
+
+static bool are_distinct(const Row *row)
+{
+    const Value *left = &row->args[0], *right = &row->args[1];
+    if (left->is_null || right->is_null)
+        return left->is_null != right->is_null;
+    return order_in_row(row, left, right) != 0;
+}
+
+static bool is_distinct_from(Row *row)
+{
+    return row_boolean(row, are_distinct(row));
+}
+ROW_KERNEL(is_distinct_from)
+
+static bool nullif(Row *row)
+{
+    row->result = row->args[0];
+    return are_distinct(row) || row_null(row);
+}
+ROW_KERNEL(nullif)
+
+/* The option is the order in which the winner stands to the rest. */
+static bool pick_extreme(Row *row)
+{
+    row->result = row->args[0];
+    for (int i = 1; i < row->call->arg_count; i++) {
+        const Value *value = &row->args[i];
+        if (!value->is_null &&
+            (row->result.is_null || order_in_row(row, value, &row->result) == row->option))
+            row->result = *value;
+    }
+    return true;
+}
+ROW_KERNEL_WITH(greatest, pick_extreme, 1)
+ROW_KERNEL_WITH(least, pick_extreme, -1)
+
+/* The items of an IN list: the constants in order, for a binary search, and the others. */
+typedef struct Items {
+    Value *constants;
+    int *others;
+    int constant_count, other_count;
+    bool has_null;
+} Items;
+
+static int order_items(const void *left, const void *right, void *row)
+{
+    return order_in_row(row, left, right);
+}
+
+static void sort_items(Row *row, Items *items)
+{
+    const Call *call = row->call;
+    items->constants = ARENA_ARRAY(call->arena, Value, call->arg_count);
+    items->others = ARENA_ARRAY(call->arena, int, call->arg_count);
+    bool worth_sorting = call->count > 8;
+    for (int i = 1; i < call->arg_count; i++) {
+        if (!call->args[i].constant || !worth_sorting)
+            items->others[items->other_count++] = i;
+        else if (row->args[i].is_null)
+            items->has_null = true;
+        else
+            items->constants[items->constant_count++] = row->args[i];
+    }
+    qsort_r(items->constants, items->constant_count, sizeof(Value), order_items, row);
+}
+
+static bool in_list(Row *row)
+{
+    Items *items = row_memo(row, sizeof *items);
+    if (row->is_first)
+        sort_items(row, items);
+    const Value *value = &row->args[0];
+    if (value->is_null)
+        return row_null(row);
+    for (int low = 0, high = items->constant_count; low < high;) {
+        int middle = (low + high) / 2;
+        int order = order_in_row(row, value, &items->constants[middle]);
+        if (order == 0)
+            return row_boolean(row, true);
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    bool has_null = items->has_null;
+    for (int i = 0; i < items->other_count; i++) {
+        const Value *item = &row->args[items->others[i]];
+        has_null |= item->is_null;
+        if (!item->is_null && order_in_row(row, value, item) == 0)
+            return row_boolean(row, true);
+    }
+    return has_null ? row_null(row) : row_boolean(row, false);
+}
+ROW_KERNEL(in_list)
+
+/* clang-format off */
+const ScalarFunction comparison_functions[] = {
+    {"=", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, equal_kernel,
+     "Equal.", {"1 = 1.0", "t"}},
+    {"<>", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, unequal_kernel,
+     "Not equal.", {"'a' <> 'A'", "t"}},
+    {"<", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, less_kernel,
+     "Less than. Text compares by code point.", {"'Z' < 'a'", "t"}},
+    {"<=", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, at_most_kernel,
+     "Less than or equal.", {"2 <= 2", "t"}},
+    {">", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, greater_kernel,
+     "Greater than.", {"2 > 3", "f"}},
+    {">=", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_STRICT, at_least_kernel,
+     "Greater than or equal.", {"3 >= 2", "t"}},
+    {"not", {TYPE_BOOLEAN}, TYPE_BOOLEAN, FUNCTION_STRICT, negation_kernel,
+     "Logical negation.", {"NOT true", "f"}},
+    {"is_null", {TYPE_ANY}, TYPE_BOOLEAN, 0, is_null_kernel,
+     "Whether the value is NULL.", {"NULL IS NULL", "t"}},
+    {"is_distinct_from", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, 0, is_distinct_from_kernel,
+     "Not equal, with NULL as a value like any other.", {"1 IS DISTINCT FROM NULL", "t"}},
+    {"in", {TYPE_SAME, TYPE_SAME}, TYPE_BOOLEAN, FUNCTION_VARIADIC, in_list_kernel,
+     "Whether the value equals an item; NULL if it does not and an item is NULL.",
+     {"2 IN (1, 2, 3)", "t"}},
+    {"nullif", {TYPE_SAME, TYPE_SAME}, TYPE_SAME, 0, nullif_kernel,
+     "NULL if the two are equal, or else the first.", {"nullif(1, 2)", "1"}},
+    {"greatest", {TYPE_SAME}, TYPE_SAME, FUNCTION_VARIADIC, greatest_kernel,
+     "The greatest argument that is not NULL.", {"greatest(1, NULL, 3)", "3"}},
+    {"least", {TYPE_SAME}, TYPE_SAME, FUNCTION_VARIADIC, least_kernel,
+     "The least argument that is not NULL.", {"least(1, NULL, 3)", "1"}},
+    {0},
+};
+/* clang-format on */

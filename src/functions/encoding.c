@@ -1,0 +1,147 @@
+/* Hashes, and binary strings written as text. */
+#include "functions/kernel.h"
+#include "functions/tables.h"
+#include "types/bytes.h"
+#include "types/scan.h"
+
+#include <openssl/evp.h>
+#include <stdio.h>
+
+#define BASE64_LINE_BYTES 57 /* Which make 76 characters. */
+
+static bool return_hex(Row *row, Slice bytes)
+{
+    char *room = row_allocate(row, 2 * bytes.length);
+    if (room != NULL)
+        hex_print(room, bytes);
+    return room != NULL;
+}
+
+static bool digest(Row *row, const EVP_MD *algorithm)
+{
+    unsigned char hash[EVP_MAX_MD_SIZE];
+    unsigned size;
+    Slice input = row->args[0].bytes;
+    if (!EVP_Digest(input.data, input.length, hash, &size, algorithm, NULL))
+        return error_set(row->err, SQLSTATE_NOT_SUPPORTED, "OpenSSL does not provide %s here",
+                         EVP_MD_get0_name(algorithm));
+    Slice bytes = {(const char *)hash, size};
+    return row->call->result.id == TYPE_VARCHAR ? return_hex(row, bytes) : row_copy(row, bytes);
+}
+
+static bool md5(Row *row)
+{
+    return digest(row, EVP_md5());
+}
+ROW_KERNEL(md5)
+
+static bool sha256(Row *row)
+{
+    return digest(row, EVP_sha256());
+}
+ROW_KERNEL(sha256)
+
+static bool return_base64(Row *row, Slice rest)
+{
+    while (rest.length > 0) {
+        Slice bytes = scan_take(&rest, MIN(rest.length, BASE64_LINE_BYTES));
+        char line[BASE64_LINE_BYTES / 3 * 4 + 1];
+        size_t length =
+            EVP_EncodeBlock((uint8_t *)line, (const uint8_t *)bytes.data, (int)bytes.length);
+        if (bytes.length == BASE64_LINE_BYTES)
+            line[length++] = '\n';
+        if (!row_append(row, (Slice){line, length}))
+            return false;
+    }
+    return row_text(row);
+}
+
+static bool return_escaped(Row *row, Slice bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        uint8_t byte = (uint8_t)bytes.data[i];
+        char text[sizeof "\\377"] = {(char)byte, byte == '\\' ? '\\' : '\0'};
+        if (byte == 0 || byte >= 0x80)
+            snprintf(text, sizeof text, "\\%03o", byte);
+        if (!row_append(row, slice_of(text)))
+            return false;
+    }
+    return row_text(row);
+}
+
+static bool base64_parse(Slice text, Arena *arena, Slice *out)
+{
+    uint8_t *digits = arena_alloc(arena, text.length);
+    size_t count = 0, padding = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char digit = text.data[i];
+        if (char_is_space(digit))
+            continue;
+        if (digit == '-' || (padding > 0 && digit != '=')) /* OpenSSL lets these pass. */
+            return false;
+        padding += digit == '=';
+        digits[count++] = (uint8_t)digit;
+    }
+    uint8_t *bytes = arena_alloc(arena, count);
+    int size = EVP_DecodeBlock(bytes, digits, (int)count);
+    *out = (Slice){(const char *)bytes, size - padding};
+    return size >= 0 && padding <= 2;
+}
+
+typedef struct Encoding {
+    const char *name;
+    bool (*encode)(Row *row, Slice bytes);
+    bool (*decode)(Slice text, Arena *arena, Slice *out);
+} Encoding;
+
+static const Encoding *find_encoding(Row *row)
+{
+    static const Encoding encodings[] = {
+        {"hex", return_hex, hex_parse},
+        {"base64", return_base64, base64_parse},
+        {"escape", return_escaped, escaped_bytes_parse},
+    };
+    Slice name = row->args[1].bytes;
+    for (size_t i = 0; i < LENGTH_OF(encodings); i++) {
+        if (slice_is_word(name, encodings[i].name))
+            return &encodings[i];
+    }
+    error_set(row->err, SQLSTATE_INVALID_PARAMETER_VALUE, "unrecognized encoding: \"%.*s\"",
+              SLICE_PRINTF(name));
+    error_hint(row->err, "use hex, base64 or escape");
+    return NULL;
+}
+
+static bool encode(Row *row)
+{
+    const Encoding *encoding = find_encoding(row);
+    return encoding != NULL && encoding->encode(row, row->args[0].bytes);
+}
+ROW_KERNEL(encode)
+
+static bool decode(Row *row)
+{
+    const Encoding *encoding = find_encoding(row);
+    return encoding != NULL &&
+           (encoding->decode(row->args[0].bytes, row->call->arena, &row->result.bytes) ||
+            error_set(row->err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid %s data: \"%.*s\"",
+                      encoding->name, SLICE_PRINTF(row->args[0].bytes)));
+}
+ROW_KERNEL(decode)
+
+/* clang-format off */
+const ScalarFunction encoding_functions[] = {
+    {"md5", GIVES_TEXT(TYPE_VARCHAR), md5_kernel,
+     "The MD5 hash, in hexadecimal.", {"md5('abc')", "900150983cd24fb0d6963f7d28e17f72"}},
+    {"md5", GIVES_TEXT(TYPE_VARBINARY), md5_kernel},
+    {"sha256", {TYPE_VARBINARY}, TYPE_VARBINARY, FUNCTION_STRICT, sha256_kernel,
+     "The SHA-256 hash: binary for a binary string or a literal, hexadecimal for a VARCHAR.",
+     {"left(sha256(CAST('abc' AS VARCHAR)), 8)", "ba7816bf"}},
+    {"sha256", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha256_kernel},
+    {"encode", GIVES_TEXT(TYPE_VARBINARY, TYPE_VARCHAR), encode_kernel,
+     "Writes bytes as hex, base64 or escape.", {"encode('abc', 'base64')", "YWJj"}},
+    {"decode", {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_VARBINARY, FUNCTION_STRICT, decode_kernel,
+     "Reads what encode writes.", {"decode('YWJj', 'base64')", "\\x616263"}},
+    {0},
+};
+/* clang-format on */

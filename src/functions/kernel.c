@@ -1,0 +1,92 @@
+#include "functions/kernel.h"
+
+#include "types/text.h"
+
+/* A batch of results that are each within the limit on a value could still exhaust memory. */
+#define MAX_BATCH_SIZE (2 * GIB)
+
+static void load_argument(const Vector *vector, uint32_t at, Value *out)
+{
+    out->is_null = vector->nulls != NULL && vector->nulls[at];
+    if (!out->is_null)
+        load_value(type_physical(vector->type), vector->values, at, out);
+}
+
+bool map_rows(Call *call, Step step, int option, Vector *out, Error *err)
+{
+    Value *args = ARENA_ARRAY(call->arena, Value, call->arg_count);
+    int varying = 0; /* Arguments from here on are constant. */
+    for (int arg = 0; arg < call->arg_count; arg++) {
+        if (call->args[arg].constant)
+            load_argument(&call->args[arg], 0, &args[arg]);
+        else
+            varying = arg + 1;
+    }
+    Physical physical = type_physical(call->result.id);
+    Row row = {.call = call, .args = args, .option = option, .err = err, .is_first = true};
+    bool ok = true;
+    for (uint32_t i = 0; i < call->count && ok; i++) {
+        if (out->nulls != NULL && out->nulls[i])
+            continue;
+        for (int arg = 0; arg < varying; arg++) {
+            if (!call->args[arg].constant)
+                load_argument(&call->args[arg], i, &args[arg]);
+        }
+        row.result.is_null = false;
+        row.text.length = 0;
+        ok = step(&row);
+        row.is_first = false;
+        if (!ok)
+            call->failed_row = i;
+        else if (row.result.is_null)
+            vector_set_null(out, i, call->count, call->arena);
+        else
+            store_value(physical, out->values, i, &row.result);
+    }
+    buffer_deinit(&row.text);
+    return ok;
+}
+
+char *row_allocate(Row *row, size_t size)
+{
+    if (!value_check_size(size, row->err))
+        return NULL;
+    if (row->call->arena->size + size > MAX_BATCH_SIZE) {
+        error_set(row->err, SQLSTATE_LIMIT_EXCEEDED,
+                  "the values of one batch of rows are larger than the limit of %zu GiB",
+                  MAX_BATCH_SIZE / GIB);
+        return NULL;
+    }
+    char *room = arena_alloc(row->call->arena, size);
+    row->result.bytes = (Slice){room, size};
+    return room;
+}
+
+bool row_copy(Row *row, Slice bytes)
+{
+    char *room = row_allocate(row, bytes.length);
+    if (room != NULL && bytes.length > 0)
+        memcpy(room, bytes.data, bytes.length);
+    return room != NULL;
+}
+
+bool row_append(Row *row, Slice bytes)
+{
+    if (!value_check_size(row->text.length + bytes.length, row->err))
+        return false;
+    buffer_append_slice(&row->text, bytes);
+    return true;
+}
+
+bool row_append_argument(Row *row, int arg, bool as_cast)
+{
+    TypeId type = row_type(row, arg);
+    const Value *value = &row->args[arg];
+    if (type == TYPE_BOOLEAN && as_cast)
+        return row_append(row, slice_of(value->boolean ? "true" : "false"));
+    size_t size = type_physical(type) == PHYSICAL_BYTES ? value->bytes.length : 0;
+    if (!value_check_size(row->text.length + (type == TYPE_VARBINARY ? 2 * size : size), row->err))
+        return false;
+    value_to_text(type, value, row->call->context->zone, &row->text);
+    return true;
+}

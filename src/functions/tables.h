@@ -1,0 +1,31 @@
+/* The tables of functions. Each ends with a row that has no name. */
+#pragma once
+
+#include "functions/aggregate.h"
+
+extern const ScalarFunction arithmetic_functions[], comparison_functions[], encoding_functions[],
+    like_functions[], math_functions[], regex_functions[], string_edit_functions[],
+    string_functions[], system_functions[], time_arithmetic_functions[], time_field_functions[],
+    time_format_functions[], time_functions[];
+
+extern const AggregateFunction exact_aggregates[], extreme_aggregates[], float_aggregates[];
+
+/* The signature of a strict function from these types to text. */
+#define GIVES_TEXT(...) {__VA_ARGS__}, TYPE_VARCHAR, FUNCTION_STRICT
+
+typedef struct FunctionTable {
+    const char *topic;
+    const ScalarFunction *scalars; /* One of these two is NULL. */
+    const AggregateFunction *aggregates;
+} FunctionTable;
+
+/* Ends with a table that has no topic. */
+extern const FunctionTable function_tables[];
+
+static inline int function_arg_count(const ScalarFunction *function)
+{
+    int count = 0;
+    while (count < FUNCTION_MAX_ARGS && function->args[count] != TYPE_UNKNOWN)
+        count++;
+    return count;
+}
