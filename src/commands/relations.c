@@ -114,16 +114,19 @@ static bool can_delete(const PlanNode *node)
     }
 }
 
+/* Only netted changes reach a sink as deletes. */
+static bool writes_deletes(const PlanNode *node)
+{
+    return node->kind == PLAN_NET ? can_delete(node->input)
+                                  : node->kind == PLAN_PROJECT && writes_deletes(node->input);
+}
+
 bool plan_check_deletes(const Plan *plan, const StoreEntry *store, Error *err)
 {
     const StoreClass *class = store_class_find(store->type, err);
     if (class == NULL)
         return false;
-    const PlanNode *result = plan->root;
-    for (const PlanNode *node = plan->root; node != NULL; node = node->input)
-        if (node->kind == PLAN_NET)
-            result = node->input;
-    if (class->keeps_tombstones || class->discards || !plan->continuous || !can_delete(result))
+    if (class->keeps_tombstones || class->discards || !writes_deletes(plan->root))
         return true;
     error_set(err, SQLSTATE_NOT_SUPPORTED,
               "the query can delete rows, which store \"%s\" of type %s cannot express",
