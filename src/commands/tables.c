@@ -1,9 +1,7 @@
 #include "commands/tables.h"
 
 #include "catalog/encoding.h"
-
-#define DEAD_LETTER_COLUMN_COUNT 8
-extern const Column dead_letter_columns[];
+#include "runtime/dead_letters.h"
 
 static const SystemTable *const tables[] = {
     &databases_table,       &schemas_table,          &stores_table,    &entities_table,
