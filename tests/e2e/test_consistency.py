@@ -1,0 +1,63 @@
+"""What a client can see of views while writers run: whole transactions, and all that was acknowledged."""
+
+import random
+import threading
+from collections import Counter
+
+import pytest
+
+TRANSFERS = 300
+
+
+@pytest.mark.parametrize("flags", [(), ("--batch-rows", "1", "--workers", "3")])
+def test_a_total_over_views_on_views_is_never_seen_out_of_balance(make_server, flags):
+    server = make_server(*flags)
+    db = server.connect()
+    db.execute("""
+        CREATE CHANGELOG entries (id BIGINT PRIMARY KEY, account BIGINT, amount BIGINT)
+            WITH ('topic.partitions' = 4);
+        CREATE STREAM relayed (id BIGINT, account BIGINT, amount BIGINT) WITH ('topic' = 'entries');
+        CREATE STREAM copied AS SELECT * FROM relayed;
+        CREATE MATERIALIZED VIEW balances AS
+            SELECT account, sum(amount) AS balance, count(*) AS n FROM copied GROUP BY account;
+        CREATE MATERIALIZED VIEW total AS
+            SELECT coalesce(sum(balance), 0) AS total, coalesce(sum(n), 0) AS n FROM balances""")
+    follower = server.connect().cursor().stream("SELECT total, n FROM total EMIT CHANGES")
+    assert next(follower) == ("insert", 0, 0)
+    acknowledged = Counter()
+
+    def transfer(writer, connection):
+        chance = random.Random(writer)
+        for n in range(TRANSFERS):
+            amount, first = chance.randrange(1, 100), (writer * TRANSFERS + n) * 2
+            with connection.transaction():
+                for row in (first, amount), (first + 1, -amount):
+                    connection.execute(
+                        "INSERT INTO entries (id, amount, account) VALUES (%s, %s, %s)",
+                        [*row, chance.randrange(20)],
+                    )
+            acknowledged[writer] += 2
+
+    writers = [threading.Thread(target=transfer, args=[n, server.connect()]) for n in range(3)]
+    for writer in writers:
+        writer.start()
+    available = server.connect()
+    available.execute("SET read_consistency = available")
+    while any(writer.is_alive() for writer in writers):
+        floor = sum(acknowledged[n] for n in range(3))
+        total, seen = db.execute("SELECT * FROM total").fetchone()
+        assert (total, seen >= floor) == (0, True)
+        assert available.execute("SELECT sum(balance) FROM balances").fetchone()[0] in (0, None)
+
+    for operation, total, seen in follower:
+        assert (operation, total) == ("update", 0)
+        if seen == 3 * 2 * TRANSFERS:
+            break
+    follower.close()
+    # A query that starts behind takes the backlog in cuts of whole transactions too.
+    late = db.cursor().stream("SELECT coalesce(sum(amount), 0), count(*) FROM relayed")
+    for _, total, seen in late:
+        assert total == 0
+        if seen == 3 * 2 * TRANSFERS:
+            break
+    late.close()
