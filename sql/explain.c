@@ -33,7 +33,7 @@ static void write_constant(Writer *writer, const Expr *expr)
     } else if (type == TYPE_BOOLEAN) {
         write_text(writer, expr->value.boolean ? "true" : "false");
     } else {
-        const char *quote = type >= TYPE_TINYINT && type <= TYPE_DOUBLE ? "" : "'";
+        const char *quote = type_is_number(type) ? "" : "'";
         write_text(writer, quote);
         value_to_text(type, &expr->value, NULL, &writer->line);
         write_text(writer, quote);

@@ -5,11 +5,6 @@
 
 #define MAX_INLINED_SIZE 200
 
-bool type_is_integer(TypeId type)
-{
-    return type >= TYPE_TINYINT && type <= TYPE_BIGINT;
-}
-
 bool type_holds_event_time(TypeId type)
 {
     return type == TYPE_BIGINT || type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ;

@@ -44,6 +44,5 @@ uint64_t meaning_add(uint64_t meaning, uint64_t part);
 uint64_t meaning_add_text(uint64_t meaning, const char *text);
 uint64_t meaning_add_type(uint64_t meaning, Type type);
 
-bool type_is_integer(TypeId type);
 bool type_holds_event_time(TypeId type);
 bool type_equals(Type left, Type right);

@@ -59,7 +59,7 @@ void grammar_run(Parser *parser)
 %left AND.
 %right NOT.
 %left IS ISNULL NOTNULL.
-%nonassoc EQUALS COMPARE.
+%left EQUALS COMPARE.
 %left OPERATOR TILDE.
 %left PLUS MINUS.
 %left STAR DIVIDE.
