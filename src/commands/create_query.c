@@ -116,7 +116,7 @@ static bool choose_name(const CatalogSnapshot *snapshot, const Relation *sink, Q
     return chosen == NULL || check_chosen_name(snapshot, chosen, err);
 }
 
-bool query_create(Task *task, const Plan *plan, const Relation *sink, const Properties *properties,
+bool query_define(Task *task, const Plan *plan, const Relation *sink, const Properties *properties,
                   Error *err)
 {
     const Statement *statement = task->statement;
@@ -148,7 +148,7 @@ bool query_create(Task *task, const Plan *plan, const Relation *sink, const Prop
     return true;
 }
 
-bool query_create_for_insert(Task *task, Error *err)
+bool query_define_for_insert(Task *task, Error *err)
 {
     const Relation *sink;
     const Plan *plan = plan_write(&task->context, task->statement, &sink, err);
@@ -163,5 +163,5 @@ bool query_create_for_insert(Task *task, Error *err)
                      &kept, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
-    return query_create(task, plan, sink, &kept, err);
+    return query_define(task, plan, sink, &kept, err);
 }

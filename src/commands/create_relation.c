@@ -87,7 +87,7 @@ static bool create_relation(Task *task, Error *err)
     return (definition.class == NULL || attach_topic(task, &definition, err)) &&
            catalog_add_relation(task->catalog, relation, err) &&
            (definition.plan == NULL ||
-            query_create(task, definition.plan, relation, &definition.query_properties, err));
+            query_define(task, definition.plan, relation, &definition.query_properties, err));
 }
 
 const Command create_relation_command = {

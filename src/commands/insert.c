@@ -139,7 +139,7 @@ static Progress step_insert(Execution *execution, Output *out UNUSED, Error *err
     const Plan *plan = execution->analysis->plan;
     if (plan->continuous) {
         execution->tag = "INSERT 0 0";
-        return task_change_catalog(execution, query_create_for_insert, err);
+        return task_change_catalog(execution, query_define_for_insert, err);
     }
     Load *load = load_of(execution);
     Progress progress = plan->root->kind == PLAN_VALUES ? load_values(load, plan->root, err)

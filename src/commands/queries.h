@@ -5,10 +5,10 @@
 
 /* Adds the query that the task's statement asks for. `properties` are those from the sink's WITH.
  * Thread, for these three: catalog. */
-MUST_CHECK bool query_create(Task *task, const Plan *plan, const Relation *sink,
+MUST_CHECK bool query_define(Task *task, const Plan *plan, const Relation *sink,
                              const Properties *properties, Error *err);
 /* The work of a continuous INSERT ... SELECT. */
-MUST_CHECK bool query_create_for_insert(Task *task, Error *err);
+MUST_CHECK bool query_define_for_insert(Task *task, Error *err);
 /* `reason` goes into the query's events. */
 MUST_CHECK bool query_control(Task *task, const QueryEntry *query, QueryTrigger trigger,
                               const char *reason, Error *err);
