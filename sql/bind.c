@@ -19,7 +19,10 @@ static const Expr *bind(const Binder *binder, const Ast *ast);
 
 int ast_start(const Ast *ast)
 {
-    return ast->args.count == 0 ? ast->position : MIN(ast->position, ast_start(ast->args.items[0]));
+    int start = ast->position;
+    for (; ast->args.count > 0; ast = ast->args.items[0])
+        start = MIN(start, ast->args.items[0]->position);
+    return start;
 }
 
 const char *ast_column_name(const Ast *ast)

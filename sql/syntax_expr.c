@@ -219,6 +219,8 @@ Ast *ast_cast(Parser *parser, int position, Ast *operand, Type type)
 
 Ast *ast_typed_literal(Parser *parser, Name type, const char *suffix, Token literal)
 {
+    if (strcmp(type.name, "b") == 0 || strcmp(type.name, "x") == 0)
+        parser_refuse(parser, type.position, "a bit string");
     return ast_cast(parser, type.position, ast_leaf(parser, AST_STRING, literal),
                     ast_type(parser, type, (AstList){0}, suffix));
 }
