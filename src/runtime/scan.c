@@ -8,7 +8,7 @@
 /* Less input than this is done sooner than another worker could be woken. */
 #define SMALLEST_SHARED_INPUT (64 * KIB)
 
-bool scan_plan(Scan *scan, Arena *arena, Error *err)
+bool scan_prepare(Scan *scan, Arena *arena, Error *err)
 {
     const Job *leader = scan->jobs.items[0];
     const RuntimeConfig *config = &leader->runtime->config;

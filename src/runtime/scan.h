@@ -14,7 +14,7 @@ typedef struct Scan {
 } Scan;
 
 /* Cuts the source and chooses the lanes. */
-MUST_CHECK bool scan_plan(Scan *scan, Arena *arena, Error *err);
+MUST_CHECK bool scan_prepare(Scan *scan, Arena *arena, Error *err);
 /* Pushes a lane's share of the chunks into each job. A failure is left in that job's lane. */
 void scan_run(const Scan *scan, int lane, Worker *worker);
 /* Moves a job's source past the chunks. */

@@ -110,7 +110,7 @@ static void begin_on_topic(Stepping *self, Job *job, int lane_count)
 static void begin_scan(Stepping *self, Scan *scan)
 {
     Error err;
-    bool ok = scan_plan(scan, self->arena, &err);
+    bool ok = scan_prepare(scan, self->arena, &err);
     for (size_t i = 0; i < scan->jobs.count; i++) {
         begin_on_topic(self, scan->jobs.items[i], ok ? scan->lane_count : 1);
         if (!ok)
