@@ -65,7 +65,7 @@ static bool apply(Row *row, double (*function)(double))
     double number = row->args[0].f64, result = function(number);
     if (isnan(result) && !isnan(number))
         return error_set(row->err, SQLSTATE_NUMERIC_OUT_OF_RANGE, "input is out of range");
-    return row_float(row, result, isinf(number), true);
+    return row_float(row, result, isinf(number) || function == sinh || function == cosh, true);
 }
 
 /* Defines `<function>_kernel` for a C function of one double. */

@@ -94,7 +94,7 @@ static bool assemble(const Reader *reader, int64_t *local_us)
         if (date_to_civil(days).year != civil.year)
             return false;
     }
-    if (reader->is_12_hour)
+    if (reader->is_12_hour || reader->is_afternoon)
         hour = hour % 12 + (reader->is_afternoon ? 12 : 0);
     *local_us = days * US_PER_DAY + hour * US_PER_HOUR + fields[UNIT_MINUTE] * US_PER_MINUTE +
                 fields[UNIT_SECOND] * US_PER_SECOND + fields[UNIT_MICROSECOND];
