@@ -78,10 +78,11 @@ static const Expr *compound(Planner *planner, ExprKind kind, const Expr *first, 
 static const char *bare_function(const Ast *reference)
 {
     static const char *const functions[][2] = {
-        {"current_timestamp", "now"},         {"current_date", "current_date"},
-        {"localtimestamp", "localtimestamp"}, {"current_user", "current_user"},
-        {"session_user", "current_user"},     {"current_role", "current_user"},
-        {"current_schema", "current_schema"}, {"current_catalog", "current_database"}};
+        {"current_timestamp", "now"},           {"current_date", "current_date"},
+        {"localtimestamp", "localtimestamp"},   {"localtime", "localtime"},
+        {"current_user", "current_user"},       {"session_user", "current_user"},
+        {"current_role", "current_user"},       {"current_schema", "current_schema"},
+        {"current_catalog", "current_database"}};
     for (size_t i = 0; i < LENGTH_OF(functions) && reference->qualifier == NULL; i++)
         if (is_named(reference, functions[i][0]))
             return functions[i][1];

@@ -186,7 +186,7 @@ static Node *plan_item(Planner *planner, const From *from, const Reach *reach,
     const Reach *found = named ? find_common_table(reach, &from->name) : NULL;
     if (named && found == NULL) {
         *relation = resolve_relation(planner->context, &from->name, planner->err);
-        return *relation == NULL ? NULL : scan_plan(planner, *relation, from);
+        return *relation == NULL ? NULL : relation_plan(planner, *relation, from);
     }
     if (!check_no_properties(planner, from))
         return NULL;

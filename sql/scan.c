@@ -98,7 +98,7 @@ static Node *scan_topic(Planner *planner, ScanPlan scan)
     return node;
 }
 
-Node *scan_plan(Planner *planner, const Relation *relation, const From *from)
+Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
 {
     ScanPlan scan = {.relation = relation};
     if (!configure(planner, &scan, from)) {

@@ -27,7 +27,7 @@ Node *select_limit(Planner *planner, Node *input, const Select *select);
 MUST_CHECK bool from_plan(Planner *planner, const From *from, const Reach *reach, Scope *scope);
 
 /* scan.c */
-Node *scan_plan(Planner *planner, const Relation *relation, const From *from);
+Node *relation_plan(Planner *planner, const Relation *relation, const From *from);
 
 /* values.c */
 Node *values_plan(Planner *planner, const AstRows *rows);
