@@ -3,7 +3,11 @@
 #include "runtime/dead_letters.h"
 #include "runtime/watermark.h"
 
-#define FIRST_STEP_SIZE MIB
+/* Steps start small, as nothing is known yet of what a row costs or gives. */
+#define FIRST_STEP_SIZE (32 * KIB)
+#define LARGEST_STEP_SIZE (128 * MIB)
+/* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
+#define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
 #define NO_ROW UINT32_MAX
 
 static bool is_cancelled(const Job *job, Error *err)
@@ -69,6 +73,11 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
     Job *job = NEW(Job);
     *job = (Job){runtime, *setup, plan_source(setup->flow.plan), .input_version = -1,
                  .step_size = FIRST_STEP_SIZE};
+    bool streamed = setup->query_id == NULL;
+    for (const PlanNode *node = setup->flow.plan->root; node != NULL; node = node->input)
+        streamed = streamed && node->kind != PLAN_AGGREGATE;
+    job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
+
     DataflowSetup *flow = &job->setup.flow;
     flow->host = (DataflowHost){emit, reject, job};
     flow->batch_rows = runtime->config.batch_rows;

@@ -51,6 +51,7 @@ typedef struct Job {
     bool input_complete;
 
     size_t step_size; /* Bytes of input, adapted so that steps stay short. */
+    size_t largest_step_size;
     size_t state_size;
     bool started, has_more, finished;
 

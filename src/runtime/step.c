@@ -5,7 +5,6 @@
 /* Everything that waits for the stepper waits for a step, so steps are sized to take this long. */
 #define STEP_TIME_US (20 * US_PER_MS)
 #define SMALLEST_STEP_SIZE (4 * KIB)
-#define LARGEST_STEP_SIZE (128 * MIB)
 /* For operators that count their work in rows. */
 #define TYPICAL_ROW_SIZE 64
 /* A step with less than this to go through stays on one lane. */
@@ -266,15 +265,15 @@ static void gather_yield(Job *job)
 static void adapt_step_size(const Stepping *self, Job *job)
 {
     const Source *source = job->setup.source;
-    size_t rivals = MAX(self->scans.count, 1);
-    int64_t allowed_us = MAX(STEP_TIME_US / (int64_t)rivals, US_PER_MS);
+    double allowed_us = MAX((double)STEP_TIME_US / (double)MAX(self->scans.count, 1), US_PER_MS);
     size_t made = job->yield.output.length + job->yield.dead_letters.length;
+    double load = MAX((double)job->yield.busy_us / allowed_us,
+                      (double)made / (double)job->setup.output_per_step);
     bool was_cut = job->has_more || (source != NULL && source_lag(source) > 0);
-    if (job->yield.busy_us > 2 * allowed_us || made > 2 * job->setup.output_per_step)
-        job->step_size = MAX(job->step_size / 2, SMALLEST_STEP_SIZE);
-    else if (was_cut && job->yield.busy_us < allowed_us / 2 &&
-             made < job->setup.output_per_step / 2)
-        job->step_size = MIN(job->step_size * 2, LARGEST_STEP_SIZE);
+    if (load > 2)
+        job->step_size = MAX((size_t)((double)job->step_size / MIN(load, 16)), SMALLEST_STEP_SIZE);
+    else if (was_cut && load < 0.5)
+        job->step_size = MIN(job->step_size * (load < 0.1 ? 4 : 2), job->largest_step_size);
 }
 
 static void rewind_source(Source *source, const Rewind *rewind)
@@ -299,7 +298,7 @@ static void end_job(Stepping *self, Job *job, const Rewind *rewind)
         return;
     }
 
-    if (outcome.result_changes > 0)
+    if (result != NULL && outcome.result_changes > 0)
         view_publish(result);
     if (job->setup.flow.result_is_sink)
         job->yield.counters.records_out = outcome.result_changes;

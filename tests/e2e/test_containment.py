@@ -29,7 +29,7 @@ def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(serve
         db.execute(f"INSERT INTO wide SELECT * FROM generate_series({first}, {first + 19_999})")
         assert db.execute("SELECT * FROM total").fetchone() == (first + 20_000,)
     db.execute("FLUSH")
-    assert server.memory_bytes() - before < 200 * MIB
+    assert server.memory_bytes() - before < 64 * MIB
 
     # It was paused, not dropped: it goes on where it stopped.
     assert [row[0] for row in itertools.islice(stalled, 30_000)] == list(range(1, 30_001))
