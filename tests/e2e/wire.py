@@ -4,7 +4,7 @@ import select
 import time
 from dataclasses import dataclass, field
 
-from psycopg import pq
+from psycopg import OperationalError, pq
 from psycopg.errors import Diagnostic
 from psycopg.pq.abc import PGresult
 
@@ -57,7 +57,15 @@ class Wire:
         self._deadline = time.monotonic() + TIMEOUT_S
         self._cancel = cancel
         self._cancel_at = time.monotonic() + _CANCEL_EVERY_S
-        self._pgconn.send_query(sql.encode())
+        try:
+            self._pgconn.send_query(sql.encode())
+            self._collect(copy_data)
+        except (OperationalError, TimeoutError) as error:
+            error.add_note(f"while running: {sql}")
+            raise
+        return self._outcome
+
+    def _collect(self, copy_data: str) -> None:
         while (result := self._next_result()) is not None:
             if result.status == pq.ExecStatus.COPY_IN:
                 self._copy_in(copy_data)
@@ -65,7 +73,6 @@ class Wire:
                 self._copy_out()
             else:
                 self._record(result)
-        return self._outcome
 
     def _wait(self) -> None:
         now = time.monotonic()
