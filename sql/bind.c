@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sql/coerce.h"
 #include "sql/parser.h"
+#include "sql/unsupported.h"
 
 #include <errno.h>
 
@@ -83,7 +84,7 @@ static const char *bare_function(const Ast *reference)
         {"current_user", "current_user"},       {"session_user", "current_user"},
         {"current_role", "current_user"},       {"current_schema", "current_schema"},
         {"current_catalog", "current_database"}};
-    for (size_t i = 0; i < LENGTH_OF(functions) && reference->qualifier == NULL; i++)
+    for (size_t i = 0; i < LENGTH_OF(functions); i++)
         if (is_named(reference, functions[i][0]))
             return functions[i][1];
     return NULL;
@@ -100,8 +101,14 @@ static const Expr *bind_column(const Binder *binder, const Ast *ast)
 {
     const Scope *scope = binder->scope != NULL ? binder->scope : &(Scope){0};
     int column;
-    if (bare_function(ast) != NULL && scope_match(scope, ast, &column) == 0)
+    bool is_column = ast->qualifier != NULL || scope_match(scope, ast, &column) > 0;
+    if (!is_column && bare_function(ast) != NULL)
         return coerce_call(binder->planner, bare_function(ast), NULL, 0, NULL, ast->position);
+    if (!is_column && is_named(ast, "current_time")) {
+        refuse_feature("CURRENT_TIME", ast->position, binder->planner->err);
+        error_hint(binder->planner->err, "use LOCALTIME");
+        return NULL;
+    }
     if (!scope_find(binder->planner, scope, ast, &column))
         return NULL;
     return reference_column(binder, column, ast->position);

@@ -552,6 +552,10 @@ operand(A) ::= PARAMETER(T). { A = ast_leaf(parser, AST_PARAMETER, T); }
 operand(A) ::= name(N) zone(Z) STRING(T). { A = ast_typed_literal(parser, N, Z, T); }
 operand(A) ::= INTERVAL STRING(T). { A = ast_interval(parser, T, NULL); }
 operand(A) ::= INTERVAL STRING(T) UNIT(U). { A = ast_interval(parser, T, U.text); }
+operand(A) ::= INTERVAL STRING(T) UNIT TO(R) UNIT. {
+    A = ast_interval(parser, T, NULL);
+    parser_refuse(parser, R.position, "an interval with a range of units");
+}
 
 operand(A) ::= CASE(T) case_operand(X) arms(L) else(E) END. { A = ast_case(parser, T, X, L, E); }
 %type case_operand {Ast *}

@@ -27,6 +27,7 @@ static const Keyword keywords[] = {
     {"case", TOKEN_CASE},
     {"cast", TOKEN_CAST, .before = '('},
     {"changelog", TOKEN_CHANGELOG},
+    {"char", TOKEN_ID, "varying"},
     {"character", TOKEN_ID, "varying"},
     {"close", TOKEN_CLOSE},
     {"columns", TOKEN_COLUMNS},

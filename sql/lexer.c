@@ -146,6 +146,18 @@ static bool read_escape(Lexer *lexer, Buffer *out, Error *err)
     return true;
 }
 
+/* Strings with only white space and a line break between them are one. */
+static bool skip_to_continuation(Lexer *lexer)
+{
+    size_t gap = 0;
+    while (isspace(ahead(lexer, gap)))
+        gap++;
+    if (ahead(lexer, gap) != '\'' || memchr(rest(lexer).data, '\n', gap) == NULL)
+        return false;
+    lexer->at += gap + 1;
+    return true;
+}
+
 static bool read_quoted(Lexer *lexer, bool escapes, Buffer *out, Error *err)
 {
     char quote = lexer->sql.data[lexer->at++];
@@ -156,8 +168,11 @@ static bool read_quoted(Lexer *lexer, bool escapes, Buffer *out, Error *err)
                 return false;
             continue;
         }
-        if (byte == quote && ahead(lexer, 0) != quote)
+        if (byte == quote && ahead(lexer, 0) != quote) {
+            if (quote == '\'' && skip_to_continuation(lexer))
+                continue;
             return !escapes || text_check_encoding(buffer_slice(out), err);
+        }
         lexer->at += byte == quote;
         buffer_append_byte(out, byte);
     }

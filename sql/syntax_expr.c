@@ -177,6 +177,12 @@ Ast *ast_special_call(Parser *parser, Token token, const char *function, AstList
     return call;
 }
 
+static bool is_clock(const char *name)
+{
+    return slice_starts_with(slice_of(name), slice_of("current_time")) ||
+           slice_starts_with(slice_of(name), slice_of("localtime"));
+}
+
 Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args, const Ast *filter)
 {
     check_built_in(parser, name, "function", SQLSTATE_UNDEFINED_FUNCTION);
@@ -186,6 +192,8 @@ Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args, const Ast 
         strcmp(name.name, "timestampadd") == 0 || strcmp(name.name, "timestampdiff") == 0;
     if (takes_unit && first != NULL && first->kind == AST_COLUMN && first->qualifier == NULL)
         first->kind = AST_STRING;
+    if (is_clock(name.name) && first != NULL)
+        parser_refuse(parser, name.position, "a precision for the current time");
     Ast *call = ast_special_call(parser, (Token){.position = name.position}, name.name, args);
     call->distinct = distinct;
     call->filter = filter;

@@ -61,6 +61,7 @@ static const Feature clauses[] = {
     {"@>", "operator @>"}, {"<@", "operator <@"}, {"&&", "operator &&"}, {"~~", "operator ~~"},
     {":=", "a named argument"}, {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"},
     {"references"}, {"foreign key"}, {"generated"}, {"watermark for"}, {"constraint"},
+    {"using"}, {". *", "a whole row as a value"},
     {0},
 };
 

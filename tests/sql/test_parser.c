@@ -108,7 +108,8 @@ END_TEST
 START_TEST(reads_strings)
 {
     const Select *select =
-        parse_one("SELECT 'a''\\n', E'\\t\\'\\x41\\101\\u00e9\\uD83D\\uDE00', $x$ '$$ $x$")->select;
+        parse_one("SELECT 'a'''\n '\\n', E'\\t\\'\\x41\\101\\u00e9\\uD83D\\uDE00', $x$ '$$ $x$")
+            ->select;
     ck_assert_str_eq(select->items.items[0].expr->text, "a'\\n");
     ck_assert_str_eq(select->items.items[1].expr->text, "\t'AA\u00e9\U0001F600");
     ck_assert_str_eq(select->items.items[2].expr->text, " '$$ ");
@@ -164,6 +165,9 @@ static const Refusal refusals[] = {
     {"SELECT a FROM t GROUP BY ?ROLLUP (a)", "0A000", "ROLLUP"},
     {"SELECT ?DISTINCT ON (a) a FROM t", "0A000", "DISTINCT ON"},
     {"WITH ?RECURSIVE t AS (SELECT 1) SELECT 1", "0A000", "RECURSIVE"},
+    {"SELECT INTERVAL '1' DAY ?TO HOUR", "0A000", "range of units"},
+    {"SELECT count(t?.*) FROM t", "0A000", "whole row"},
+    {"SELECT ?current_time", "0A000", "LOCALTIME"},
     {"SELECT ?ARRAY[1]", "0A000", "ARRAY"},
     {"SELECT a?->b FROM t", "0A000", "->"},
     {"CREATE STREAM s (a ?STRUCT<b INT>)", "0A000", "STRUCT"},
