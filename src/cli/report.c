@@ -65,8 +65,10 @@ void report_print(const PGresult *report, const SplitStatement *statement, const
     Buffer out = {0};
     if (file != NULL)
         buffer_printf(&out, "%s:%d: ", file, line);
-    if (message == NULL) /* It is libpq's own. */
-        buffer_append_text(&out, PQresultErrorMessage(report));
+    if (message == NULL) { /* It is libpq's own, which adds consequences on further lines. */
+        const char *cause = PQresultErrorMessage(report);
+        buffer_printf(&out, "connection error: %.*s\n", (int)strcspn(cause, "\n"), cause);
+    }
     put_field(&out, PQresultErrorField(report, PG_DIAG_SEVERITY), message);
     if (located)
         put_caret(&out, statement->sql, at, line);
