@@ -28,6 +28,7 @@ Catalog *catalog_open(const char *data_dir, Error *err)
         catalog_close(catalog);
         return NULL;
     }
+    catalog_publish(catalog);
     load_watch(catalog->database, &catalog->changed);
     catalog->mailbox = mailbox_start("catalog", THREAD_CATALOG);
     return catalog;
@@ -47,6 +48,7 @@ void catalog_close(Catalog *catalog)
     sqlite3_close(catalog->database);
     forget_change(catalog);
     snapshot_release(catalog->current);
+    snapshot_release(catalog->published);
     pthread_mutex_destroy(&catalog->lock);
     free(catalog);
 }
@@ -59,7 +61,8 @@ Mailbox *catalog_mailbox(Catalog *catalog)
 const CatalogSnapshot *catalog_snapshot(Catalog *catalog)
 {
     pthread_mutex_lock(&catalog->lock);
-    const CatalogSnapshot *snapshot = snapshot_retain(catalog->current);
+    const CatalogSnapshot *snapshot =
+        snapshot_retain(thread_role() == THREAD_LOOP ? catalog->published : catalog->current);
     pthread_mutex_unlock(&catalog->lock);
     return snapshot;
 }
@@ -93,6 +96,15 @@ bool catalog_commit(Catalog *catalog, Error *err)
     return commit_as(catalog, catalog->current->version + 1, err);
 }
 
+void catalog_publish(Catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->lock);
+    const CatalogSnapshot *previous = catalog->published;
+    catalog->published = snapshot_retain(catalog->current);
+    pthread_mutex_unlock(&catalog->lock);
+    snapshot_release(previous);
+}
+
 void catalog_rollback(Catalog *catalog)
 {
     /* After some failures SQLite has rolled back by itself. */
@@ -103,8 +115,10 @@ void catalog_rollback(Catalog *catalog)
 
 bool catalog_end_quietly(Catalog *catalog, bool ok, Error *err)
 {
-    if (ok && commit_as(catalog, catalog->current->version, err))
+    if (ok && commit_as(catalog, catalog->current->version, err)) {
+        catalog_publish(catalog);
         return true;
+    }
     catalog_rollback(catalog);
     return false;
 }

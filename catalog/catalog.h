@@ -14,7 +14,7 @@ void catalog_close(Catalog *catalog);
 
 /* Where to post work for the catalog thread. Thread: any. */
 Mailbox *catalog_mailbox(Catalog *catalog);
-/* The newest snapshot, for the caller to release. Thread: any. */
+/* The newest snapshot (on the loop, the last published), for the caller to release. Thread: any. */
 const CatalogSnapshot *catalog_snapshot(Catalog *catalog);
 
 /* Durably adds a user, or changes the password. Thread: catalog. */

@@ -11,6 +11,9 @@
 
 MUST_CHECK bool catalog_begin(Catalog *catalog, Error *err);
 MUST_CHECK bool catalog_commit(Catalog *catalog, Error *err);
+/* Shows what was committed to the loop thread. Until then no session can name a relation that the
+ * runtime has yet to open. */
+void catalog_publish(Catalog *catalog);
 /* Without effect outside a change. */
 void catalog_rollback(Catalog *catalog);
 

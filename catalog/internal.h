@@ -6,8 +6,8 @@
 
 struct Catalog {
     Mailbox *mailbox;
-    pthread_mutex_t lock; /* Guards `current`, which only the catalog thread sets. */
-    const CatalogSnapshot *current;
+    pthread_mutex_t lock; /* Guards these two, which only the catalog thread sets. */
+    const CatalogSnapshot *current, *published;
 
     sqlite3 *database;
     ChangedRows changed; /* In the open change. */

@@ -44,6 +44,7 @@ static bool change_catalog(Task *task, Error *err)
         return false;
     }
     runtime_sync(task->runtime);
+    catalog_publish(task->catalog);
     return true;
 }
 

@@ -86,10 +86,13 @@ static void begin_without_scan(Stepping *self, Job *job)
 
 static void join_scan(Stepping *self, Job *job)
 {
+    /* A client that can take a large transaction in parts is not made to take it whole. */
+    bool little = source_lag(job->setup.source) <= BATCH_ROWS;
     Scan *scan = self->scans.items;
     for (size_t left = self->scans.count; left > 0; left--, scan++) {
         const Job *leader = scan->jobs.items[0];
         if (leader->scan->scan.relation->id == job->scan->scan.relation->id &&
+            (little || leader->splittable == job->splittable) &&
             source_is_level_with(leader->setup.source, job->setup.source)) {
             list_push_in(self->arena, &scan->jobs, job);
             return;
