@@ -50,8 +50,8 @@ static ALWAYS_INLINE void store_value(Physical physical, void *values, uint32_t 
         ((double *)values)[at] = value->f64;
     else if (physical == PHYSICAL_BYTES)
         ((Slice *)values)[at] = value->bytes;
-    else if (physical == PHYSICAL_DECIMAL)
-        ((Decimal *)values)[at] = value->decimal;
+    else if (physical == PHYSICAL_DECIMAL) /* By field, or gcc takes it through the stack. */
+        ((Decimal *)values)[at] = (Decimal){value->decimal.coefficient, value->decimal.scale};
     else
         ((Interval *)values)[at] = value->interval;
 }

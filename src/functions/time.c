@@ -13,8 +13,6 @@ static bool clock_reading(Row *row)
     switch (row->call->result.id) {
     case TYPE_DATE:
         return row_integer(row, floor_divide(local_us, US_PER_DAY));
-    case TYPE_TIME:
-        return row_integer(row, floor_modulo(local_us, US_PER_DAY));
     case TYPE_TIMESTAMP:
         return row_integer(row, local_us);
     case TYPE_BIGINT:
@@ -133,8 +131,6 @@ const ScalarFunction time_functions[] = {
      "That time in the session's zone.", {"localtimestamp = CAST(now() AS TIMESTAMP)", "t"}},
     {"current_date", {0}, TYPE_DATE, FUNCTION_CLOCK, clock_reading_kernel,
      "Its date.", {"current_date = CAST(now() AS DATE)", "t"}},
-    {"localtime", {0}, TYPE_TIME, FUNCTION_CLOCK, clock_reading_kernel,
-     "Its time of day.", {"localtime = CAST(now() AS TIME)", "t"}},
     {"unix_timestamp", {0}, TYPE_BIGINT, FUNCTION_CLOCK, clock_reading_kernel,
      "That time in seconds since 1970.", {"unix_timestamp() > 1600000000", "t"}},
     {"to_timestamp", {TYPE_DOUBLE}, TYPE_TIMESTAMPTZ, FUNCTION_STRICT, from_epoch_seconds_kernel,

@@ -56,10 +56,16 @@ int days_in_month(int year, int month)
     return 30 + (month + month / 8) % 2;
 }
 
-bool civil_date_is_valid(CivilDate civil)
+static ALWAYS_INLINE bool date_exists(CivilDate civil)
 {
     return civil.year >= 1 && civil.year <= 9999 && civil.month >= 1 && civil.month <= 12 &&
-           civil.day >= 1 && civil.day <= days_in_month(civil.year, civil.month);
+           civil.day >= 1 &&
+           (civil.day <= 28 || civil.day <= days_in_month(civil.year, civil.month));
+}
+
+bool civil_date_is_valid(CivilDate civil)
+{
+    return date_exists(civil);
 }
 
 int date_weekday(int64_t days)
@@ -89,12 +95,16 @@ static ALWAYS_INLINE int pair_at(uint64_t pairs, int index)
 static ALWAYS_INLINE bool read_fraction(Slice text, int64_t *us)
 {
     static const int units[] = {0, 100000, 10000, 1000, 100, 10, 1};
-    if (!scan_char(&text, '.'))
+    if (text.length < 2 || text.length > LENGTH_OF(units) || text.data[0] != '.')
         return text.length == 0;
-    int64_t digits;
-    int count = scan_digits(&text, 6, &digits);
-    *us += digits * units[count];
-    return count > 0 && text.length == 0;
+    int64_t digits = 0;
+    for (size_t i = 1; i < text.length; i++) {
+        if (!char_is_digit(text.data[i]))
+            return false;
+        digits = digits * 10 + (text.data[i] - '0');
+    }
+    *us += digits * units[text.length - 1];
+    return true;
 }
 
 bool timestamp_parse_fast(Slice text, int64_t *us, bool *had_zone)
@@ -109,7 +119,7 @@ bool timestamp_parse_fast(Slice text, int64_t *us, bool *had_zone)
     CivilDate civil = {pair_at(date, 0) * 100 + pair_at(date, 2), pair_at(date, 5),
                        (at[8] - '0') * 10 + (at[9] - '0')};
     int hour = pair_at(time, 0), minute = pair_at(time, 3), second = pair_at(time, 6);
-    if (!civil_date_is_valid(civil) || hour > 23 || minute > 59 || second > 59)
+    if (!date_exists(civil) || hour > 23 || minute > 59 || second > 59)
         return false;
     *us = count_days(civil) * US_PER_DAY + (hour * 3600 + minute * 60 + second) * US_PER_SECOND;
     *had_zone = at[text.length - 1] == 'Z';

@@ -146,9 +146,10 @@ static int64_t quotient_scale(Decimal left, Decimal right)
 
 bool decimal_divide(Decimal left, Decimal right, Decimal *out)
 {
+    UInt128 divisor = decimal_magnitude(right);
+    INVARIANT(divisor != 0);
     int64_t scale = quotient_scale(left, right);
     bool negative = (left.coefficient < 0) != (right.coefficient < 0);
-    UInt128 divisor = decimal_magnitude(right);
     Decimal raised;
     if (LIKELY(raise_scale(left, scale + right.scale, &raised.coefficient))) {
         *out = with_sign((decimal_magnitude(raised) + divisor / 2) / divisor, negative, scale);

@@ -62,7 +62,8 @@ static const TimeZone *publish(TimeZone *zone)
     const TimeZone *found = find_loaded(zone->name);
     if (found == NULL) {
         zone->next = zones;
-        found = zones = zone;
+        zones = zone;
+        found = zone;
     } else {
         list_deinit(&zone->periods);
         free(zone);
