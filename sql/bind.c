@@ -92,6 +92,7 @@ static const char *bare_function(const Ast *reference)
 
 static const Expr *reference_column(const Binder *binder, int column, int position)
 {
+    INVARIANT(binder->scope != NULL);
     if (binder->grouping != NULL)
         binder->grouping->positions[column] = position;
     return node_column(binder->planner, binder->scope->node, column);

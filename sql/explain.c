@@ -288,6 +288,7 @@ Lines plan_explain(const Plan *plan, Arena *arena)
     end_line(&writer, &lines, 0);
     int indent = INDENT;
     for (const PlanNode *node = plan->root; node != NULL; node = node->input, indent += INDENT) {
+        INVARIANT(node->input != NULL || node->kind < PLAN_FILTER);
         writer.columns = node->input != NULL ? node->input->columns : node->columns;
         write_operator(&writer, node);
         end_line(&writer, &lines, indent);

@@ -42,7 +42,8 @@ static Slice rest(const Lexer *lexer)
 
 static bool looking_at(const Lexer *lexer, const char *text)
 {
-    return ahead(lexer, 0) == text[0] && slice_starts_with(rest(lexer), slice_of(text));
+    return ahead(lexer, 0) == (unsigned char)text[0] &&
+           slice_starts_with(rest(lexer), slice_of(text));
 }
 
 static bool starts_word(unsigned char byte)
@@ -160,9 +161,9 @@ static bool skip_to_continuation(Lexer *lexer)
 
 static bool read_quoted(Lexer *lexer, bool escapes, Buffer *out, Error *err)
 {
-    char quote = lexer->sql.data[lexer->at++];
+    unsigned char quote = (unsigned char)lexer->sql.data[lexer->at++];
     while (ahead(lexer, 0) != 0) {
-        char byte = lexer->sql.data[lexer->at++];
+        unsigned char byte = (unsigned char)lexer->sql.data[lexer->at++];
         if (escapes && byte == '\\' && ahead(lexer, 0) != 0) {
             if (!read_escape(lexer, out, err))
                 return false;
@@ -174,7 +175,7 @@ static bool read_quoted(Lexer *lexer, bool escapes, Buffer *out, Error *err)
             return !escapes || text_check_encoding(buffer_slice(out), err);
         }
         lexer->at += byte == quote;
-        buffer_append_byte(out, byte);
+        buffer_append_byte(out, (char)byte);
     }
     return error_set(err, SQLSTATE_SYNTAX_ERROR, "unterminated quoted %s",
                      quote == '\'' ? "string" : "identifier");

@@ -128,17 +128,19 @@ static Node *fit_to_sink(Planner *planner, const Node *result, const Destination
     int position = planner->outermost->position;
     if (!destination_check_count(planner, destination, result->visible_count, position))
         return NULL;
-    Outputs outputs = {0};
-    for (int i = 0; i < sink->column_count; i++)
-        outputs_add(planner, &outputs, expr_null(planner, sink->columns[i].type),
-                    sink->columns[i].name);
+    const Expr **values = ARENA_ARRAY(planner->arena, const Expr *, sink->column_count);
     for (int i = 0; i < result->visible_count; i++) {
         int column = destination->columns[i];
-        outputs.items[column].expr = coerce_to_column(planner, node_column(planner, result, i),
-                                                      &sink->columns[column], position);
-        if (outputs.items[column].expr == NULL)
+        values[column] = coerce_to_column(planner, node_column(planner, result, i),
+                                          &sink->columns[column], position);
+        if (values[column] == NULL)
             return NULL;
     }
+    Outputs outputs = {0};
+    for (int i = 0; i < sink->column_count; i++)
+        outputs_add(planner, &outputs,
+                    values[i] != NULL ? values[i] : expr_null(planner, sink->columns[i].type),
+                    sink->columns[i].name);
     int stamp = node_find_role(result, ROLE_STAMP);
     if (stamp >= 0)
         outputs_add(planner, &outputs, node_column(planner, result, stamp), "event_time");

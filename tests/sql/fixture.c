@@ -140,6 +140,8 @@ static bool expr_is_sound(const Expr *expr, const PlanNode *input)
 
 static bool node_is_sound(const PlanNode *node)
 {
+    if ((node->input == NULL) != (node->kind < PLAN_FILTER))
+        return false;
     bool sound = (node->identity != NULL) == (node->kind >= PLAN_UPSERT);
     for (const PlanNode *below = node->input; below != NULL; below = below->input)
         if (node->identity != NULL && below->identity != NULL)
