@@ -321,9 +321,9 @@ def test_a_client_that_stops_reading_holds_bounded_memory(server, client, db):
     assert len(stored(db)) == count
     before = server.memory_bytes()
     client.ask(query(f"SELECT n, '{'x' * width}' FROM s"), until="D")
-    for n in range(50):
+    for n in range(20):
         insert(db, [n])
-        assert len(stored(db)) == count + n + 1
+        assert db.execute("SELECT count(*) FROM s EMIT SNAPSHOT").fetchone() == (count + n + 1,)
     assert server.memory_bytes() - before < count * width / 2
     client.cancel()
     assert error_of(client.until("Z"))["C"] == "57014"

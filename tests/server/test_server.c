@@ -1,6 +1,7 @@
-/* The parts of the server that need no socket. tests/e2e has the conversations. */
+/* The parts of the server that need no database. tests/e2e has the conversations. */
 #include "base/memory.h"
 #include "server/bind.h"
+#include "server/connection.h"
 #include "server/registry.h"
 #include "server/reply.h"
 #include "server/rows.h"
@@ -8,6 +9,9 @@
 #include "server/startup.h"
 #include "server/wire.h"
 #include "tests/support/support.h"
+
+#include <netdb.h>
+#include <unistd.h>
 
 #define BYTES(literal) ((Slice){literal, sizeof(literal) - 1})
 
@@ -192,6 +196,48 @@ START_TEST(a_registry_owns_its_objects)
 }
 END_TEST
 
+static Endpoint endpoint_of(const char *host)
+{
+    struct addrinfo *found;
+    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST};
+    ck_assert_int_eq(getaddrinfo(host, "7432", &hints, &found), 0);
+    Endpoint endpoint = address_describe(found->ai_addr, found->ai_addrlen);
+    freeaddrinfo(found);
+    return endpoint;
+}
+
+START_TEST(loopback_is_told_from_the_rest)
+{
+    static const char *const near[] = {"127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"};
+    static const char *const far[] = {"192.0.2.127", "0.0.0.0", "2001:db8::1", "::ffff:192.0.2.1"};
+    for (size_t i = 0; i < LENGTH_OF(near); i++)
+        ck_assert(endpoint_of(near[i]).loopback && !endpoint_of(far[i]).loopback);
+    Endpoint endpoint = endpoint_of("::1");
+    ck_assert_str_eq(endpoint.text, "[::1]:7432");
+}
+END_TEST
+
+/* A pair of local sockets stands in for the network. */
+START_TEST(a_distant_client_must_use_tls)
+{
+    Clients clients = {.config.login_timeout_seconds = 60, .events = event_base_new()};
+    int ends[2];
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
+    Endpoint peer = endpoint_of("192.0.2.1");
+    connection_open(&clients, ends[0], &peer);
+    Slice startup = BYTES("\0\0\0\21\0\3\0\0user\0me\0\0");
+    ck_assert_int_eq(write(ends[1], startup.data, startup.length), startup.length);
+    while (clients.count > 0)
+        event_base_loop(clients.events, EVLOOP_ONCE);
+
+    char reply[512] = "";
+    ck_assert_int_gt(read(ends[1], reply, sizeof reply), 0);
+    ck_assert(reply[0] == 'E' && memmem(reply, sizeof reply, "must use TLS", 12) != NULL);
+    close(ends[1]);
+    event_base_free(clients.events);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("server");
@@ -204,6 +250,8 @@ int main(void)
     tcase_add_test(tests, rows_are_encoded_and_measured);
     tcase_add_test(tests, a_report_counts_characters_and_is_valid_text);
     tcase_add_test(tests, a_registry_owns_its_objects);
+    tcase_add_test(tests, loopback_is_told_from_the_rest);
+    tcase_add_test(tests, a_distant_client_must_use_tls);
     Suite *suite = suite_create("server");
     suite_add_tcase(suite, tests);
     return test_run(suite);
