@@ -144,7 +144,10 @@ static bool run_declare(Execution *execution, Error *err)
         .number = ++session->cursors_declared,
         .result = result_open(execution, (RowEncoder){pack_rows}),
         .name = execution->statement->name.name,
-        .description = {.delivery = DELIVERY_ROWS, plan->columns, plan->column_count},
+        .description = {.delivery = DELIVERY_ROWS,
+                        plan->columns,
+                        plan->column_count,
+                        plan->continuous},
         .hold = execution->statement->hold,
     };
     list_push(&session->cursors, cursor);

@@ -7,6 +7,7 @@ static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
     if (!analysis_keep_plan(analysis, plan_select(&analysis->context, select, err), err))
         return false;
     analysis_gives_rows(analysis, analysis->plan->columns, analysis->plan->column_count);
+    analysis->description.continuous = analysis->plan->continuous;
     return true;
 }
 

@@ -90,6 +90,7 @@ typedef struct Description {
     Delivery delivery;
     const Column *columns; /* Of the rows or the COPY. */
     int column_count;
+    bool continuous; /* Its rows may never end. */
     CopyFormat copy;
 } Description;
 

@@ -141,7 +141,9 @@ static PortalOutcome pull(Connection *connection, Portal *portal, Error *err)
         if (portal->sent == 0) /* Drivers take an empty batch for the end. */
             return PORTAL_WAITING;
         connection->flush_due = true;
-        return portal->limit == UINT64_MAX ? PORTAL_WAITING : PORTAL_SUSPENDED;
+        /* Some take a short batch for the end too, so a result that will end fills each one. */
+        return portal->limit != UINT64_MAX && description->continuous ? PORTAL_SUSPENDED
+                                                                      : PORTAL_WAITING;
     case PROGRESS_NEEDS_INPUT:
         reply_copy_start(out, description);
         connection->flush_due = true;

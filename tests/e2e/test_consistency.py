@@ -1,10 +1,12 @@
-"""What a client can see of views while writers run: whole transactions, and all that was acknowledged."""
+"""Views under concurrent writes show whole transactions, and all that were acknowledged."""
 
 import random
 import threading
 from collections import Counter
 
 import pytest
+
+pytestmark = pytest.mark.concurrency
 
 TRANSFERS = 300
 

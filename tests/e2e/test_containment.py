@@ -21,7 +21,9 @@ def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(serve
     db.execute("CREATE MATERIALIZED VIEW total AS SELECT count(*) FROM wide")
     db.execute("INSERT INTO wide VALUES (0)")
     # Each row takes 4 kB on the wire, so the whole result is 800 MB.
-    stalled = server.connect().cursor().stream("SELECT n, repeat('x', 4000 + (n % 2)::int) FROM wide")
+    stalled = (
+        server.connect().cursor().stream("SELECT n, repeat('x', 4000 + (n % 2)::int) FROM wide")
+    )
     assert next(stalled)[0] == 0
     before = server.memory_bytes()
 

@@ -7,8 +7,11 @@ import time
 from collections import Counter
 
 import psycopg
+import pytest
 
 from harness import wait_until
+
+pytestmark = pytest.mark.concurrency
 
 SEED = int(os.environ.get("MILLRACE_SEED", "20260101"))
 KILLS = int(os.environ.get("MILLRACE_KILLS", "60"))

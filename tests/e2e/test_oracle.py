@@ -79,7 +79,10 @@ def define(db, oracle, chance):
         db.execute(f"CREATE MATERIALIZED VIEW above{n} AS {above}")
         db.execute(f"CREATE CHANGELOG log{n} AS {above}")
         pairs += [(f"SELECT * FROM v{n}", sql), (f"{sql} EMIT SNAPSHOT", sql)]
-        pairs += [(f"SELECT * FROM above{n}", above), (f"SELECT * FROM log{n} EMIT SNAPSHOT", above)]
+        pairs += [
+            (f"SELECT * FROM above{n}", above),
+            (f"SELECT * FROM log{n} EMIT SNAPSHOT", above),
+        ]
     return pairs
 
 
