@@ -129,7 +129,7 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
     if (self->plan->emit == EMIT_ON_WINDOW && !drop_late_rows(self, lane, &batch, err))
         return false;
 
-    char *partials[BATCH_ROWS];
+    char **partials = arena_alloc(lane->scratch, batch.count * sizeof *partials);
     find_partials(self, lane, &batch,
                   keys_of_batch(&batch, self->key_columns, self->plan->key_count, lane->scratch),
                   partials);
