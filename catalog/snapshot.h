@@ -46,6 +46,10 @@ typedef enum RelationKind {
     RELATION_STREAM,
     RELATION_CHANGELOG,
     RELATION_MATERIALIZED_VIEW,
+    /* Keyed, and both a changelog and a view: writes go to its topic, and an internal query keeps
+     * the rows that reads see. */
+    RELATION_TABLE,
+    RELATION_VIEW,   /* A named SELECT, which stands in its `sql`. */
     RELATION_SYSTEM, /* Not stored: a table in schema sys, whose rows are made when it is read. */
 } RelationKind;
 
@@ -68,6 +72,14 @@ typedef struct Relation {
     int64_t created_us;
 } Relation;
 
+typedef struct RelationIndex {
+    int64_t id;
+    const Relation *relation; /* A materialized view or a table. */
+    const char *name;
+    const int *columns;
+    int column_count;
+} RelationIndex;
+
 typedef struct QueryEntry {
     char id[QUERY_ID_SIZE];
     const char *name, *owner;
@@ -79,7 +91,11 @@ typedef struct QueryEntry {
     const int64_t *source_ids;
     int source_count;
     int64_t sink_id;
-    bool created_sink;  /* It came with its sink, from CREATE ... AS SELECT. */
+    bool created_sink; /* It came with its sink, from CREATE ... AS SELECT. */
+    bool internal;     /* It keeps a table's rows, and users never see it. */
+    /* CREATE OR REPLACE terminates a query and adds its next version, with the same sink. */
+    const char *first_id; /* Of the first version, whose checkpoints go on; NULL in that one. */
+    bool replaced;
     const char *bounds; /* Where it starts and ends in its sources; the runtime's to read. */
     QueryState state;
     QueryState intended_state; /* RUNNING, STOPPED or TERMINATED. */
@@ -101,6 +117,7 @@ typedef struct CatalogSnapshot {
     List(const StoreEntry *) stores;
     List(const TopicEntry *) topics;
     List(const Relation *) relations;
+    List(const RelationIndex *) indexes;
     List(const QueryEntry *) queries;
     List(const UserEntry *) users;
     const TopicEntry

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sql/coerce.h"
+#include "sql/grouping/grouping.h"
 #include "sql/parser.h"
 #include "sql/unsupported.h"
 
@@ -9,12 +10,6 @@
 
 /* BETWEEN and CASE repeat their operand, so a short text can stand for a huge tree. */
 #define MAX_EXPRESSION_SIZE (4 * MIB)
-
-typedef struct Arguments {
-    const Expr **exprs;
-    int *positions;
-    int count;
-} Arguments;
 
 static const Expr *bind(const Binder *binder, const Ast *ast);
 
@@ -150,7 +145,7 @@ static const Expr *bind_parameter(Planner *planner, const Ast *ast)
     return expr_parameter(planner, (int)number - 1, planner->parameters.items[number - 1]);
 }
 
-static bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *args)
+bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *args)
 {
     Arena *arena = binder->planner->arena;
     *args = (Arguments){ARENA_ARRAY(arena, const Expr *, ast->args.count),
@@ -268,79 +263,6 @@ static const Expr *make_call(const Binder *binder, const Ast *ast, Arguments *ar
         return NULL;
     return coerce_call(planner, ast->text, args->exprs, args->count, args->positions,
                        ast->position);
-}
-
-static const Expr *add_aggregation(const Binder *binder, Aggregation call, int position)
-{
-    Aggregations *calls = &binder->grouping->calls;
-    size_t index = 0;
-    while (index < calls->count && (calls->items[index].function != call.function ||
-                                    calls->items[index].argument != call.argument ||
-                                    calls->items[index].distinct != call.distinct))
-        index++;
-    if (index == MAX_COLUMNS) {
-        planner_fail(binder->planner, position, SQLSTATE_TOO_MANY_COLUMNS,
-                     "a query can have at most %d aggregates", MAX_COLUMNS);
-        return NULL;
-    }
-    if (index == calls->count)
-        list_push_in(binder->planner->arena, calls, call);
-    return expr_column(binder->planner, binder->scope->node->plan.column_count + (int)index,
-                       call.type);
-}
-
-static const Expr *make_aggregate(const Binder *binder, const Ast *ast, const Arguments *args,
-                                  const Expr *filter)
-{
-    Planner *planner = binder->planner;
-    TypeId *types = ARENA_ARRAY(planner->arena, TypeId, args->count);
-    for (int i = 0; i < args->count; i++)
-        types[i] = args->exprs[i]->type.id;
-    Aggregation call = {0};
-    call.function = aggregate_resolve(ast->text, types, args->count, &call.type.id, planner->err);
-    if (call.function == NULL) {
-        error_at(planner->err, ast->position);
-        return NULL;
-    }
-    if (args->count > 0) {
-        call.argument = types[0] == TYPE_UNKNOWN
-                            ? coerce_settle(planner, args->exprs[0], args->positions[0])
-                            : coerce(planner, args->exprs[0], (Type){types[0]}, CAST_IMPLICIT,
-                                     args->positions[0]);
-        if (call.argument == NULL)
-            return NULL;
-    }
-    if (filter != NULL)
-        call.argument = compound(planner, EXPR_CASE, filter, call.argument);
-    call.distinct = ast->distinct && call.function->extreme == EXTREME_NONE;
-    return add_aggregation(binder, call, ast->position);
-}
-
-static const Expr *bind_aggregate(const Binder *binder, const Ast *ast)
-{
-    Planner *planner = binder->planner;
-    if (binder->grouping == NULL) {
-        planner_fail(planner, ast->position, SQLSTATE_GROUPING_ERROR,
-                     "aggregate functions are not allowed in %s", binder->clause);
-        return NULL;
-    }
-    if (is_named(ast, "count") && ast->args.count == 0 && !ast->star) {
-        planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
-                     "count(*) must be used to call a parameterless aggregate function");
-        return NULL;
-    }
-    Arguments args;
-    if (!bind_arguments(&(Binder){planner, binder->scope, NULL, "an aggregate's argument"}, ast,
-                        &args))
-        return NULL;
-    if (ast->filter == NULL)
-        return make_aggregate(binder, ast, &args, NULL);
-    const Expr *filter =
-        bind_argument(&(Binder){planner, binder->scope, NULL, "FILTER"}, ast->filter, TYPE_BOOLEAN);
-    const Expr *anything = boolean(planner, true);
-    if (ast->star && is_named(ast, "count"))
-        args = (Arguments){&anything, &args.count, 1};
-    return filter == NULL ? NULL : make_aggregate(binder, ast, &args, filter);
 }
 
 static const Expr *bind_compound(const Binder *binder, const Ast *ast)

@@ -1,6 +1,7 @@
 /* Turns the AST's expressions into typed ones. */
 #pragma once
 
+#include "sql/grouping/aggregation.h"
 #include "sql/scope.h"
 
 /* What a query's expressions have asked of its GROUP BY. Until it is grouped, the result of call i
@@ -15,8 +16,20 @@ typedef struct Binder {
     const Scope *scope; /* NULL where no column can be seen. */
     Grouping *grouping; /* NULL where aggregates are not allowed. */
     const char *clause; /* For messages. */
+    bool allows_windows;
+    /* If set, it is offered every part of an expression first. If it gives true, *out is the part's
+     * meaning, or NULL after an error. */
+    bool (*intercept)(const struct Binder *binder, const Ast *ast, const Expr **out);
+    void *intercept_context;
 } Binder;
 
+typedef struct Arguments {
+    const Expr **exprs;
+    int *positions;
+    int count;
+} Arguments;
+
+MUST_CHECK bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *args);
 /* The result's type may still be open. */
 const Expr *bind_expression(const Binder *binder, const Ast *ast);
 /* The argument of the binder's clause, which has this type. */

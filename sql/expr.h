@@ -13,6 +13,11 @@ typedef enum ExprKind {
     EXPR_OR,
     EXPR_COALESCE,
     EXPR_CASE, /* Pairs of condition and result; then the ELSE, if the count is odd. */
+    /* Only while a statement is planned. `index` names the planner's record of it, and `args` are
+     * all the expressions of the query around it that it depends on. */
+    EXPR_SUBQUERY,
+    EXPR_WINDOW_CALL,
+    EXPR_OUTER_COLUMN,
 } ExprKind;
 
 typedef struct Expr {

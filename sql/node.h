@@ -31,15 +31,6 @@ typedef struct Output {
 
 typedef List(Output) Outputs;
 
-typedef struct Aggregation {
-    const AggregateFunction *function;
-    const Expr *argument; /* NULL for count(*). */
-    bool distinct;
-    Type type;
-} Aggregation;
-
-typedef List(Aggregation) Aggregations;
-
 static inline Node *node_input(const Node *node)
 {
     return (Node *)node->plan.input;
@@ -54,6 +45,8 @@ static inline bool role_bounds_window(Role role)
 Node *node_source(Planner *planner, PlanKind kind, const Column *columns, int column_count);
 /* With all the columns and properties of its input. */
 Node *node_over(Planner *planner, PlanKind kind, const Node *input);
+/* Forgets its key and its columns' roles. */
+void node_set_columns(Planner *planner, Node *node, const Column *columns, int count);
 const Expr *node_column(Planner *planner, const Node *node, int column);
 /* The first `count` columns, as they are. */
 Outputs node_outputs(Planner *planner, const Node *node, int count);
@@ -66,9 +59,6 @@ int node_find_role(const Node *node, Role role);
 Node *node_project(Planner *planner, const Node *input, const Outputs *outputs);
 /* Puts each conjunct as far down as it can go. Changes `input`. */
 Node *node_filter(Planner *planner, Node *input, const Expr *predicate);
-/* Gives the keys; from *first_call on, the calls' results; and hidden columns between and after. */
-Node *node_aggregate(Planner *planner, const Node *input, Outputs keys, const Aggregations *calls,
-                     int *first_call, int position);
 Node *node_net(Planner *planner, const Node *input, bool keeps_rows);
 
 /* prune.c: drops what the root's columns do not need, and joins projections. Roles are lost. */

@@ -1,10 +1,11 @@
-/* Plans: immutable trees of relational operators, shared by snapshots and continuous queries.
+/* Plans: immutable graphs of relational operators, shared by snapshots and continuous queries. A
+ * node may be the input of several others, and then runs once.
  * A plan lives in an arena, and borrows from the catalog snapshot that it was made from. */
 #pragma once
 
 #include "catalog/snapshot.h"
-#include "functions/aggregate.h"
 #include "sql/expr.h"
+#include "sql/grouping/plan.h"
 #include "sql/source_options.h"
 
 typedef enum PlanKind {
@@ -14,29 +15,40 @@ typedef enum PlanKind {
     PLAN_SCAN_TOPIC,
     PLAN_SCAN_VIEW,
     PLAN_SCAN_SYSTEM,
-    /* Row for row. Only these and the sources evaluate expressions. */
+    /* Row for row. */
     PLAN_FILTER,
     PLAN_PROJECT,
+    /* Without state. */
+    PLAN_UNION,  /* ALL, of `input` and `right`, whose columns have the same types. */
+    PLAN_REPEAT, /* Gives each row as often as its first column (BIGINT) says, adding 0, 1, ... */
     /* With state. */
     PLAN_UPSERT,
     PLAN_AGGREGATE,
     PLAN_SORT,
+    PLAN_JOIN,
+    PLAN_RANK,
+    PLAN_OVER,
+    PLAN_SESSION,
+    PLAN_EXPIRE,
+    PLAN_MATCH,
     PLAN_NET,
     PLAN_APPEND,
 } PlanKind;
-
-/* When an operator with state gives its rows. */
-typedef enum Emit {
-    EMIT_CHANGES,   /* After each step: retracts old rows and inserts new ones. */
-    EMIT_ON_WINDOW, /* Once, when the watermark reaches the window's end. */
-    EMIT_AT_END,    /* Once, when the input ends. So no snapshot ever sees a retraction. */
-} Emit;
 
 /* What a scan of a topic offers besides the relation's columns. Both are TIMESTAMP. */
 enum {
     SCAN_RECORD_TIME = -1,
     SCAN_EVENT_TIME = -2,
 };
+
+/* Expressions have no columns, and the types of the index's. The range may hold rows that the query
+ * does not want, so the filter above it stays. */
+typedef struct IndexRange {
+    int64_t index_id;
+    const Expr *const *equal; /* For the index's first columns. */
+    int equal_count;
+    const Expr *lowest, *highest; /* Inclusive, for the next column. Either may be NULL. */
+} IndexRange;
 
 /* A changelog's scan gives upserts (+1) and tombstones (-1), for a PLAN_UPSERT right above it. */
 typedef struct ScanPlan {
@@ -48,28 +60,8 @@ typedef struct ScanPlan {
     /* For a snapshot of a keyed view: reads only the row with this key. One expression without
      * columns for each key column, of that column's physical type. NULL reads all. */
     const Expr *const *lookup;
+    const struct IndexRange *range; /* Or only the rows in a range of an index. May be NULL. */
 } ScanPlan;
-
-typedef struct AggregateCall {
-    const AggregateFunction *function;
-    int column; /* -1 for count(*). FILTER is a CASE in the projection below. */
-    bool distinct;
-} AggregateCall;
-
-/* Groups by the input's first `key_count` columns, and gives those, then the calls' results.
- * Without keys it has one row even over no input. DISTINCT is one without calls. */
-typedef struct AggregatePlan {
-    int key_count;
-    const AggregateCall *calls;
-    int call_count;
-    Emit emit;
-    int window_end; /* EMIT_ON_WINDOW: the key that holds the window's end. */
-} AggregatePlan;
-
-typedef struct SortKey {
-    int column;
-    bool descending, nulls_first;
-} SortKey;
 
 /* Over append-only input. With keys it waits for the end; without, it is LIMIT alone. */
 typedef struct SortPlan {
@@ -78,9 +70,65 @@ typedef struct SortPlan {
     const Expr *limit, *offset; /* BIGINT, without columns. Either may be absent. */
 } SortPlan;
 
+typedef enum JoinKind {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_FULL,
+    /* These give each left row at most once, and none of the right's columns. */
+    JOIN_SEMI,
+    JOIN_ANTI,
+    JOIN_MARK, /* Every left row, with a BOOLEAN that says whether it has a match. */
+} JoinKind;
+
+typedef enum JoinTiming {
+    JOIN_ORDINARY, /* SQL's, kept up to date. The next two are append-only, as is their left side.
+                    */
+    /* INNER, LEFT or FULL. Rows match only if left time + lower <= right time <= left time + upper.
+     * The watermark frees state, and releases the rows that found no match. */
+    JOIN_INTERVAL,
+    /* INNER or LEFT. The right side is a changelog's upserts and tombstones, with no PLAN_UPSERT,
+     * and the join's key is its key. A left row meets the version that held at its time, or with a
+     * right time of -1 the current one. */
+    JOIN_TEMPORAL,
+} JoinTiming;
+
+/* Rows match if their first `key_count` columns, which have the same physical types on both sides,
+ * are equal, and the condition holds. "A pair" is the left's columns and then the right's, or for
+ * JOIN_MARK, as an output, the left's and then the mark. */
+typedef struct JoinPlan {
+    JoinKind kind;
+    JoinTiming timing;
+    int key_count;
+    const bool *nulls_match; /* For each key; NULL if none does. */
+    const Expr *condition;   /* Over a pair. May be NULL. */
+    const int *columns;      /* For each output, the pair's column. */
+    /* JOIN_ORDINARY. With EMIT_AT_END, both sides are append-only and bounded, and so is the
+     * result: what depends on a match being absent waits for the end. */
+    Emit emit;
+    int time_columns[2]; /* TIMESTAMP. */
+    int64_t lower_us, upper_us;
+    /* For an ordinary inner join of append-only sides: how long, by the wall clock, each side's
+     * rows are kept. 0: for ever. Any other join gets a PLAN_EXPIRE below it instead. */
+    int64_t ttl_us[2];
+} JoinPlan;
+
+/* Lets passes treat REPEAT, RANK, OVER, SESSION, EXPIRE and MATCH alike. Such a node looks only at
+ * its input's first `own_count` columns, and numbers no other. */
+typedef struct PlanShape {
+    int own_count;
+    /* It gives all of its input's columns, and then those that it adds. So the input's other
+     * columns just ride along, and can be pruned. */
+    bool passes_input;
+    /* A filter on just this many of the first columns may go below it. */
+    int partition_count;
+    uint64_t meaning; /* Of all that it does, given its input's columns. The same in every run. */
+    const char *summary; /* For EXPLAIN: what it does... */
+    const char *bound;   /* ...and what bounds its state, if it has any. */
+} PlanShape;
+
 typedef struct PlanNode {
     PlanKind kind;
-    const struct PlanNode *input;
+    const struct PlanNode *input, *right;
     const Column *columns;
     int column_count;
 
@@ -90,6 +138,7 @@ typedef struct PlanNode {
     int key_count;
     /* Names the node's state in checkpoints by what it means, not by where it stands. */
     const char *identity;
+    PlanShape shape;
 
     union {
         struct {
@@ -106,6 +155,12 @@ typedef struct PlanNode {
         Emit upsert_emit;
         AggregatePlan aggregate;
         SortPlan sort;
+        JoinPlan join;
+        const struct RankPlan *rank;
+        const struct OverPlan *over;
+        const struct SessionPlan *session;
+        const struct ExpirePlan *expire;
+        const struct MatchPlan *match;
         /* PLAN_NET sums each step's changes by its input's key, or by the whole row if there is
          * none, and gives one row of weight +1 per net change: the input's columns, then `_op`
          * ("insert", "update" or "delete"). With `net_keeps_rows` it also holds the result: that of
@@ -133,7 +188,23 @@ typedef struct Plan {
     int parameter_count;
 } Plan;
 
+static inline bool plan_node_is_input(const PlanNode *node)
+{
+    return node->kind == PLAN_SCAN_TOPIC || node->kind == PLAN_SCAN_VIEW;
+}
+
+typedef List(const PlanNode *) PlanNodes;
+
+/* Each node once, after its inputs, and those on the left first. Thread: any. */
+PlanNodes plan_nodes(const Plan *plan, Arena *arena);
+
+/* Whether the plan can go on from where the earlier one stands: it reads the same relations, and
+ * each of its operators with state has its twin there. A view's rows count as state. Thread: any.
+ */
+bool plan_can_succeed(const Plan *plan, const Plan *earlier, Arena *arena);
+
 /* Plans a stored query again from its text, against its sink as the snapshot has it. A sink on a
- * store that `discards` gets weighted rows, with no PLAN_NET. Thread: any. */
+ * store that `discards` gets weighted rows, with no PLAN_NET unless it reads a view. Thread: any.
+ */
 MUST_CHECK const Plan *plan_stored_query(const CatalogSnapshot *snapshot, const QueryEntry *query,
                                          bool sink_discards, Arena *arena, Error *err);

@@ -3,6 +3,7 @@
 #include "sql/select.h"
 
 #include "sql/coerce.h"
+#include "sql/grouping/grouping.h"
 #include "sql/unsupported.h"
 
 #define MAX_QUERY_DEPTH 250

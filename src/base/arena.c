@@ -69,6 +69,21 @@ void *arena_copy(Arena *arena, const void *data, size_t size)
     return size == 0 ? copy : memcpy(copy, data, size);
 }
 
+Slice arena_slice(Arena *arena, Slice bytes)
+{
+    return (Slice){arena_copy(arena, bytes.data, bytes.length), bytes.length};
+}
+
+Slice arena_join(Arena *arena, Slice first, Slice second)
+{
+    char *joined = arena_alloc(arena, first.length + second.length);
+    if (first.length > 0)
+        memcpy(joined, first.data, first.length);
+    if (second.length > 0)
+        memcpy(joined + first.length, second.data, second.length);
+    return (Slice){joined, first.length + second.length};
+}
+
 char *arena_strdup(Arena *arena, const char *text)
 {
     return text == NULL ? NULL : arena_text(arena, slice_of(text));

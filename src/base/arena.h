@@ -25,6 +25,9 @@ typedef struct ArenaMark {
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t size);
 __attribute__((returns_nonnull)) void *arena_zeroed(Arena *arena, size_t size);
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data, size_t size);
+/* Copies of the bytes; `data` is never NULL. */
+Slice arena_slice(Arena *arena, Slice bytes);
+Slice arena_join(Arena *arena, Slice first, Slice second);
 /* These three return terminated text. arena_strdup passes NULL through. */
 char *arena_strdup(Arena *arena, const char *text);
 char *arena_text(Arena *arena, Slice text);

@@ -18,3 +18,9 @@ int64_t clock_steady_us(void)
 {
     return read_us(CLOCK_MONOTONIC);
 }
+
+void clock_sleep_us(int64_t duration_us)
+{
+    nanosleep(&(struct timespec){duration_us / US_PER_SECOND, duration_us % US_PER_SECOND * 1000},
+              NULL);
+}

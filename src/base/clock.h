@@ -13,3 +13,4 @@
 int64_t clock_wall_us(void);
 /* For durations and deadlines. Never goes back. */
 int64_t clock_steady_us(void);
+void clock_sleep_us(int64_t duration_us);

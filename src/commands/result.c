@@ -9,6 +9,7 @@ struct Result {
     ReadingRequest request;
     const SystemTable *table; /* Of schema sys, if the plan reads one. */
     Reading *reading;         /* NULL while that table's rows are being made. */
+    SystemRows system_rows;
     atomic_bool wake_posted;
 };
 
@@ -107,8 +108,11 @@ static Progress start(Result *result, Error *err)
         Progress progress = table_read(result->execution, result->table, NULL, &cells, err);
         if (progress != PROGRESS_DONE)
             return progress;
-        result->request.system_rows = cells->items;
-        result->request.system_row_count = cells->count / result->table->relation.column_count;
+        const Relation *relation = &result->table->relation;
+        result->system_rows =
+            (SystemRows){relation, cells->items, cells->count / relation->column_count};
+        result->request.bindings.system_rows = &result->system_rows;
+        result->request.bindings.system_count = 1;
     }
     Runtime *runtime = result->execution->session->services->runtime;
     result->reading = reading_start(runtime, &result->request);
@@ -122,7 +126,7 @@ Result *result_open(Execution *execution, RowEncoder encoder)
     Result *result = create(execution);
     ReadingRequest *request = &result->request;
     request->plan = analysis->plan;
-    request->parameters = execution->parameters;
+    request->bindings.parameters = execution->parameters;
     request->context = execution_function_context(execution);
     request->strict = settings_is(&session->settings, SETTING_READ_CONSISTENCY, "strict");
     request->encoder = encoder;

@@ -27,7 +27,7 @@ static bool append_push(Operator *base, Lane *lane, const Batch *batch, Error *e
     view_append_block(view, (int)group, lane->index, part, rows, batch->count, lane->step_arena);
 
     for (uint32_t row = 0; view->reader_count > 0 && row < batch->count; row++)
-        list_push_in(lane->step_arena, &view->changes[lane->index], ((Change){rows[row].data, 1}));
+        list_push_in(lane->step_arena, &view->changes[lane->index], ((Change){rows[row], 1}));
     flow->result_changes += batch->count;
     return true;
 }

@@ -1,47 +1,88 @@
+#include "base/hash.h"
 #include "exec/operator.h"
 
-static const OperatorClass *const classes[] = {
-    [PLAN_VALUES] = &values_class,
-    [PLAN_SERIES] = &series_class,
-    [PLAN_SCAN_TOPIC] = NULL, /* The runtime reads topics. */
-    [PLAN_SCAN_VIEW] = &view_scan_class,
-    [PLAN_SCAN_SYSTEM] = &system_scan_class,
-    [PLAN_FILTER] = &filter_class,
-    [PLAN_PROJECT] = &project_class,
-    [PLAN_UPSERT] = &upsert_class,
-    [PLAN_AGGREGATE] = &aggregate_class,
-    [PLAN_SORT] = &sort_class,
-    [PLAN_NET] = &net_class,
-    [PLAN_APPEND] = &append_class,
-};
+static const OperatorClass topic_scan_class = {sizeof(Operator)}; /* The runtime reads topics. */
 
 static const OperatorClass *class_of(const PlanNode *node)
 {
-    bool final_window = node->kind == PLAN_AGGREGATE && node->aggregate.emit == EMIT_ON_WINDOW;
-    return final_window ? &final_window_class : classes[node->kind];
+    static const OperatorClass *const classes[] = {
+        [PLAN_VALUES] = &values_class,
+        [PLAN_SERIES] = &series_class,
+        [PLAN_SCAN_TOPIC] = &topic_scan_class,
+        [PLAN_SCAN_VIEW] = &view_scan_class,
+        [PLAN_SCAN_SYSTEM] = &system_scan_class,
+        [PLAN_FILTER] = &filter_class,
+        [PLAN_PROJECT] = &project_class,
+        [PLAN_UNION] = &union_class,
+        [PLAN_REPEAT] = &repeat_class,
+        [PLAN_UPSERT] = &upsert_class,
+        [PLAN_SORT] = &sort_class,
+        [PLAN_NET] = &net_class,
+        [PLAN_APPEND] = &append_class,
+    };
+    switch (node->kind) {
+    case PLAN_AGGREGATE:
+        return aggregate_class_for(node);
+    case PLAN_JOIN:
+        return join_class_for(node);
+    case PLAN_RANK:
+    case PLAN_OVER:
+        return over_class_for(node);
+    case PLAN_SESSION:
+    case PLAN_EXPIRE:
+        return time_class_for(node);
+    case PLAN_MATCH:
+        return match_class_for(node);
+    default:
+        return classes[node->kind];
+    }
+}
+
+/* The last that was made for the node, which for a mirrored view is the mirror. */
+static Operator *operator_of(const Dataflow *flow, const PlanNode *node)
+{
+    for (size_t i = flow->operators.count; i-- > 0;)
+        if (flow->operators.items[i]->node == node)
+            return flow->operators.items[i];
+    return NULL;
+}
+
+static Operator *add_operator(Dataflow *flow, const OperatorClass *class, const PlanNode *node,
+                              const PlanNode *input, Error *err)
+{
+    Operator *self = arena_zeroed(&flow->arena, class->size);
+    *self =
+        (Operator){class, node, flow, {operator_of(flow, input), operator_of(flow, node->right)}};
+    list_push_in(&flow->arena, &flow->operators, self);
+    for (int side = 0; side < 2; side++)
+        if (self->inputs[side] != NULL)
+            list_push_in(&flow->arena, &self->inputs[side]->consumers,
+                         ((Consumer){self, side == 1}));
+    if (class->absorb != NULL)
+        list_push_in(&flow->arena, &flow->stages, ((Stage){self, false}));
+    if (class->release != NULL)
+        list_push_in(&flow->arena, &flow->stages, ((Stage){self, true}));
+    if (class->watermark != NULL)
+        self->watermarks = operator_add_table(self, "watermark", false);
+    return class->init == NULL || class->init(self, err) ? self : NULL;
 }
 
 Dataflow *dataflow_create(const DataflowSetup *setup, Error *err)
 {
     Dataflow *flow = NEW(Dataflow);
     flow->setup = *setup;
-    for (const PlanNode *node = setup->plan->root; node != NULL; node = node->input) {
-        const OperatorClass *class = class_of(node);
-        if (class == NULL)
-            break;
-        Operator *self = arena_zeroed(&flow->arena, class->size);
-        *self = (Operator){class, node, flow, flow->first};
-        flow->first = self;
-        if (class->init != NULL && !class->init(self, err)) {
+    PlanNodes nodes = plan_nodes(setup->plan, &flow->arena);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const PlanNode *node = nodes.items[i];
+        Operator *self = add_operator(flow, class_of(node), node, node->input, err);
+        if (self != NULL && plan_node_is_input(node))
+            list_push_in(&flow->arena, &flow->scans, self);
+        if (self != NULL && node->kind == PLAN_SCAN_VIEW && setup->mirrors_views)
+            self = add_operator(flow, &mirror_class, node, node, err);
+        if (self == NULL) {
             dataflow_destroy(flow);
             return NULL;
         }
-    }
-    for (Operator *self = flow->first; self != NULL; self = self->next) {
-        if (self->class->absorb != NULL)
-            list_push_in(&flow->arena, &flow->stages, ((Stage){self, false}));
-        if (self->class->release != NULL)
-            list_push_in(&flow->arena, &flow->stages, ((Stage){self, true}));
     }
     return flow;
 }
@@ -50,26 +91,23 @@ void dataflow_destroy(Dataflow *flow)
 {
     if (flow == NULL)
         return;
-    for (Operator *self = flow->first; self != NULL; self = self->next)
-        if (self->class->deinit != NULL)
-            self->class->deinit(self);
+    for (size_t i = 0; i < flow->operators.count; i++)
+        if (flow->operators.items[i]->class->deinit != NULL)
+            flow->operators.items[i]->class->deinit(flow->operators.items[i]);
     for (size_t i = 0; i < flow->tables.count; i++)
         state_table_destroy(flow->tables.items[i]);
     arena_deinit(&flow->arena);
     free(flow);
 }
 
-const PlanNode *plan_source(const Plan *plan)
-{
-    const PlanNode *node = plan->root;
-    while (node->input != NULL)
-        node = node->input;
-    return node;
-}
-
 const StateTableList *dataflow_tables(const Dataflow *flow)
 {
     return &flow->tables;
+}
+
+bool dataflow_can_start_empty(const StateTable *table)
+{
+    return table->id == hash_bytes(slice_of(HELD_CHANGES_IDENTITY));
 }
 
 size_t dataflow_state_size(const Dataflow *flow)
@@ -80,12 +118,26 @@ size_t dataflow_state_size(const Dataflow *flow)
     return size;
 }
 
+static int64_t watermark_before(const Operator *self)
+{
+    if (self->scanned != NULL)
+        return self->scanned->watermark_before_us;
+    if (self->watermarks != NULL)
+        return state_table_number(self->watermarks, NO_TIME);
+    if (self->inputs[0] == NULL) /* It makes its own rows, which have no time. */
+        return NO_TIME;
+    const Operator *right = self->inputs[self->inputs[1] != NULL];
+    return MIN(self->inputs[0]->watermark_before_us, right->watermark_before_us);
+}
+
 Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
 {
     flow->step = step;
-    flow->view_rows_read = flow->result_changes = 0;
     flow->step_number++;
-    flow->rows_end = flow->has_more = false;
+    flow->informed = 0;
+    flow->view_rows_read = flow->result_changes = 0;
+    flow->wake_at_us = INT64_MAX;
+    flow->has_more = false;
     if (flow->setup.plan->continuous) /* A snapshot keeps its statement's time. */
         flow->setup.context.now_us = step.now_us;
     for (size_t i = 0; step.from_scratch && i < flow->tables.count; i++)
@@ -95,24 +147,21 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
         result->changes = ARENA_ARRAY(step_arena, ChangeList, step.lane_count);
         result->lane_count = step.lane_count;
     }
-    for (Operator *self = flow->first; self != NULL; self = self->next)
+
+    for (size_t i = 0; i < flow->scans.count; i++)
+        flow->scans.items[i]->scanned = &step.inputs[i];
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        Operator *self = flow->operators.items[i];
+        self->watermark_before_us = watermark_before(self);
         if (self->class->begin != NULL)
             self->class->begin(self, step_arena);
+    }
     return &flow->step;
 }
 
-static bool push_to(Dataflow *flow, Operator *target, Lane *lane, const Batch *batch, Error *err)
+bool dataflow_push(Dataflow *flow, size_t input, Lane *lane, const Batch *batch, Error *err)
 {
-    if (batch->count == 0)
-        return true;
-    if (target != NULL)
-        return target->class->push(target, lane, batch, err);
-    return flow->setup.host.emit(flow->setup.host.context, lane, batch, err);
-}
-
-bool dataflow_push(Dataflow *flow, Lane *lane, const Batch *batch, Error *err)
-{
-    return push_to(flow, flow->first, lane, batch, err);
+    return operator_emit(flow->scans.items[input], lane, batch, err);
 }
 
 int dataflow_stage_count(const Dataflow *flow)
@@ -120,13 +169,43 @@ int dataflow_stage_count(const Dataflow *flow)
     return (int)flow->stages.count;
 }
 
+/* Works out what can be known of an operator's output, once its inputs have run. */
+static void inform(Operator *self, Arena *step_arena)
+{
+    const Operator *left = self->inputs[0];
+    const Operator *right = self->inputs[self->inputs[1] != NULL];
+    if (self->scanned != NULL) {
+        self->watermark_us = self->scanned->watermark_us;
+        self->caught_up = self->scanned->caught_up;
+        self->ended = self->scanned->ended;
+    } else if (left == NULL) { /* It has said in `begin` whether it ends. */
+        self->watermark_us = NO_TIME;
+        self->caught_up = self->ended;
+    } else {
+        self->caught_up = left->caught_up && right->caught_up;
+        self->ended = left->ended && right->ended;
+        self->watermark_us = self->watermarks == NULL
+                                 ? MIN(left->watermark_us, right->watermark_us)
+                                 : MAX(self->class->watermark(self), self->watermark_before_us);
+    }
+    if (self->ended)
+        self->watermark_us = INT64_MAX;
+    if (self->ended && self->last_input_step == 0)
+        self->last_input_step = self->flow->step_number;
+    if (self->watermarks != NULL && self->watermark_us != self->watermark_before_us)
+        state_table_set_number(self->watermarks, self->watermark_us, step_arena);
+}
+
+static void inform_through(Dataflow *flow, const Operator *last, Arena *step_arena)
+{
+    while (flow->informed == 0 || flow->operators.items[flow->informed - 1] != last)
+        inform(flow->operators.items[flow->informed++], step_arena);
+}
+
 void dataflow_arrange(Dataflow *flow, int stage, Arena *step_arena)
 {
     Operator *owner = flow->stages.items[stage].owner;
-    if (stage == 0)
-        flow->rows_end = flow->step.input_ended;
-    if (flow->rows_end && owner->last_input_step == 0)
-        owner->last_input_step = flow->step_number;
+    inform_through(flow, owner, step_arena);
     if (flow->stages.items[stage].releases && owner->class->arrange != NULL)
         owner->class->arrange(owner, step_arena);
 }
@@ -136,6 +215,20 @@ bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err)
     Operator *owner = flow->stages.items[stage].owner;
     return flow->stages.items[stage].releases ? owner->class->release(owner, lane, err)
                                               : owner->class->absorb(owner, lane, err);
+}
+
+StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
+{
+    const Operator *root = flow->operators.items[flow->operators.count - 1];
+    inform_through(flow, root, step_arena);
+    return (StepOutcome){
+        .view_rows_read = flow->view_rows_read,
+        .result_changes = flow->result_changes,
+        .watermark_us = root->watermark_us,
+        .wake_at_us = flow->wake_at_us,
+        .has_more = flow->has_more && !root->ended,
+        .finished = root->ended && !flow->step.holds,
+    };
 }
 
 static void settle_table(StateTable *table, Share groups, bool keep)
@@ -154,43 +247,7 @@ void dataflow_settle(Dataflow *flow, int lane, bool keep)
         settle_table(flow->tables.items[i], groups, keep);
     if (flow->setup.result != NULL)
         settle_table(flow->setup.result->table, groups, keep);
-}
-
-StepOutcome dataflow_end(Dataflow *flow, bool kept)
-{
-    for (Operator *self = flow->first; !kept && self != NULL; self = self->next)
-        self->last_input_step = 0;
-    return (StepOutcome){
-        .view_rows_read = flow->view_rows_read,
-        .result_changes = flow->result_changes,
-        .has_more = flow->has_more,
-        .finished = flow->stages.count > 0 ? flow->rows_end : flow->step.input_ended,
-    };
-}
-
-StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
-{
-    Dataflow *flow = self->flow;
-    char *identity = memory_printf("%s/%s", self->node->identity, role);
-    StateTable *table = state_table_create(identity, ordered, flow->setup.durable);
-    free(identity);
-    list_push_in(&flow->arena, &flow->tables, table);
-    return table;
-}
-
-bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
-{
-    return push_to(self->flow, self->next, lane, batch, err);
-}
-
-bool operator_reject(Operator *self, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
-                     Error *err)
-{
-    const DataflowHost *host = &self->flow->setup.host;
-    return host->reject(host->context, lane, batch, row, reason, err);
-}
-
-Evaluation operator_evaluation(const Operator *self, Arena *arena)
-{
-    return (Evaluation){&self->flow->setup.context, self->flow->setup.parameters, arena};
+    for (size_t i = 0; !keep && lane == 0 && i < flow->operators.count; i++)
+        if (flow->operators.items[i]->last_input_step == flow->step_number)
+            flow->operators.items[i]->last_input_step = 0;
 }

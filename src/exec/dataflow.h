@@ -6,8 +6,8 @@
  * lane has finished the one before.
  *
  * Call order in a step: dataflow_begin; dataflow_push for a topic's rows; dataflow_run for each
- * stage; dataflow_settle for each lane; dataflow_end. The dataflow does no I/O and is handed the
- * time. Thread: worker. */
+ * stage; dataflow_outcome; dataflow_settle for each lane. The dataflow does no I/O and is handed
+ * the time. Thread: worker. */
 #pragma once
 
 #include "exec/evaluate.h"
@@ -40,8 +40,10 @@ typedef enum Rejection {
     REJECT_LATE,
 } Rejection;
 
-/* Both hooks run on several lanes at once, and fail the step by returning false. */
+/* The hooks run on several lanes at once, and fail the step by returning false. */
 typedef struct DataflowHost {
+    /* Asked for each batch, so that even a step that blows up can be cancelled. */
+    bool (*may_go_on)(void *context, const Lane *lane, Error *err);
     bool (*emit)(void *context, Lane *lane, const Batch *batch, Error *err);
     /* A row cannot go on, for the cause in *err. Returns true to go on without it. */
     bool (*reject)(void *context, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
@@ -49,29 +51,65 @@ typedef struct DataflowHost {
     void *context;
 } DataflowHost;
 
+/* The rows of a table of schema sys, one after the other, with every column. */
+typedef struct SystemRows {
+    const Relation *relation;
+    const Value *cells;
+    size_t count;
+} SystemRows;
+
+/* How a snapshot sees one keyed view or table. */
+typedef struct ViewLens {
+    int64_t relation_id;
+    /* Changes that only this reader sees: key (key.h) -> row (row.h), with a count of 0 for a row
+     * that is deleted. May be NULL. */
+    const KeyMap *overlay;
+    const Slice *only_keys; /* If not NULL, just the rows with these keys, which are distinct. */
+    size_t only_key_count;
+} ViewLens;
+
+/* What a client's statement gives its plan to read. */
+typedef struct Bindings {
+    const Value *parameters;
+    const SystemRows *system_rows;
+    size_t system_count;
+    const ViewLens *lenses;
+    size_t lens_count;
+} Bindings;
+
 /* All that it points to outlives the dataflow. */
 typedef struct DataflowSetup {
     const Plan *plan;
     DataflowHost host;
     FunctionContext context;
-    const Value *parameters;
-    const Value *system_rows;
-    size_t system_row_count;
+    Bindings bindings;
     View *result;        /* For a plan that keeps its rows. */
     bool result_is_sink; /* Nothing needs the rows but `result`. */
     bool durable;
+    /* Keep a copy of each input view's rows, so that one can be read whole again without starting
+     * over on the other inputs. */
+    bool mirrors_views;
     uint32_t batch_rows;
 } DataflowSetup;
+
+#define NO_TIME INT64_MIN
+
+/* One scan of a topic or a view, in one step. */
+typedef struct StepInput {
+    int64_t watermark_before_us, watermark_us;
+    bool caught_up, ended;
+    const View *view; /* NULL if the step reads nothing of it. */
+    bool whole;       /* Read all of the view's rows, not its changes. */
+} StepInput;
 
 typedef struct Step {
     int lane_count;
     int64_t now_us;
-    /* Rows are late by the first, and windows close by the second. */
-    int64_t watermark_before_us, watermark_us;
-    bool input_ended;  /* No rows follow this step's. */
-    const View *input; /* For a plan that scans a view, until it has all that it needs. */
-    /* Read all of the input view, not its changes, and give what differs from the kept result. */
+    StepInput *inputs; /* For the plan's scans of topics and views, in the order of plan_nodes(). */
+    /* Forget all state, and give only what differs from the kept result. */
     bool from_scratch;
+    /* The inputs are not on one cut, so the result's changes wait for a step in which they are. */
+    bool holds;
     size_t row_quota; /* For operators that can spread their rows over several steps. */
 } Step;
 
@@ -79,15 +117,17 @@ MUST_CHECK Dataflow *dataflow_create(const DataflowSetup *setup, Error *err);
 /* Accepts NULL. */
 void dataflow_destroy(Dataflow *flow);
 
-/* The scan, or other source, at the bottom of a plan. */
-const PlanNode *plan_source(const Plan *plan);
 /* Its operators' tables; the result's is not among them. */
 const StateTableList *dataflow_tables(const Dataflow *flow);
+/* Whether a plan that gains this table can still go on from where an earlier one stands. */
+bool dataflow_can_start_empty(const StateTable *table);
 size_t dataflow_state_size(const Dataflow *flow);
 
-/* The caller may change the step's time and end until the first dataflow_run(). */
+/* The caller may change the inputs, but for their watermarks before the step, and `holds`, until
+ * the first dataflow_arrange(). */
 Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena);
-MUST_CHECK bool dataflow_push(Dataflow *flow, Lane *lane, const Batch *batch, Error *err);
+MUST_CHECK bool dataflow_push(Dataflow *flow, size_t input, Lane *lane, const Batch *batch,
+                              Error *err);
 int dataflow_stage_count(const Dataflow *flow);
 /* Does the part of a stage that needs all lanes' results; call it before the stage's lanes. */
 void dataflow_arrange(Dataflow *flow, int stage, Arena *step_arena);
@@ -98,8 +138,11 @@ void dataflow_settle(Dataflow *flow, int lane, bool keep);
 typedef struct StepOutcome {
     int64_t view_rows_read;
     int64_t result_changes; /* Rows added to, changed in or removed from the kept result. */
+    int64_t watermark_us;   /* Of the result. */
+    int64_t wake_at_us;     /* By the wall clock; INT64_MAX if no timer is set. */
     bool has_more;          /* It has rows to give without new input. */
     bool finished;          /* It will never give another row. */
 } StepOutcome;
 
-StepOutcome dataflow_end(Dataflow *flow, bool kept);
+/* After the last stage of a step that succeeded. */
+StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena);

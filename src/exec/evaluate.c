@@ -218,8 +218,9 @@ static bool compute(Walk *self, const Expr *expr, Mask skipped, Vector *out, Err
         return walk_coalesce(self, expr, skipped, out, err);
     case EXPR_CASE:
         return walk_case(self, expr, skipped, out, err);
+    default:
+        UNREACHABLE();
     }
-    UNREACHABLE();
 }
 
 static bool walk(Walk *self, const Expr *expr, Mask skipped, Vector *out, Error *err)

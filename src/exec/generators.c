@@ -11,18 +11,30 @@ struct Generator {
     Operator base;
     MakeRows make;
     size_t total;
+    StateTable *given;
+    const Value *cells;    /* Of a table of schema sys. */
     Share due;             /* This step's rows. */
     int64_t start, stride; /* Of a series. */
 };
 
-static void generator_begin(Operator *base, Arena *step_arena UNUSED)
+static void generator_init(Generator *self, MakeRows make)
+{
+    self->make = make;
+    self->given = operator_add_table(&self->base, "given", false);
+}
+
+static void generator_begin(Operator *base, Arena *step_arena)
 {
     Generator *self = (Generator *)base;
     Dataflow *flow = base->flow;
-    self->due.from = self->due.to;
-    self->due.to += MIN(self->total - self->due.to, flow->step.row_quota);
-    flow->step.input_ended = self->due.to == self->total;
-    flow->has_more = !flow->step.input_ended;
+    /* Beside a view's changes, its rows must all be there from the start. */
+    size_t quota = flow->scans.count > 0 ? SIZE_MAX : flow->step.row_quota;
+    self->due.from = (size_t)state_table_number(self->given, 0);
+    self->due.to = self->due.from + MIN(self->total - self->due.from, quota);
+    if (self->due.to > self->due.from)
+        state_table_set_number(self->given, (int64_t)self->due.to, step_arena);
+    base->ended = self->due.to == self->total;
+    flow->has_more |= !base->ended;
 }
 
 static bool generator_release(Operator *base, Lane *lane, Error *err)
@@ -52,7 +64,7 @@ static bool make_values(Generator *self, size_t first, uint32_t count, Arena *ar
 static bool values_init(Operator *base, Error *err UNUSED)
 {
     Generator *self = (Generator *)base;
-    self->make = make_values;
+    generator_init(self, make_values);
     self->total = (size_t)base->node->values.row_count;
     return true;
 }
@@ -84,7 +96,7 @@ static bool series_init(Operator *base, Error *err)
         (node->series.step != NULL &&
          !evaluate_scalar(&evaluation, node->series.step, &stride, err)))
         return false;
-    self->make = make_series;
+    generator_init(self, make_series);
     if (start.is_null || stop.is_null || stride.is_null)
         return true;
     if (stride.i64 == 0)
@@ -102,7 +114,7 @@ static bool make_system_rows(Generator *self, size_t first, uint32_t count, Aren
 {
     const PlanNode *node = self->base.node;
     size_t width = (size_t)node->scan.relation->column_count;
-    const Value *rows = self->base.flow->setup.system_rows + first * width;
+    const Value *rows = self->cells + first * width;
     Vector *columns = ARENA_ARRAY(arena, Vector, node->column_count);
     for (int i = 0; i < node->column_count; i++) {
         columns[i] = vector_create(node->columns[i].type.id, count, arena);
@@ -117,8 +129,14 @@ static bool make_system_rows(Generator *self, size_t first, uint32_t count, Aren
 static bool system_scan_init(Operator *base, Error *err UNUSED)
 {
     Generator *self = (Generator *)base;
-    self->make = make_system_rows;
-    self->total = base->flow->setup.system_row_count;
+    generator_init(self, make_system_rows);
+    const Bindings *bindings = &base->flow->setup.bindings;
+    for (size_t i = 0; i < bindings->system_count; i++) {
+        if (bindings->system_rows[i].relation == base->node->scan.relation) {
+            self->cells = bindings->system_rows[i].cells;
+            self->total = bindings->system_rows[i].count;
+        }
+    }
     return true;
 }
 

@@ -7,7 +7,9 @@
  *   +(2, d)  -(2, d)
  *   -(3, e)                               (3, e) delete
  *
- * A step from scratch first retracts every kept row, so only the difference comes out. */
+ * A step from scratch first retracts every kept row, so only the difference comes out. A step that
+ * holds puts its sums aside, and the next that does not gives them with its own. */
+#include "base/hash.h"
 #include "exec/exchange.h"
 #include "exec/row_queue.h"
 
@@ -38,7 +40,16 @@ typedef struct Ledger {
 typedef struct Net {
     Operator base;
     Exchange exchange;
+    StateTable *held; /* Key + row -> the key's length, and the row's weight. */
 } Net;
+
+static bool net_init(Operator *base, Error *err UNUSED)
+{
+    Dataflow *flow = base->flow;
+    ((Net *)base)->held = state_table_create(HELD_CHANGES_IDENTITY, false, flow->setup.durable);
+    list_push_in(&flow->arena, &flow->tables, ((Net *)base)->held);
+    return true;
+}
 
 static void net_begin(Operator *base, Arena *step_arena)
 {
@@ -80,10 +91,39 @@ static void retract_kept_rows(Ledger *ledger, const View *view, const Shard *sha
         const Slot *slot = &shard->map.slots[i];
         if (slot->entry == NULL)
             continue;
-        Slice row = view_row(view, slot->entry);
-        row.data = arena_copy(lane->step_arena, row.data, row.length); /* The entry may change. */
+        Slice row = arena_slice(lane->step_arena, view_row(view, slot->entry)); /* It may change. */
         ledger_add(ledger, &(Parcel){slot->hash, entry_key(slot->entry), .row = row,
                                      .weight = -slot->entry->count});
+    }
+}
+
+static void put_aside(Shard *held, const Ledger *ledger, Lane *lane)
+{
+    for (size_t i = 0; i < ledger->keys.count; i++) {
+        Slice key = entry_key(ledger->keys.items[i]);
+        const KeyTallies *tallies = (KeyTallies *)ledger->keys.items[i]->value;
+        for (const Tally *tally = tallies->first; tally != NULL; tally = tally->next) {
+            Slice whole = arena_join(lane->scratch, key, tally->row);
+            Entry *entry =
+                shard_touch(held, hash_bytes(whole), whole, sizeof(uint64_t), lane->step_arena);
+            *(uint64_t *)entry->value = key.length;
+            entry->count += tally->weight;
+        }
+    }
+}
+
+static void take_back(Shard *held, Ledger *ledger, Lane *lane)
+{
+    for (size_t i = 0; held != NULL && i < held->map.capacity; i++) {
+        Entry *entry = held->map.slots[i].entry;
+        if (entry == NULL)
+            continue;
+        Slice whole = arena_slice(lane->step_arena, entry_key(entry));
+        Slice key = {whole.data, *(const uint64_t *)entry->value};
+        Slice row = {whole.data + key.length, whole.length - key.length};
+        ledger_add(ledger, &(Parcel){hash_bytes(key), key, .row = row, .weight = entry->count});
+        shard_touch_entry(held, entry, lane->step_arena);
+        entry->count = 0;
     }
 }
 
@@ -98,7 +138,7 @@ static void keep(View *view, size_t group, Slice key, const KeyTallies *tallies,
             shard_set_value(shard, entry, tally->row);
         if (view->reader_count > 0)
             list_push_in(lane->step_arena, &view->changes[lane->index],
-                         ((Change){tally->row.data, tally->weight}));
+                         ((Change){tally->row, tally->weight}));
     }
     INVARIANT(entry->count >= 0 && (!view->keyed || entry->count <= 1));
 }
@@ -142,10 +182,16 @@ static bool net_group(Net *self, size_t group, RowQueue *queue, Error *err)
     Ledger ledger = {.map.arena = lane->scratch};
     if (view != NULL && flow->step.from_scratch)
         retract_kept_rows(&ledger, view, view->table->shards[group], lane);
+    if (!flow->step.holds)
+        take_back(self->held->shards[group], &ledger, lane);
     Arrivals arrivals = {&self->exchange, group};
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &ledger.map)) != NULL;)
         ledger_add(&ledger, parcel);
 
+    if (flow->step.holds) {
+        put_aside(state_table_shard(self->held, (int)group), &ledger, lane);
+        return true;
+    }
     int64_t changes = 0;
     for (size_t i = 0; i < ledger.keys.count; i++) {
         const KeyTallies *tallies = (KeyTallies *)ledger.keys.items[i]->value;
@@ -170,7 +216,9 @@ static bool net_absorb(Operator *base, Lane *lane, Error *err)
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     bool ok = true;
     for (size_t group = groups.from; ok && group < groups.to; group++) {
-        if (!base->flow->step.from_scratch && !exchange_has_arrivals(&self->exchange, group))
+        const Shard *held = self->held->shards[group];
+        if (!base->flow->step.from_scratch && !exchange_has_arrivals(&self->exchange, group) &&
+            (base->flow->step.holds || held == NULL || held->map.count == 0))
             continue;
         ArenaMark mark = arena_mark(lane->scratch);
         ok = net_group(self, group, &queue, err);
@@ -179,5 +227,5 @@ static bool net_absorb(Operator *base, Lane *lane, Error *err)
     return ok && row_queue_flush(&queue, err);
 }
 
-const OperatorClass net_class = {sizeof(Net), .begin = net_begin, .push = net_push,
+const OperatorClass net_class = {sizeof(Net), net_init, .begin = net_begin, .push = net_push,
                                  .absorb = net_absorb};

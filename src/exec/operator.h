@@ -1,6 +1,11 @@
 /* What operators implement, and what they share. Hooks never block, and borrow their arguments.
  * State lives in tables that the dataflow saves, restores and rolls back, so no operator has code
- * for any of that. Thread: worker. */
+ * for any of that: whatever must outlast a step belongs in a table.
+ *
+ * Weights are +1 or -1, and a retraction has the very bytes of the row that it retracts. Changes
+ * that came from different lanes or inputs are in no order, so within a step a retraction may
+ * precede its insert, and a key may seem to have two rows; only the step's sum is sure to be a
+ * valid set of rows. Thread: worker. */
 #pragma once
 
 #include "exec/dataflow.h"
@@ -9,16 +14,32 @@
 
 typedef struct OperatorClass OperatorClass;
 
+typedef struct Operator Operator;
+
+typedef struct Consumer {
+    Operator *target;
+    bool on_right;
+} Consumer;
+
 /* Each kind of operator begins with this. */
-typedef struct Operator {
+struct Operator {
     const OperatorClass *class;
     const PlanNode *node;
     Dataflow *flow;
-    struct Operator *next; /* NULL at the root. */
-    /* The step in which it took its last row, or 0. A LIMIT below can make that earlier than the
-     * source's last step, and a sort below can make it later. */
-    uint64_t last_input_step;
-} Operator;
+    Operator *inputs[2];      /* The second is the node's `right`. */
+    List(Consumer) consumers; /* None at the root. */
+    const StepInput *scanned; /* For a scan, during a step. */
+
+    /* What its consumers may know of its output. The first holds from `begin` on, and the rest once
+     * its own stages have run: so a consumer may use them from `absorb` on. A row is late if it is
+     * behind the watermark as it was before the step. */
+    int64_t watermark_before_us, watermark_us;
+    bool caught_up; /* Every source beneath it has been read to its present end. */
+    bool ended;     /* No rows follow this step's. Its watermark is then INT64_MAX. */
+
+    uint64_t last_input_step; /* The step in which all of its inputs had ended, or 0. */
+    StateTable *watermarks;   /* Holds its own, if its class chooses it. */
+};
 
 /* Any hook may be NULL. Each of `absorb` and `release` is a stage. */
 struct OperatorClass {
@@ -29,35 +50,53 @@ struct OperatorClass {
     void (*begin)(Operator *self, Arena *step_arena);
     /* Takes rows, on the lane that made them. */
     bool (*push)(Operator *self, Lane *lane, const Batch *batch, Error *err);
+    bool (*push_right)(Operator *self, Lane *lane, const Batch *batch, Error *err);
     /* Applies all of the step's rows to the lane's key groups. */
     bool (*absorb)(Operator *self, Lane *lane, Error *err);
     /* Alone, puts in order the rows that the lanes then `release`, each its share. */
     void (*arrange)(Operator *self, Arena *step_arena);
     bool (*release)(Operator *self, Lane *lane, Error *err);
+    /* For an operator that holds rows back: a watermark that none of its later rows will be behind.
+     * Called before `absorb`. Without this hook it passes on the lower of its inputs'. */
+    int64_t (*watermark)(const Operator *self);
 };
 
 extern const OperatorClass values_class, series_class, system_scan_class, view_scan_class,
-    filter_class, project_class, upsert_class, aggregate_class, final_window_class, sort_class,
+    filter_class, project_class, union_class, repeat_class, upsert_class, mirror_class, sort_class,
     net_class, append_class;
+
+/* Each family picks the operator that suits a node. */
+const OperatorClass *aggregate_class_for(const PlanNode *node);
+const OperatorClass *join_class_for(const PlanNode *node);
+const OperatorClass *over_class_for(const PlanNode *node); /* PLAN_RANK too. */
+const OperatorClass *time_class_for(const PlanNode *node); /* PLAN_SESSION and PLAN_EXPIRE. */
+const OperatorClass *match_class_for(const PlanNode *node);
+
+/* A plan has one such table at most, and whatever else changes, what it holds is still to be given.
+ */
+#define HELD_CHANGES_IDENTITY "held"
 
 typedef struct Stage {
     Operator *owner;
     bool releases;
 } Stage;
 
+typedef List(Operator *) Operators;
+
 struct Dataflow {
     DataflowSetup setup;
     Arena arena;
-    Operator *first; /* The source, or what a topic's rows are pushed to. */
+    Operators operators; /* Each after its inputs. */
+    Operators scans;     /* Of topics and views, by Step.inputs. */
     List(Stage) stages;
     StateTableList tables;
     size_t held_size; /* Bytes that operators hold outside tables. */
 
     Step step;
     uint64_t step_number;
-    atomic_llong view_rows_read, result_changes;
-    /* What the stages so far in this step say of the rows for the next stage. */
-    bool rows_end, has_more;
+    size_t informed; /* How many operators' output is known in this step. */
+    atomic_llong view_rows_read, result_changes, wake_at_us;
+    bool has_more;
 };
 
 /* A table whose name in checkpoints is the node's identity and this role. */
@@ -65,12 +104,24 @@ StateTable *operator_add_table(Operator *self, const char *role, bool ordered);
 MUST_CHECK bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err);
 MUST_CHECK bool operator_reject(Operator *self, Lane *lane, const Batch *batch, uint32_t row,
                                 Rejection reason, Error *err);
-/* Whether this is the step that brings its last rows. */
+/* From `absorb` on: whether this is the step that brings its last rows. */
 static inline bool operator_input_ends(const Operator *self)
 {
     return self->last_input_step == self->flow->step_number;
 }
+/* Asks for a step once the wall clock reaches this time, even if no rows come. The request lasts
+ * until the next step, so an operator with timers makes it in each. */
+void operator_wake_at(Operator *self, int64_t wall_us);
 Evaluation operator_evaluation(const Operator *self, Arena *arena);
+
+/* Evaluates expressions over a batch, putting each row that fails to the host. *skipped marks the
+ * rows that it dropped, and is NULL if there is none. */
+MUST_CHECK bool operator_evaluate(Operator *self, Lane *lane, const Expr *const *exprs,
+                                  int expr_count, const Batch *batch, Vector *out,
+                                  uint8_t **skipped, Error *err);
+/* Takes out of the batch, as late, the rows whose time is not above `closed_us`. */
+MUST_CHECK bool operator_drop_late(Operator *self, Lane *lane, Batch *batch, int time_column,
+                                   int64_t closed_us, Error *err);
 
 /* A lane's part of `total` things, such as key groups. */
 static inline Share lane_share(const Dataflow *flow, int lane, size_t total)

@@ -29,6 +29,8 @@ MUST_CHECK static inline bool row_queue_add(RowQueue *queue, const char *row, in
     return queue->count < queue->owner->flow->setup.batch_rows || row_queue_flush(queue, err);
 }
 
+/* Adds the row as often as the weight says, each time with a weight of +1 or -1. */
+MUST_CHECK bool row_queue_add_copies(RowQueue *queue, const char *row, int64_t weight, Error *err);
 /* Adds the values of a shard's entries. EMIT_CHANGES: for each that the step changed, a retraction
  * of the old and an insert of the new. EMIT_AT_END: all, once the input ends. `shard` may be NULL.
  */

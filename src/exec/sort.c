@@ -264,12 +264,13 @@ static void sort_arrange(Operator *base, Arena *step_arena)
 
     memset(&self->ready, 0, sizeof self->ready);
     bool more = false;
-    if (!waits || flow->rows_end) {
+    if (!waits || base->ended) {
         merge(self, waits ? flow->step.row_quota : SIZE_MAX, step_arena);
         more = has_rows(self);
     }
     flow->has_more |= more;
-    flow->rows_end = self->needed == 0 || (flow->rows_end && !more);
+    base->ended = self->needed == 0 || (base->ended && !more);
+    base->watermark_us = base->ended ? INT64_MAX : waits ? NO_TIME : base->watermark_us;
 }
 
 static bool sort_release(Operator *base, Lane *lane, Error *err)

@@ -1,6 +1,7 @@
 #include "exec/view.h"
 
 #include "base/hash.h"
+#include "exec/view_index.h"
 
 View *view_create(bool keyed, bool keeps_order)
 {
@@ -13,8 +14,19 @@ void view_destroy(View *view)
 {
     if (view == NULL)
         return;
+    while (view->indexes.count > 0)
+        view_drop_index(view, 0);
+    list_deinit(&view->indexes);
     state_table_destroy(view->table);
     free(view);
+}
+
+size_t view_size(const View *view)
+{
+    size_t size = state_table_size(view->table);
+    for (size_t i = 0; i < view->indexes.count; i++)
+        size += state_table_size(view->indexes.items[i]->table);
+    return size;
 }
 
 void view_append_block(View *view, int group, int lane, uint32_t part, const Slice *rows,
@@ -59,6 +71,8 @@ Entry **view_blocks(const View *view, Arena *arena, size_t *count)
 void view_publish(View *view)
 {
     view->version++;
+    for (size_t i = 0; i < view->indexes.count; i++)
+        view_index_update(view->indexes.items[i], view);
 }
 
 void view_end_step(View *view)

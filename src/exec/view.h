@@ -8,15 +8,18 @@
 #include "state/table.h"
 
 typedef struct Change {
-    const char *row;
+    Slice row;
     int64_t weight;
 } Change;
 
 typedef List(Change) ChangeList;
 
+typedef struct ViewIndex ViewIndex;
+
 typedef struct View {
     StateTable *table;
     bool keyed, keeps_order;
+    List(ViewIndex *) indexes;
     /* Counts the steps that changed it. A reader whose version is `version_before` needs only
      * `changes`; any other must start again from the rows. */
     int64_t version, version_before;
@@ -28,6 +31,9 @@ typedef struct View {
 View *view_create(bool keyed, bool keeps_order);
 /* Accepts NULL. */
 void view_destroy(View *view);
+
+/* Its rows and its indexes. */
+size_t view_size(const View *view);
 
 /* Of a view that does not keep order. */
 static inline Slice view_row(const View *view, const Entry *entry)
@@ -41,9 +47,9 @@ void view_append_block(View *view, int group, int lane, uint32_t part, const Sli
 /* All its blocks, oldest first. */
 Entry **view_blocks(const View *view, Arena *arena, size_t *count);
 /* The next row from a cursor over a block's value. */
-static inline const char *view_block_row(Cursor *block)
+static inline Slice view_block_row(Cursor *block)
 {
-    return cursor_slice(block, cursor_u32(block)).data;
+    return cursor_slice(block, cursor_u32(block));
 }
 
 /* Makes the changes of a step that succeeded the next version. */

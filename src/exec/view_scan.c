@@ -1,8 +1,9 @@
-/* Reads a view: all its rows or one of them when the step starts from scratch, and otherwise what
+/* Reads a view: its rows, or those with given keys or in a range of an index; or else what
  * the view's own query changed earlier in the same step. It keeps no state. A row that the view
  * holds several times is given several times, so weights are only ever +1 or -1. */
 #include "base/hash.h"
 #include "exec/row_queue.h"
+#include "exec/view_index.h"
 #include "state/key.h"
 #include "state/row.h"
 
@@ -12,25 +13,48 @@ typedef struct ViewScan {
     Operator base;
     bool *wanted;   /* By the view's columns. */
     int read_count; /* Columns up to the last that is wanted. */
-    Slice lookup_key;
+    ViewLens lens;
+    Slice lowest, highest; /* An index range: its first key, and what begins its last. */
     Entry **blocks;
     size_t block_count;
 } ViewScan;
 
-static bool encode_lookup(ViewScan *self, Error *err)
+/* `last` follows the others, unless it is NULL. */
+static bool encode_key(ViewScan *self, const Expr *const *exprs, int count, const Expr *last,
+                       Slice *out, Error *err)
+{
+    Arena *arena = &self->base.flow->arena;
+    Evaluation evaluation = operator_evaluation(&self->base, arena);
+    const Batch one_row = {.count = 1};
+    Vector *columns = ARENA_ARRAY(arena, Vector, count + 1);
+    if (!evaluate(&evaluation, exprs, count, &one_row, NULL, columns, err) ||
+        !evaluate(&evaluation, &last, last != NULL, &one_row, NULL, &columns[count], err))
+        return false;
+    KeyPart *parts = ARENA_ARRAY(arena, KeyPart, count + 1);
+    for (int i = 0; i <= count; i++)
+        parts[i].column = &columns[i];
+    *out = *keys_encode(parts, count + (last != NULL), 1, arena);
+    return true;
+}
+
+static bool narrow(ViewScan *self, Error *err)
 {
     const ScanPlan *scan = &self->base.node->scan;
-    Arena *arena = &self->base.flow->arena;
-    int count = scan->relation->key_count;
-    Evaluation evaluation = operator_evaluation(&self->base, arena);
-    Vector *columns = ARENA_ARRAY(arena, Vector, count);
-    KeyPart *parts = ARENA_ARRAY(arena, KeyPart, count);
-    if (!evaluate(&evaluation, scan->lookup, count, &(Batch){.count = 1}, NULL, columns, err))
-        return false;
-    for (int i = 0; i < count; i++)
-        parts[i].column = &columns[i];
-    self->lookup_key = *keys_encode(parts, count, 1, arena);
-    return true;
+    const Bindings *bindings = &self->base.flow->setup.bindings;
+    for (size_t i = 0; i < bindings->lens_count; i++)
+        if (bindings->lenses[i].relation_id == scan->relation->id)
+            self->lens = bindings->lenses[i];
+    if (scan->lookup != NULL && self->lens.only_keys == NULL) {
+        Slice *key = ARENA_NEW(&self->base.flow->arena, Slice);
+        self->lens.only_keys = key;
+        self->lens.only_key_count = 1;
+        return encode_key(self, scan->lookup, scan->relation->key_count, NULL, key, err);
+    }
+    const IndexRange *range = scan->range;
+    return range == NULL ||
+           (encode_key(self, range->equal, range->equal_count, range->lowest, &self->lowest, err) &&
+            encode_key(self, range->equal, range->equal_count, range->highest, &self->highest,
+                       err));
 }
 
 static bool view_scan_init(Operator *base, Error *err)
@@ -42,7 +66,7 @@ static bool view_scan_init(Operator *base, Error *err)
         self->wanted[scan->columns[i]] = true;
         self->read_count = MAX(self->read_count, scan->columns[i] + 1);
     }
-    return scan->lookup == NULL || encode_lookup(self, err);
+    return narrow(self, err);
 }
 
 static bool emit_rows(RowQueue *queue, Error *err)
@@ -67,32 +91,52 @@ static bool emit_rows(RowQueue *queue, Error *err)
     return operator_emit(queue->owner, queue->lane, &batch, err);
 }
 
-static bool add_copies(RowQueue *queue, const char *row, int64_t weight, Error *err)
-{
-    for (int64_t left = llabs(weight); left > 0 && !queue->lane->satisfied; left--)
-        if (!row_queue_add(queue, row, weight < 0 ? -1 : 1, err))
-            return false;
-    return true;
-}
-
 static bool read_changes(const View *view, RowQueue *queue, Error *err)
 {
     Share lanes = lane_share(queue->owner->flow, queue->lane->index, (size_t)view->lane_count);
     for (size_t lane = lanes.from; lane < lanes.to; lane++) {
         const ChangeList *changes = &view->changes[lane];
         for (size_t i = 0; i < changes->count; i++)
-            if (!add_copies(queue, changes->items[i].row, changes->items[i].weight, err))
+            if (!row_queue_add_copies(queue, changes->items[i].row.data, changes->items[i].weight,
+                                      err))
                 return false;
     }
     return true;
 }
 
-static bool read_one(const View *view, Slice key, RowQueue *queue, Error *err)
+static const Entry *find_in(const KeyMap *map, uint64_t hash, Slice key)
 {
-    uint64_t hash = hash_bytes(key);
-    const Shard *shard = view->table->shards[key_group_of(hash)];
-    const Entry *entry = shard == NULL ? NULL : key_map_find(&shard->map, hash, key);
-    return entry == NULL || queue->lane->index > 0 || row_queue_add(queue, entry->value, 1, err);
+    return map == NULL ? NULL : key_map_find(map, hash, key);
+}
+
+static bool read_keys(const View *view, const ViewLens *lens, RowQueue *queue, Error *err)
+{
+    Share share = lane_share(queue->owner->flow, queue->lane->index, lens->only_key_count);
+    for (size_t i = share.from; i < share.to; i++) {
+        Slice key = lens->only_keys[i];
+        uint64_t hash = hash_bytes(key);
+        const Shard *shard = view->table->shards[key_group_of(hash)];
+        const Entry *entry = find_in(lens->overlay, hash, key);
+        entry = entry != NULL || shard == NULL ? entry : find_in(&shard->map, hash, key);
+        if (entry != NULL && !row_queue_add_copies(queue, entry->value, entry->count, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_range(const ViewScan *self, const ViewIndex *index, RowQueue *queue, Error *err)
+{
+    Shard *shard = index->table->shards[0];
+    Entry *entry = shard == NULL || queue->lane->index > 0 ? NULL : shard_seek(shard, self->lowest);
+    for (; entry != NULL && !queue->lane->satisfied; entry = shard_next(entry)) {
+        Slice key = entry_key(entry);
+        key.length = MIN(key.length, self->highest.length);
+        if (slice_compare(key, self->highest) > 0)
+            break;
+        if (!row_queue_add_copies(queue, view_index_row(entry), entry->count, err))
+            return false;
+    }
+    return true;
 }
 
 static bool read_blocks(const ViewScan *self, RowQueue *queue, Error *err)
@@ -100,45 +144,64 @@ static bool read_blocks(const ViewScan *self, RowQueue *queue, Error *err)
     Share share = lane_share(self->base.flow, queue->lane->index, self->block_count);
     for (size_t i = share.from; i < share.to && !queue->lane->satisfied; i++)
         for (Cursor block = {entry_value(self->blocks[i])}; block.rest.length > 0;)
-            if (!row_queue_add(queue, view_block_row(&block), 1, err))
+            if (!row_queue_add(queue, view_block_row(&block).data, 1, err))
                 return false;
     return true;
 }
 
-static bool read_shards(const View *view, RowQueue *queue, Error *err)
+static bool read_map(const View *view, const KeyMap *map, const KeyMap *hidden, RowQueue *queue,
+                     Error *err)
 {
-    Share groups = lane_share(queue->owner->flow, queue->lane->index, KEY_GROUP_COUNT);
-    for (size_t group = groups.from; group < groups.to && !queue->lane->satisfied; group++) {
-        const Shard *shard = view->table->shards[group];
-        for (size_t i = 0; shard != NULL && i < shard->map.capacity; i++) {
-            const Slot *slot = &shard->map.slots[i];
-            if (i + PREFETCH_DISTANCE < shard->map.capacity)
-                __builtin_prefetch(slot[PREFETCH_DISTANCE].entry);
-            if (slot->entry != NULL &&
-                !add_copies(queue, view_row(view, slot->entry).data, slot->entry->count, err))
-                return false;
-        }
+    for (size_t i = 0; i < map->capacity && !queue->lane->satisfied; i++) {
+        const Slot *slot = &map->slots[i];
+        if (i + PREFETCH_DISTANCE < map->capacity)
+            __builtin_prefetch(slot[PREFETCH_DISTANCE].entry);
+        if (slot->entry != NULL && find_in(hidden, slot->hash, entry_key(slot->entry)) == NULL &&
+            !row_queue_add_copies(queue, view_row(view, slot->entry).data, slot->entry->count, err))
+            return false;
     }
     return true;
+}
+
+static bool read_shards(const View *view, const KeyMap *overlay, RowQueue *queue, Error *err)
+{
+    Share groups = lane_share(queue->owner->flow, queue->lane->index, KEY_GROUP_COUNT);
+    for (size_t group = groups.from; group < groups.to; group++) {
+        const Shard *shard = view->table->shards[group];
+        if (shard != NULL && !read_map(view, &shard->map, overlay, queue, err))
+            return false;
+    }
+    return overlay == NULL || queue->lane->index > 0 || read_map(view, overlay, NULL, queue, err);
+}
+
+/* An index may have been dropped since the plan was made, and knows nothing of an overlay. */
+static const ViewIndex *usable_index(const ViewScan *self)
+{
+    const IndexRange *range = self->base.node->scan.range;
+    return range == NULL || self->lens.overlay != NULL
+               ? NULL
+               : view_find_index(self->base.scanned->view, range->index_id);
 }
 
 static void view_scan_arrange(Operator *base, Arena *step_arena)
 {
     ViewScan *self = (ViewScan *)base;
-    const View *view = base->flow->step.input;
-    if (base->flow->step.from_scratch && view->keeps_order)
-        self->blocks = view_blocks(view, step_arena, &self->block_count);
+    const StepInput *input = base->scanned;
+    if (input->whole && input->view->keeps_order && usable_index(self) == NULL)
+        self->blocks = view_blocks(input->view, step_arena, &self->block_count);
 }
 
 static bool read_view(const ViewScan *self, RowQueue *queue, Error *err)
 {
-    const Dataflow *flow = self->base.flow;
-    const View *view = flow->step.input;
-    if (!flow->step.from_scratch)
+    const View *view = self->base.scanned->view;
+    if (!self->base.scanned->whole)
         return view == NULL || read_changes(view, queue, err);
-    if (self->base.node->scan.lookup != NULL)
-        return read_one(view, self->lookup_key, queue, err);
-    return view->keeps_order ? read_blocks(self, queue, err) : read_shards(view, queue, err);
+    if (self->lens.only_keys != NULL)
+        return read_keys(view, &self->lens, queue, err);
+    if (usable_index(self) != NULL)
+        return read_range(self, usable_index(self), queue, err);
+    return view->keeps_order ? read_blocks(self, queue, err)
+                             : read_shards(view, self->lens.overlay, queue, err);
 }
 
 static bool view_scan_release(Operator *base, Lane *lane, Error *err)

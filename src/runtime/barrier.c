@@ -6,12 +6,6 @@
 /* How long FLUSH bears with a query that keeps failing to reach its store. */
 #define FLUSH_PATIENCE_US (10 * US_PER_SECOND)
 
-typedef enum Purpose {
-    FOR_FLUSH,
-    FOR_VIEW,
-    FOR_TOPIC,
-} Purpose;
-
 typedef enum Leg {
     LEG_FIX,
     LEG_READ,
@@ -19,28 +13,35 @@ typedef enum Leg {
     LEG_DONE,
 } Leg;
 
+typedef struct Goals {
+    const int64_t *positions;
+    size_t count;
+} Goals;
+
 typedef struct Waypoint {
     Query *query;
     List(size_t) feeders; /* Earlier waypoints. */
     Leg leg;
     bool was_active;
-    int64_t *goals; /* For each partition. */
-    size_t goal_count;
+    bool feeds_view; /* A view that is being read depends on it. */
+    bool has_asked;  /* For new extents of its topics. */
+    Goals *goals;    /* For each input. */
+    int64_t definition;
     uint64_t progress; /* When the goals were fixed; then, what must be delivered. */
 } Waypoint;
 
 struct Barrier {
     Runtime *runtime;
-    Purpose purpose;
+    bool flushes;
     int64_t started_us;
     Arena arena;
     List(Waypoint) waypoints;
 };
 
-static Barrier *barrier_create(Runtime *runtime, Purpose purpose)
+static Barrier *barrier_create(Runtime *runtime, bool flushes)
 {
     Barrier *barrier = NEW(Barrier);
-    *barrier = (Barrier){runtime, purpose, clock_steady_us()};
+    *barrier = (Barrier){runtime, flushes, clock_steady_us()};
     return barrier;
 }
 
@@ -57,25 +58,34 @@ void barrier_destroy(Barrier *barrier)
 static bool writes(const Barrier *barrier, const Query *query, int64_t topic_id)
 {
     return topic_id != 0 && query->sink_topic_id == topic_id &&
-           (query->sink_is_local || barrier->purpose == FOR_FLUSH);
+           (query->sink_is_local || barrier->flushes);
+}
+
+static bool feeds(const Barrier *barrier, const Query *feeder, const Query *query)
+{
+    for (size_t i = 0; query->state != QUERY_TERMINATED && i < query->inputs.count; i++)
+        if (query->inputs.items[i].upstream == feeder ||
+            writes(barrier, feeder, query->inputs.items[i].topic_id))
+            return true;
+    return false;
 }
 
 /* Adds the query after those that feed it, and returns its place. The catalog holds no cycle. */
-static size_t add_waypoint(Barrier *barrier, Query *query)
+static size_t add_waypoint(Barrier *barrier, Query *query, bool feeds_view)
 {
     for (size_t i = 0; i < barrier->waypoints.count; i++)
         if (barrier->waypoints.items[i].query == query)
             return i;
-    Waypoint waypoint = {query_retain(query), .was_active = query_state_is_active(query->state)};
+    Waypoint waypoint = {query_retain(query), .was_active = query_state_is_active(query->state),
+                         .feeds_view = feeds_view};
     const Runtime *runtime = barrier->runtime;
-    for (size_t i = 0; query->state != QUERY_TERMINATED && i < runtime->queries.count; i++) {
-        Query *other = runtime->queries.items[i];
-        if (other == query->upstream || writes(barrier, other, query->source_topic_id)) {
-            size_t feeder = add_waypoint(barrier, other);
+    for (size_t i = 0; i < runtime->queries.count; i++) {
+        if (feeds(barrier, runtime->queries.items[i], query)) {
+            size_t feeder = add_waypoint(barrier, runtime->queries.items[i], feeds_view);
             list_push_in(&barrier->arena, &waypoint.feeders, feeder);
         }
     }
-    if (barrier->purpose == FOR_FLUSH)
+    if (barrier->flushes)
         query->retry_at_us = 0; /* Whoever flushes may just have mended the fault. */
     list_push_in(&barrier->arena, &barrier->waypoints, waypoint);
     return barrier->waypoints.count - 1;
@@ -83,28 +93,41 @@ static size_t add_waypoint(Barrier *barrier, Query *query)
 
 Barrier *barrier_for_flush(Runtime *runtime)
 {
-    Barrier *barrier = barrier_create(runtime, FOR_FLUSH);
+    Barrier *barrier = barrier_create(runtime, true);
     for (size_t i = 0; i < runtime->queries.count; i++) {
         Query *query = runtime->queries.items[i];
         if (query_state_is_active(query->state) || query->delivered_progress < query->progress)
-            add_waypoint(barrier, query);
+            add_waypoint(barrier, query, false);
     }
     return barrier;
 }
 
-Barrier *barrier_for_view(Query *query)
+static void add_writers(Barrier *barrier, int64_t topic_id)
 {
-    Barrier *barrier = barrier_create(query->runtime, FOR_VIEW);
-    add_waypoint(barrier, query);
+    const Runtime *runtime = barrier->runtime;
+    for (size_t i = 0; i < runtime->queries.count; i++)
+        if (writes(barrier, runtime->queries.items[i], topic_id))
+            add_waypoint(barrier, runtime->queries.items[i], false);
+}
+
+Barrier *barrier_for_read(Runtime *runtime, const InputList *inputs)
+{
+    Barrier *barrier = barrier_create(runtime, false);
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].upstream != NULL)
+            add_waypoint(barrier, inputs->items[i].upstream, true);
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].scan->scan.options.bounded)
+            add_writers(barrier, inputs->items[i].topic_id);
     return barrier;
 }
 
-Barrier *barrier_for_topic(Runtime *runtime, int64_t topic_id)
+Barrier *barrier_for_lookups(Runtime *runtime, const Input *inputs, size_t count)
 {
-    Barrier *barrier = barrier_create(runtime, FOR_TOPIC);
-    for (size_t i = 0; i < runtime->queries.count; i++)
-        if (writes(barrier, runtime->queries.items[i], topic_id))
-            add_waypoint(barrier, runtime->queries.items[i]);
+    Barrier *barrier = barrier_create(runtime, false);
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i].is_looked_up)
+            add_writers(barrier, inputs[i].topic_id);
     return barrier;
 }
 
@@ -133,52 +156,83 @@ static bool keeps_view_stale(const Query *query)
 
 bool view_check_maintained(const Query *query, Error *err)
 {
-    for (; query != NULL; query = query->upstream)
-        if (keeps_view_stale(query))
-            return refuse_stale(query, err);
+    if (keeps_view_stale(query))
+        return refuse_stale(query, err);
+    for (size_t i = 0; i < query->inputs.count; i++)
+        if (query->inputs.items[i].upstream != NULL &&
+            !view_check_maintained(query->inputs.items[i].upstream, err))
+            return false;
     return true;
 }
 
 /* A strict read waits for local writes only. */
 static bool counts_source(const Barrier *barrier, const Source *source)
 {
-    return source != NULL && source->topic != NULL &&
-           (barrier->purpose == FOR_FLUSH || source->topic->topic->store->class->owns_topics);
+    return source != NULL && source->topic != NULL && (barrier->flushes || source_is_local(source));
+}
+
+/* A local topic's extent is new in each round, and so holds all that the stepper has heard of.
+ * Other stores must be asked. */
+static void ask_for_extents(const Barrier *barrier, Waypoint *waypoint)
+{
+    const InputList *inputs = &waypoint->query->inputs;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (counts_source(barrier, inputs->items[i].source) &&
+            !source_is_local(inputs->items[i].source))
+            open_topic_want_extent(inputs->items[i].source->topic);
+    waypoint->has_asked = true;
 }
 
 static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
 {
     Query *query = waypoint->query;
-    Source *source = query->source;
-    bool fresh = query_refresh(query, counts_source(barrier, source));
-    if (!fresh && barrier->purpose != FOR_FLUSH && query->restored) {
-        Error ignored; /* It is backing off, which matters only if it holds up a write. */
-        fresh = !counts_source(barrier, source) || source_refresh(source, true, &ignored);
-    }
-    if (!fresh)
+    if (!waypoint->has_asked)
+        ask_for_extents(barrier, waypoint);
+    /* One that is backing off matters to a strict read only if it holds up a write. */
+    if ((!query_refresh(query) && barrier->flushes) || query->job == NULL)
         return false;
+    for (size_t i = 0; !query->job->finished && i < query->inputs.count; i++) {
+        const Source *source = query->inputs.items[i].source;
+        if (counts_source(barrier, source) && !source_is_current(source))
+            return false;
+    }
 
     waypoint->progress = query->progress;
-    waypoint->goal_count = counts_source(barrier, source) ? source->partitions.count : 0;
-    waypoint->goals = ARENA_ARRAY(&barrier->arena, int64_t, waypoint->goal_count);
-    for (size_t i = 0; i < waypoint->goal_count; i++)
-        waypoint->goals[i] = source_partition_goal(&source->partitions.items[i]);
+    waypoint->definition = query->facts.definition;
+    waypoint->goals = ARENA_ARRAY(&barrier->arena, Goals, query->inputs.count);
+    for (size_t i = 0; i < query->inputs.count; i++) {
+        const Source *source = query->inputs.items[i].source;
+        if (counts_source(barrier, source))
+            waypoint->goals[i] =
+                (Goals){source_goals(source, &barrier->arena), source->partitions.count};
+    }
     return true;
 }
 
 static bool has_reached_goals(const Barrier *barrier, const Waypoint *waypoint)
 {
-    Query *query = waypoint->query;
+    const Query *query = waypoint->query;
     Job *job = query->job;
-    for (size_t i = 0; i < waypoint->goal_count; i++)
-        if (query->source->partitions.items[i].position < waypoint->goals[i])
-            return false;
     if (job->finished)
         return true;
-    if (query->source != NULL && !counts_source(barrier, query->source))
-        return job->started || query->faults != 0;
-    /* A watermark, or a view's changes, may be left to take in; any later step does that. */
-    return query->progress > waypoint->progress || !job_has_work(job);
+    bool counts_all = true;
+    for (size_t i = 0; i < query->inputs.count; i++) {
+        const Input *input = &query->inputs.items[i];
+        Goals goals = waypoint->goals[i];
+        if (input->source == NULL
+                ? input->version != input->view->version
+                : !source_has_reached(input->source, goals.positions, goals.count))
+            return false;
+        /* The rows that a temporal join has read wait for this one. */
+        if (input->is_looked_up && counts_source(barrier, input->source) &&
+            source_lag(input->source) > 0)
+            return false;
+        counts_all = counts_all && (input->source == NULL || counts_source(barrier, input->source));
+    }
+    if (!job->started || job->holds)
+        return !counts_all && !job->holds && query->faults != 0;
+    /* A watermark or a timer may be left to take in; any later step does that. */
+    return !counts_all || query->progress > waypoint->progress || !job_has_work(job);
 }
 
 static void begin_delivering(const Barrier *barrier, Waypoint *waypoint)
@@ -186,9 +240,9 @@ static void begin_delivering(const Barrier *barrier, Waypoint *waypoint)
     Query *query = waypoint->query;
     delivery_tend(query);
     waypoint->leg = LEG_DELIVER;
-    waypoint->progress = barrier->purpose == FOR_FLUSH ? query->progress
-                         : query->sink_is_local        ? query->output_progress
-                                                       : 0;
+    waypoint->progress = barrier->flushes       ? query->progress
+                         : query->sink_is_local ? query->output_progress
+                                                : 0;
     query->wanted_progress = MAX(query->wanted_progress, waypoint->progress);
 }
 
@@ -199,7 +253,7 @@ static bool has_delivered(const Barrier *barrier, const Waypoint *waypoint)
     if (query->delivered_progress < waypoint->progress)
         return !active && (query->faults & (FAULT_OF_COMMIT | FAULT_OF_DELIVERY)) != 0;
     /* After FLUSH, a query that has reached its end shows as COMPLETED. */
-    return barrier->purpose != FOR_FLUSH || !active || !query_has_finished(query);
+    return !barrier->flushes || !active || !query_has_finished(query);
 }
 
 static void advance_waypoint(Barrier *barrier, Waypoint *waypoint)
@@ -207,6 +261,9 @@ static void advance_waypoint(Barrier *barrier, Waypoint *waypoint)
     Query *query = waypoint->query;
     if (waypoint->leg < LEG_DELIVER && !query_state_is_active(query->state))
         begin_delivering(barrier, waypoint);
+    if (waypoint->leg == LEG_READ &&
+        (query->job == NULL || query->facts.definition != waypoint->definition))
+        waypoint->leg = LEG_FIX; /* It has been replaced. */
     for (size_t i = 0; waypoint->leg == LEG_FIX && i < waypoint->feeders.count; i++)
         if (barrier->waypoints.items[waypoint->feeders.items[i]].leg != LEG_DONE)
             return;
@@ -236,13 +293,12 @@ static bool check_waypoint(Barrier *barrier, const Waypoint *waypoint, Error *er
 {
     const Query *query = waypoint->query;
     bool waits = waypoint->leg != LEG_DONE;
-    if (barrier->purpose == FOR_FLUSH)
+    if (barrier->flushes)
         return check_for_flush(barrier, waypoint, waits, err);
 
-    bool halted = barrier->purpose == FOR_VIEW
-                      ? keeps_view_stale(query)
-                      : waypoint->was_active && query->state == QUERY_ERRORED;
-    bool holds_up = waits && query->faults != 0 && (waypoint->leg != LEG_FIX || !query->restored);
+    bool halted = waypoint->feeds_view ? keeps_view_stale(query)
+                                       : waypoint->was_active && query->state == QUERY_ERRORED;
+    bool holds_up = waits && query->faults != 0 && (waypoint->leg != LEG_FIX || query->job == NULL);
     if (halted || holds_up)
         return refuse_stale(query, err);
     const Error *failure = commit_failure(barrier->runtime);

@@ -6,8 +6,6 @@
 
 #include "runtime/query.h"
 
-typedef struct Barrier Barrier;
-
 typedef enum BarrierState {
     BARRIER_WAITING,
     BARRIER_PASSED,
@@ -16,10 +14,11 @@ typedef enum BarrierState {
 
 /* Until every query that is meant to run has delivered. */
 Barrier *barrier_for_flush(Runtime *runtime);
-/* Until the view shows all local writes. Fails if it, or its chain, is not being maintained. */
-Barrier *barrier_for_view(Query *query);
-/* Until the queries that are running have brought all local writes to the topic. */
-Barrier *barrier_for_topic(Runtime *runtime, int64_t topic_id);
+/* Until all local writes have reached these views, and those of these topics that are read only to
+ * their present end. Fails if a view, or its chain, is not being maintained. */
+Barrier *barrier_for_read(Runtime *runtime, const InputList *inputs);
+/* Until they have reached the topics that temporal joins look up. */
+Barrier *barrier_for_lookups(Runtime *runtime, const Input *inputs, size_t count);
 /* Accepts NULL. */
 void barrier_destroy(Barrier *barrier);
 

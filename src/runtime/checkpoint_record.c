@@ -6,8 +6,9 @@ static const Field fact_fields[] = {
     {"number", offsetof(CheckpointFacts, number)},
     {"at", offsetof(CheckpointFacts, at_us)},
     {"finished", offsetof(CheckpointFacts, finished)},
-    {"layout", offsetof(CheckpointFacts, layout)},
-    {"input_version", offsetof(CheckpointFacts, input_version)},
+    {"definition", offsetof(CheckpointFacts, definition)},
+    {"shape", offsetof(CheckpointFacts, shape)},
+    {"rebuilding", offsetof(CheckpointFacts, rebuilding)},
     {"result_version", offsetof(CheckpointFacts, result_version)},
     {"output_watermark", offsetof(CheckpointFacts, output_watermark_us)},
     {"generation", offsetof(CheckpointFacts, files.generation)},
@@ -35,14 +36,17 @@ char *checkpoint_record_make(Query *query)
     facts->at_us = clock_wall_us();
     facts->finished = query_has_finished(query);
     if (query->job != NULL)
-        facts->input_version = query->job->input_version;
+        facts->rebuilding = query->job->rebuilding;
     if (query->result != NULL)
         facts->result_version = query->result->version;
 
     json_t *record = json_object();
     fields_save(fact_fields, facts, record);
-    if (query->source != NULL)
-        json_object_set_new(record, "source", source_save(query->source));
+    json_object_set_new(record, "inputs", inputs_save(&query->inputs));
+    json_t *tables = json_array();
+    for (size_t i = 0; i < facts->table_ids.count; i++)
+        json_array_append_new(tables, json_integer((json_int_t)facts->table_ids.items[i]));
+    json_object_set_new(record, "tables", tables);
     char *text = json_dumps(record, JSON_COMPACT);
     json_decref(record);
     return text;
@@ -50,7 +54,7 @@ char *checkpoint_record_make(Query *query)
 
 void checkpoint_record_append(const Query *query, const char *record, Buffer *commit)
 {
-    buffer_append_sized(commit, slice_of(query->id));
+    buffer_append_sized(commit, slice_of(query->first_id));
     buffer_append_sized(commit, slice_of(record));
     buffer_append_u64(commit, (uint64_t)query->saved.watermark_us);
     for (int i = 0; i < DESTINATION_COUNT; i++)
@@ -94,7 +98,7 @@ bool recovery_add_commit(void *context, Slice commit, Error *err)
 
 void recovery_apply(const Recovery *recovery, Query *query)
 {
-    const json_t *place = json_object_get(recovery->index, query->id);
+    const json_t *place = json_object_get(recovery->index, query->first_id);
     if (place == NULL)
         return;
     Part part =
@@ -102,8 +106,10 @@ void recovery_apply(const Recovery *recovery, Query *query)
     query->committed_record = memory_printf("%.*s", SLICE_PRINTF(part.record));
     json_t *record = json_loads(query->committed_record, 0, NULL);
     fields_load(fact_fields, record, &query->facts);
-    const json_t *source = json_object_get(record, "source");
-    query->source = source == NULL ? NULL : source_create(source);
+    query->inputs = inputs_load(json_object_get(record, "inputs"));
+    const json_t *tables = json_object_get(record, "tables");
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        list_push(&query->facts.table_ids, (uint64_t)json_integer_value(json_array_get(tables, i)));
     json_decref(record);
 
     query->committed_number = query->facts.number;

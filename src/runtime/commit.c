@@ -90,16 +90,7 @@ void committer_close(Committer *committer)
 
 char *commit_state_prefix(const Query *query)
 {
-    return memory_printf("%s/%s", query->runtime->committer->folder, query->id);
-}
-
-void commit_forget(Query *query)
-{
-    Error err;
-    char *prefix = commit_state_prefix(query);
-    if (!state_files_remove(query->facts.files, prefix, &err))
-        log_warning("%s", err.message);
-    free(prefix);
+    return memory_printf("%s/%s", query->runtime->committer->folder, query->first_id);
 }
 
 static bool is_needed(const Runtime *runtime, const char *name)
@@ -107,7 +98,7 @@ static bool is_needed(const Runtime *runtime, const char *name)
     const char *dot = strchr(name, '.');
     for (size_t i = 0; dot != NULL && i < runtime->queries.count; i++) {
         const Query *query = runtime->queries.items[i];
-        if (slice_equals(slice_of(query->id), (Slice){name, (size_t)(dot - name)}))
+        if (slice_equals(slice_of(query->first_id), (Slice){name, (size_t)(dot - name)}))
             return state_files_need(query->facts.files, strtoll(dot + 1, NULL, 10));
     }
     return dot == NULL;
@@ -139,8 +130,9 @@ static void accept_member(Member *member, const Commit *commit, int64_t now_us)
     query->commit_ended_us = now_us;
     query->commit_pause_us = commit->pause_us;
     query->commit_time_us = now_us - commit->started_us;
-    if (query->source != NULL)
-        source_note_commit(query->source);
+    for (size_t i = 0; i < query->inputs.count; i++)
+        if (query->inputs.items[i].source != NULL)
+            source_note_commit(query->inputs.items[i].source);
     query->phase = PHASE_UNDELIVERED;
     if ((query->faults & FAULT_OF_COMMIT) != 0)
         query_recover(query, FAULT_OF_COMMIT);
@@ -221,6 +213,7 @@ static void add_member(Commit *commit, Query *query)
     query->unsaved = (Outbox){.watermark_us = NO_TIME};
     query->saved_progress = query->progress;
     query->phase = PHASE_COMMITTING;
+    query->chosen = false;
     checkpoint_record_append(query, member.record, &commit->frame);
     list_push(&commit->members, member);
 }
@@ -247,9 +240,15 @@ static void begin_commit(Committer *committer, bool replaces)
 /* A reader of a view must never be ahead of it on disk, so it commits only along with it. */
 static bool can_commit(const Query *query)
 {
-    const Query *upstream = query->upstream;
-    return query_is_dirty(query) && query->restored && query->phase == PHASE_IDLE &&
-           (upstream == NULL || !query_is_dirty(upstream) || can_commit(upstream));
+    if (!query_is_dirty(query) || !query->restored || query->phase != PHASE_IDLE ||
+        (query->job != NULL && query->job->must_restart))
+        return false;
+    for (size_t i = 0; i < query->inputs.count; i++) {
+        const Query *upstream = query->inputs.items[i].upstream;
+        if (upstream != NULL && query_is_dirty(upstream) && !can_commit(upstream))
+            return false;
+    }
+    return true;
 }
 
 static int64_t commit_due_us(const Query *query)
@@ -257,16 +256,33 @@ static int64_t commit_due_us(const Query *query)
     size_t output =
         query->unsaved.records[TO_SINK].length + query->unsaved.records[TO_DEAD_LETTERS].length;
     if (query->runtime->stopping || query->wanted_progress > query->saved_progress ||
-        !query_state_is_active(query->state) || query->job->finished ||
+        !query_state_is_active(query->state) || query->job == NULL || query->job->finished ||
         output >= OUTPUT_WORTH_COMMITTING)
         return 0;
 
     int64_t rested_us = query->commit_ended_us + REST_FACTOR * query->commit_time_us;
     if (output == 0)
         return MAX(rested_us, query->dirty_since_us + LAZY_INTERVAL_US);
-    if (query->source != NULL && source_lag(query->source) > 0)
+    if (job_lag(query->job) > 0)
         return MAX(rested_us, query->dirty_since_us + BACKLOG_INTERVAL_US);
     return query->commit_ended_us + REST_FACTOR * query->commit_pause_us;
+}
+
+static void choose(Query *query)
+{
+    if (query == NULL || query->chosen || !query_is_dirty(query))
+        return;
+    query->chosen = true;
+    for (size_t i = 0; i < query->inputs.count; i++)
+        choose(query->inputs.items[i].upstream);
+}
+
+static bool reads_chosen_view(const Query *query)
+{
+    for (size_t i = 0; i < query->inputs.count; i++)
+        if (query->inputs.items[i].upstream != NULL && query->inputs.items[i].upstream->chosen)
+            return true;
+    return false;
 }
 
 /* Marks those that are due, and with them the queries that views link them to. */
@@ -275,16 +291,14 @@ static bool choose_members(Runtime *runtime)
     bool any = false;
     Query **queries = runtime->queries.items;
     for (size_t i = 0; i < runtime->queries.count; i++) {
-        queries[i]->chosen =
-            can_commit(queries[i]) && runtime_is_due(runtime, commit_due_us(queries[i]));
-        any = any || queries[i]->chosen;
-        for (Query *above = queries[i]->upstream;
-             queries[i]->chosen && above != NULL && query_is_dirty(above); above = above->upstream)
-            above->chosen = true;
+        if (can_commit(queries[i]) && runtime_is_due(runtime, commit_due_us(queries[i]))) {
+            choose(queries[i]);
+            any = true;
+        }
     }
     for (size_t i = 0; any && i < runtime->queries.count; i++)
-        if (queries[i]->upstream != NULL && queries[i]->upstream->chosen && can_commit(queries[i]))
-            queries[i]->chosen = true;
+        if (reads_chosen_view(queries[i]) && can_commit(queries[i]))
+            choose(queries[i]);
     return any;
 }
 

@@ -21,5 +21,3 @@ const Error *commit_failure(const Runtime *runtime);
 
 /* For the caller to free. */
 char *commit_state_prefix(const Query *query);
-/* Deletes the state of a query that the catalog no longer lists. */
-void commit_forget(Query *query);

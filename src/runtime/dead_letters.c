@@ -86,7 +86,8 @@ static bool write_letter(Job *job, Lane *lane, const Batch *batch, uint32_t row,
 {
     Arena *arena = lane->scratch;
     const Record *record = record_of(batch, row);
-    const Source *source = job->setup.source;
+    const Source *source =
+        record == NULL ? NULL : ((const RecordOrigin *)batch->origin)->input->source;
     const char *query_id = job->setup.query_id;
     int partition = record == NULL ? 0 : ((const RecordOrigin *)batch->origin)->partition;
     if (record != NULL && source->topic->topic->store->class->locate != NULL)
@@ -122,8 +123,9 @@ static bool fail_at_record(const Job *job, Lane *lane, const Batch *batch, uint3
 {
     const Record *record = record_of(batch, row);
     if (record != NULL) {
-        Topic *topic = job->setup.source->topic->topic;
-        int partition = ((const RecordOrigin *)batch->origin)->partition;
+        const RecordOrigin *origin = batch->origin;
+        Topic *topic = origin->input->source->topic->topic;
+        int partition = origin->partition;
         const char *place =
             topic->store->class->locate == NULL
                 ? NULL
@@ -138,18 +140,30 @@ static bool fail_at_record(const Job *job, Lane *lane, const Batch *batch, uint3
     return false;
 }
 
+/* A row that is made of several follows the first input that was told to go on. */
+static ErrorHandling policy_for(const Job *job, const Batch *batch)
+{
+    if (batch->origin != NULL)
+        return ((const RecordOrigin *)batch->origin)->input->on_error;
+    for (size_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].on_error != ON_ERROR_TERMINATE)
+            return job->inputs[i].on_error;
+    return ON_ERROR_TERMINATE;
+}
+
 bool dead_letters_reject(Job *job, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
                          Error *err)
 {
     bool late = reason == REJECT_LATE;
-    if (!late && job->on_error == ON_ERROR_TERMINATE)
+    ErrorHandling policy = policy_for(job, batch);
+    if (!late && policy == ON_ERROR_TERMINATE)
         return fail_at_record(job, lane, batch, row, err);
     if (batch->origin == NULL && batch_weight(batch, row) < 0 && !late)
         return true; /* It retracts a row that was itself dropped, and counted then. */
 
     Counters *counters = &job->lanes[lane->index].counters;
     ++*(late ? &counters->late : &counters->bad);
-    if (!late && job->on_error == ON_ERROR_IGNORE)
+    if (!late && policy == ON_ERROR_IGNORE)
         return true;
     ArenaMark mark = arena_mark(lane->scratch);
     bool ok = write_letter(job, lane, batch, row, reason, err);

@@ -11,6 +11,7 @@ extern const Column dead_letter_columns[DEAD_LETTER_COLUMN_COUNT];
 
 /* Batch.origin, for rows that were read from a topic. */
 typedef struct RecordOrigin {
+    const struct Input *input;
     int partition;
     const Record *records;
 } RecordOrigin;

@@ -63,14 +63,25 @@ bool delivery_encode(void *context, const Batch *input, Arena *scratch, Buffer *
            query->sink_format->encode(&query->sink_layout, &batch, stamps_us, out, failed_row, err);
 }
 
+static int64_t highest_event_time(const InputList *inputs)
+{
+    int64_t highest_us = NO_TIME;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const Source *source = inputs->items[i].source;
+        for (size_t j = 0; source != NULL && j < source->partitions.count; j++)
+            highest_us = MAX(highest_us, source->partitions.items[j].highest_us);
+    }
+    return highest_us;
+}
+
 void delivery_note_watermark(Query *query)
 {
-    if (!query->plan->passes_watermark || !query->sink_is_local || query->source == NULL)
+    if (!query->plan->passes_watermark || !query->sink_is_local)
         return;
+    int64_t watermark_us = query->job->watermark_us;
     /* The end of a bounded input is not the end of the topic, which others may write later. */
-    int64_t watermark_us = query->source->watermark_us;
-    for (size_t i = 0; query->job->finished && i < query->source->partitions.count; i++)
-        watermark_us = MAX(watermark_us, query->source->partitions.items[i].highest_us);
+    if (watermark_us == INT64_MAX)
+        watermark_us = MAX(query->facts.output_watermark_us, highest_event_time(&query->inputs));
     query->facts.output_watermark_us = watermark_us;
     if (query->unsaved.records[TO_SINK].length > 0)
         query->unsaved.watermark_us = watermark_us;
@@ -92,7 +103,7 @@ static void offer_watermark(Query *query)
 static bool holds_back_topic(const Query *writer)
 {
     bool idle = query_state_is_active(writer->state) && writer->phase == PHASE_IDLE &&
-                writer->source != NULL && source_lag(writer->source) == 0 &&
+                writer->job != NULL && job_lag(writer->job) == 0 &&
                 writer->runtime->now_us - writer->last_step_us > WRITER_IDLE_US;
     return writer->plan != NULL && writer->plan->passes_watermark && !writer->job->finished &&
            !idle;
@@ -156,7 +167,7 @@ static void send_delivery(Delivery *delivery, int64_t topic_id, Slice records, i
     delivery->append = (Append){&delivery->part, 1, .watermark_us = watermark_us,
                                 .done = note_appended, .context = delivery};
     if (delivery->query != NULL) {
-        memcpy(delivery->append.writer, delivery->query->id, WRITER_ID_SIZE);
+        memcpy(delivery->append.writer, delivery->query->first_id, WRITER_ID_SIZE);
         delivery->append.checkpoint = (uint64_t)delivery->query->committed_number;
     }
     Error err;

@@ -29,8 +29,9 @@ struct Runtime {
 
     /* Held to change `queries` or a query's published status, and by other threads to read them. */
     pthread_mutex_t status_lock;
-    List(Query *)
-        queries; /* One for each in the catalog, in its order; so views precede readers. */
+    List(Query *) queries; /* One for each in the catalog, with all its versions. */
+    size_t known_entries; /* How many of the catalog's queries, which only grow, those stand for. */
+    uint64_t last_visit;
     List(Reading *) readings;
     int64_t dead_letters_id; /* Of its topic. */
     size_t state_size;

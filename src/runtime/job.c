@@ -1,5 +1,7 @@
 #include "runtime/job.h"
 
+#include "runtime/barrier.h"
+#include "runtime/common_cut.h"
 #include "runtime/dead_letters.h"
 #include "runtime/watermark.h"
 
@@ -8,14 +10,22 @@
 #define LARGEST_STEP_SIZE (128 * MIB)
 /* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
 #define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
+/* Timers that are close together share a step. */
+#define SHORTEST_TIMER_US (10 * US_PER_MS)
 #define NO_ROW UINT32_MAX
 
-static bool is_cancelled(const Job *job, Error *err)
+static bool may_go_on(void *context, const Lane *lane, Error *err)
 {
-    bool cancelled = job->setup.cancelled != NULL && *job->setup.cancelled;
-    if (cancelled)
-        error_set(err, SQLSTATE_CANCELED, "the query was cancelled");
-    return cancelled;
+    const Job *job = context;
+    if (job->setup.cancelled != NULL && *job->setup.cancelled)
+        return error_set(err, SQLSTATE_CANCELED, "the query was cancelled");
+    /* One row can join with millions, so a step's size does not bound what it holds. */
+    size_t limit = job->runtime->config.memory_limit;
+    if (lane->step_arena->size + job->lanes[lane->index].output.length <= MAX(limit, GIB))
+        return true;
+    error_set(err, SQLSTATE_OUT_OF_MEMORY, "one step of the query needs more than %zu MB",
+              MAX(limit, GIB) / MIB);
+    return error_hint(err, "check its joins' conditions, or raise --memory-limit");
 }
 
 static bool reject(void *context, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
@@ -28,9 +38,6 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
 {
     Job *job = context;
     Yield *yield = &job->lanes[lane->index];
-    if (is_cancelled(job, err))
-        return false;
-
     Batch batch = *input;
     size_t start = yield->output.length;
     uint32_t failed_row = NO_ROW;
@@ -49,54 +56,85 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
     return true;
 }
 
-static bool prepare_decoding(Job *job, Error *err)
+static bool prepare_topic(Input *input, Error *err)
 {
-    const ScanPlan *scan = &job->scan->scan;
-    job->format = topics_layout(scan->relation, &job->layout, err);
-    job->decoders = NEW_ARRAY(Decoder *, MAX_LANES);
-    job->wanted = NEW_ARRAY(bool, scan->relation->column_count);
-    for (int i = 0; i < job->scan->column_count; i++)
+    const ScanPlan *scan = &input->scan->scan;
+    input->decoders = NEW_ARRAY(Decoder *, MAX_LANES);
+    input->wanted = NEW_ARRAY(bool, scan->relation->column_count);
+    for (int i = 0; i < input->scan->column_count; i++)
         if (scan->columns[i] >= 0)
-            job->wanted[scan->columns[i]] = true;
+            input->wanted[scan->columns[i]] = true;
     if (scan->time_column >= 0)
-        job->wanted[scan->time_column] = true;
+        input->wanted[scan->time_column] = true;
+    input->format = topics_layout(scan->relation, &input->layout, err);
+    return input->format != NULL;
+}
 
-    job->splittable = job->setup.query_id == NULL;
-    for (const PlanNode *node = job->setup.flow.plan->root; node != NULL; node = node->input)
-        job->splittable = job->splittable && node->kind != PLAN_NET;
-    job->on_error = scan->options.on_error;
-    return job->format != NULL;
+static void mark_looked_up(Job *job, const PlanNode *node)
+{
+    while (node->input != NULL)
+        node = node->input;
+    for (size_t i = 0; i < job->input_count; i++)
+        job->inputs[i].is_looked_up |= job->inputs[i].scan == node;
+}
+
+static void study_plan(Job *job)
+{
+    Arena arena = {0};
+    bool for_client = job->setup.query_id == NULL;
+    bool streamed = for_client;
+    PlanNodes nodes = plan_nodes(job->setup.flow.plan, &arena);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const PlanNode *node = nodes.items[i];
+        job->nets = job->nets || node->kind == PLAN_NET;
+        streamed = streamed && node->kind != PLAN_AGGREGATE;
+        if (node->kind == PLAN_JOIN && node->join.timing == JOIN_TEMPORAL)
+            mark_looked_up(job, node->right);
+    }
+    arena_deinit(&arena);
+    job->splittable = for_client && !job->nets;
+    job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
 }
 
 Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
 {
     Job *job = NEW(Job);
-    *job = (Job){runtime, *setup, plan_source(setup->flow.plan), .input_version = -1,
-                 .step_size = FIRST_STEP_SIZE};
-    bool streamed = setup->query_id == NULL;
-    for (const PlanNode *node = setup->flow.plan->root; node != NULL; node = node->input)
-        streamed = streamed && node->kind != PLAN_AGGREGATE;
-    job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
-
+    *job = (Job){runtime,
+                 *setup,
+                 setup->inputs->items,
+                 setup->inputs->count,
+                 .step_size = FIRST_STEP_SIZE,
+                 .watermark_us = NO_TIME,
+                 .wake_at_us = INT64_MAX};
     DataflowSetup *flow = &job->setup.flow;
-    flow->host = (DataflowHost){emit, reject, job};
+    flow->host = (DataflowHost){may_go_on, emit, reject, job};
     flow->batch_rows = runtime->config.batch_rows;
-    if (setup->input != NULL)
-        setup->input->reader_count++;
+    study_plan(job);
 
-    if (job->scan->kind != PLAN_SCAN_TOPIC || prepare_decoding(job, err))
-        job->flow = dataflow_create(flow, err);
+    bool ok = true;
+    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        input->on_error = input->scan->scan.options.on_error;
+        if (input->upstream != NULL) {
+            input->view = input->upstream->result;
+            input->view->reader_count++;
+            continue;
+        }
+        input->source->options = input->scan->scan.options;
+        flow->mirrors_views = flow->durable;
+        ok = ok && prepare_topic(input, err);
+    }
+    job->flow = ok ? dataflow_create(flow, err) : NULL;
     if (job->flow != NULL)
         return job;
     job_destroy(job);
     return NULL;
 }
 
-void job_leave_view(Job *job)
+void job_leave_view(Input *input)
 {
-    if (job->setup.input != NULL)
-        job->setup.input->reader_count--;
-    job->setup.input = NULL;
+    if (input->view != NULL)
+        input->view->reader_count--;
+    input->view = NULL;
 }
 
 void job_finish(Job *job)
@@ -104,8 +142,11 @@ void job_finish(Job *job)
     job->finished = true;
     dataflow_destroy(job->flow);
     job->flow = NULL;
+    barrier_destroy(job->gate);
+    job->gate = NULL;
     job_measure_state(job);
-    job_leave_view(job);
+    for (size_t i = 0; i < job->input_count; i++)
+        job_leave_view(&job->inputs[i]);
 }
 
 void job_destroy(Job *job)
@@ -114,11 +155,16 @@ void job_destroy(Job *job)
         return;
     job->setup.flow.result = NULL;
     job_finish(job);
-    for (int lane = 0; job->decoders != NULL && lane < MAX_LANES; lane++)
-        if (job->decoders[lane] != NULL)
-            job->format->destroy_decoder(job->decoders[lane]);
-    free(job->decoders);
-    free(job->wanted);
+    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        for (int lane = 0; input->decoders != NULL && lane < MAX_LANES; lane++)
+            if (input->decoders[lane] != NULL)
+                input->format->destroy_decoder(input->decoders[lane]);
+        free(input->decoders);
+        free(input->wanted);
+        free(input->gate);
+        *input = (Input){input->relation_id, input->topic_id, input->source, input->upstream,
+                         input->version};
+    }
     free(job);
 }
 
@@ -127,23 +173,125 @@ bool job_measure_state(Job *job)
     const View *result = job->setup.flow.result;
     size_t before = job->state_size;
     job->state_size = (job->flow == NULL ? 0 : dataflow_state_size(job->flow)) +
-                      (result == NULL ? 0 : state_table_size(result->table));
+                      (result == NULL ? 0 : view_size(result));
     job->runtime->state_size += job->state_size - before;
     return job->state_size > before;
 }
 
+int64_t job_lag(const Job *job)
+{
+    int64_t lag = 0;
+    for (size_t i = 0; i < job->input_count; i++)
+        lag += job->inputs[i].source == NULL ? 0 : source_lag(job->inputs[i].source);
+    return lag;
+}
+
+static bool looks_up(const Job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].is_looked_up)
+            return true;
+    return false;
+}
+
+static void note_gates(Job *job)
+{
+    job->gate = barrier_for_lookups(job->runtime, job->inputs, job->input_count);
+    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        if (input->source == NULL)
+            continue;
+        input->gate_count = input->source->partitions.count;
+        input->gate = memory_resize(input->gate, input->gate_count * sizeof *input->gate);
+        for (size_t i = 0; i < input->gate_count; i++)
+            input->gate[i] = source_partition_goal(&input->source->partitions.items[i]);
+    }
+}
+
+static void tend_gate(Job *job)
+{
+    bool reached = true;
+    bool more = false;
+    for (const Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        if (input->source == NULL || input->is_looked_up)
+            continue;
+        reached = reached && source_has_reached(input->source, input->gate, input->gate_count);
+        more = more || source_lag(input->source) > 0;
+    }
+    if (job->gate == NULL && (reached ? more : !job->gate_is_open))
+        note_gates(job);
+    Error ignored; /* A writer that has failed will write no more for now. */
+    job->gate_is_open =
+        job->gate == NULL || barrier_advance(job->gate, &ignored) != BARRIER_WAITING;
+    if (job->gate_is_open) {
+        barrier_destroy(job->gate);
+        job->gate = NULL;
+    }
+}
+
+static bool is_paused(const Job *job, const Input *input)
+{
+    return job->pauses_topics || (job->gate != NULL && !input->is_looked_up);
+}
+
+const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
+{
+    const Source *source = input->source;
+    if (is_paused(job, input))
+        return source_positions(source, arena);
+    if (input->gate == NULL || input->is_looked_up)
+        return source_goals(source, arena);
+    int64_t *goals = source_positions(source, arena);
+    for (size_t i = 0; i < input->gate_count; i++)
+        goals[i] = MAX(goals[i], input->gate[i]);
+    return goals;
+}
+
+static bool is_still_rebuilding(const Job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].source != NULL && !source_is_current(job->inputs[i].source))
+            return true;
+    return !job->started || job_lag(job) > 0;
+}
+
+bool job_must_hold(const Job *job)
+{
+    const Query *blocker;
+    return job->nets &&
+           ((job->rebuilding && is_still_rebuilding(job)) ||
+            inputs_commonality(job->inputs, job->input_count, false, &blocker) != CUT_IS_COMMON);
+}
+
+static bool input_has_work(Job *job, const Input *input)
+{
+    Source *source = input->source;
+    if (source == NULL)
+        return input->view != NULL && (input->version != input->view->version ||
+                                       (!input->has_ended && query_has_finished(input->upstream)));
+    return (source_lag(source) > 0 && !is_paused(job, input)) ||
+           (!input->has_ended && source_is_current(source) && source_has_ended(source)) ||
+           source_find_watermark(source, job->runtime) > source->watermark_us;
+}
+
+static bool timer_is_due(const Job *job)
+{
+    int64_t wait_us = job->wake_at_us == INT64_MAX ? US_PER_DAY : job->wake_at_us - clock_wall_us();
+    if (wait_us > 0)
+        runtime_wake_by(job->runtime, clock_steady_us() + MAX(wait_us, SHORTEST_TIMER_US));
+    return wait_us <= 0;
+}
+
 bool job_has_work(Job *job)
 {
-    Source *source = job->setup.source;
     if (job->finished)
         return false;
-    if (!job->started || job->has_more)
-        return true;
-    if (source != NULL)
-        return source_lag(source) > 0 || source_has_ended(source) ||
-               source_find_watermark(source, job->runtime) > source->watermark_us;
-    return job->setup.input != NULL &&
-           (job->input_complete || job->input_version != job->setup.input->version);
+    if (looks_up(job))
+        tend_gate(job);
+    bool any =
+        !job->started || job->has_more || timer_is_due(job) || (job->holds && !job_must_hold(job));
+    for (size_t i = 0; !any && i < job->input_count; i++)
+        any = input_has_work(job, &job->inputs[i]);
+    return any;
 }
 
 int job_lane_count(const Job *job, bool heavy)
@@ -161,7 +309,7 @@ void job_fail_lane(Job *job, Lane *lane, const Error *err)
 bool job_lane_is_live(Job *job, Lane *lane)
 {
     Error err;
-    if (is_cancelled(job, &err))
+    if (!may_go_on(job, lane, &err))
         job_fail_lane(job, lane, &err);
     return job->lanes[lane->index].failure == NULL;
 }

@@ -2,8 +2,7 @@
  * step makes. A step either succeeds whole or changes nothing. */
 #pragma once
 
-#include "exec/dataflow.h"
-#include "runtime/source.h"
+#include "runtime/input.h"
 
 typedef struct Counters {
     int64_t records_in, records_out, late, bad, skipped_tombstones;
@@ -24,8 +23,7 @@ typedef bool (*ResultWriter)(void *context, const Batch *batch, Arena *scratch, 
 
 typedef struct JobSetup {
     DataflowSetup flow; /* The job fills in the host and the batch size. */
-    Source *source;     /* Either of these, or neither. Both are borrowed. */
-    View *input;
+    InputList *inputs;  /* Borrowed, and in the order of the plan's scans. */
     ResultWriter write; /* NULL only counts the rows. */
     void *write_context;
     const char *query_id;         /* NULL for a client's. */
@@ -33,31 +31,39 @@ typedef struct JobSetup {
     size_t output_per_step;       /* Steps shrink to make about this much at most. */
 } JobSetup;
 
+typedef struct Barrier Barrier;
+
 typedef struct Job {
     Runtime *runtime;
     JobSetup setup;
-    const PlanNode *scan;
-    Dataflow *flow; /* NULL once it has finished. */
-    ErrorHandling on_error;
-
-    /* For a topic. */
-    const Format *format;
-    RecordLayout layout;
-    Decoder **decoders; /* For each lane; made when first needed. */
-    bool *wanted;       /* By the relation's columns. */
-    bool splittable;    /* Nothing that it gives could show half a transaction. */
-    /* For a view. */
-    int64_t input_version; /* -1 if it has yet to read the view, or must again. */
-    bool input_complete;
+    Input *inputs;
+    size_t input_count;
+    Dataflow *flow;  /* NULL once it has finished. */
+    bool splittable; /* Nothing that it gives could show half a transaction. */
+    bool nets;       /* It can hold back its changes. */
 
     size_t step_size; /* Bytes of input, adapted so that steps stay short. */
     size_t largest_step_size;
     size_t state_size;
+    int64_t watermark_us; /* Of its result. */
+    int64_t wake_at_us;   /* By the wall clock. */
     bool started, has_more, finished;
+    bool holds;         /* Its result is behind the input that it has read. */
+    bool rebuilding;    /* It holds until it has caught up, from scratch. */
+    bool must_restart;  /* Its next step is from scratch. */
+    bool pauses_topics; /* It reads only its views, which cannot wait. */
+
+    /* A temporal join must see what our own queries have yet to write to its changelog. So the
+     * other inputs' ends are noted, this waits for those queries, and only then are the inputs
+     * read, and only as far as noted. */
+    Barrier *gate;
+    bool gate_is_open;
 
     /* During a step, and until its owner has taken the yield. */
+    struct Turn *turn;
     Step *step;
     Yield *lanes;
+    StepOutcome outcome;
     Yield yield;
 } Job;
 
@@ -66,14 +72,20 @@ typedef List(Job *) JobList;
 MUST_CHECK Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err);
 /* Accepts NULL. */
 void job_destroy(Job *job);
-/* It will read no more of its input view. */
-void job_leave_view(Job *job);
+/* It will read no more of this view. */
+void job_leave_view(Input *input);
 /* Frees the operators' state, which a job that has finished no longer needs. */
 void job_finish(Job *job);
 /* Counts the job's state toward the memory limit, and returns whether it has grown. */
 bool job_measure_state(Job *job);
 
-/* Whether a step now would do anything. Its source has been refreshed. */
+/* The records that its topics hold, and it has yet to read. */
+int64_t job_lag(const Job *job);
+/* How far it may read a topic now. */
+const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena);
+/* Whether a step should now hold back its changes. */
+bool job_must_hold(const Job *job);
+/* Whether a step now would do anything. Its sources have been refreshed. */
 bool job_has_work(Job *job);
 /* How many lanes a step should have, given whether it has much to do. */
 int job_lane_count(const Job *job, bool heavy);

@@ -18,8 +18,9 @@ struct OpenTopic {
     Extent extent;
     Arena extent_arena;
     uint64_t extent_number; /* Counts those that were fetched. */
-    uint64_t extent_appends;
+    Error *extent_failure;  /* Why the last try failed; else NULL. */
     int64_t extent_expires_us;
+    bool extent_wanted; /* Its readers wait for the next round's, which will be fetched anew. */
     int reader_count;
     int64_t *needed_from; /* For the next trim. */
 };
@@ -34,8 +35,15 @@ void topics_prune(Topics *topics);
 /* Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err);
 
-/* Fetches a new `extent` if the topic may have changed, or with `force` in any case. */
-MUST_CHECK bool open_topic_refresh(OpenTopic *open, bool force, Error *err);
+/* Counts a reader, for whom each round then brings the extent up to date. Takes the handle. */
+void open_topic_watch_take(OpenTopic *open);
+void open_topic_unwatch(OpenTopic *open);
+/* Makes the next round fetch the extent, whether or not it is due. */
+void open_topic_want_extent(OpenTopic *open);
+/* At the start of each round. The local topics' extents are all of one instant, and none changes
+ * during the round, so all queries that keep up are on one cut. */
+void topics_take_cut(Topics *topics);
+
 /* Keeps the next topics_tend() from trimming past a position; a partition of -1 means all. */
 void open_topic_hold(OpenTopic *open, int partition, int64_t position);
 /* About once a second: applies retention, and retries what could not be opened or deleted. */

@@ -14,12 +14,12 @@ Query *query_create(Runtime *runtime, const char *id)
         .runtime = runtime,
         .references = 1,
         .run = -1,
-        .facts = {.input_version = -1, .output_watermark_us = NO_TIME},
+        .facts.output_watermark_us = NO_TIME,
         .unsaved.watermark_us = NO_TIME,
         .saved.watermark_us = NO_TIME,
         .offered_watermark_us = NO_TIME,
     };
-    snprintf(query->id, sizeof query->id, "%s", id);
+    snprintf(query->first_id, sizeof query->first_id, "%s", id);
     return query;
 }
 
@@ -34,9 +34,9 @@ void query_release(Query *query)
     if (query == NULL || --query->references > 0)
         return;
     job_destroy(query->job);
-    query_release(query->upstream);
+    inputs_deinit(&query->inputs);
     view_destroy(query->result);
-    source_destroy(query->source);
+    list_deinit(&query->facts.table_ids);
     topics_release(query->sink);
     snapshot_release(query->pins);
     for (int i = 0; i < DESTINATION_COUNT; i++) {
@@ -125,70 +125,74 @@ void query_advance(Query *query)
     query->progress++;
 }
 
-static bool attach_source(Query *query, Error *err)
+static bool refresh_source(Query *query, Input *input, Error *err)
 {
-    if (query->source->topic != NULL)
-        return true;
-    OpenTopic *topic = topics_acquire_id(query->runtime->topics, query->source_topic_id, err);
-    if (topic != NULL)
-        source_attach_take(query->source, topic);
-    return topic != NULL;
-}
-
-static bool refresh_input(Query *query, bool force, Error *err)
-{
-    if (!query->restored) {
-        const CatalogSnapshot *snapshot = catalog_snapshot(query->runtime->catalog);
-        bool ok = query_restore(query, snapshot, err);
-        snapshot_release(snapshot);
-        if (!ok)
+    if (input->source->topic == NULL) {
+        OpenTopic *topic = topics_acquire_id(query->runtime->topics, input->topic_id, err);
+        if (topic == NULL)
             return false;
+        source_attach_take(input->source, topic);
     }
-    if (query->job->finished)
-        return true;
-    if (query->source != NULL)
-        return attach_source(query, err) && source_refresh(query->source, force, err);
-
-    query->job->input_complete = query->upstream != NULL && query_has_finished(query->upstream);
+    uint64_t extent_number = input->source->extent_number;
+    int64_t lag = source_lag(input->source);
+    if (!source_refresh(input->source, err))
+        return false;
+    /* No step shows that a halted query falls behind, or that a file ends in half a record. */
+    if (input->source->extent_number != extent_number &&
+        (query_state_is_active(query->state) ? !source_is_local(input->source)
+                                             : source_lag(input->source) != lag))
+        query_publish(query);
     return true;
 }
 
-bool query_refresh(Query *query, bool force)
+static bool refresh_sources(Query *query, Error *err)
 {
-    if (query->faults != 0 &&
-        (query->faults != FAULT_OF_INPUT || !runtime_is_due(query->runtime, query->retry_at_us)))
-        return false;
+    for (size_t i = 0; query->job != NULL && !query->job->finished && i < query->inputs.count; i++)
+        if (query->inputs.items[i].source != NULL &&
+            !refresh_source(query, &query->inputs.items[i], err))
+            return false;
+    return true;
+}
+
+static bool restore_anew(Query *query, Error *err)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(query->runtime->catalog);
+    bool ok = query_restore(query, snapshot, err);
+    snapshot_release(snapshot);
+    return ok;
+}
+
+bool query_refresh(Query *query)
+{
     Error err;
-    if (refresh_input(query, force, &err))
+    if (!query_state_is_active(query->state) ||
+        (query->faults != 0 && (query->faults != FAULT_OF_INPUT ||
+                                !runtime_is_due(query->runtime, query->retry_at_us)))) {
+        (void)refresh_sources(query, &err); /* Only to know how far behind it is. */
+        return false;
+    }
+    if ((query->job != NULL || restore_anew(query, &err)) && refresh_sources(query, &err))
         return true;
     query_fail(query, FAULT_OF_INPUT, &err);
     return false;
 }
 
-/* A halted query still shows how far behind it falls. */
-static void watch_lag(Query *query)
+bool query_is_current(const Query *query)
 {
-    Source *source = query->source;
-    Error ignored;
-    if (source == NULL || query->job == NULL || query->job->finished ||
-        !attach_source(query, &ignored))
-        return;
-    int64_t lag = source_lag(source);
-    if (source_refresh(source, false, &ignored) && source_lag(source) != lag)
-        query_publish(query);
+    for (size_t i = 0; !query_has_finished(query) && i < query->inputs.count; i++)
+        if (query->inputs.items[i].source != NULL &&
+            !source_is_current(query->inputs.items[i].source))
+            return false;
+    return true;
 }
 
 bool query_wants_step(Query *query)
 {
     delivery_tend(query);
-    if (!query_state_is_active(query->state)) {
-        watch_lag(query);
+    /* A new view need not wait to know its sources: its first step reads none. */
+    if (!query_refresh(query) ||
+        (!query_is_current(query) && (query->job->started || query->view_id == 0)))
         return false;
-    }
-    uint64_t extent_number = query->source == NULL ? 0 : query->source->extent_number;
-    if (!query_refresh(query, false))
-        return false;
-
     const Outbox *unsaved = &query->unsaved;
     if (job_has_work(query->job))
         return unsaved->records[TO_SINK].length + unsaved->records[TO_DEAD_LETTERS].length <
@@ -197,9 +201,6 @@ bool query_wants_step(Query *query)
     if (query->job->finished && query->delivered_progress == query->progress &&
         query->phase == PHASE_IDLE)
         query_transition(query, TRIGGER_END_OF_INPUT, NULL);
-    else if (query->source != NULL && query->source->extent_number != extent_number &&
-             query->source->topic->topic->store->class->poll_interval_us > 0)
-        query_publish(query); /* A file's unfinished record may have come or gone. */
     return false;
 }
 
@@ -219,8 +220,9 @@ void query_take_yield(Query *query)
     buffer_append_take(&query->unsaved.records[TO_DEAD_LETTERS], &yield->dead_letters);
     counters_add(&query->facts.counters, &yield->counters);
     delivery_note_watermark(query);
-    if (job->finished && query->source != NULL)
-        source_detach(query->source);
+    for (size_t i = 0; job->finished && i < query->inputs.count; i++)
+        if (query->inputs.items[i].source != NULL)
+            source_detach(query->inputs.items[i].source);
     query_recover(query, FAULT_OF_INPUT);
     query_publish(query);
 }

@@ -39,16 +39,20 @@ typedef enum CommitPhase {
 typedef struct CheckpointFacts {
     int64_t number, at_us;
     int64_t finished;
-    int64_t layout; /* A digest of the operators' table ids. */
-    int64_t input_version, result_version;
+    int64_t definition; /* A digest of what its plan was made from. */
+    int64_t shape;      /* A digest of its result's types and key. */
+    int64_t rebuilding;
+    int64_t result_version;
     int64_t output_watermark_us;
     StateFiles files;
     Counters counters;
+    List(uint64_t) table_ids; /* Of the operators' tables, and of its result's meaning. */
 } CheckpointFacts;
 
 struct Query {
     Runtime *runtime;
     size_t references;
+    char first_id[QUERY_ID_SIZE]; /* Its files and markers bear this, whatever replaces it. */
     char id[QUERY_ID_SIZE];
     char *name;
     int64_t run; /* Of the catalog's entry, when the state was last taken from it. */
@@ -58,19 +62,21 @@ struct Query {
     int64_t faulty_since_us, retry_at_us, backoff_us;
 
     /* What it reads and writes. An id is 0 if there is no such thing, or it has been dropped. */
-    int64_t view_id, sink_topic_id, source_id, source_topic_id;
+    int64_t view_id, sink_topic_id;
     bool sink_is_local;
-    Query *upstream; /* The query of the view that it reads. */
+    InputList inputs;
     int level;
-    Source *source;
     OpenTopic *sink;
 
-    bool restored; /* Its state is in memory. */
+    bool restored;  /* Its state is in memory. */
+    bool has_tried; /* To restore it. */
+    uint64_t visit; /* For walks through the graph of queries. */
     Arena arena;
     const CatalogSnapshot *pins;
     const Plan *plan;
     const Format *sink_format;
     RecordLayout sink_layout;
+    const Relation *view; /* As its plan knows it; else NULL. */
     View *result;
     Job *job; /* NULL once it is terminated. */
 
@@ -116,23 +122,35 @@ static inline bool query_has_finished(const Query *query)
     return query->job == NULL ? query->facts.finished : query->job->finished;
 }
 /* Learns how far its input goes now. False if it cannot read, which has then been reported. */
-bool query_refresh(Query *query, bool force);
+bool query_refresh(Query *query);
+/* Whether it knows where all its topics end in this round. */
+bool query_is_current(const Query *query);
 /* Whether it takes part in the coming step. */
 bool query_wants_step(Query *query);
 void query_take_yield(Query *query);
 
 /* query_setup.c */
 
-/* Follows the catalog's entry: a new query, a statement that changed its state, ALTER QUERY. */
-void query_follow_catalog(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry);
-/* The catalog no longer lists it. */
-void query_abandon(Query *query);
-/* Plans it, and loads its checkpoint. */
+/* For every query, and then for every query again: follows the catalog's entry for its latest
+ * version, first in its state, and then, after the views that it reads, in its plan. */
+void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry);
+void query_follow_definition(Query *query, const CatalogSnapshot *snapshot);
+/* Gives it a job for its present definition, and its state. */
 MUST_CHECK bool query_restore(Query *query, const CatalogSnapshot *snapshot, Error *err);
-/* The tables that its checkpoints save. The caller frees the list. */
-StateTableList query_tables(const Query *query);
 /* NULL if there is none. */
 Query *query_of_view(const Runtime *runtime, int64_t view_id);
+
+/* query_plan.c */
+
+MUST_CHECK bool query_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry,
+                           Error *err);
+bool query_is_defined_by(const Query *query, const QueryEntry *entry);
+/* Whether a plan made for this view can read its rows. */
+bool query_has_shape_of(const Query *query, const Relation *view);
+void query_drop_job(Query *query);
+void query_drop_result(Query *query);
+/* The tables that its checkpoints save. The caller frees the list. */
+StateTableList query_tables(const Query *query);
 
 /* query_status.c */
 

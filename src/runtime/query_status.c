@@ -1,13 +1,13 @@
 /* What other threads may know of a query: a copy that the stepper renews as things change. */
 #include "runtime/query.h"
 
-static void add_positions(const Query *query, const SourcePartitionList *partitions, Arena *arena,
+static void add_positions(const Input *input, const SourcePartitionList *partitions, Arena *arena,
                           QueryStatus *status)
 {
     for (size_t i = 0; i < partitions->count; i++) {
         const SourcePartition *partition = &partitions->items[i];
         SourcePosition position = {
-            .relation_id = query->source_id,
+            .relation_id = input->relation_id,
             .partition = arena_strdup(arena, partition->name),
             .position = partition->position,
             .committed = partition->committed,
@@ -18,14 +18,21 @@ static void add_positions(const Query *query, const SourcePartitionList *partiti
     }
 }
 
+static int64_t lowest_watermark(const InputList *inputs)
+{
+    int64_t lowest_us = INT64_MAX;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].source != NULL && !inputs->items[i].is_looked_up)
+            lowest_us = MIN(lowest_us, inputs->items[i].source->watermark_us);
+    return lowest_us == INT64_MAX ? NO_TIME : lowest_us;
+}
+
 void query_publish(Query *query)
 {
     const Counters *counters = &query->facts.counters;
-    const Source *source = query->source;
     const Job *job = query->job;
     Arena *arena = &query->status_arena;
-    size_t view_size =
-        job == NULL && query->result != NULL ? state_table_size(query->result->table) : 0;
+    size_t kept_size = job == NULL && query->result != NULL ? view_size(query->result) : 0;
     bool ended = query_has_finished(query);
 
     pthread_mutex_lock(&query->runtime->status_lock);
@@ -42,15 +49,16 @@ void query_publish(Query *query)
         .skipped_tombstones = counters->skipped_tombstones,
         .records_in_per_second = query->records_in_per_second,
         .records_out_per_second = query->records_out_per_second,
-        .lag = source == NULL || job == NULL ? 0 : source_lag(source),
-        .watermark_us = ended            ? INT64_MAX
-                        : source == NULL ? NO_TIME
-                                         : source->watermark_us,
-        .state_bytes = (int64_t)(job == NULL ? view_size : job->state_size),
+        .lag = job == NULL ? 0 : job_lag(job),
+        .watermark_us = ended ? INT64_MAX : lowest_watermark(&query->inputs),
+        .state_bytes = (int64_t)(job == NULL ? kept_size : job->state_size),
     };
-    if (source != NULL) {
-        add_positions(query, &source->partitions, arena, &query->status);
-        add_positions(query, &source->unseen, arena, &query->status);
+    for (const Input *input = query->inputs.items;
+         input < query->inputs.items + query->inputs.count; input++) {
+        if (input->source != NULL) {
+            add_positions(input, &input->source->partitions, arena, &query->status);
+            add_positions(input, &input->source->unseen, arena, &query->status);
+        }
     }
     pthread_mutex_unlock(&query->runtime->status_lock);
 }

@@ -1,6 +1,7 @@
 #include "runtime/reading.h"
 
 #include "runtime/barrier.h"
+#include "runtime/common_cut.h"
 #include "runtime/delivery.h"
 #include "runtime/reading_round.h"
 
@@ -17,8 +18,8 @@ struct Reading {
 
     /* The stepper's. */
     Barrier *barrier;
-    Query *upstream;
-    Source *source;
+    InputList inputs;
+    int level;
     Job *job;
     bool stepping, over;
     size_t backlog_limit;
@@ -35,12 +36,9 @@ static void release_work(Reading *reading)
 {
     barrier_destroy(reading->barrier);
     job_destroy(reading->job);
-    source_destroy(reading->source);
-    query_release(reading->upstream);
+    inputs_deinit(&reading->inputs);
     reading->barrier = NULL;
     reading->job = NULL;
-    reading->source = NULL;
-    reading->upstream = NULL;
     reading->over = true;
 }
 
@@ -86,39 +84,106 @@ static bool encode_rows(void *context, const Batch *batch, Arena *scratch UNUSED
     return request->encoder.encode(request->encoder.context, &shown, out, err);
 }
 
-static bool open_source(Reading *reading, const ScanPlan *scan, Error *err)
+static bool refuse_changed_view(Error *err)
 {
-    OpenTopic *topic = topics_acquire(reading->runtime, scan->relation->topic, err);
-    json_t *bounds = topic == NULL ? NULL : source_fix_bounds(topic->topic, &scan->options, err);
-    if (bounds == NULL) {
-        topics_release(topic);
+    return error_set(err, SQLSTATE_UNDEFINED_TABLE, "the view has been dropped or replaced");
+}
+
+static bool link_input(Reading *reading, Input *input, Error *err)
+{
+    Runtime *runtime = reading->runtime;
+    if (input->topic_id == 0) {
+        Query *query = query_of_view(runtime, input->relation_id);
+        input->upstream = query == NULL ? NULL : query_retain(query);
+        return query != NULL || refuse_changed_view(err);
+    }
+    OpenTopic *topic = topics_acquire_id(runtime->topics, input->topic_id, err);
+    if (topic == NULL)
+        return false;
+    input->source = source_create(NULL); /* Its bounds wait for the barrier. */
+    source_attach_take(input->source, topic);
+    if (!source_is_local(input->source))
+        open_topic_want_extent(topic);
+    return true;
+}
+
+static void admit(void *context)
+{
+    Reading *reading = context;
+    Runtime *runtime = reading->runtime;
+    const ReadingRequest *request = &reading->request;
+    list_push(&runtime->readings, reading);
+    if (request->plan == NULL) {
+        reading->barrier = barrier_for_flush(runtime);
+        return;
+    }
+    reading->inputs = inputs_of_plan(request->plan);
+    for (size_t i = 0; i < reading->inputs.count; i++) {
+        Error err;
+        if (!link_input(reading, &reading->inputs.items[i], &err)) {
+            fail(reading, &err);
+            return;
+        }
+    }
+    if (request->strict && reading->inputs.count > 0)
+        reading->barrier = barrier_for_read(runtime, &reading->inputs);
+}
+
+void reading_forget_view(const Query *query)
+{
+    const Runtime *runtime = query->runtime;
+    for (size_t i = 0; i < runtime->readings.count; i++) {
+        Reading *reading = runtime->readings.items[i];
+        for (size_t j = 0; j < reading->inputs.count; j++) {
+            const Input *input = &reading->inputs.items[j];
+            Error err;
+            if (input->upstream == query && (reading->job == NULL || input->view != NULL)) {
+                refuse_changed_view(&err);
+                fail(reading, &err);
+            }
+        }
+    }
+}
+
+static bool fix_bounds(Input *input, Error *err)
+{
+    OpenTopic *open = input->source->topic;
+    if (open->extent_failure != NULL) {
+        *err = *open->extent_failure;
         return false;
     }
-    reading->source = source_create(bounds);
+    json_t *bounds = source_fix_bounds(open->topic, &open->extent, &input->scan->scan.options, err);
+    if (bounds == NULL)
+        return false;
+    Source *bounded = source_create(bounds);
     json_decref(bounds);
-    reading->source->options = scan->options;
-    source_attach_take(reading->source, topic);
-    return source_refresh(reading->source, true, err);
+    bounded->topic = open;
+    input->source->topic = NULL;
+    source_destroy(input->source);
+    input->source = bounded;
+    return true;
+}
+
+static bool check_view(const Input *input, Error *err)
+{
+    const Query *query = input->upstream;
+    if (!query->restored)
+        return error_set(err, SQLSTATE_WRONG_STATE, "the rows of \"%s\" are not available: %s",
+                         input->scan->scan.relation->name,
+                         query->error != NULL ? query->error : "see the server's log");
+    return query_has_shape_of(query, input->scan->scan.relation) || refuse_changed_view(err);
 }
 
 static bool start_job(Reading *reading, Error *err)
 {
     ReadingRequest *request = &reading->request;
-    const PlanNode *scan = plan_source(request->plan);
-    const Query *upstream = reading->upstream;
-    if (upstream != NULL && !upstream->restored)
-        return error_set(err, SQLSTATE_WRONG_STATE, "the rows of view \"%s\" are not available: %s",
-                         scan->scan.relation->name,
-                         upstream->error != NULL ? upstream->error : "see the server's log");
-    if (scan->kind == PLAN_SCAN_TOPIC && !open_source(reading, &scan->scan, err))
-        return false;
-
+    for (Input *input = reading->inputs.items;
+         input < reading->inputs.items + reading->inputs.count; input++)
+        if (!(input->source != NULL ? fix_bounds(input, err) : check_view(input, err)))
+            return false;
     JobSetup setup = {
-        .flow = {request->plan, .context = request->context, .parameters = request->parameters,
-                 .system_rows = request->system_rows,
-                 .system_row_count = request->system_row_count},
-        .source = reading->source,
-        .input = upstream == NULL ? NULL : upstream->result,
+        .flow = {request->plan, .context = request->context, .bindings = request->bindings},
+        .inputs = &reading->inputs,
         .write = encode_rows,
         .write_context = request,
         .cancelled = &reading->cancelled,
@@ -128,94 +193,84 @@ static bool start_job(Reading *reading, Error *err)
     return reading->job != NULL;
 }
 
-static bool fail_as_dropped(Error *err)
+static BarrierState await_barrier(Reading *reading, int level, Error *err)
 {
-    return error_set(err, SQLSTATE_UNDEFINED_TABLE, "the view has been dropped");
-}
-
-static void admit(void *context)
-{
-    Reading *reading = context;
-    Runtime *runtime = reading->runtime;
-    const ReadingRequest *request = &reading->request;
-    const PlanNode *scan = request->plan == NULL ? NULL : plan_source(request->plan);
-    list_push(&runtime->readings, reading);
-
-    if (scan == NULL) {
-        reading->barrier = barrier_for_flush(runtime);
-    } else if (scan->kind == PLAN_SCAN_TOPIC && request->strict && scan->scan.options.bounded) {
-        reading->barrier = barrier_for_topic(runtime, scan->scan.relation->topic->id);
-    } else if (scan->kind == PLAN_SCAN_VIEW) {
-        Query *query = query_of_view(runtime, scan->scan.relation->id);
-        Error err;
-        if (query == NULL) {
-            fail_as_dropped(&err);
-            fail(reading, &err);
-            return;
-        }
-        reading->upstream = query_retain(query);
-        reading->barrier = request->strict ? barrier_for_view(query) : NULL;
-    }
-}
-
-void reading_forget_view(const Query *query)
-{
-    const Runtime *runtime = query->runtime;
-    for (size_t i = 0; i < runtime->readings.count; i++) {
-        Error err;
-        if (runtime->readings.items[i]->upstream == query) {
-            fail_as_dropped(&err);
-            fail(runtime->readings.items[i], &err);
-        }
-    }
-}
-
-/* Returns whether the job exists. */
-static bool pass_barrier(Reading *reading, int level, Error *err, bool *failed)
-{
-    BarrierState state =
-        reading->barrier == NULL ? BARRIER_PASSED : barrier_advance(reading->barrier, err);
-    *failed = state == BARRIER_FAILED;
+    BarrierState state = barrier_advance(reading->barrier, err);
     if (state != BARRIER_PASSED)
-        return false;
+        return state;
     barrier_destroy(reading->barrier);
     reading->barrier = NULL;
-    if (reading->request.plan == NULL) {
-        tell_client(reading, NULL, READING_DONE, NULL);
-        return false;
-    }
-    if (level > 0 && reading->upstream == NULL) /* Its level has had its turn in this round. */
+    if (level > reading->level) /* Its level has had its turn in this round. */
         runtime_wake_by(reading->runtime, reading->runtime->now_us);
-    *failed = !start_job(reading, err);
-    return !*failed;
+    return state;
 }
 
-static bool follow_view(Reading *reading, size_t queued, Error *err)
+static BarrierState await_common_cut(const Reading *reading, Error *err)
 {
-    reading->job->input_complete = query_has_finished(reading->upstream);
+    const InputList *inputs = &reading->inputs;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].source != NULL && inputs->items[i].source->topic->extent_wanted)
+            return BARRIER_WAITING;
+    const Query *blocker = NULL;
+    Commonality commonality = inputs_commonality(inputs->items, inputs->count, true, &blocker);
+    if (commonality != CUT_IS_BLOCKED)
+        return commonality == CUT_IS_COMMON ? BARRIER_PASSED : BARRIER_WAITING;
+    error_set(err, SQLSTATE_WRONG_STATE,
+              "the relations cannot be read at one point in time: query \"%s\" is %s",
+              blocker->name, query_state_name(blocker->state));
+    error_hint(err, "start that query, or read its view by itself");
+    return BARRIER_FAILED;
+}
+
+/* Passes once the job exists, and this is its level. */
+static BarrierState await_turn(Reading *reading, int level, Error *err)
+{
+    reading->level = 0;
+    for (size_t i = 0; i < reading->inputs.count; i++)
+        if (reading->inputs.items[i].upstream != NULL)
+            reading->level = MAX(reading->level, reading->inputs.items[i].upstream->level + 1);
+    BarrierState state =
+        reading->barrier == NULL ? BARRIER_PASSED : await_barrier(reading, level, err);
+    if (state != BARRIER_PASSED)
+        return state;
+    if (reading->request.plan == NULL)
+        tell_client(reading, NULL, READING_DONE, NULL);
+    if (reading->over || level != reading->level)
+        return BARRIER_WAITING;
+    if (reading->job != NULL || (state = await_common_cut(reading, err)) != BARRIER_PASSED)
+        return state;
+    return start_job(reading, err) ? BARRIER_PASSED : BARRIER_FAILED;
+}
+
+static bool follow_view(const Reading *reading, const Input *input, size_t queued, Error *err)
+{
     if (!reading->job->started)
         return true;
     if (queued > reading->backlog_limit) {
         error_set(err, SQLSTATE_OUT_OF_MEMORY, "the client fell too far behind the view's changes");
         return error_hint(err, "fetch rows sooner, or follow a changelog made from the view");
     }
-    return !reading->request.strict || view_check_maintained(reading->upstream, err);
+    return !reading->request.strict || view_check_maintained(input->upstream, err);
 }
 
 static bool wants_step(Reading *reading, int level, Error *err, bool *failed)
 {
-    if (reading->job == NULL && !pass_barrier(reading, level, err, failed))
-        return false;
-    if (level != (reading->upstream == NULL ? 0 : reading->upstream->level + 1))
+    BarrierState turn = await_turn(reading, level, err);
+    *failed = turn == BARRIER_FAILED;
+    if (turn != BARRIER_PASSED)
         return false;
     size_t queued = queued_size(reading);
-    if (reading->job->setup.input != NULL)
-        *failed = !follow_view(reading, queued, err);
-    else if (queued >= QUEUE_SIZE)
-        return false;
-    else if (reading->source != NULL)
-        *failed = !source_refresh(reading->source, false, err);
-    return !*failed && job_has_work(reading->job);
+    bool follows_view = false;
+    for (size_t i = 0; i < reading->inputs.count && !*failed; i++) {
+        const Input *input = &reading->inputs.items[i];
+        follows_view = follows_view || input->view != NULL;
+        if (input->source != NULL)
+            *failed = !source_refresh(input->source, err);
+        else if (input->view != NULL)
+            *failed = !follow_view(reading, input, queued, err);
+    }
+    reading->job->pauses_topics = queued >= QUEUE_SIZE;
+    return !*failed && (follows_view || queued < QUEUE_SIZE) && job_has_work(reading->job);
 }
 
 Job *reading_prepare(Reading *reading, int level)

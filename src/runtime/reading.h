@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "exec/dataflow.h"
 #include "runtime/runtime.h"
 
 /* Turns result rows into the bytes that a front end sends. `encode` runs on several workers at
@@ -14,13 +15,10 @@ typedef struct RowEncoder {
 /* All that it points to stays valid until `closed` has run. */
 typedef struct ReadingRequest {
     const Plan *plan;
-    const Value *parameters;
+    /* sys.dead_letters needs no rows here: it is planned as a snapshot of its topic. */
+    Bindings bindings;
     FunctionContext context;
     bool strict; /* read_consistency. */
-    /* For a plan that scans a RELATION_SYSTEM: its rows, one after the other, with every column.
-     * sys.dead_letters is not among those: it is planned as a snapshot of its topic. */
-    const Value *system_rows;
-    size_t system_row_count;
     RowEncoder encoder;
     Callback wake;   /* Runs on any thread when reading_take() may have news. */
     Callback closed; /* Runs on any thread, once, after reading_close(). Nothing runs after it. */

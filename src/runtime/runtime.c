@@ -59,6 +59,7 @@ static void run_level(Stepper *self, int level)
 static void run_round(Stepper *self)
 {
     Runtime *runtime = self->runtime;
+    topics_take_cut(runtime->topics);
     int deepest = 0;
     for (size_t i = 0; i < runtime->queries.count; i++)
         deepest = MAX(deepest, runtime->queries.items[i]->level);
@@ -73,16 +74,15 @@ static void run_round(Stepper *self)
 }
 
 /* Retention spares what a query has yet to commit. */
-static void hold_input(const Query *query)
+static void hold_input(const Query *query, const Input *input)
 {
-    if (query->source_topic_id == 0 || query->state == QUERY_TERMINATED ||
-        query->state == QUERY_COMPLETED)
+    if (input->topic_id == 0 || query->state == QUERY_TERMINATED || query->state == QUERY_COMPLETED)
         return;
     Error ignored;
-    OpenTopic *topic = topics_acquire_id(query->runtime->topics, query->source_topic_id, &ignored);
+    OpenTopic *topic = topics_acquire_id(query->runtime->topics, input->topic_id, &ignored);
     if (topic == NULL)
         return;
-    const SourcePartitionList *partitions = &query->source->partitions;
+    const SourcePartitionList *partitions = &input->source->partitions;
     if (partitions->count == 0)
         open_topic_hold(topic, -1, 0);
     for (size_t i = 0; i < partitions->count; i++)
@@ -94,8 +94,10 @@ static void tick(Stepper *self)
 {
     Runtime *runtime = self->runtime;
     for (size_t i = 0; i < runtime->queries.count; i++) {
-        query_measure_rates(runtime->queries.items[i], runtime->now_us - self->last_tick_us);
-        hold_input(runtime->queries.items[i]);
+        Query *query = runtime->queries.items[i];
+        query_measure_rates(query, runtime->now_us - self->last_tick_us);
+        for (size_t j = 0; j < query->inputs.count; j++)
+            hold_input(query, &query->inputs.items[j]);
     }
     topics_tend(runtime->topics);
     if (self->holds_memory && !self->stepped_since_tick) {
@@ -135,6 +137,29 @@ typedef struct Following {
     const CatalogSnapshot *snapshot;
 } Following;
 
+static Query *find_query(const Runtime *runtime, const char *first_id)
+{
+    for (size_t i = 0; i < runtime->queries.count; i++)
+        if (strcmp(runtime->queries.items[i]->first_id, first_id) == 0)
+            return runtime->queries.items[i];
+    return NULL;
+}
+
+static void adopt_entry(const Following *following, const QueryEntry *entry)
+{
+    Runtime *runtime = following->runtime;
+    Query *query = entry->first_id == NULL ? NULL : find_query(runtime, entry->first_id);
+    if (query == NULL) {
+        query = query_create(runtime, entry->first_id == NULL ? entry->id : entry->first_id);
+        if (following->recovery != NULL)
+            recovery_apply(following->recovery, query);
+        pthread_mutex_lock(&runtime->status_lock);
+        list_push(&runtime->queries, query);
+        pthread_mutex_unlock(&runtime->status_lock);
+    }
+    query_follow_entry(query, following->snapshot, entry);
+}
+
 static void follow_catalog(void *context)
 {
     const Following *following = context;
@@ -143,29 +168,17 @@ static void follow_catalog(void *context)
     runtime->now_us = clock_steady_us();
     runtime->dead_letters_id = snapshot->dead_letters->id;
 
-    /* Readers first: they let go of a view before it is freed. */
-    for (size_t i = runtime->queries.count; i-- > 0;) {
-        Query *query = runtime->queries.items[i];
-        const QueryEntry *entry = snapshot_query_by_id(snapshot, query->id);
-        if (entry != NULL) {
-            query_follow_catalog(query, snapshot, entry);
-            continue;
-        }
-        pthread_mutex_lock(&runtime->status_lock);
-        list_remove(&runtime->queries, i);
-        pthread_mutex_unlock(&runtime->status_lock);
-        query_abandon(query);
-        query_release(query);
+    for (size_t i = 0; i < runtime->queries.count; i++) {
+        const QueryEntry *entry = snapshot_query_by_id(snapshot, runtime->queries.items[i]->id);
+        if (!entry->replaced)
+            query_follow_entry(runtime->queries.items[i], snapshot, entry);
     }
-    for (size_t i = runtime->queries.count; i < snapshot->queries.count; i++) {
-        Query *query = query_create(runtime, snapshot->queries.items[i]->id);
-        if (following->recovery != NULL)
-            recovery_apply(following->recovery, query);
-        query_follow_catalog(query, snapshot, snapshot->queries.items[i]);
-        pthread_mutex_lock(&runtime->status_lock);
-        list_push(&runtime->queries, query);
-        pthread_mutex_unlock(&runtime->status_lock);
-    }
+    for (; runtime->known_entries < snapshot->queries.count; runtime->known_entries++)
+        if (!snapshot->queries.items[runtime->known_entries]->replaced)
+            adopt_entry(following, snapshot->queries.items[runtime->known_entries]);
+    runtime->last_visit++;
+    for (size_t i = 0; i < runtime->queries.count; i++)
+        query_follow_definition(runtime->queries.items[i], snapshot);
     if (following->recovery != NULL)
         commit_sweep(runtime);
 }
@@ -184,24 +197,6 @@ static void synchronize(void *context)
 void runtime_sync(Runtime *runtime)
 {
     synchronize(&(Following){runtime});
-}
-
-const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena, Error *err)
-{
-    const PlanNode *scan = plan_source(plan);
-    if (scan->kind != PLAN_SCAN_TOPIC)
-        return "{}";
-    OpenTopic *topic = topics_acquire(runtime, scan->scan.relation->topic, err);
-    json_t *bounds =
-        topic == NULL ? NULL : source_fix_bounds(topic->topic, &scan->scan.options, err);
-    topics_release(topic);
-    if (bounds == NULL)
-        return NULL;
-    char *text = json_dumps(bounds, JSON_COMPACT);
-    const char *kept = arena_strdup(arena, text);
-    free(text);
-    json_decref(bounds);
-    return kept;
 }
 
 Runtime *runtime_start(const RuntimeConfig *config, Catalog *catalog, Error *err)
@@ -243,7 +238,10 @@ void runtime_stop(Runtime *runtime)
     mailbox_post(runtime->mailbox, begin_stopping, runtime);
     pthread_join(runtime->stepper, NULL);
     committer_close(runtime->committer);
-    for (size_t i = runtime->queries.count; i-- > 0;)
+    for (size_t i = 0; i < runtime->queries.count; i++)
+        query_drop_job(
+            runtime->queries.items[i]); /* A job may hold the queries that it waits for. */
+    for (size_t i = 0; i < runtime->queries.count; i++)
         query_release(runtime->queries.items[i]);
     /* On the catalog thread, so that it follows the last of the stepper's requests. */
     mailbox_call(catalog_mailbox(runtime->catalog), destroy_topics, runtime->topics);

@@ -28,6 +28,14 @@ void runtime_sync(Runtime *runtime);
 MUST_CHECK const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena,
                                           Error *err);
 
+/* The same, from where a terminated query left off in the same topics. Thread: catalog. */
+MUST_CHECK const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan,
+                                             const QueryEntry *terminated, Arena *arena,
+                                             Error *err);
+/* Fails if retention has removed any record from the query's start on. Thread: catalog. */
+MUST_CHECK bool runtime_check_replayable(Runtime *runtime, const QueryEntry *query, Arena *arena,
+                                         Error *err);
+
 typedef struct SourcePosition {
     int64_t relation_id;
     const char *partition;

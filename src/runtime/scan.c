@@ -7,35 +7,62 @@
 #define CHUNK_SIZE (256 * KIB)
 /* Less input than this is done sooner than another worker could be woken. */
 #define SMALLEST_SHARED_INPUT (64 * KIB)
+/* A lag, in positions. */
+#define SHARED_WHATEVER_THE_PACE BATCH_ROWS
+
+bool scan_admits(const Scan *scan, const Job *job, const Input *input)
+{
+    Subscriber leader = scan->subscribers.items[0];
+    const Source *source = input->source;
+    if (leader.input->relation_id != input->relation_id ||
+        !source_is_level_with(leader.input->source, source))
+        return false;
+    if (input->until != NULL || leader.input->until != NULL)
+        return input->until != NULL && leader.input->until != NULL &&
+               memcmp(input->until, leader.input->until,
+                      source->partitions.count * sizeof(int64_t)) == 0;
+    /* On a backlog, a slow query must not hold up a fast one, and a client that can take a large
+     * transaction in parts must not be made to take it whole. */
+    return source_lag(source) <= SHARED_WHATEVER_THE_PACE ||
+           (leader.job->splittable == job->splittable &&
+            leader.job->step_size / 8 < job->step_size &&
+            job->step_size / 8 < leader.job->step_size);
+}
 
 bool scan_prepare(Scan *scan, Arena *arena, Error *err)
 {
-    const Job *leader = scan->jobs.items[0];
-    const RuntimeConfig *config = &leader->runtime->config;
+    Subscriber leader = scan->subscribers.items[0];
+    const RuntimeConfig *config = &leader.job->runtime->config;
     size_t size = SIZE_MAX;
     bool splittable = true;
-    scan->wanted = ARENA_ARRAY(arena, bool, leader->layout.column_count);
-    for (size_t i = 0; i < scan->jobs.count; i++) {
-        const Job *job = scan->jobs.items[i];
-        size = MIN(size, job->step_size);
-        splittable = splittable && job->splittable;
-        for (int column = 0; column < leader->layout.column_count; column++)
-            scan->wanted[column] |= job->wanted[column];
+    scan->wanted = ARENA_ARRAY(arena, bool, leader.input->layout.column_count);
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        const Subscriber *subscriber = &scan->subscribers.items[i];
+        size = MIN(size, subscriber->job->step_size);
+        splittable = splittable && subscriber->job->splittable;
+        for (int column = 0; column < leader.input->layout.column_count; column++)
+            scan->wanted[column] |= subscriber->input->wanted[column];
     }
 
+    const Source *source = leader.input->source;
+    const int64_t *until = leader.input->until;
     size_t chunk_size =
         MIN(CHUNK_SIZE * config->batch_rows / BATCH_ROWS, size / (size_t)config->workers);
-    if (!source_cut(leader->setup.source, size, chunk_size, splittable, arena, &scan->chunks, err))
+    Cut cut =
+        cut_begin(source, until != NULL ? until : source_goals(source, arena), chunk_size, arena);
+    if (!cut_fill(&cut, until != NULL ? SIZE_MAX : size, err) ||
+        (!splittable && !cut_finish_transactions(&cut, err)))
         return false;
-    size_t taken = 0;
-    for (size_t i = 0; i < scan->chunks.count; i++)
-        taken += scan->chunks.items[i].size;
-    bool small = taken < SMALLEST_SHARED_INPUT && size >= SMALLEST_SHARED_INPUT;
-    scan->lane_count = job_lane_count(leader, !small);
+    scan->chunks = cut.chunks;
+    bool small = cut.size < SMALLEST_SHARED_INPUT && size >= SMALLEST_SHARED_INPUT;
+    scan->lane_count = job_lane_count(leader.job, !small);
 
-    scan->times = ARENA_ARRAY(arena, ChunkTimes, scan->jobs.count * scan->chunks.count);
-    for (size_t i = 0; i < scan->jobs.count * scan->chunks.count; i++)
-        scan->times[i] = chunk_times_none();
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        ChunkTimes *times = ARENA_ARRAY(arena, ChunkTimes, scan->chunks.count);
+        scan->subscribers.items[i].times = times;
+        for (size_t j = 0; j < scan->chunks.count; j++)
+            times[j] = chunk_times_none();
+    }
     return true;
 }
 
@@ -68,7 +95,8 @@ static Vector record_times(const Batch *batch, Arena *arena)
 static bool event_times(Job *job, Lane *lane, const Batch *batch, const Vector *stamps, Vector *out,
                         uint8_t **dropped, Error *err)
 {
-    int index = job->scan->scan.time_column;
+    const Input *input = ((const RecordOrigin *)batch->origin)->input;
+    int index = input->scan->scan.time_column;
     *out = index < 0 ? *stamps : batch->columns[index];
     bool in_ms = out->type == TYPE_BIGINT;
     out->type = TYPE_TIMESTAMP;
@@ -89,7 +117,7 @@ static bool event_times(Job *job, Lane *lane, const Batch *batch, const Vector *
         if (batch_weight(batch, row) < 0) /* A tombstone has only its key. */
             continue;
         error_set(err, absent ? SQLSTATE_NULL_NOT_ALLOWED : SQLSTATE_DATETIME_OVERFLOW,
-                  "field \"%s\": the event time is %s", job->layout.columns[index].name,
+                  "field \"%s\": the event time is %s", input->layout.columns[index].name,
                   absent ? "missing or NULL" : "out of range for epoch milliseconds");
         if (!dead_letters_reject(job, lane, batch, row, REJECT_UNDECODABLE, err))
             return false;
@@ -104,16 +132,17 @@ static void note_times(const Job *job, const Batch *timed, ChunkTimes *times)
     const Vector *stamps = &timed->columns[timed->column_count - 2];
     const Vector *events = &timed->columns[timed->column_count - 1];
     const int64_t *events_us = events->values;
+    const Input *input = ((const RecordOrigin *)timed->origin)->input;
     times->differs_from_stamps =
         times->differs_from_stamps ||
         memcmp(stamps->values, events_us, timed->count * sizeof(int64_t)) != 0;
-    if (timed->weights == NULL || job->scan->scan.time_column < 0) {
-        chunk_times_add(times, job->setup.source, job->step->now_us, events_us, timed->count);
+    if (timed->weights == NULL || input->scan->scan.time_column < 0) {
+        chunk_times_add(times, input->source, job->step->now_us, events_us, timed->count);
         return;
     }
     for (uint32_t row = 0; row < timed->count; row++)
         if (timed->weights[row] > 0) /* A tombstone's stamp may be of another clock. */
-            chunk_times_add(times, job->setup.source, job->step->now_us, &events_us[row], 1);
+            chunk_times_add(times, input->source, job->step->now_us, &events_us[row], 1);
 }
 
 static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigin *origin,
@@ -126,7 +155,7 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
     counters->skipped_tombstones += decoded->skipped_tombstones;
 
     /* The scan's columns, then the two times. */
-    int count = job->scan->column_count;
+    int count = origin->input->scan->column_count;
     Vector *columns = ARENA_ARRAY(lane->scratch, Vector, count + 2);
     Vector *stamps = &columns[count];
     Vector *events = &columns[count + 1];
@@ -136,7 +165,7 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
         !event_times(job, lane, &batch, stamps, events, &dropped, err))
         return false;
     for (int i = 0; i < count; i++) {
-        int index = job->scan->scan.columns[i];
+        int index = origin->input->scan->scan.columns[i];
         columns[i] = index >= 0                 ? batch.columns[index]
                      : index == SCAN_EVENT_TIME ? *events
                                                 : *stamps;
@@ -146,37 +175,51 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
     batch = batch_without(&batch, dropped, lane->scratch);
     note_times(job, &batch, times);
     batch.column_count = count;
-    return dataflow_push(job->flow, lane, &batch, err);
+    return dataflow_push(job->flow, (size_t)(origin->input - job->inputs), lane, &batch, err);
 }
 
-static Decoded decode(Job *job, int lane, const RecordOrigin *origin, uint32_t count,
-                      const bool *wanted, Arena *arena)
+typedef struct Slab {
+    size_t chunk;
+    const Record *records;
+    uint32_t count;
+} Slab;
+
+static Decoded decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena)
 {
-    if (job->decoders[lane] == NULL)
-        job->decoders[lane] = job->format->create_decoder(&job->layout);
+    if (input->decoders[lane] == NULL)
+        input->decoders[lane] = input->format->create_decoder(&input->layout);
     Decoded decoded = {0};
-    job->format->decode(job->decoders[lane], origin->records, count, wanted, arena, &decoded);
+    input->format->decode(input->decoders[lane], slab.records, slab.count, wanted, arena, &decoded);
     return decoded;
 }
 
-static void run_batch(const Scan *scan, Lane *lanes, size_t chunk, const RecordOrigin *origin,
-                      uint32_t count)
+static bool wants_rows(const Subscriber *subscriber, Lane *lane)
+{
+    return !lane->satisfied && job_lane_is_live(subscriber->job, lane);
+}
+
+static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
 {
     Arena *scratch = lanes[0].scratch;
-    int index = lanes[0].index;
-    Decoded shared = decode(scan->jobs.items[0], index, origin, count, scan->wanted, scratch);
-    for (size_t i = 0; i < scan->jobs.count; i++) {
-        Job *job = scan->jobs.items[i];
-        if (lanes[i].satisfied || !job_lane_is_live(job, &lanes[i]))
+    int lane = lanes[0].index;
+    const Subscriber *subscribers = scan->subscribers.items;
+    Decoded shared = decode(subscribers[0].input, lane, slab, scan->wanted, scratch);
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        Job *job = subscribers[i].job;
+        Input *input = subscribers[i].input;
+        if (!wants_rows(&subscribers[i], &lanes[i]))
             continue;
         ArenaMark mark = arena_mark(scratch);
+        int64_t started_us = clock_steady_us();
         /* A fault in a column that only others read must not touch this job. */
-        Decoded own = shared.bad.count > 0 && scan->jobs.count > 1
-                          ? decode(job, index, origin, count, job->wanted, scratch)
+        Decoded own = shared.bad.count > 0 && scan->subscribers.count > 1
+                          ? decode(input, lane, slab, input->wanted, scratch)
                           : shared;
+        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.records};
         Error err;
-        if (!feed(job, &lanes[i], &own, origin, &scan->times[i * scan->chunks.count + chunk], &err))
+        if (!feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
             job_fail_lane(job, &lanes[i], &err);
+        job->lanes[lane].busy_us += clock_steady_us() - started_us;
         arena_rewind(scratch, mark);
     }
 }
@@ -184,53 +227,69 @@ static void run_batch(const Scan *scan, Lane *lanes, size_t chunk, const RecordO
 /* Returns whether any job wants more. */
 static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
 {
-    const Job *leader = scan->jobs.items[0];
-    const Chunk *chunk = &scan->chunks.items[index];
-    Topic *topic = leader->setup.source->topic->topic;
+    const Subscriber *subscribers = scan->subscribers.items;
+    Topic *topic = subscribers[0].input->source->topic->topic;
     Arena *scratch = lanes[0].scratch;
-    uint32_t batch_rows = leader->runtime->config.batch_rows;
+    uint32_t batch_rows = subscribers[0].job->runtime->config.batch_rows;
     ChunkRecords read;
     Error err;
-    bool ok = topic->store->class->read(topic, chunk, scratch, &read, &err);
+    bool ok = topic->store->class->read(topic, &scan->chunks.items[index], scratch, &read, &err);
     for (size_t at = 0; ok && at < read.count; at += batch_rows) {
         ArenaMark mark = arena_mark(scratch);
-        run_batch(scan, lanes, index, &(RecordOrigin){chunk->partition, &read.records[at]},
-                  (uint32_t)MIN(read.count - at, batch_rows));
+        run_slab(scan, lanes,
+                 (Slab){index, &read.records[at], (uint32_t)MIN(read.count - at, batch_rows)});
         arena_rewind(scratch, mark);
     }
 
     bool wanted = false;
-    for (size_t i = 0; i < scan->jobs.count; i++) {
-        if (lanes[i].satisfied || !job_lane_is_live(scan->jobs.items[i], &lanes[i]))
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        if (!wants_rows(&subscribers[i], &lanes[i]))
             continue;
         if (!ok) {
-            job_fail_lane(scan->jobs.items[i], &lanes[i], &err);
+            job_fail_lane(subscribers[i].job, &lanes[i], &err);
             continue;
         }
-        ChunkTimes *times = &scan->times[i * scan->chunks.count + index];
-        times->carried_us = read.watermark_us;
-        times->all_watermarked = read.all_watermarked;
+        subscribers[i].times[index].carried_us = read.watermark_us;
+        subscribers[i].times[index].all_watermarked = read.all_watermarked;
         wanted = true;
     }
     return wanted;
 }
 
+static int64_t total_busy_us(const Scan *scan, int lane)
+{
+    int64_t busy_us = 0;
+    for (size_t i = 0; i < scan->subscribers.count; i++)
+        busy_us += scan->subscribers.items[i].job->lanes[lane].busy_us;
+    return busy_us;
+}
+
 void scan_run(const Scan *scan, int lane, Worker *worker)
 {
-    Lane *lanes = ARENA_ARRAY(&worker->scratch, Lane, scan->jobs.count);
-    for (size_t i = 0; i < scan->jobs.count; i++)
+    size_t count = scan->subscribers.count;
+    Lane *lanes = ARENA_ARRAY(&worker->scratch, Lane, count);
+    for (size_t i = 0; i < count; i++)
         lanes[i] = (Lane){lane, &worker->scratch, &worker->step_arena};
 
+    int64_t shared_us = total_busy_us(scan, lane) - clock_steady_us();
     Share share = share_of(scan->chunks.count, lane, scan->lane_count);
     ArenaMark mark = arena_mark(&worker->scratch);
     for (size_t chunk = share.from; chunk < share.to && run_chunk(scan, lanes, chunk); chunk++)
         arena_rewind(&worker->scratch, mark);
+
+    /* What the jobs did not spend by themselves went into reading and decoding, which they share.
+     */
+    shared_us = MAX(shared_us + clock_steady_us() - total_busy_us(scan, lane), 0);
+    for (size_t i = 0; i < count; i++)
+        scan->subscribers.items[i].job->lanes[lane].busy_us += shared_us / (int64_t)count;
 }
 
-void scan_pass(const Scan *scan, size_t job_index)
+void scan_pass(const Scan *scan)
 {
-    const Job *job = scan->jobs.items[job_index];
-    for (size_t i = 0; i < scan->chunks.count; i++)
-        source_pass_chunk(job->setup.source, &scan->chunks.items[i],
-                          &scan->times[job_index * scan->chunks.count + i], job->runtime->now_us);
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        const Subscriber *subscriber = &scan->subscribers.items[i];
+        for (size_t j = 0; j < scan->chunks.count; j++)
+            source_pass_chunk(subscriber->input->source, &scan->chunks.items[j],
+                              &subscriber->times[j], subscriber->job->runtime->now_us);
+    }
 }

@@ -60,22 +60,20 @@ static bool find_start(Topic *topic, int index, const Partition *found,
     UNREACHABLE();
 }
 
-json_t *source_fix_bounds(Topic *topic, const SourceOptions *options, Error *err)
+json_t *source_fix_bounds(Topic *topic, const Extent *extent, const SourceOptions *options,
+                          Error *err)
 {
-    Arena arena = {0};
-    Extent extent;
     Source *source = NEW(Source);
     source->watermark_us = NO_TIME;
-    bool ok = topic->store->class->extent(topic, &arena, &extent, err);
-    for (int i = 0; ok && i < extent.count; i++) {
-        const Partition *found = &extent.partitions[i];
+    bool ok = true;
+    for (int i = 0; ok && i < extent->count; i++) {
+        const Partition *found = &extent->partitions[i];
         list_push(&source->partitions,
                   new_partition(found, options->bounded ? found->end + found->pending : INT64_MAX));
         ok = find_start(topic, i, found, options, &source->partitions.items[i].position, err);
     }
     json_t *saved = ok ? source_save(source) : NULL;
     source_destroy(source);
-    arena_deinit(&arena);
     return saved;
 }
 
@@ -177,15 +175,14 @@ void source_note_commit(Source *source)
 void source_attach_take(Source *source, OpenTopic *topic)
 {
     source->topic = topic;
-    topic->reader_count++;
+    open_topic_watch_take(topic);
 }
 
 void source_detach(Source *source)
 {
     if (source->topic == NULL)
         return;
-    source->topic->reader_count--;
-    topics_release(source->topic);
+    open_topic_unwatch(source->topic);
     source->topic = NULL;
 }
 
@@ -237,14 +234,15 @@ static bool follow_partition(Source *source, SourcePartition *partition, const P
     return true;
 }
 
-bool source_refresh(Source *source, bool force, Error *err)
+bool source_refresh(Source *source, Error *err)
 {
-    OpenTopic *open = source->topic;
-    if (!open_topic_refresh(open, force, err))
-        return false;
-    if (source->extent_number == open->extent_number)
+    const OpenTopic *open = source->topic;
+    if (open->extent_wanted || source->extent_number == open->extent_number)
         return true;
-
+    if (open->extent_failure != NULL) {
+        *err = *open->extent_failure;
+        return false;
+    }
     for (int i = 0; i < open->extent.count; i++) {
         const Partition *found = &open->extent.partitions[i];
         if ((size_t)i == source->partitions.count)
@@ -290,75 +288,26 @@ bool source_is_level_with(const Source *source, const Source *other)
     return true;
 }
 
-typedef struct Cut {
-    const Source *source;
-    size_t chunk_size, size;
-    int64_t *positions;
-    int64_t *expected_us; /* The event time that each partition should have reached by then. */
-    Arena *arena;
-    ChunkList *chunks;
-} Cut;
-
-static bool add_chunk(Cut *cut, int index, int64_t until, Error *err)
+int64_t *source_positions(const Source *source, Arena *arena)
 {
-    Topic *topic = cut->source->topic->topic;
-    Chunk chunk;
-    if (!topic->store->class->chunk(topic, index, cut->positions[index], until, cut->chunk_size,
-                                    &chunk, err))
-        return false;
-    list_push_in(cut->arena, cut->chunks, chunk);
-    cut->positions[index] = chunk.to;
-    cut->size += MAX(chunk.size, 1);
-
-    /* One chunk is enough to learn the time of a partition that has never been read. */
-    const SourcePartition *partition = &cut->source->partitions.items[index];
-    int64_t *expected_us = &cut->expected_us[index];
-    *expected_us = partition->highest_us == NO_TIME ? INT64_MAX : *expected_us + partition->pace_us;
-    return true;
+    int64_t *positions = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++)
+        positions[i] = source->partitions.items[i].position;
+    return positions;
 }
 
-static int furthest_behind(const Cut *cut)
+int64_t *source_goals(const Source *source, Arena *arena)
 {
-    int best = -1;
-    for (size_t i = 0; i < cut->source->partitions.count; i++)
-        if (cut->positions[i] < source_partition_goal(&cut->source->partitions.items[i]) &&
-            (best < 0 || cut->expected_us[i] < cut->expected_us[best]))
-            best = (int)i;
-    return best;
+    int64_t *goals = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++)
+        goals[i] = source_partition_goal(&source->partitions.items[i]);
+    return goals;
 }
 
-static bool finish_transactions(Cut *cut, Error *err)
+bool source_has_reached(const Source *source, const int64_t *positions, size_t count)
 {
-    Topic *topic = cut->source->topic->topic;
-    const SourcePartitionList *partitions = &cut->source->partitions;
-    int64_t *aligned = arena_copy(cut->arena, cut->positions, partitions->count * sizeof *aligned);
-    if (!topic->store->class->align(topic, aligned, err))
-        return false;
-    for (size_t i = 0; i < partitions->count; i++) {
-        int64_t until = MIN(aligned[i], source_partition_goal(&partitions->items[i]));
-        while (cut->positions[i] < until)
-            if (!add_chunk(cut, (int)i, until, err))
-                return false;
-    }
-    return true;
-}
-
-bool source_cut(const Source *source, size_t size, size_t chunk_size, bool splittable, Arena *arena,
-                ChunkList *out, Error *err)
-{
-    const SourcePartitionList *partitions = &source->partitions;
-    Cut cut = {source, chunk_size, .arena = arena, .chunks = out};
-    cut.positions = ARENA_ARRAY(arena, int64_t, partitions->count);
-    cut.expected_us = ARENA_ARRAY(arena, int64_t, partitions->count);
-    for (size_t i = 0; i < partitions->count; i++) {
-        cut.positions[i] = partitions->items[i].position;
-        cut.expected_us[i] = partitions->items[i].highest_us;
-    }
-
-    int next;
-    while ((next = furthest_behind(&cut)) >= 0 && cut.size < size)
-        if (!add_chunk(&cut, next, source_partition_goal(&partitions->items[next]), err))
+    for (size_t i = 0; i < count; i++)
+        if (source->partitions.items[i].position < positions[i])
             return false;
-    return next < 0 || splittable || source->topic->topic->store->class->align == NULL ||
-           finish_transactions(&cut, err);
+    return true;
 }

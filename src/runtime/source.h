@@ -1,11 +1,10 @@
 /* One reader's place in a topic: a position and an event-time clock for each partition. */
 #pragma once
 
+#include "exec/dataflow.h"
 #include "runtime/open_topic.h"
 
 #include <jansson.h>
-
-#define NO_TIME INT64_MIN
 
 typedef struct SourcePartition {
     char *name;
@@ -43,10 +42,9 @@ typedef struct Source {
     uint64_t extent_number;
 } Source;
 
-typedef List(Chunk) ChunkList;
-
-/* Where the options say to start and end in the topic as it is now. Thread: any but loop. */
-MUST_CHECK json_t *source_fix_bounds(Topic *topic, const SourceOptions *options, Error *err);
+/* Where the options say to start and end in a topic of this extent. Thread: any but loop. */
+MUST_CHECK json_t *source_fix_bounds(Topic *topic, const Extent *extent,
+                                     const SourceOptions *options, Error *err);
 /* From bounds or a checkpoint. */
 Source *source_create(const json_t *saved);
 /* Accepts NULL. */
@@ -57,8 +55,21 @@ void source_note_commit(Source *source);
 
 void source_attach_take(Source *source, OpenTopic *topic);
 void source_detach(Source *source);
-/* Learns where the partitions end now. Fails if records that it has yet to read are gone. */
-MUST_CHECK bool source_refresh(Source *source, bool force, Error *err);
+/* Takes in the round's extent. Fails if records that it has yet to read are gone. */
+MUST_CHECK bool source_refresh(Source *source, Error *err);
+
+/* Whether it knows where its partitions end in this round. */
+static inline bool source_is_current(const Source *source)
+{
+    return source->topic != NULL && !source->topic->extent_wanted &&
+           source->extent_number == source->topic->extent_number;
+}
+
+/* Whether its topic is in the local store, whose transactions span topics. */
+static inline bool source_is_local(const Source *source)
+{
+    return source->topic != NULL && source->topic->topic->store->class->owns_topics;
+}
 
 /* How far it can read now. */
 static inline int64_t source_partition_goal(const SourcePartition *partition)
@@ -70,7 +81,8 @@ int64_t source_lag(const Source *source);
 bool source_has_ended(const Source *source);
 /* Whether one cut would serve both. */
 bool source_is_level_with(const Source *source, const Source *other);
-/* Chunks of about `size` bytes in all, from the partitions that are furthest behind in event time.
- * Unless `splittable`, the cut then grows to the end of a transaction. */
-MUST_CHECK bool source_cut(const Source *source, size_t size, size_t chunk_size, bool splittable,
-                           Arena *arena, ChunkList *out, Error *err);
+/* For each partition. */
+int64_t *source_positions(const Source *source, Arena *arena);
+int64_t *source_goals(const Source *source, Arena *arena);
+/* Whether it has read as far as these positions, which are for its first `count` partitions. */
+bool source_has_reached(const Source *source, const int64_t *positions, size_t count);

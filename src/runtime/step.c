@@ -1,5 +1,6 @@
 #include "runtime/step.h"
 
+#include "runtime/query.h"
 #include "runtime/scan.h"
 
 /* Everything that waits for the stepper waits for a step, so steps are sized to take this long. */
@@ -24,14 +25,22 @@ typedef struct Rewind {
     SourcePartition *partitions;
 } Rewind;
 
+/* A job's part in the step. */
+typedef struct Turn {
+    int lane_count;
+    int next_phase;
+    const Error *failure; /* Before it has lanes. */
+    Rewind *rewinds;      /* For each input. */
+} Turn;
+
 typedef struct Stepping {
     Runtime *runtime;
     const JobList *jobs;
     Arena *arena;
     List(Scan) scans;
+    int phase_count;
     List(Assignment) assignments;
     int stage;
-    Rewind *rewinds; /* For each job. */
 } Stepping;
 
 static const Error *failure_of(const Job *job)
@@ -47,14 +56,6 @@ static void fail_job(Stepping *self, Job *job, const Error *err)
     job_fail_lane(job, &(Lane){.step_arena = self->arena}, err);
 }
 
-static void begin_job(Stepping *self, Job *job, Step step)
-{
-    step.now_us = clock_wall_us();
-    step.row_quota = job->step_size / TYPICAL_ROW_SIZE;
-    job->lanes = ARENA_ARRAY(self->arena, Yield, step.lane_count);
-    job->step = dataflow_begin(job->flow, step, self->arena);
-}
-
 static size_t count_changes(const View *view)
 {
     size_t count = 0;
@@ -63,87 +64,117 @@ static size_t count_changes(const View *view)
     return count;
 }
 
-static void begin_without_scan(Stepping *self, Job *job)
+static bool missed_changes(const Input *input)
 {
-    const View *input = job->setup.input;
-    Step step = {.watermark_before_us = NO_TIME, .watermark_us = NO_TIME, .input = input};
+    return input->view != NULL && input->version != input->view->version_before;
+}
+
+static bool is_narrow(const Job *job, const Input *input)
+{
+    const Bindings *bindings = &job->setup.flow.bindings;
+    return input->scan->scan.lookup != NULL || input->scan->scan.range != NULL ||
+           (bindings->lens_count > 0 && bindings->lenses[0].only_keys != NULL);
+}
+
+/* Returns roughly how many rows the step will read of it. */
+static size_t describe_view(const Job *job, Input *input, bool from_scratch, StepInput *out)
+{
+    *out = (StepInput){NO_TIME, NO_TIME, .caught_up = true, .ended = true, .view = input->view};
+    if (input->view == NULL)
+        return 0;
+    out->ended = !job->setup.flow.plan->continuous || query_has_finished(input->upstream);
+    out->whole = from_scratch || missed_changes(input);
+    if (from_scratch)
+        input->version = -1; /* The operators are emptied, even if the step fails. */
+    if (!out->whole)
+        return count_changes(input->view);
+    return is_narrow(job, input) ? 0 : state_table_size(input->view->table) / TYPICAL_ROW_SIZE;
+}
+
+static void begin_job(Stepping *self, Job *job)
+{
+    Step step = {.now_us = clock_wall_us(),
+                 .from_scratch = job->must_restart,
+                 .row_quota = job->step_size / TYPICAL_ROW_SIZE};
+    step.inputs = ARENA_ARRAY(self->arena, StepInput, job->input_count);
+    for (size_t i = 0; i < job->input_count && !job->setup.flow.mirrors_views; i++)
+        step.from_scratch = step.from_scratch || missed_changes(&job->inputs[i]);
+
     size_t rows = job->has_more ? HEAVY_ROWS : 0;
-    if (input != NULL) {
-        step.input_ended = job->input_complete || !job->setup.flow.plan->continuous;
-        step.from_scratch = job->input_version != input->version_before;
-        if (!step.from_scratch)
-            rows = count_changes(input);
-        else if (job->scan->scan.lookup == NULL)
-            rows = state_table_size(input->table) / TYPICAL_ROW_SIZE;
-        if (step.from_scratch)
-            job->input_version = -1; /* Its operators are emptied, even if the step fails. */
-    } else if (job->scan->kind == PLAN_SCAN_VIEW) {
-        step.input_ended = true; /* A snapshot that has read the view, and is still giving rows. */
+    for (size_t i = 0; i < job->input_count; i++) {
+        const Source *source = job->inputs[i].source;
+        if (source == NULL)
+            rows += describe_view(job, &job->inputs[i], step.from_scratch, &step.inputs[i]);
+        else
+            step.inputs[i].watermark_before_us =
+                job->inputs[i].has_ended ? INT64_MAX : source->watermark_us;
     }
-    step.lane_count = job_lane_count(job, rows >= HEAVY_ROWS);
-    begin_job(self, job, step);
+    step.lane_count = MAX(job->turn->lane_count, job_lane_count(job, rows >= HEAVY_ROWS));
+    job->lanes = ARENA_ARRAY(self->arena, Yield, step.lane_count);
+    job->step = dataflow_begin(job->flow, step, self->arena);
+    if (job->turn->failure != NULL)
+        fail_job(self, job, job->turn->failure);
 }
 
-static void join_scan(Stepping *self, Job *job)
+static void subscribe(Stepping *self, Job *job, Input *input)
 {
-    /* A client that can take a large transaction in parts is not made to take it whole. */
-    bool little = source_lag(job->setup.source) <= BATCH_ROWS;
-    Scan *scan = self->scans.items;
-    for (size_t left = self->scans.count; left > 0; left--, scan++) {
-        const Job *leader = scan->jobs.items[0];
-        if (leader->scan->scan.relation->id == job->scan->scan.relation->id &&
-            (little || leader->splittable == job->splittable) &&
-            source_is_level_with(leader->setup.source, job->setup.source)) {
-            list_push_in(self->arena, &scan->jobs, job);
-            return;
-        }
+    size_t at = 0;
+    while (at < self->scans.count && !scan_admits(&self->scans.items[at], job, input))
+        at++;
+    if (at == self->scans.count)
+        list_push_in(self->arena, &self->scans, (Scan){0});
+    list_push_in(self->arena, &self->scans.items[at].subscribers, ((Subscriber){job, input}));
+}
+
+static void choose_input(Stepping *self, Job *job)
+{
+    Turn *turn = job->turn = ARENA_NEW(self->arena, Turn);
+    turn->rewinds = ARENA_ARRAY(self->arena, Rewind, job->input_count);
+    for (size_t i = 0; i < job->input_count; i++) {
+        const Source *source = job->inputs[i].source;
+        job->inputs[i].until = NULL;
+        if (source != NULL)
+            turn->rewinds[i] =
+                (Rewind){*source, arena_copy(self->arena, source->partitions.items,
+                                             source->partitions.count * sizeof(SourcePartition))};
     }
-    Scan alone = {0};
-    list_push_in(self->arena, &alone.jobs, job);
-    list_push_in(self->arena, &self->scans, alone);
+    /* A new view first takes a step over no records, to have its answer whatever they hold. */
+    if (!job->started && job->setup.flow.result_is_sink)
+        return;
+    Error err;
+    if (job->input_count > 1 && !cut_inputs(job, self->arena, &err))
+        turn->failure = arena_copy(self->arena, &err, sizeof err);
+    for (size_t i = 0; i < job->input_count && turn->failure == NULL; i++)
+        if (job->inputs[i].source != NULL)
+            subscribe(self, job, &job->inputs[i]);
 }
 
-static void begin_on_topic(Stepping *self, Job *job, int lane_count)
-{
-    int64_t watermark_us = job->setup.source->watermark_us;
-    begin_job(self, job, (Step){lane_count, .watermark_before_us = watermark_us});
-}
-
-static void begin_scan(Stepping *self, Scan *scan)
+static void prepare_scan(Stepping *self, Scan *scan)
 {
     Error err;
     bool ok = scan_prepare(scan, self->arena, &err);
-    for (size_t i = 0; i < scan->jobs.count; i++) {
-        begin_on_topic(self, scan->jobs.items[i], ok ? scan->lane_count : 1);
+    if (ok && scan->chunks.count == 0)
+        return;
+    for (size_t i = 0; i < scan->subscribers.count; i++)
+        scan->phase = MAX(scan->phase, scan->subscribers.items[i].job->turn->next_phase);
+    for (size_t i = 0; i < scan->subscribers.count; i++) {
+        Turn *turn = scan->subscribers.items[i].job->turn;
+        turn->next_phase = scan->phase + 1;
+        turn->lane_count = MAX(turn->lane_count, scan->lane_count);
         if (!ok)
-            fail_job(self, scan->jobs.items[i], &err);
+            turn->failure = arena_copy(self->arena, &err, sizeof err);
     }
-    if (!ok)
-        scan->chunks.count = 0;
-    for (int lane = 0; scan->chunks.count > 0 && lane < scan->lane_count; lane++)
-        list_push_in(self->arena, &self->assignments, ((Assignment){.scan = scan, lane}));
+    self->phase_count = MAX(self->phase_count, scan->phase + 1);
 }
 
 static void begin_jobs(Stepping *self)
 {
-    for (size_t i = 0; i < self->jobs->count; i++) {
-        Job *job = self->jobs->items[i];
-        Source *source = job->setup.source;
-        if (source == NULL) {
-            begin_without_scan(self, job);
-            continue;
-        }
-        self->rewinds[i] =
-            (Rewind){*source, arena_copy(self->arena, source->partitions.items,
-                                         source->partitions.count * sizeof(SourcePartition))};
-        /* A new view first takes a step over no rows, to have its answer whatever they hold. */
-        if (!job->started && job->setup.flow.result_is_sink)
-            begin_on_topic(self, job, 1);
-        else
-            join_scan(self, job);
-    }
+    for (size_t i = 0; i < self->jobs->count; i++)
+        choose_input(self, self->jobs->items[i]);
     for (size_t i = 0; i < self->scans.count; i++)
-        begin_scan(self, &self->scans.items[i]);
+        prepare_scan(self, &self->scans.items[i]);
+    for (size_t i = 0; i < self->jobs->count; i++)
+        begin_job(self, self->jobs->items[i]);
 }
 
 static void run_assignments(Stepping *self, Task task)
@@ -161,28 +192,35 @@ static void assign_lanes(Stepping *self, Job *job)
 static void scan_task(void *context, size_t index, Worker *worker)
 {
     Assignment assignment = ((Stepping *)context)->assignments.items[index];
-    const JobList *jobs = &assignment.scan->jobs;
-    int64_t started_us = clock_steady_us();
     scan_run(assignment.scan, assignment.lane, worker);
-    int64_t busy_us = clock_steady_us() - started_us;
-    for (size_t i = 0; i < jobs->count; i++)
-        jobs->items[i]->lanes[assignment.lane].busy_us += busy_us;
 }
 
-static void advance_sources(Stepping *self)
+static void run_scans(Stepping *self)
 {
+    for (int phase = 0; phase < self->phase_count; phase++) {
+        for (const Scan *scan = self->scans.items; scan < self->scans.items + self->scans.count;
+             scan++)
+            for (int lane = 0;
+                 scan->phase == phase && scan->chunks.count > 0 && lane < scan->lane_count; lane++)
+                list_push_in(self->arena, &self->assignments, ((Assignment){.scan = scan, lane}));
+        run_assignments(self, scan_task);
+    }
     for (size_t i = 0; i < self->scans.count; i++)
-        for (size_t j = 0; j < self->scans.items[i].jobs.count; j++)
-            scan_pass(&self->scans.items[i], j);
-    for (size_t i = 0; i < self->jobs->count; i++) {
-        Job *job = self->jobs->items[i];
-        Source *source = job->setup.source;
+        scan_pass(&self->scans.items[i]);
+}
+
+static void describe_progress(Job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++) {
+        Source *source = job->inputs[i].source;
+        StepInput *input = &job->step->inputs[i];
         if (source == NULL)
             continue;
-        source->watermark_us = job->step->watermark_us =
-            source_find_watermark(source, self->runtime);
-        job->step->input_ended = source_has_ended(source);
+        source->watermark_us = input->watermark_us = source_find_watermark(source, job->runtime);
+        input->caught_up = source_is_current(source) && source_lag(source) == 0;
+        input->ended = source_is_current(source) && source_has_ended(source);
     }
+    job->step->holds = job_must_hold(job);
 }
 
 static void stage_task(void *context, size_t index, Worker *worker)
@@ -240,6 +278,8 @@ static void settle(Stepping *self)
 {
     for (size_t i = 0; i < self->jobs->count; i++) {
         Job *job = self->jobs->items[i];
+        if (failure_of(job) == NULL)
+            job->outcome = dataflow_outcome(job->flow, self->arena);
         enforce_memory_limit(self, job);
         if (job->state_size > 0)
             assign_lanes(self, job);
@@ -267,12 +307,11 @@ static void gather_yield(Job *job)
 
 static void adapt_step_size(const Stepping *self, Job *job)
 {
-    const Source *source = job->setup.source;
-    double allowed_us = MAX((double)STEP_TIME_US / (double)MAX(self->scans.count, 1), US_PER_MS);
+    double allowed_us = MAX((double)STEP_TIME_US / (double)self->jobs->count, US_PER_MS / 2.0);
     size_t made = job->yield.output.length + job->yield.dead_letters.length;
     double load = MAX((double)job->yield.busy_us / allowed_us,
                       (double)made / (double)job->setup.output_per_step);
-    bool was_cut = job->has_more || (source != NULL && source_lag(source) > 0);
+    bool was_cut = job->has_more || job_lag(job) > 0;
     if (load > 2)
         job->step_size = MAX((size_t)((double)job->step_size / MIN(load, 16)), SMALLEST_STEP_SIZE);
     else if (was_cut && load < 0.5)
@@ -286,46 +325,60 @@ static void rewind_source(Source *source, const Rewind *rewind)
         source->partitions.items[i] = rewind->partitions[i];
 }
 
-static void end_job(Stepping *self, Job *job, const Rewind *rewind)
+static void keep_step(const Stepping *self, Job *job)
 {
-    gather_yield(job);
-    bool kept = job->yield.failure == NULL;
-    StepOutcome outcome = dataflow_end(job->flow, kept);
+    const StepOutcome *outcome = &job->outcome;
     View *result = job->setup.flow.result;
-    job_measure_state(job);
-    if (!kept) {
-        if (job->setup.source != NULL)
-            rewind_source(job->setup.source, rewind);
-        if (result != NULL)
-            view_end_step(result);
-        return;
-    }
-
-    if (result != NULL && outcome.result_changes > 0)
+    if (result != NULL && outcome->result_changes > 0)
         view_publish(result);
     if (job->setup.flow.result_is_sink)
-        job->yield.counters.records_out = outcome.result_changes;
-    job->yield.counters.records_in += outcome.view_rows_read;
+        job->yield.counters.records_out = outcome->result_changes;
+    job->yield.counters.records_in += outcome->view_rows_read;
     job->started = true;
-    job->has_more = outcome.has_more;
+    job->must_restart = false;
+    job->holds = job->step->holds;
+    job->rebuilding = job->rebuilding && job->holds;
+    job->has_more = outcome->has_more;
+    job->watermark_us = outcome->watermark_us;
+    job->wake_at_us = outcome->wake_at_us;
     adapt_step_size(self, job);
-    if (job->setup.input != NULL)
-        job->input_version = job->setup.input->version;
-    if (job->step->input_ended)
-        job_leave_view(job);
-    if (outcome.finished)
+    for (size_t i = 0; i < job->input_count; i++) {
+        Input *input = &job->inputs[i];
+        if (input->view != NULL)
+            input->version = input->view->version;
+        /* One that may have to start from scratch needs even the views that have ended. */
+        if (job->step->inputs[i].ended && job->setup.query_id == NULL)
+            job_leave_view(input);
+        input->has_ended = job->step->inputs[i].ended;
+    }
+    if (outcome->finished)
         job_finish(job);
+}
+
+static void end_job(const Stepping *self, Job *job)
+{
+    gather_yield(job);
+    if (job->yield.failure == NULL) {
+        keep_step(self, job);
+    } else {
+        for (size_t i = 0; i < job->input_count; i++)
+            if (job->inputs[i].source != NULL)
+                rewind_source(job->inputs[i].source, &job->turn->rewinds[i]);
+        if (job->setup.flow.result != NULL)
+            view_end_step(job->setup.flow.result);
+    }
+    job_measure_state(job);
 }
 
 void step_run(Runtime *runtime, const JobList *jobs)
 {
     Stepping self = {runtime, jobs, &pool_own_worker(runtime->pool)->step_arena};
-    self.rewinds = ARENA_ARRAY(self.arena, Rewind, jobs->count);
     begin_jobs(&self);
-    run_assignments(&self, scan_task);
-    advance_sources(&self);
+    run_scans(&self);
+    for (size_t i = 0; i < jobs->count; i++)
+        describe_progress(jobs->items[i]);
     run_stages(&self);
     settle(&self);
     for (size_t i = 0; i < jobs->count; i++)
-        end_job(&self, jobs->items[i], &self.rewinds[i]);
+        end_job(&self, jobs->items[i]);
 }

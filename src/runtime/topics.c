@@ -18,8 +18,10 @@ typedef List(Listing) ListingList;
 struct Topics {
     Runtime *runtime;
     StoreEnvironment environment;
-    atomic_ullong appends;
     atomic_bool needs_sync;
+
+    List(OpenTopic *) watched; /* These two are the stepper's. */
+    uint64_t frozen_number;
 
     List(OpenStore *) stores; /* The catalog thread's. */
     pthread_mutex_t lock;
@@ -28,9 +30,7 @@ struct Topics {
 
 static void note_append(void *context)
 {
-    Topics *topics = context;
-    topics->appends++;
-    runtime_poke(topics->runtime);
+    runtime_poke(((Topics *)context)->runtime);
 }
 
 Topics *topics_create(Runtime *runtime)
@@ -67,6 +67,7 @@ void topics_release(OpenTopic *open)
     release_store(open->owner, open->store);
     open->owner->needs_sync = true;
     arena_deinit(&open->extent_arena);
+    free(open->extent_failure);
     free(open->needed_from);
     free(open);
 }
@@ -87,6 +88,7 @@ void topics_destroy(Topics *topics)
         release_store(topics, topics->stores.items[i]);
     list_deinit(&topics->listings);
     list_deinit(&topics->stores);
+    list_deinit(&topics->watched);
     free(topics);
 }
 
@@ -265,40 +267,83 @@ const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *
     return format_find(properties_text(&relation->properties, "value.format", "json"), err);
 }
 
-bool open_topic_refresh(OpenTopic *open, bool force, Error *err)
+void open_topic_want_extent(OpenTopic *open)
 {
-    Runtime *runtime = open->owner->runtime;
-    const StoreClass *class = open->topic->store->class;
-    if (open->dropped)
-        return refuse_dropped(err);
-    uint64_t appends = open->owner->appends;
-    bool stale = class->poll_interval_us > 0 ? runtime_is_due(runtime, open->extent_expires_us)
-                                             : appends != open->extent_appends;
-    if (!force && !stale && open->extent_number > 0)
-        return true;
+    open->extent_wanted = true;
+    runtime_wake_by(open->owner->runtime, 0);
+}
 
-    Arena arena = {0};
-    Extent extent;
-    if (!class->extent(open->topic, &arena, &extent, err)) {
-        arena_deinit(&arena);
-        return false;
+void open_topic_watch_take(OpenTopic *open)
+{
+    if (open->reader_count++ > 0)
+        return;
+    list_push(&open->owner->watched, open);
+    open_topic_want_extent(open);
+}
+
+void open_topic_unwatch(OpenTopic *open)
+{
+    Topics *topics = open->owner;
+    if (--open->reader_count == 0) {
+        size_t index = topics->watched.count - 1;
+        while (topics->watched.items[index] != open)
+            index--;
+        list_remove(&topics->watched, index);
     }
-    arena_deinit(&open->extent_arena);
-    open->extent_arena = arena;
-    open->extent = extent;
+    topics_release(open);
+}
+
+static void fetch_extent(OpenTopic *open)
+{
+    Error err;
+    arena_reset(&open->extent_arena);
+    free(open->extent_failure);
+    bool ok = open->dropped ? refuse_dropped(&err)
+                            : open->topic->store->class->extent(open->topic, &open->extent_arena,
+                                                                &open->extent, &err);
+    open->extent_failure = ok ? NULL : memcpy(NEW(Error), &err, sizeof err);
     open->extent_number++;
-    open->extent_appends = appends;
-    open->extent_expires_us = runtime->now_us + class->poll_interval_us;
-    if (class->poll_interval_us > 0)
-        runtime_wake_by(runtime, open->extent_expires_us);
-    return true;
+    open->extent_wanted = false;
+}
+
+static void poll_topic(Runtime *runtime, OpenTopic *open)
+{
+    if (!open->extent_wanted && !open->dropped && !runtime_is_due(runtime, open->extent_expires_us))
+        return;
+    fetch_extent(open);
+    open->extent_expires_us = runtime->now_us + open->topic->store->class->poll_interval_us;
+    runtime_wake_by(runtime, open->extent_expires_us);
+}
+
+void topics_take_cut(Topics *topics)
+{
+    Store *local = NULL; /* Only it has transactions. */
+    for (size_t i = 0; i < topics->watched.count; i++) {
+        OpenTopic *open = topics->watched.items[i];
+        if (open->topic->store->class->freeze == NULL)
+            poll_topic(topics->runtime, open);
+        else
+            local = open->topic->store;
+    }
+    if (local == NULL)
+        return;
+    uint64_t number = local->class->freeze(local);
+    for (size_t i = 0; i < topics->watched.count; i++) {
+        OpenTopic *open = topics->watched.items[i];
+        if (open->topic->store == local &&
+            (number != topics->frozen_number || open->extent_wanted || open->dropped))
+            fetch_extent(open);
+    }
+    local->class->thaw(local);
+    topics->frozen_number = number;
 }
 
 void open_topic_hold(OpenTopic *open, int partition, int64_t position)
 {
-    Error err;
-    if (open->topic->store->class->trim == NULL || !open_topic_refresh(open, false, &err))
+    if (open->topic->store->class->trim == NULL)
         return;
+    if (open->extent_number == 0) /* Only to learn how many partitions it has. */
+        fetch_extent(open);
     if (open->needed_from == NULL) {
         open->needed_from = NEW_ARRAY(int64_t, open->extent.count);
         for (int i = 0; i < open->extent.count; i++)

@@ -94,6 +94,8 @@ static int64_t follow_wall_clock(const Source *source, Runtime *runtime)
 
 int64_t source_find_watermark(Source *source, Runtime *runtime)
 {
+    if (!source_is_current(source))
+        return source->watermark_us;
     int64_t leader_us = NO_TIME;
     for (size_t i = 0; i < source->partitions.count; i++)
         leader_us = MAX(leader_us, partition_watermark(source, &source->partitions.items[i]));

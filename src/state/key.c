@@ -115,7 +115,7 @@ static ALWAYS_INLINE char *put_value(char *at, const Vector *column, Physical ph
     case PHYSICAL_BOOL:
         return mempcpy(at, (const uint8_t *)column->values + row, 1);
     case PHYSICAL_I64:
-        return put_u64(at, ((const uint64_t *)column->values)[row] ^ SIGN_BIT);
+        return key_put_number(at, ((const int64_t *)column->values)[row]);
     case PHYSICAL_F64:
         return put_double(at, ((const double *)column->values)[row]);
     case PHYSICAL_BYTES:

@@ -15,3 +15,19 @@ typedef struct KeyPart {
 Slice *keys_encode(const KeyPart *parts, int part_count, uint32_t count, Arena *arena);
 /* The same for some of a batch's columns, all ascending. */
 Slice *keys_of_batch(const Batch *batch, const int *key_columns, int key_count, Arena *arena);
+
+/* For a number that an operator puts in a key by itself, and may read back. */
+#define KEY_NUMBER_SIZE 8
+
+static inline char *key_put_number(char *at, int64_t number)
+{
+    uint64_t bits = __builtin_bswap64((uint64_t)number ^ UINT64_C(1) << 63);
+    return mempcpy(at, &bits, sizeof bits);
+}
+
+static inline int64_t key_get_number(const char *at)
+{
+    uint64_t bits;
+    memcpy(&bits, at, sizeof bits);
+    return (int64_t)(__builtin_bswap64(bits) ^ UINT64_C(1) << 63);
+}

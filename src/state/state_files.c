@@ -111,28 +111,19 @@ bool state_files_need(StateFiles files, int64_t generation)
            (generation == files.generation - 1 && files.older_length > 0);
 }
 
-static bool remove_unless_needed(StateFiles files, StateFiles kept, const char *prefix, Error *err)
+bool state_save_tidy(const StateSave *save, const char *prefix, Error *err)
 {
     bool ok = true;
-    for (int64_t generation = files.generation - 1; ok && generation <= files.generation;
-         generation++) {
-        if (!state_files_need(files, generation) || state_files_need(kept, generation))
+    for (int64_t age = 0; ok && age < 2; age++) {
+        int64_t generation = save->before.generation - age;
+        if (!state_files_need(save->before, generation) ||
+            state_files_need(save->after, generation))
             continue;
         char *path = path_of(prefix, generation);
         ok = file_remove(path, err);
         free(path);
     }
     return ok;
-}
-
-bool state_save_tidy(const StateSave *save, const char *prefix, Error *err)
-{
-    return remove_unless_needed(save->before, save->after, prefix, err);
-}
-
-bool state_files_remove(StateFiles files, const char *prefix, Error *err)
-{
-    return remove_unless_needed(files, (StateFiles){0}, prefix, err);
 }
 
 void state_save_deinit(StateSave *save)

@@ -41,4 +41,3 @@ MUST_CHECK bool state_files_load(StateFiles files, const char *prefix, const Sta
                                  Error *err);
 /* Whether the file with this generation holds any of the state. */
 bool state_files_need(StateFiles files, int64_t generation);
-MUST_CHECK bool state_files_remove(StateFiles files, const char *prefix, Error *err);

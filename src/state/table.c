@@ -140,6 +140,13 @@ void state_table_clear(StateTable *table)
     }
 }
 
+void state_table_void(StateTable *table)
+{
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        state_table_shard(table, group);
+    state_table_clear(table);
+}
+
 void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena)
 {
     if (entry->touched)
@@ -159,6 +166,24 @@ Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, 
         entry = add_entry(shard, hash, key, value_length);
     shard_touch_entry(shard, entry, step_arena);
     return entry;
+}
+
+int64_t state_table_number(const StateTable *table, int64_t if_unset)
+{
+    const Slice no_key = {"", 0};
+    const Shard *shard = table->shards[0];
+    const Entry *entry =
+        shard == NULL ? NULL : key_map_find(&shard->map, hash_bytes(no_key), no_key);
+    return entry == NULL ? if_unset : *(const int64_t *)entry->value;
+}
+
+void state_table_set_number(StateTable *table, int64_t number, Arena *step_arena)
+{
+    const Slice no_key = {"", 0};
+    Entry *entry = shard_touch(state_table_shard(table, 0), hash_bytes(no_key), no_key,
+                               sizeof number, step_arena);
+    entry->count = 1;
+    *(int64_t *)entry->value = number;
 }
 
 void shard_set_value(Shard *shard, Entry *entry, Slice value)
@@ -230,6 +255,12 @@ Entry *shard_seek(Shard *shard, Slice key)
 Entry *shard_next(Entry *entry)
 {
     return entry_of(RB_NEXT(OrderTree, NULL, link_of(entry)));
+}
+
+Entry *shard_previous(Shard *shard, Entry *entry)
+{
+    return entry_of(entry == NULL ? RB_MAX(OrderTree, &shard->order)
+                                  : RB_PREV(OrderTree, NULL, link_of(entry)));
 }
 
 bool shard_has_unsaved(const Shard *shard)

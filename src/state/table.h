@@ -55,10 +55,16 @@ StateTable *state_table_create(const char *identity, bool ordered, bool durable)
 /* Accepts NULL. */
 void state_table_destroy(StateTable *table);
 Shard *state_table_shard(StateTable *table, int group);
-/* These three look at every shard, so no worker may be changing one. */
+/* These look at every shard, so no worker may be changing one. */
 size_t state_table_size(const StateTable *table);
 size_t state_table_entry_count(const StateTable *table);
 void state_table_clear(StateTable *table);
+/* The same, for a table of which checkpoints may hold more than it has loaded. */
+void state_table_void(StateTable *table);
+
+/* For a table that holds just one number, in key group 0. */
+int64_t state_table_number(const StateTable *table, int64_t if_unset);
+void state_table_set_number(StateTable *table, int64_t number, Arena *step_arena);
 
 /* The entry for a key, ready to change. A new one has count 0 and `value_length` zero bytes. */
 Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena);
@@ -72,6 +78,8 @@ void shard_undo(Shard *shard);
  * Entries of count 0 are still seen until the step is settled. */
 Entry *shard_seek(Shard *shard, Slice key);
 Entry *shard_next(Entry *entry);
+/* The entry before one, or with NULL the last of all. */
+Entry *shard_previous(Shard *shard, Entry *entry);
 
 /* Between steps. Appends what changed since the last call, or everything. */
 void shard_save(Shard *shard, bool whole, Buffer *out);

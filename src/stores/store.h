@@ -116,9 +116,16 @@ struct StoreClass {
     /* A chunk of about `size` bytes that starts at `from` and ends after it, at most at `until`. */
     bool (*chunk)(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
                   Error *err);
-    /* Moves positions, one per partition, forward to the nearest cut that splits no transaction.
-     * NULL if the store has no transactions. */
-    bool (*align)(Topic *topic, int64_t *positions, Error *err);
+    /* Transactions; all NULL for a store without. Commits are numbered across its topics, and
+     * `positions` has one for each partition. Raises *commit to the last that a position has begun.
+     */
+    bool (*commit_at)(Topic *topic, const int64_t *positions, uint64_t *commit, Error *err);
+    /* Moves positions forward, past the records of this commit and of all before it. */
+    bool (*pass_commit)(Topic *topic, uint64_t commit, int64_t *positions, Error *err);
+    /* Between these two no commit becomes readable, so the extents taken are of one instant. The
+     * number changes whenever any of them does. */
+    uint64_t (*freeze)(Store *store);
+    void (*thaw)(Store *store);
     /* The records live in the arena. */
     bool (*read)(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
     /* The position of the first record stamped at or after the time, else the end. */

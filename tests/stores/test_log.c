@@ -33,6 +33,13 @@ static ChunkRecords read_chunk(Topic *topic, Chunk chunk)
     return read;
 }
 
+static bool align(Topic *topic, int64_t *positions)
+{
+    uint64_t commit = 0;
+    return topic->store->class->commit_at(topic, positions, &commit, &err) &&
+           topic->store->class->pass_commit(topic, commit, positions, &err);
+}
+
 START_TEST(small_commits_merge_and_large_ones_split)
 {
     Topic *topic = reopen(NULL);
@@ -50,7 +57,7 @@ START_TEST(small_commits_merge_and_large_ones_split)
         int64_t position;
         ASSERT_OK(store->class->seek(topic, 0, time, &position, &err));
         ck_assert_int_eq(position, time);
-        ASSERT_OK(store->class->align(topic, &position, &err));
+        ASSERT_OK(align(topic, &position));
         ck_assert_int_eq(position, time <= 500 ? time : 50500);
     }
 }
@@ -90,7 +97,7 @@ START_TEST(align_finds_the_first_commit_that_covers_the_positions)
             while (cuts[expected][p] < positions[p])
                 expected++;
         }
-        ASSERT_OK(store->class->align(topic, positions, &err));
+        ASSERT_OK(align(topic, positions));
         ck_assert_mem_eq(positions, cuts[expected], sizeof positions);
     }
 }
@@ -194,7 +201,7 @@ START_TEST(readers_see_whole_commits_during_writes_and_trims)
             ASSERT_OK(read_range(topic, p, positions[p], ends[p].end, KIB));
             positions[p] = ends[p].end;
         }
-        ASSERT_OK(store->class->align(topic, positions, &err));
+        ASSERT_OK(align(topic, positions));
         ck_assert(positions[0] == ends[0].end && positions[1] == ends[1].end);
         store->class->trim(topic, positions, 0);
     }

@@ -177,10 +177,13 @@ static bool write_partition(LogPartition *partition, int64_t now_us, Error *err)
 
 static void publish(Group *group)
 {
+    pthread_mutex_lock(&group->store->publishing);
     pthread_mutex_lock(&group->store->lock);
     for (size_t i = 0; i < group->partitions.count; i++)
         log_publish_frames(group->partitions.items[i]);
     pthread_mutex_unlock(&group->store->lock);
+    group->store->publications++;
+    pthread_mutex_unlock(&group->store->publishing);
 
     for (size_t i = 0; i < group->partitions.count; i++) {
         LogTopic *topic = group->partitions.items[i]->topic;

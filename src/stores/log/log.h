@@ -83,6 +83,9 @@ typedef struct LogStore {
     Decisions *decisions;
     Mailbox *writer;
 
+    pthread_mutex_t publishing; /* Taken before `lock`. */
+    uint64_t publications;
+
     pthread_mutex_t lock;
     AppendList queued;
     List(int64_t) open_ids;
@@ -139,6 +142,7 @@ void log_trim(Topic *topic, const int64_t *needed_from, int64_t now_us);
 bool log_extent(Topic *topic, Arena *arena, Extent *out, Error *err);
 bool log_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
                Error *err);
-bool log_align(Topic *topic, int64_t *positions, Error *err);
+bool log_commit_at(Topic *base, const int64_t *positions, uint64_t *commit, Error *err);
+bool log_pass_commit(Topic *base, uint64_t commit, int64_t *positions, Error *err);
 bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
 bool log_seek(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);

@@ -37,6 +37,7 @@ static Store *open_store(const StoreEnvironment *environment, const Properties *
     LogStore *store = NEW(LogStore);
     *store = (LogStore){{&local_store_class}, environment, folder, decisions};
     pthread_mutex_init(&store->lock, NULL);
+    pthread_mutex_init(&store->publishing, NULL);
     store->writer = mailbox_start("log writer", THREAD_OTHER);
     return &store->base;
 }
@@ -165,6 +166,18 @@ static bool prune(Store *base, const int64_t *kept_ids, size_t count, Error *err
     return ok;
 }
 
+static uint64_t log_freeze(Store *base)
+{
+    LogStore *store = (LogStore *)base;
+    pthread_mutex_lock(&store->publishing);
+    return store->publications;
+}
+
+static void log_thaw(Store *base)
+{
+    pthread_mutex_unlock(&((LogStore *)base)->publishing);
+}
+
 const StoreClass local_store_class = {
     .name = "LOCAL",
     .store_properties = no_store_properties,
@@ -178,7 +191,10 @@ const StoreClass local_store_class = {
     .prune = prune,
     .extent = log_extent,
     .chunk = log_chunk,
-    .align = log_align,
+    .commit_at = log_commit_at,
+    .pass_commit = log_pass_commit,
+    .freeze = log_freeze,
+    .thaw = log_thaw,
     .read = log_read,
     .seek = log_seek,
     .append = log_append,

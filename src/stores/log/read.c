@@ -279,17 +279,24 @@ static bool move_past_commit(const LogPartition *partition, uint64_t sequence, A
     return true;
 }
 
-/* The cut is a prefix of the store's commits: all up to the newest that any position has begun. */
-bool log_align(Topic *base, int64_t *positions, Error *err)
+bool log_commit_at(Topic *base, const int64_t *positions, uint64_t *commit, Error *err)
 {
     const LogTopic *topic = (LogTopic *)base;
     Arena arena = {0};
-    uint64_t sequence = 0;
     bool ok = true;
     for (int i = 0; ok && i < topic->partition_count; i++, arena_reset(&arena))
-        ok = include_commit_before(&topic->partitions[i], positions[i], &arena, &sequence, err);
+        ok = include_commit_before(&topic->partitions[i], positions[i], &arena, commit, err);
+    arena_deinit(&arena);
+    return ok;
+}
+
+bool log_pass_commit(Topic *base, uint64_t commit, int64_t *positions, Error *err)
+{
+    const LogTopic *topic = (LogTopic *)base;
+    Arena arena = {0};
+    bool ok = true;
     for (int i = 0; ok && i < topic->partition_count; i++, arena_reset(&arena))
-        ok = move_past_commit(&topic->partitions[i], sequence, &arena, &positions[i], err);
+        ok = move_past_commit(&topic->partitions[i], commit, &arena, &positions[i], err);
     arena_deinit(&arena);
     return ok;
 }

@@ -70,9 +70,9 @@ typedef struct Summary {
     Partial *partial;
 } Summary;
 
-/* aggregate_partial.c: sums a batch into the lane's partials. */
+/* partial.c: sums a batch into the lane's partials. */
 bool aggregate_push(Operator *base, Lane *lane, const Batch *batch, Error *err);
-/* aggregate_merge.c: adds the partials that were sent to a key group to its state. */
+/* merge.c: adds the partials that were sent to a key group to its state. */
 void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group);
 
 static inline Collected **partial_list(Partial *partial, const CallLayout *call)

@@ -1,27 +1,9 @@
 /* The first half of an aggregate: each lane sums its own rows by group, and sends one summary for
  * each group. So a hot key costs its owner no more than any other. */
 #include "base/hash.h"
-#include "exec/aggregate.h"
+#include "exec/aggregate/aggregate.h"
 #include "state/key.h"
 #include "state/row.h"
-
-static bool drop_late_rows(Aggregate *self, Lane *lane, Batch *batch, Error *err)
-{
-    int64_t watermark_us = self->base.flow->step.watermark_before_us;
-    const int64_t *window_ends = batch->columns[self->plan->window_end].values;
-    uint8_t *late = NULL;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        if (LIKELY(window_ends[row] > watermark_us))
-            continue;
-        error_set(err, SQLSTATE_DATA_EXCEPTION, "the row's window has already closed");
-        if (!operator_reject(&self->base, lane, batch, row, REJECT_LATE, err))
-            return false;
-        late = late != NULL ? late : arena_zeroed(lane->scratch, batch->count);
-        late[row] = 1;
-    }
-    *batch = batch_without(batch, late, lane->scratch);
-    return true;
-}
 
 /* Keys cannot be decoded, so a group also keeps its key columns as its first row had them. */
 static void add_key_rows(const Aggregate *self, Lane *lane, const Batch *batch,
@@ -68,11 +50,6 @@ static void find_partials(Aggregate *self, Lane *lane, const Batch *batch, const
         add_key_rows(self, lane, batch, new_rows, new_summaries, new_count);
 }
 
-static Slice copy_to(Arena *arena, Slice bytes)
-{
-    return (Slice){arena_copy(arena, bytes.data, bytes.length), bytes.length};
-}
-
 /* Where nothing is retracted, only the best value of a MIN or MAX can matter. */
 static void collect_best(Collected **list, Slice key, Slice row, Arena *arena)
 {
@@ -80,7 +57,7 @@ static void collect_best(Collected **list, Slice key, Slice row, Arena *arena)
         *list = ARENA_NEW(arena, Collected);
     else if (slice_compare(key, (*list)->key) >= 0)
         return;
-    **list = (Collected){NULL, copy_to(arena, key), copy_to(arena, row), 1};
+    **list = (Collected){NULL, arena_slice(arena, key), arena_slice(arena, row), 1};
 }
 
 static void collect_each(KeyMap *map, Collected **list, Slice key, Slice row, int64_t weight)
@@ -89,7 +66,8 @@ static void collect_each(KeyMap *map, Collected **list, Slice key, Slice row, in
     Entry *entry = key_map_find(map, hash, key);
     if (entry == NULL) {
         entry = key_map_add_new(map, hash, key, sizeof(Collected));
-        *(Collected *)entry->value = (Collected){*list, entry_key(entry), copy_to(map->arena, row)};
+        *(Collected *)entry->value =
+            (Collected){*list, entry_key(entry), arena_slice(map->arena, row)};
         *list = (Collected *)entry->value;
     }
     ((Collected *)entry->value)->count += weight;
@@ -126,7 +104,9 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
 {
     Aggregate *self = (Aggregate *)base;
     Batch batch = *input;
-    if (self->plan->emit == EMIT_ON_WINDOW && !drop_late_rows(self, lane, &batch, err))
+    if (self->plan->emit == EMIT_ON_WINDOW &&
+        !operator_drop_late(base, lane, &batch, self->plan->window_end,
+                            base->inputs[0]->watermark_before_us, err))
         return false;
 
     char *partials[BATCH_ROWS];

@@ -1,5 +1,5 @@
-/* GROUP BY, DISTINCT and final windows. Lanes sum their rows (aggregate_partial.c), the owners of
- * the key groups merge the sums (aggregate_merge.c), and this file gives the results.
+/* GROUP BY, DISTINCT and final windows. Lanes sum their rows (partial.c), the owners of
+ * the key groups merge the sums (merge.c), and this file gives the results.
  *
  * State: one entry for each group that has rows; and for a DISTINCT call, or a MIN or MAX that must
  * retract, one for each value in the group. A final window's state goes when the watermark closes
@@ -11,7 +11,7 @@
  *   2     -(a, 5)  +(b, 2)    -(a, 5)  +(a, 1)  +(b, 2)
  *   3     -(b, 2)             -(b, 2)
  */
-#include "exec/aggregate.h"
+#include "exec/aggregate/aggregate.h"
 
 #include "state/key.h"
 #include "state/row.h"
@@ -130,9 +130,8 @@ static void close_windows(Shard *shard, Slice last_end, Lane *lane, AggregateLan
 
 static void close_due_windows(Aggregate *self, Lane *lane, Share groups)
 {
-    const Step *step = &self->base.flow->step;
-    int64_t watermark_us = operator_input_ends(&self->base) ? INT64_MAX : step->watermark_us;
-    if (watermark_us == step->watermark_before_us)
+    int64_t watermark_us = self->base.watermark_us;
+    if (watermark_us == self->base.watermark_before_us)
         return;
     Vector bound = {.type = TYPE_TIMESTAMP, .values = &watermark_us};
     Slice last_end = *keys_encode(&(KeyPart){&bound}, 1, 1, lane->step_arena);
@@ -189,7 +188,7 @@ static bool window_release(Operator *base, Lane *lane, Error *err)
     return row_queue_flush(&queue, err);
 }
 
-const OperatorClass aggregate_class = {
+static const OperatorClass aggregate_class = {
     .size = sizeof(Aggregate),
     .init = aggregate_init,
     .begin = aggregate_begin,
@@ -197,7 +196,7 @@ const OperatorClass aggregate_class = {
     .absorb = aggregate_absorb,
 };
 
-const OperatorClass final_window_class = {
+static const OperatorClass final_window_class = {
     .size = sizeof(Aggregate),
     .init = aggregate_init,
     .begin = aggregate_begin,
@@ -206,3 +205,8 @@ const OperatorClass final_window_class = {
     .arrange = window_arrange,
     .release = window_release,
 };
+
+const OperatorClass *aggregate_class_for(const PlanNode *node)
+{
+    return node->aggregate.emit == EMIT_ON_WINDOW ? &final_window_class : &aggregate_class;
+}

@@ -1,6 +1,6 @@
 /* The second half of an aggregate: a key group's owner adds the lanes' summaries to the state. */
 #include "base/hash.h"
-#include "exec/aggregate.h"
+#include "exec/aggregate/aggregate.h"
 #include "state/row.h"
 
 static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t hash, Slice key,

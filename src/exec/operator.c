@@ -1,0 +1,96 @@
+#include "exec/operator.h"
+
+StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
+{
+    Dataflow *flow = self->flow;
+    char *identity =
+        memory_printf("%s/%s", self->node->identity == NULL ? "" : self->node->identity, role);
+    StateTable *table = state_table_create(identity, ordered, flow->setup.durable);
+    free(identity);
+    list_push_in(&flow->arena, &flow->tables, table);
+    return table;
+}
+
+bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
+{
+    const DataflowHost *host = &self->flow->setup.host;
+    if (batch->count == 0)
+        return true;
+    if (!host->may_go_on(host->context, lane, err))
+        return false;
+    if (self->consumers.count == 0)
+        return host->emit(host->context, lane, batch, err);
+
+    bool all_satisfied = true;
+    for (size_t i = 0; i < self->consumers.count; i++) {
+        Consumer consumer = self->consumers.items[i];
+        const OperatorClass *class = consumer.target->class;
+        lane->satisfied = false;
+        if (!(consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch,
+                                                                   err))
+            return false;
+        all_satisfied = all_satisfied && lane->satisfied;
+    }
+    lane->satisfied = all_satisfied;
+    return true;
+}
+
+bool operator_reject(Operator *self, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
+                     Error *err)
+{
+    const DataflowHost *host = &self->flow->setup.host;
+    return host->reject(host->context, lane, batch, row, reason, err);
+}
+
+void operator_wake_at(Operator *self, int64_t wall_us)
+{
+    atomic_llong *earliest_us = &self->flow->wake_at_us;
+    for (long long known_us = *earliest_us; wall_us < known_us;)
+        if (atomic_compare_exchange_weak(earliest_us, &known_us, wall_us))
+            return;
+}
+
+Evaluation operator_evaluation(const Operator *self, Arena *arena)
+{
+    return (Evaluation){&self->flow->setup.context, self->flow->setup.bindings.parameters, arena};
+}
+
+bool operator_evaluate(Operator *self, Lane *lane, const Expr *const *exprs, int expr_count,
+                       const Batch *batch, Vector *out, uint8_t **skipped, Error *err)
+{
+    Evaluation evaluation = operator_evaluation(self, lane->scratch);
+    *skipped = NULL;
+    for (;;) {
+        ArenaMark mark = arena_mark(lane->scratch);
+        if (LIKELY(evaluate(&evaluation, exprs, expr_count, batch, *skipped, out, err)))
+            return true;
+        if (!operator_reject(self, lane, batch, evaluation.failed_row, REJECT_UNEVALUABLE, err))
+            return false;
+        arena_rewind(lane->scratch, mark);
+        if (*skipped == NULL)
+            *skipped = arena_zeroed(lane->scratch, batch->count);
+        INVARIANT(!(*skipped)[evaluation.failed_row]);
+        (*skipped)[evaluation.failed_row] = 1;
+    }
+}
+
+bool operator_drop_late(Operator *self, Lane *lane, Batch *batch, int time_column,
+                        int64_t closed_us, Error *err)
+{
+    const Vector *times = &batch->columns[time_column];
+    uint8_t *late = NULL;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        bool timeless = vector_is_null(times, row);
+        if (LIKELY(!timeless && ((const int64_t *)times->values)[row] > closed_us))
+            continue;
+        error_set(err, SQLSTATE_DATA_EXCEPTION,
+                  timeless ? "the row has no event time" : "the watermark has passed the row");
+        if (!operator_reject(self, lane, batch, row, timeless ? REJECT_UNEVALUABLE : REJECT_LATE,
+                             err))
+            return false;
+        late = late != NULL ? late : arena_zeroed(lane->scratch, batch->count);
+        late[row] = 1;
+    }
+    *batch = batch_without(batch, late, lane->scratch);
+    return true;
+}

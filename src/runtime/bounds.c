@@ -1,0 +1,153 @@
+/* Where a new query starts. These run on the catalog thread, inside the statement that creates it.
+ */
+#include "runtime/query.h"
+
+#include <inttypes.h>
+
+static const char *bounds_text(InputList *inputs, bool ok, Arena *arena)
+{
+    json_t *bounds = ok ? inputs_save(inputs) : NULL;
+    char *text = ok ? json_dumps(bounds, JSON_COMPACT) : NULL;
+    const char *kept = arena_strdup(arena, text);
+    free(text);
+    json_decref(bounds);
+    inputs_deinit(inputs);
+    return kept;
+}
+
+/* The extents of local topics are all of one instant. */
+static bool fetch_extents(OpenTopic *const *topics, size_t count, Arena *arena, Extent *out,
+                          Error *err)
+{
+    bool ok = true;
+    Store *local = NULL;
+    for (int frozen = 0; frozen < 2; frozen++) {
+        for (size_t i = 0; ok && i < count; i++) {
+            Store *store = topics[i] == NULL ? NULL : topics[i]->topic->store;
+            if (store == NULL || (store->class->freeze != NULL) != frozen)
+                continue;
+            if (frozen && local == NULL)
+                (local = store)->class->freeze(store);
+            ok = store->class->extent(topics[i]->topic, arena, &out[i], err);
+        }
+    }
+    if (local != NULL)
+        local->class->thaw(local);
+    return ok;
+}
+
+typedef bool (*ExtentUser)(Input *input, Topic *topic, const Extent *extent, Error *err);
+
+static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Arena *arena,
+                         Error *err)
+{
+    OpenTopic **topics = ARENA_ARRAY(arena, OpenTopic *, inputs->count);
+    Extent *extents = ARENA_ARRAY(arena, Extent, inputs->count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < inputs->count; i++)
+        ok = inputs->items[i].topic_id == 0 ||
+             (topics[i] = topics_acquire_id(runtime->topics, inputs->items[i].topic_id, err)) !=
+                 NULL;
+    ok = ok && fetch_extents(topics, inputs->count, arena, extents, err);
+    for (size_t i = 0; i < inputs->count; i++) {
+        ok =
+            ok && (topics[i] == NULL || use(&inputs->items[i], topics[i]->topic, &extents[i], err));
+        topics_release(topics[i]);
+    }
+    return ok;
+}
+
+static bool fix_input(Input *input, Topic *topic, const Extent *extent, Error *err)
+{
+    json_t *bounds = source_fix_bounds(topic, extent, &input->scan->scan.options, err);
+    input->source = bounds == NULL ? NULL : source_create(bounds);
+    json_decref(bounds);
+    return input->source != NULL;
+}
+
+const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena, Error *err)
+{
+    InputList inputs = inputs_of_plan(plan);
+    return bounds_text(&inputs, visit_topics(runtime, &inputs, fix_input, arena, err), arena);
+}
+
+static bool check_start_is_kept(Input *input, Topic *topic, const Extent *extent, Error *err)
+{
+    const SourcePartitionList *saved = &input->source->unseen;
+    for (size_t i = 0; i < saved->count; i++)
+        for (int j = 0; j < extent->count; j++)
+            if (strcmp(saved->items[i].name, extent->partitions[j].name) == 0 &&
+                saved->items[i].position < extent->partitions[j].start)
+                return error_set(err, SQLSTATE_WRONG_STATE,
+                                 "topic \"%s\" no longer holds its records from offset %" PRId64,
+                                 topic->name, saved->items[i].position);
+    return true;
+}
+
+bool runtime_check_replayable(Runtime *runtime, const QueryEntry *query, Arena *arena, Error *err)
+{
+    json_t *bounds = json_loads(query->bounds, 0, NULL);
+    InputList inputs = inputs_load(bounds);
+    json_decref(bounds);
+    bool ok = visit_topics(runtime, &inputs, check_start_is_kept, arena, err);
+    inputs_deinit(&inputs);
+    return ok;
+}
+
+typedef struct Inquiry {
+    Runtime *runtime;
+    const char *id;
+    bool settled;
+    json_t *inputs;
+} Inquiry;
+
+static void inquire(void *context)
+{
+    Inquiry *inquiry = context;
+    for (size_t i = 0; i < inquiry->runtime->queries.count; i++) {
+        const Query *query = inquiry->runtime->queries.items[i];
+        if (strcmp(query->id, inquiry->id) != 0)
+            continue;
+        inquiry->settled = query->delivered_progress == query->progress;
+        inquiry->inputs = inquiry->settled ? inputs_save(&query->inputs) : NULL;
+        return;
+    }
+    inquiry->settled = true;
+}
+
+const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan, const QueryEntry *terminated,
+                                  Arena *arena, Error *err)
+{
+    Inquiry inquiry = {runtime, terminated->id};
+    int64_t deadline_us = clock_steady_us() + 10 * US_PER_SECOND;
+    for (mailbox_call(runtime->mailbox, inquire, &inquiry); !inquiry.settled;
+         mailbox_call(runtime->mailbox, inquire, &inquiry)) {
+        if (clock_steady_us() > deadline_us) {
+            error_set(err, SQLSTATE_WRONG_STATE, "query \"%s\" has yet to deliver its last output",
+                      terminated->name);
+            return NULL;
+        }
+        clock_sleep_us(US_PER_MS);
+    }
+
+    InputList ended = inputs_load(inquiry.inputs);
+    InputList inputs = inputs_of_plan(plan);
+    json_decref(inquiry.inputs);
+    bool ok = true;
+    for (Input *input = inputs.items; ok && input < inputs.items + inputs.count; input++) {
+        for (size_t i = 0; input->source == NULL && i < ended.count; i++) {
+            if (input->topic_id != 0 && ended.items[i].topic_id == input->topic_id) {
+                input->source = ended.items[i].source;
+                ended.items[i].source = NULL;
+            }
+        }
+        for (size_t i = 0; input->source != NULL && i < input->source->unseen.count; i++)
+            input->source->unseen.items[i].limit = INT64_MAX;
+        ok = (input->source != NULL && !input->scan->scan.options.bounded) ||
+             error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                       "cannot resume \"%s\" from query \"%s\": both must follow the same topic",
+                       input->scan->scan.relation->name, terminated->name);
+    }
+    inputs_deinit(&ended);
+    return bounds_text(&inputs, ok, arena);
+}

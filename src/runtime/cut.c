@@ -1,0 +1,157 @@
+#include "runtime/cut.h"
+
+Cut cut_begin(const Source *source, const int64_t *goals, size_t chunk_size, Arena *arena)
+{
+    Cut cut = {source, goals, chunk_size, arena, .positions = source_positions(source, arena)};
+    cut.expected_us = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++)
+        cut.expected_us[i] = source->partitions.items[i].highest_us;
+    return cut;
+}
+
+static bool add_chunk(Cut *cut, int index, int64_t until, Error *err)
+{
+    Topic *topic = cut->source->topic->topic;
+    Chunk chunk;
+    if (!topic->store->class->chunk(topic, index, cut->positions[index], until, cut->chunk_size,
+                                    &chunk, err))
+        return false;
+    list_push_in(cut->arena, &cut->chunks, chunk);
+    cut->positions[index] = chunk.to;
+    cut->size += MAX(chunk.size, 1);
+
+    /* One chunk is enough to learn the time of a partition that has never been read. */
+    const SourcePartition *partition = &cut->source->partitions.items[index];
+    int64_t *expected_us = &cut->expected_us[index];
+    *expected_us = partition->highest_us == NO_TIME ? INT64_MAX : *expected_us + partition->pace_us;
+    return true;
+}
+
+static int furthest_behind(const Cut *cut)
+{
+    int best = -1;
+    for (size_t i = 0; i < cut->source->partitions.count; i++)
+        if (cut->positions[i] < cut->goals[i] &&
+            (best < 0 || cut->expected_us[i] < cut->expected_us[best]))
+            best = (int)i;
+    return best;
+}
+
+bool cut_fill(Cut *cut, size_t size, Error *err)
+{
+    int next;
+    while ((next = furthest_behind(cut)) >= 0 && cut->size < size)
+        if (!add_chunk(cut, next, cut->goals[next], err))
+            return false;
+    cut->is_short = next >= 0;
+    return true;
+}
+
+static bool find_commit(const Cut *cut, uint64_t *commit, Error *err)
+{
+    Topic *topic = cut->source->topic->topic;
+    *commit = 0;
+    return topic->store->class->commit_at(topic, cut->positions, commit, err);
+}
+
+/* From `positions` on to the end of a commit, but not past the goals. */
+static bool pass_commit(const Cut *cut, uint64_t commit, int64_t *positions, Error *err)
+{
+    Topic *topic = cut->source->topic->topic;
+    if (!topic->store->class->pass_commit(topic, commit, positions, err))
+        return false;
+    for (size_t i = 0; i < cut->source->partitions.count; i++)
+        positions[i] = MIN(positions[i], cut->goals[i]);
+    return true;
+}
+
+bool cut_finish_transactions(Cut *cut, Error *err)
+{
+    if (!cut->is_short || !source_is_local(cut->source))
+        return true;
+    uint64_t commit;
+    size_t count = cut->source->partitions.count;
+    int64_t *ends = arena_copy(cut->arena, cut->positions, count * sizeof *ends);
+    if (!find_commit(cut, &commit, err) || !pass_commit(cut, commit, ends, err))
+        return false;
+    cut->goals = ends;
+    return cut_fill(cut, SIZE_MAX, err);
+}
+
+static Cut begin_input(const Job *job, const Input *input, Arena *arena)
+{
+    return cut_begin(input->source, job_input_goals(job, input, arena), job->step_size, arena);
+}
+
+/* What a temporal join looks up is read ahead of the rest, so it shares no cut with them. */
+static bool is_in_step_with_others(const Input *input)
+{
+    return input->source != NULL && source_is_local(input->source) && !input->is_looked_up;
+}
+
+static bool cut_local_inputs(Job *job, Arena *arena, Error *err)
+{
+    uint64_t last_commit = UINT64_MAX;
+    Cut *cuts = ARENA_ARRAY(arena, Cut, job->input_count);
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!is_in_step_with_others(&job->inputs[i]))
+            continue;
+        uint64_t commit = UINT64_MAX;
+        cuts[i] = begin_input(job, &job->inputs[i], arena);
+        if (!cut_fill(&cuts[i], job->step_size, err) ||
+            (cuts[i].is_short && !find_commit(&cuts[i], &commit, err)))
+            return false;
+        last_commit = MIN(last_commit, commit);
+        job->inputs[i].until = cuts[i].positions;
+    }
+    for (size_t i = 0; last_commit != UINT64_MAX && i < job->input_count; i++) {
+        if (cuts[i].source == NULL)
+            continue;
+        int64_t *until = source_positions(cuts[i].source, arena);
+        job->inputs[i].until = until;
+        if (!pass_commit(&cuts[i], last_commit, until, err))
+            return false;
+    }
+    return true;
+}
+
+static int64_t backlog_time(const Input *input)
+{
+    int64_t lowest_us = INT64_MAX;
+    for (size_t i = 0; i < input->source->partitions.count; i++) {
+        const SourcePartition *partition = &input->source->partitions.items[i];
+        if (partition->position < source_partition_goal(partition))
+            lowest_us = MIN(lowest_us, partition->highest_us);
+    }
+    return lowest_us;
+}
+
+static Input *next_uncut(Job *job)
+{
+    Input *best = NULL;
+    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++)
+        if (input->source != NULL && input->until == NULL &&
+            (best == NULL || backlog_time(input) < backlog_time(best)))
+            best = input;
+    return best;
+}
+
+bool cut_inputs(Job *job, Arena *arena, Error *err)
+{
+    if (!cut_local_inputs(job, arena, err))
+        return false;
+    size_t room = job->step_size;
+    for (Input *input; (input = next_uncut(job)) != NULL;) {
+        Cut cut = begin_input(job, input, arena);
+        if (!cut_fill(&cut, room, err) || !cut_finish_transactions(&cut, err))
+            return false;
+        room -= MIN(room, cut.size);
+        /* Two scans of one topic stay on one prefix of it. */
+        for (Input *twin = job->inputs; twin < job->inputs + job->input_count; twin++)
+            if (twin->source != NULL && twin->until == NULL &&
+                twin->is_looked_up == input->is_looked_up &&
+                source_is_level_with(twin->source, input->source))
+                twin->until = cut.positions;
+    }
+    return true;
+}

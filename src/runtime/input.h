@@ -1,0 +1,40 @@
+/* One relation that a job reads: a topic, or a view. */
+#pragma once
+
+#include "runtime/source.h"
+
+typedef struct Input {
+    int64_t relation_id;
+    int64_t topic_id; /* 0 for a view. */
+    Source *source;
+    Query *upstream; /* A view's query. */
+    int64_t version; /* Of the view, as far as it has been read; -1 to read it whole. */
+
+    /* The rest is the job's. */
+    const PlanNode *scan;
+    ErrorHandling on_error;
+    View *view;        /* NULL once the job needs no more of it. */
+    bool has_ended;    /* A step has been told so. */
+    bool is_looked_up; /* It feeds the right side of a temporal join. */
+    const Format *format;
+    RecordLayout layout;
+    Decoder **decoders; /* For each lane; made when first needed. */
+    bool *wanted;       /* By the relation's columns. */
+    int64_t *gate;      /* See Job.gate. */
+    size_t gate_count;
+    const int64_t *until; /* In a step of a job with several inputs: where it stops reading. */
+} Input;
+
+typedef List(Input) InputList;
+
+/* For each of the plan's scans, in its order. Views' queries and topics' sources are left unset. */
+InputList inputs_of_plan(const Plan *plan);
+/* From bounds or a checkpoint. */
+InputList inputs_load(const json_t *saved);
+json_t *inputs_save(const InputList *inputs);
+/* Puts saved inputs in the order of the plan's scans. False if they are not of the same relations.
+ */
+MUST_CHECK bool inputs_match(InputList *inputs, const Plan *plan);
+/* Lets go of their topics and views, but keeps their positions. */
+void inputs_detach(InputList *inputs);
+void inputs_deinit(InputList *inputs);

@@ -1,0 +1,320 @@
+/* Gives a query a job for its definition, and that job the state which the query has: its
+ * checkpoint's when the server starts, or its former job's when it has been replaced or altered.
+ *
+ * State is known by its meaning. If the new plan needs any that the query lacks, a view starts
+ * again from its sources, and shows its old rows until it has caught up. A query that writes a
+ * topic cannot, as it would write everything twice. */
+#include "base/hash.h"
+#include "exec/view_index.h"
+#include "runtime/commit.h"
+#include "runtime/delivery.h"
+#include "runtime/query.h"
+#include "runtime/reading_round.h"
+#include "types/type_name.h"
+
+#define OUTPUT_PER_STEP (8 * MIB)
+
+StateTableList query_tables(const Query *query)
+{
+    StateTableList tables = {0};
+    if (query->job != NULL && query->job->flow != NULL) {
+        const StateTableList *own = dataflow_tables(query->job->flow);
+        for (size_t i = 0; i < own->count; i++)
+            list_push(&tables, own->items[i]);
+    }
+    if (query->result != NULL)
+        list_push(&tables, query->result->table);
+    return tables;
+}
+
+static int64_t digest_of(const QueryEntry *entry)
+{
+    char *text = memory_printf("%s %s", entry->id,
+                               properties_text(&entry->properties, "state.ttl.millis", ""));
+    uint64_t digest = hash_bytes(slice_of(text));
+    free(text);
+    return (int64_t)digest;
+}
+
+bool query_is_defined_by(const Query *query, const QueryEntry *entry)
+{
+    return query->facts.definition == digest_of(entry);
+}
+
+static int64_t shape_of(const Relation *view)
+{
+    Arena arena = {0};
+    Buffer text = {0};
+    buffer_printf(&text, "%d %d %d", view->keyed, view->keeps_order, view->append_only);
+    for (int i = 0; i < view->column_count; i++)
+        buffer_printf(&text, " %s", type_to_name((Type){view->columns[i].type.id}, &arena));
+    for (int i = 0; i < view->key_count; i++)
+        buffer_printf(&text, " %d", view->key_columns[i]);
+    uint64_t digest = hash_bytes(buffer_slice(&text));
+    buffer_deinit(&text);
+    arena_deinit(&arena);
+    return (int64_t)digest;
+}
+
+bool query_has_shape_of(const Query *query, const Relation *view)
+{
+    return query->view == view || query->facts.shape == 0 || query->facts.shape == shape_of(view);
+}
+
+void query_drop_job(Query *query)
+{
+    if (query->job != NULL) {
+        query->facts.finished = query->job->finished;
+        query->facts.rebuilding = query->job->rebuilding;
+    }
+    job_destroy(query->job);
+    query->job = NULL;
+    query->plan = NULL;
+    query->view = NULL;
+    arena_deinit(&query->arena);
+    snapshot_release(query->pins);
+    query->pins = NULL;
+}
+
+void query_drop_result(Query *query)
+{
+    if (query->result == NULL)
+        return;
+    reading_forget_view(query);
+    query->facts.result_version = query->result->version;
+    view_destroy(query->result);
+    query->result = NULL;
+}
+
+/* The node whose rows the query keeps, or NULL. */
+static const PlanNode *keeper_of(const Plan *plan)
+{
+    const PlanNode *node = plan->root;
+    while (node->kind == PLAN_PROJECT)
+        node = node->input;
+    return node->kind == PLAN_APPEND || (node->kind == PLAN_NET && node->net_keeps_rows) ? node
+                                                                                         : NULL;
+}
+
+static void load_bounds(Query *query, const QueryEntry *entry)
+{
+    json_t *bounds = json_loads(entry->bounds, 0, NULL);
+    inputs_deinit(&query->inputs);
+    query->inputs = inputs_load(bounds);
+    json_decref(bounds);
+}
+
+static bool link_views(Query *query, Error *err)
+{
+    for (Input *input = query->inputs.items; input < query->inputs.items + query->inputs.count;
+         input++) {
+        if (input->topic_id != 0)
+            continue;
+        if (input->upstream == NULL)
+            input->upstream = query_retain(query_of_view(query->runtime, input->relation_id));
+        if (!input->upstream->restored)
+            return error_set(err, SQLSTATE_WRONG_STATE,
+                             "query \"%s\", whose view it reads, has failed",
+                             input->upstream->name);
+    }
+    return true;
+}
+
+static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry,
+                      Error *err)
+{
+    const Relation *sink = snapshot_relation_by_id(snapshot, entry->sink_id);
+    bool discards = query->view_id == 0 && query->sink_topic_id == 0;
+    query->pins = snapshot_pin_query(snapshot, entry);
+    query->plan = plan_stored_query(snapshot, entry, discards, &query->arena, err);
+    return query->plan != NULL &&
+           (query->sink_topic_id == 0 ||
+            (query->sink_format = topics_layout(sink, &query->sink_layout, err)) != NULL);
+}
+
+static bool make_job(Query *query, const QueryEntry *entry, Error *err)
+{
+    const PlanNode *keeper = keeper_of(query->plan);
+    if (query->result == NULL && keeper != NULL) {
+        query->result = view_create(keeper->input->keyed, false);
+        query->result->version = query->result->version_before = query->facts.result_version;
+    }
+    JobSetup setup = {
+        .flow = {query->plan, .context = {.user = entry->owner, entry->database, entry->schema},
+                 .result = keeper == NULL ? NULL : query->result,
+                 .result_is_sink = query->view_id != 0, .durable = true},
+        .inputs = &query->inputs,
+        .write = query->sink_topic_id == 0 ? NULL : delivery_encode,
+        .write_context = query,
+        .query_id = query->id,
+        .output_per_step = OUTPUT_PER_STEP,
+    };
+    if (link_views(query, err) && time_zone_find(entry->time_zone, &setup.flow.context.zone, err))
+        query->job = job_create(query->runtime, &setup, err);
+    return query->job != NULL;
+}
+
+static bool has_table(const CheckpointFacts *facts, uint64_t id)
+{
+    for (size_t i = 0; i < facts->table_ids.count; i++)
+        if (facts->table_ids.items[i] == id)
+            return true;
+    return false;
+}
+
+static uint64_t result_meaning(const Query *query)
+{
+    const PlanNode *keeper = keeper_of(query->plan);
+    return keeper == NULL ? 0 : hash_bytes(slice_of(keeper->identity));
+}
+
+static bool has_state_for_job(const Query *query)
+{
+    const StateTableList *tables = dataflow_tables(query->job->flow);
+    for (size_t i = 0; i < tables->count; i++)
+        if (!has_table(&query->facts, tables->items[i]->id) &&
+            !dataflow_can_start_empty(tables->items[i]))
+            return false;
+    return result_meaning(query) == 0 || has_table(&query->facts, result_meaning(query));
+}
+
+static void note_tables(Query *query)
+{
+    const StateTableList *tables = dataflow_tables(query->job->flow);
+    for (size_t i = 0; i < tables->count; i++)
+        if (query->facts.number > 0 && !has_table(&query->facts, tables->items[i]->id))
+            state_table_void(tables->items[i]);
+    query->facts.table_ids.count = 0;
+    for (size_t i = 0; i < tables->count; i++)
+        list_push(&query->facts.table_ids, tables->items[i]->id);
+    list_push(&query->facts.table_ids, result_meaning(query));
+}
+
+static bool load_tables(Query *query, Error *err)
+{
+    StateTableList tables = query_tables(query);
+    char *prefix = commit_state_prefix(query);
+    bool ok = state_files_load(query->facts.files, prefix, &tables, err);
+    free(prefix);
+    list_deinit(&tables);
+    return ok || error_prefix(err, "could not restore the checkpoint");
+}
+
+static void move_tables(const Dataflow *from, const Dataflow *to)
+{
+    const StateTableList *old = dataflow_tables(from);
+    const StateTableList *fresh = dataflow_tables(to);
+    for (size_t i = 0; i < fresh->count; i++) {
+        for (size_t j = 0; j < old->count; j++) {
+            if (old->items[j]->id != fresh->items[i]->id)
+                continue;
+            StateTable empty = *fresh->items[i];
+            *fresh->items[i] = *old->items[j];
+            *old->items[j] = empty;
+        }
+    }
+}
+
+/* Readers that have taken the view's rows for good must start again if it has to be emptied. */
+static void empty_view(Query *query)
+{
+    View *view = query->result;
+    reading_forget_view(query);
+    while (view->indexes.count > 0)
+        view_drop_index(view, 0);
+    state_table_void(view->table);
+    view->version_before = ++view->version;
+}
+
+static bool rebuild(Query *query, const Relation *view, const QueryEntry *entry, Error *err)
+{
+    if (view == NULL) {
+        error_set(err, SQLSTATE_WRONG_STATE, "the query's state does not fit its plan");
+        return error_hint(err, "create the query anew");
+    }
+    job_destroy(query->job);
+    query->job = NULL;
+    load_bounds(query, entry);
+    bool matched = inputs_match(&query->inputs, query->plan);
+    INVARIANT(matched);
+    if (!make_job(query, entry, err))
+        return false;
+    if (view->append_only || query->facts.shape != shape_of(view))
+        empty_view(query);
+    query->facts.table_ids.count = 0;
+    query->facts.finished = false;
+    query->facts.rebuilding = query->job->must_restart = true;
+    return true;
+}
+
+static bool plan_live_query(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry,
+                            const Relation *view, const Dataflow *former, Error *err)
+{
+    CheckpointFacts *facts = &query->facts;
+    bool is_new = facts->definition == 0;
+    bool redefined = !is_new && !query_is_defined_by(query, entry);
+    if (is_new)
+        load_bounds(query, entry);
+    if (!make_plan(query, snapshot, entry, err))
+        return false;
+    bool fits = inputs_match(&query->inputs, query->plan) && !(redefined && facts->finished);
+    if (fits && !make_job(query, entry, err))
+        return false;
+    fits = fits && (is_new || facts->finished || has_state_for_job(query));
+
+    if (former != NULL && fits)
+        move_tables(former, query->job->flow);
+    if ((!query->restored && !load_tables(query, err)) ||
+        (!fits && !rebuild(query, view, entry, err)))
+        return false;
+    query->job->rebuilding = facts->rebuilding;
+    if (facts->finished)
+        job_finish(query->job);
+    else
+        note_tables(query);
+    query->view = view;
+    facts->definition = digest_of(entry);
+    facts->shape = view == NULL ? 0 : shape_of(view);
+    job_measure_state(query->job);
+    return true;
+}
+
+bool query_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry, Error *err)
+{
+    const Relation *view = snapshot_relation_by_id(snapshot, query->view_id);
+    if (view != NULL && query->result == NULL) {
+        query->result = view_create(view->keyed, view->keeps_order);
+        query->result->version = query->result->version_before = query->facts.result_version;
+    } else if (view != NULL) {
+        query->result->keyed = view->keyed;
+        query->result->keeps_order = view->keeps_order;
+    }
+
+    /* The former job's operators borrow from its plan, so that stays until they are gone. */
+    Dataflow *former = NULL;
+    Arena former_arena = query->arena;
+    const CatalogSnapshot *former_pins = query->pins;
+    if (query->job != NULL) {
+        former = query->job->flow;
+        query->job->flow = NULL;
+    }
+    query->arena = (Arena){0};
+    query->pins = NULL;
+    query_drop_job(query);
+
+    bool ok = query->state == QUERY_TERMINATED
+                  ? query->restored || load_tables(query, err)
+                  : plan_live_query(query, snapshot, entry, view, former, err);
+    dataflow_destroy(former);
+    arena_deinit(&former_arena);
+    snapshot_release(former_pins);
+    if (!ok) {
+        query_drop_job(query);
+        if (query->restored) /* The former state is gone, so none of it may count as kept. */
+            query->facts.table_ids.count = 0;
+        else
+            query_drop_result(query);
+    }
+    query->restored = query->restored || ok;
+    return ok;
+}
