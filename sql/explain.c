@@ -101,6 +101,8 @@ static void write_expr(Writer *writer, const Expr *expr)
     case EXPR_CASE:
         write_case(writer, expr);
         break;
+    default:
+        UNREACHABLE();
     }
 }
 
@@ -229,6 +231,8 @@ static void write_operator(Writer *writer, const PlanNode *node)
     case PLAN_APPEND:
         write_text(writer, "Materialize in order");
         break;
+    default:
+        UNREACHABLE();
     }
 }
 

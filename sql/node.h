@@ -19,6 +19,7 @@ typedef struct Node {
     Role *roles;
     int visible_count; /* Of a query's result: the columns after these are hidden. */
     int64_t window_us; /* The size of the window that its columns bound. */
+    int64_t ttl_us;    /* How long a join keeps its rows, if its source says; else 0. */
     bool watermarked;  /* Its stamps and windows follow a watermark. */
     bool windowed;     /* Its rows are those of windows. */
     bool reads_view;

@@ -33,9 +33,12 @@ typedef struct Planner {
 
     ExprPool pool;
     List(Type) parameters;
-    int depth;              /* Of queries within queries. */
-    size_t expression_size; /* Of all that have been bound. */
-    int volatile_position;  /* Of the last call that reads the clock or is random. */
+    struct Subqueries *subqueries;    /* Those that have been bound; NULL before the first. */
+    struct WindowCalls *window_calls; /* The same. */
+    int64_t state_ttl_us;             /* The query's 'state.ttl.millis'; 0 for none. */
+    int depth;                        /* Of queries within queries. */
+    size_t expression_size;           /* Of all that have been bound. */
+    int volatile_position;            /* Of the last call that reads the clock or is random. */
 } Planner;
 
 /* Starts an error at a position, and gives false. */

@@ -227,6 +227,8 @@ static Moves prune(Planner *planner, Node **node, bool *needed)
     case PLAN_VALUES:
     case PLAN_SERIES:
         break;
+    default:
+        UNREACHABLE();
     }
     return keep_columns(planner, plan, all_columns(planner, plan));
 }
