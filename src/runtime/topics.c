@@ -261,7 +261,7 @@ const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *
         .column_count = relation->column_count,
         .key_columns = relation->key_columns,
         .key_count = relation->key_count,
-        .keyed = relation->kind == RELATION_CHANGELOG,
+        .keyed = relation->kind == RELATION_CHANGELOG || relation->kind == RELATION_TABLE,
         .iso8601 = strcasecmp(times, "iso8601") == 0,
     };
     return format_find(properties_text(&relation->properties, "value.format", "json"), err);
