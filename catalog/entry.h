@@ -8,13 +8,16 @@
 
 #include <stdatomic.h>
 
-/* An entry points only to entries of earlier tables, and those are never updated. */
+/* An entry points only to entries of earlier tables. Of those, only relations are ever updated, and
+ * their indexes' rows are then touched too. */
 typedef enum Table {
     TABLE_DATABASES,
     TABLE_SCHEMAS,
     TABLE_STORES,
     TABLE_TOPICS,
     TABLE_RELATIONS,
+    TABLE_INDEXES,
+    TABLE_FUNCTIONS,
     TABLE_QUERIES,
     TABLE_USERS,
     TABLE_COUNT,
@@ -27,6 +30,8 @@ typedef struct Entry {
         StoreEntry store;
         TopicEntry topic;
         Relation relation;
+        RelationIndex index;
+        FunctionEntry function;
         QueryEntry query;
         UserEntry user;
     };

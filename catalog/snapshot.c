@@ -67,6 +67,8 @@ void snapshot_release(const CatalogSnapshot *snapshot)
     list_deinit(&self->public.stores);
     list_deinit(&self->public.topics);
     list_deinit(&self->public.relations);
+    list_deinit(&self->public.indexes);
+    list_deinit(&self->public.functions);
     list_deinit(&self->public.queries);
     list_deinit(&self->public.users);
     free(self->slots);
@@ -138,6 +140,12 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
     case TABLE_RELATIONS:
         list_push(&snapshot->relations, &entry->relation);
         return (Key){table, entry->relation.schema->id, entry->relation.name};
+    case TABLE_INDEXES:
+        list_push(&snapshot->indexes, &entry->index);
+        return (Key){table, entry->index.relation->schema->id, entry->index.name};
+    case TABLE_FUNCTIONS:
+        list_push(&snapshot->functions, &entry->function);
+        return (Key){table, entry->function.schema->id, entry->function.name};
     case TABLE_QUERIES:
         list_push(&snapshot->queries, &entry->query);
         index_as(snapshot, (Key){BY_QUERY_ID, 0, entry->query.id}, entry);
@@ -213,6 +221,31 @@ const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaE
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id)
 {
     return (const Relation *)snapshot_entry(snapshot, TABLE_RELATIONS, id);
+}
+
+const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                    const char *name)
+{
+    return find(snapshot, (Key){TABLE_INDEXES, schema->id, name})->entry;
+}
+
+FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name, Arena *arena)
+{
+    FunctionEntries found = {0};
+    if (find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry == NULL)
+        return found;
+    for (size_t i = 0; i < snapshot->functions.count; i++) {
+        const FunctionEntry *function = snapshot->functions.items[i];
+        if (function->schema->id == schema->id && strcmp(function->name, name) == 0)
+            list_push_in(arena, &found, function);
+    }
+    return found;
+}
+
+const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id)
+{
+    return (const FunctionEntry *)snapshot_entry(snapshot, TABLE_FUNCTIONS, id);
 }
 
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id)

@@ -49,9 +49,16 @@ typedef enum RelationKind {
     /* Keyed, and both a changelog and a view: writes go to its topic, and an internal query keeps
      * the rows that reads see. */
     RELATION_TABLE,
-    RELATION_VIEW,   /* A named SELECT, which stands in its `sql`. */
+    RELATION_VIEW,   /* A named SELECT: that of the CREATE VIEW in its `sql`. */
     RELATION_SYSTEM, /* Not stored: a table in schema sys, whose rows are made when it is read. */
 } RelationKind;
+
+typedef List(int64_t) CatalogIds;
+
+/* What a stored text names, directly or through plain views and functions. */
+typedef struct Dependencies {
+    CatalogIds relations, functions;
+} Dependencies;
 
 typedef struct Relation {
     int64_t id;
@@ -60,6 +67,9 @@ typedef struct Relation {
     RelationKind kind;
     const Column *columns;
     int column_count;
+    int hidden_count; /* The last so many columns have no name for users, and are not in `*`. */
+    /* For each column, an expression's SQL text or NULL; NULL if no column has a default. */
+    const char *const *defaults;
     bool keyed; /* With no key columns, it has at most one row. */
     const int *key_columns;
     int key_count;
@@ -68,7 +78,12 @@ typedef struct Relation {
     const TopicEntry *topic; /* NULL for a view. */
     bool created_topic;
     Properties properties; /* Complete: 'timestamp' is here when it was inherited, too. */
-    const char *sql;
+    const char *sql;       /* The whole statement. */
+    /* The defaults under which the names in `sql` are looked up. */
+    const char *made_in_database, *made_in_schema;
+    Dependencies uses;                      /* Of a plain view, or of column defaults. */
+    const char *description;                /* May be NULL. */
+    const char *const *column_descriptions; /* As `defaults`. */
     int64_t created_us;
 } Relation;
 
@@ -80,6 +95,23 @@ typedef struct RelationIndex {
     int column_count;
 } RelationIndex;
 
+/* A function with a body in SQL. Those of one name differ in their parameters' types. */
+typedef struct FunctionEntry {
+    int64_t id;
+    const SchemaEntry *schema;
+    const char *name, *owner;
+    const Column *parameters; /* One without a name has "". */
+    int parameter_count;
+    Type result;
+    const char *sql; /* The whole CREATE FUNCTION. */
+    const char *made_in_database, *made_in_schema;
+    Dependencies uses;
+    const char *description; /* May be NULL. */
+    int64_t created_us;
+} FunctionEntry;
+
+typedef List(const FunctionEntry *) FunctionEntries;
+
 typedef struct QueryEntry {
     char id[QUERY_ID_SIZE];
     const char *name, *owner;
@@ -90,13 +122,16 @@ typedef struct QueryEntry {
     /* Relations. Those of a terminated query may have been dropped. */
     const int64_t *source_ids;
     int source_count;
+    Dependencies uses; /* The sources too. */
     int64_t sink_id;
     bool created_sink; /* It came with its sink, from CREATE ... AS SELECT. */
     bool internal;     /* It keeps a table's rows, and users never see it. */
     /* CREATE OR REPLACE terminates a query and adds its next version, with the same sink. */
     const char *first_id; /* Of the first version, whose checkpoints go on; NULL in that one. */
     bool replaced;
-    const char *bounds; /* Where it starts and ends in its sources; the runtime's to read. */
+    Properties tags;
+    const char *description; /* May be NULL. */
+    const char *bounds;      /* Where it starts and ends in its sources; the runtime's to read. */
     QueryState state;
     QueryState intended_state; /* RUNNING, STOPPED or TERMINATED. */
     const char *error;         /* Why it is ERRORED or RESTARTING; else NULL. */
@@ -118,6 +153,7 @@ typedef struct CatalogSnapshot {
     List(const TopicEntry *) topics;
     List(const Relation *) relations;
     List(const RelationIndex *) indexes;
+    FunctionEntries functions;
     List(const QueryEntry *) queries;
     List(const UserEntry *) users;
     const TopicEntry
@@ -141,6 +177,12 @@ const TopicEntry *snapshot_topic(const CatalogSnapshot *snapshot, const StoreEnt
 const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                   const char *name);
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
+const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                    const char *name);
+/* All of that name in the schema, which may be none. */
+FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name, Arena *arena);
+const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id);
 /* Version 0 is the latest. */
 const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const char *name,
