@@ -21,8 +21,8 @@ static const Expr *add_aggregation(const Binder *binder, Aggregation call, int p
                        call.type);
 }
 
-static const Expr *make_aggregate(const Binder *binder, const Ast *ast, const Arguments *args,
-                                  const Expr *filter)
+static bool make_aggregate(const Binder *binder, const Ast *ast, const Arguments *args,
+                           const Expr *filter, Aggregation *out)
 {
     Planner *planner = binder->planner;
     TypeId *types = ARENA_ARRAY(planner->arena, TypeId, args->count);
@@ -32,7 +32,7 @@ static const Expr *make_aggregate(const Binder *binder, const Ast *ast, const Ar
     call.function = aggregate_resolve(ast->text, types, args->count, &call.type.id, planner->err);
     if (call.function == NULL) {
         error_at(planner->err, ast->position);
-        return NULL;
+        return false;
     }
     if (args->count > 0) {
         call.argument = types[0] == TYPE_UNKNOWN
@@ -40,7 +40,7 @@ static const Expr *make_aggregate(const Binder *binder, const Ast *ast, const Ar
                             : coerce(planner, args->exprs[0], (Type){types[0]}, CAST_IMPLICIT,
                                      args->positions[0]);
         if (call.argument == NULL)
-            return NULL;
+            return false;
     }
     if (filter != NULL) {
         const Expr *arms[] = {filter, call.argument};
@@ -48,32 +48,39 @@ static const Expr *make_aggregate(const Binder *binder, const Ast *ast, const Ar
                                       arena_copy(planner->arena, arms, sizeof arms), 2);
     }
     call.distinct = ast->distinct && call.function->extreme == EXTREME_NONE;
-    return add_aggregation(binder, call, ast->position);
+    *out = call;
+    return true;
+}
+
+bool bind_aggregation(const Binder *binder, const Ast *ast, Aggregation *call)
+{
+    Planner *planner = binder->planner;
+    if (strcmp(ast->text, "count") == 0 && ast->args.count == 0 && !ast->star)
+        return planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
+                            "count(*) must be used to call a parameterless aggregate function");
+    Arguments args;
+    if (!bind_arguments(binder, ast, &args))
+        return false;
+    if (ast->filter == NULL)
+        return make_aggregate(binder, ast, &args, NULL, call);
+    Binder filtering = *binder;
+    filtering.clause = "FILTER";
+    const Expr *filter = bind_argument(&filtering, ast->filter, TYPE_BOOLEAN);
+    const Expr *anything = expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
+    if (ast->star && strcmp(ast->text, "count") == 0)
+        args = (Arguments){&anything, &args.count, 1};
+    return filter != NULL && make_aggregate(binder, ast, &args, filter, call);
 }
 
 const Expr *bind_aggregate(const Binder *binder, const Ast *ast)
 {
-    Planner *planner = binder->planner;
     if (binder->grouping == NULL) {
-        planner_fail(planner, ast->position, SQLSTATE_GROUPING_ERROR,
+        planner_fail(binder->planner, ast->position, SQLSTATE_GROUPING_ERROR,
                      "aggregate functions are not allowed in %s", binder->clause);
         return NULL;
     }
-    if (strcmp(ast->text, "count") == 0 && ast->args.count == 0 && !ast->star) {
-        planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
-                     "count(*) must be used to call a parameterless aggregate function");
-        return NULL;
-    }
-    Arguments args;
-    if (!bind_arguments(&(Binder){planner, binder->scope, NULL, "an aggregate's argument"}, ast,
-                        &args))
-        return NULL;
-    if (ast->filter == NULL)
-        return make_aggregate(binder, ast, &args, NULL);
-    const Expr *filter =
-        bind_argument(&(Binder){planner, binder->scope, NULL, "FILTER"}, ast->filter, TYPE_BOOLEAN);
-    const Expr *anything = expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
-    if (ast->star && strcmp(ast->text, "count") == 0)
-        args = (Arguments){&anything, &args.count, 1};
-    return filter == NULL ? NULL : make_aggregate(binder, ast, &args, filter);
+    Binder inner = {binder->planner, binder->scope, NULL, "an aggregate's argument"};
+    Aggregation call;
+    return bind_aggregation(&inner, ast, &call) ? add_aggregation(binder, call, ast->position)
+                                                : NULL;
 }

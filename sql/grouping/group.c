@@ -50,7 +50,8 @@ static Node *group(Planner *planner, const Node *input, Outputs below, const Agg
                         argument->kind == EXPR_COLUMN
                             ? input->plan.columns[argument->index].name
                             : arena_printf(planner->arena, "argument%zu", i + 1));
-        calls[i] = (AggregateCall){call->function, outputs_find(&below, argument), call->distinct};
+        calls[i] =
+            (AggregateCall){call->function, outputs_find(&below, argument), call->distinct, -1, -1};
         columns[key_count + i] = (Column){call->function->name, call->type};
     }
     Node *projection = node_project(planner, input, &below);

@@ -1,13 +1,31 @@
 #pragma once
 
+#include "base/buffer.h"
 #include "functions/aggregate.h"
+#include "sql/expr.h"
 #include "sql/plan_common.h"
 
+/* Passes use the functions below, and need not know which columns a call reads. */
 typedef struct AggregateCall {
     const AggregateFunction *function;
-    int column; /* -1 for count(*). FILTER is a CASE in the projection below. */
+    int column; /* -1 for count(*). */
     bool distinct;
+    int separator; /* For AGGREGATE_SEPARATED; else -1. */
+    /* A BOOLEAN, or -1. Where NULLs are skipped, FILTER is a CASE in the projection below. */
+    int filter;
+    const SortKey *order;
+    int order_count;
 } AggregateCall;
+
+void aggregate_call_mark_columns(const AggregateCall *call, bool *used);
+/* `moves` has an EXPR_COLUMN for each of the input's columns that the call reads. */
+void aggregate_call_move_columns(AggregateCall *call, const Expr *const *moves, Arena *arena);
+/* Given a meaning for the groups, and for each of the input's columns. */
+uint64_t aggregate_call_meaning(const AggregateCall *call, uint64_t rows, const uint64_t *columns);
+/* For EXPLAIN. `columns` are the input's. */
+void aggregate_call_write(const AggregateCall *call, const Column *columns, Buffer *out);
+/* Whether its state is the group's values, and not just an accumulator. */
+bool aggregate_call_keeps_values(const AggregateCall *call, bool append_only);
 
 /* Groups by the input's first `key_count` columns, and gives those, then the calls' results.
  * Without keys it has one row even over no input. DISTINCT is one without calls. */

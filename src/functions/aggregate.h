@@ -1,4 +1,4 @@
-/* Aggregate functions. All of them skip NULL arguments.
+/* Aggregate functions. They skip NULL arguments, unless they are AGGREGATE_KEEPS_NULLS.
  *
  * An accumulator is `state_size` plain bytes, 8-byte aligned, all zero when empty. Checkpoints
  * store them as they are. The result never depends on the order of updates and merges, and a
@@ -14,6 +14,22 @@ typedef enum Extreme {
     EXTREME_LEAST,
     EXTREME_GREATEST,
 } Extreme;
+
+enum {
+    AGGREGATE_KEEPS_NULLS = 1,
+    AGGREGATE_FIRST = 2, /* Gives its first row's value. */
+    AGGREGATE_LAST = 4,
+    AGGREGATE_SEPARATED = 8, /* Has a second argument, of the first's type. */
+};
+
+/* A call's rows, in order, after FILTER and DISTINCT. */
+typedef struct AggregateRows {
+    TypeId type, result;     /* Of the values and of the call. */
+    const Value *values;     /* NULL for count(*). */
+    const Value *separators; /* For AGGREGATE_SEPARATED. */
+    size_t count;
+    const FunctionContext *context;
+} AggregateRows;
 
 typedef struct AggregateFunction {
     const char *name;
@@ -31,7 +47,14 @@ typedef struct AggregateFunction {
     bool (*finish)(const void *state, Value *out, Error *err);
     const char *summary;
     FunctionExample example;
+    unsigned flags;
+    /* For a function that depends on the order of its rows, and so has no accumulator. */
+    bool (*fold)(const AggregateRows *rows, Arena *arena, Value *out, Error *err);
 } AggregateFunction;
+
+/* Computes any aggregate over a list of rows. The result may point into the rows or the arena. */
+MUST_CHECK bool aggregate_fold(const AggregateFunction *function, const AggregateRows *rows,
+                               Arena *arena, Value *out, Error *err);
 
 bool aggregate_exists(const char *name);
 /* As function_resolve(), for at most one argument. count(*) has none. */

@@ -56,6 +56,39 @@ EXTREME(greatest_float, F64, double, 1)
 EXTREME(greatest_decimal, DECIMAL, Decimal, 1)
 EXTREME(greatest_interval, INTERVAL, Interval, 1)
 
+static Value fold_extreme(const AggregateFunction *function, const AggregateRows *rows)
+{
+    int direction = function->extreme == EXTREME_LEAST ? -1 : 1;
+    Value best = {.is_null = true};
+    for (size_t i = 0; i < rows->count; i++) {
+        const Value *value = &rows->values[i];
+        if (!value->is_null &&
+            (best.is_null || order_values(type_physical(rows->type), value, &best) == direction))
+            best = *value;
+    }
+    return best;
+}
+
+bool aggregate_fold(const AggregateFunction *function, const AggregateRows *rows, Arena *arena,
+                    Value *out, Error *err)
+{
+    if (function->fold != NULL)
+        return function->fold(rows, arena, out, err);
+    if (function->update == NULL) {
+        *out = fold_extreme(function, rows);
+        return true;
+    }
+    char *state = arena_zeroed(arena, function->state_size);
+    if (rows->values == NULL)
+        function->update(&state, 0, NULL, &(int64_t){(int64_t)rows->count}, 1);
+    for (size_t i = 0; rows->values != NULL && i < rows->count; i++) {
+        Value value = rows->values[i];
+        if (!value.is_null)
+            function->update(&state, 0, &(Vector){rows->type, .values = &value}, NULL, 1);
+    }
+    return function->finish(state, out, err);
+}
+
 /* clang-format off */
 #define KEEPING(name, type) sizeof(Best) + sizeof(type), name##_rows, name##_merge, name##_finish
 
