@@ -32,10 +32,82 @@ typedef enum AstKind {
     AST_SIMPLE_CASE, /* The operand; then as AST_CASE, with values for conditions. */
     AST_BETWEEN,     /* The operand and both bounds. */
     AST_IS_TRUE,
+    AST_TRY_CAST,
+
+    AST_ROW,    /* (a, b) and ROW(a); in GROUP BY also (). */
+    AST_ARRAY,  /* The elements. */
+    AST_MAP,    /* Pairs of key and value. */
+    AST_STRUCT, /* Pairs of a field's name (AST_STRING) and its value. */
+    AST_FIELD,  /* The field `text` of args[0]: (a).b. */
+    AST_ARROW,  /* args[0] -> args[1], where a column's name may be that of a field instead. */
+    AST_ANY,    /* args[0] `text` ANY (args[1]), over an array. */
+    AST_ALL,
+
+    /* These have a `subquery`. */
+    AST_SCALAR_SUBQUERY,
+    AST_EXISTS,
+    AST_ARRAY_SUBQUERY,
+    /* args `text` ANY (subquery), with several args for a row. IN is "=", and NOT IN is the
+     * operator "not" around that. */
+    AST_ANY_SUBQUERY,
+    AST_ALL_SUBQUERY,
+
+    AST_GROUPING, /* GROUPING(args). */
+    /* Only in GROUP BY. An argument is an expression or an AST_ROW; in GROUPING SETS, also one of
+     * these three. */
+    AST_GROUPING_SETS,
+    AST_ROLLUP,
+    AST_CUBE,
 } AstKind;
 
 typedef struct Ast Ast;
 typedef List(Ast *) AstList;
+typedef struct Select Select;
+
+typedef struct OrderItem {
+    const Ast *expr;
+    bool descending, nulls_first;
+} OrderItem;
+
+typedef List(OrderItem) OrderItems;
+
+typedef enum AstFrameUnit {
+    AST_FRAME_NONE, /* No frame was written; the bounds are those of the default one. */
+    AST_FRAME_ROWS,
+    AST_FRAME_RANGE,
+    AST_FRAME_GROUPS,
+} AstFrameUnit;
+
+typedef enum AstBoundKind {
+    AST_UNBOUNDED_PRECEDING,
+    AST_PRECEDING,
+    AST_CURRENT_ROW,
+    AST_FOLLOWING,
+    AST_UNBOUNDED_FOLLOWING,
+} AstBoundKind;
+
+typedef struct AstBound {
+    AstBoundKind kind;
+    const Ast *offset; /* `2 HOUR`, like every duration, is a string cast to INTERVAL. */
+    int position;
+} AstBound;
+
+/* What follows OVER, with any named window put in place. The start's kind is not after the end's,
+ * and neither is unbounded on the wrong side. */
+typedef struct AstWindow {
+    AstList partition_by;
+    OrderItems order_by;
+    AstFrameUnit unit;
+    AstBound start, end;
+    const char *base; /* The named window that it builds on; only the parser needs it. */
+    int position;
+} AstWindow;
+
+typedef enum AstSemantics {
+    AST_SEMANTICS_NONE,
+    AST_RUNNING,
+    AST_FINAL,
+} AstSemantics;
 
 /* An expression. */
 struct Ast {
@@ -48,18 +120,100 @@ struct Ast {
     const Name *qualifier;
     Type type;
     AstList args;
+    const Select *subquery;
+
+    /* Of a call. */
     const Ast *filter;
+    OrderItems order_by; /* f(x ORDER BY y), or with `within_group`, f(x) WITHIN GROUP (...). */
+    bool within_group;
+    const AstWindow *over;
+    bool ignores_nulls;
+    AstSemantics semantics; /* RUNNING f(x) and FINAL f(x). For f(A.*), `star` and `qualifier`. */
 };
 
 typedef List(AstList) AstRows;
-typedef struct Select Select;
+
+typedef struct SelectItem {
+    const Ast *expr;
+    const char *alias;
+} SelectItem;
+
+typedef List(SelectItem) SelectItems;
+
+typedef enum AstPatternKind {
+    AST_PATTERN_VARIABLE,
+    AST_PATTERN_SEQUENCE,
+    AST_PATTERN_ALTERNATION,
+    AST_PATTERN_REPEAT, /* Of its one part. */
+} AstPatternKind;
+
+#define AST_REPEAT_UNBOUNDED (-1)
+
+typedef struct AstPattern {
+    AstPatternKind kind;
+    int position;
+    const char *variable;
+    List(const struct AstPattern *) parts;
+    int min, max; /* min <= max, unless that is AST_REPEAT_UNBOUNDED. */
+    bool reluctant;
+} AstPattern;
+
+typedef enum AstSkip {
+    AST_SKIP_PAST_LAST_ROW, /* The default. */
+    AST_SKIP_TO_NEXT_ROW,
+    AST_SKIP_TO_FIRST,
+    AST_SKIP_TO_LAST, /* Also SKIP TO variable. */
+} AstSkip;
+
+typedef struct AstDefinition {
+    Name variable;
+    const Ast *condition;
+} AstDefinition;
+
+typedef struct AstMatch {
+    int position;
+    AstList partition_by;
+    OrderItems order_by;
+    SelectItems measures; /* Each has an alias. */
+    bool all_rows;
+    AstSkip skip;
+    Name skip_variable;
+    const AstPattern *pattern;
+    const Ast *within; /* An INTERVAL. May be NULL. */
+    List(AstDefinition) definitions;
+} AstMatch;
 
 typedef enum FromKind {
     FROM_RELATION,
     FROM_SUBQUERY,
-    FROM_FUNCTION,
-    FROM_TUMBLE,
+    FROM_FUNCTION, /* UNNEST too. */
+    FROM_JOIN,
+    /* The rest have an `input`, whose `name` they share. Properties written after them are both
+     * theirs and their input's. Each `args` is a list of INTERVALs. */
+    FROM_TUMBLE,   /* Size. */
+    FROM_HOP,      /* Size, advance. */
+    FROM_CUMULATE, /* Size, step. */
+    FROM_SESSION,  /* Gap; and `partition_by`. */
+    FROM_MATCH,    /* None; `match`. */
 } FromKind;
+
+typedef enum AstJoinKind {
+    AST_JOIN_INNER, /* With no condition, CROSS JOIN or a comma. */
+    AST_JOIN_LEFT,
+    AST_JOIN_RIGHT,
+    AST_JOIN_FULL,
+} AstJoinKind;
+
+typedef struct AstJoin {
+    AstJoinKind kind;
+    const struct From *left, *right;
+    /* At most one of these three. */
+    const Ast *on;
+    Names using;
+    bool natural;
+    const Ast *within; /* An INTERVAL. May be NULL. */
+    const Ast *as_of;  /* FOR SYSTEM_TIME AS OF, after the right side's name. May be NULL. */
+} AstJoin;
 
 typedef struct Alias {
     const char *name; /* NULL if there is none. */
@@ -68,22 +222,23 @@ typedef struct Alias {
 
 typedef struct From {
     FromKind kind;
-    Name name; /* Of the relation or function. */
+    Name name; /* Of the relation or function. Every kind has its `position`. */
     const Select *subquery;
-    AstList args; /* A function's; or a window's size. */
-    Alias alias;
+    AstList args;
+    bool lateral;    /* As written. A function is lateral without saying so. */
+    bool ordinality; /* Of a function. */
+    AstJoin join;
+    const struct From *input;
+    AstList partition_by;
+    const AstMatch *match;
+    Alias alias; /* A join has one only if it is bracketed. */
     Properties properties;
 } From;
 
-typedef struct SelectItem {
-    const Ast *expr;
-    const char *alias;
-} SelectItem;
-
-typedef struct OrderItem {
-    const Ast *expr;
-    bool descending, nulls_first;
-} OrderItem;
+static inline bool from_is_window(const From *from)
+{
+    return from->kind >= FROM_TUMBLE && from->kind <= FROM_SESSION;
+}
 
 typedef struct CommonTable {
     Alias alias;
@@ -91,8 +246,6 @@ typedef struct CommonTable {
     int position;
 } CommonTable;
 
-typedef List(SelectItem) SelectItems;
-typedef List(OrderItem) OrderItems;
 typedef List(CommonTable) CommonTables;
 
 typedef enum EmitClause {
@@ -102,11 +255,24 @@ typedef enum EmitClause {
     EMIT_CLAUSE_SNAPSHOT,
 } EmitClause;
 
+typedef enum SetOperation {
+    SET_NONE,
+    SET_UNION,
+    SET_INTERSECT,
+    SET_EXCEPT,
+} SetOperation;
+
 struct Select {
     int position;
     CommonTables common_tables;
+    /* A set operation is applied to its two or more arms from left to right, and has no clause
+     * before ORDER BY. */
+    SetOperation set_operation;
+    bool set_all;
+    List(const Select *) arms;
     AstRows values; /* If there are any, it is VALUES, and has no clause before ORDER BY. */
     bool distinct;
+    AstList distinct_on; /* If there are any, `distinct` is false. */
     SelectItems items;
     const From *from;
     const Ast *where;
@@ -119,6 +285,7 @@ struct Select {
     EmitClause emit;
     int emit_position;
     Properties query_properties;
+    AstList partition_by;
 };
 
 typedef enum ObjectKind {
@@ -132,19 +299,25 @@ typedef enum ObjectKind {
     OBJECT_QUERY,
     OBJECT_FUNCTION,
     OBJECT_ENTITY,
+    OBJECT_TABLE,
+    OBJECT_VIEW, /* A plain one. */
+    OBJECT_INDEX,
+    OBJECT_COLUMN,
 } ObjectKind;
 
 /* Each with the fields of Statement that it uses. */
 typedef enum StatementKind {
-    STATEMENT_SELECT,             /* select; VALUES too */
-    STATEMENT_INSERT,             /* name, column_names, properties, select */
+    STATEMENT_SELECT, /* select; VALUES too */
+    STATEMENT_INSERT, /* name, alias, column_names, properties, select, conflict, returning */
     STATEMENT_CREATE_RELATION,    /* object, name, if_not_exists, columns, key, properties */
-    STATEMENT_CREATE_RELATION_AS, /* object, name, if_not_exists, properties, select */
+    STATEMENT_CREATE_RELATION_AS, /* object (a plain view too), name, if_not_exists, or_replace,
+                                     column_names, properties, select */
     STATEMENT_CREATE_DATABASE,    /* name, if_not_exists */
     STATEMENT_CREATE_SCHEMA,      /* name, if_not_exists */
     STATEMENT_CREATE_STORE,       /* name, if_not_exists, properties */
-    STATEMENT_DROP,               /* object, names, if_exists, cascade */
-    STATEMENT_USE,                /* object, name */
+    STATEMENT_DROP,     /* object, names, if_exists, cascade; for one function, has_parameters and
+                           columns */
+    STATEMENT_USE,      /* object, name */
     STATEMENT_LIST,     /* object, properties; `name` is the database, schema or store after IN */
     STATEMENT_DESCRIBE, /* object, name, aspect; an entity's `store`; a query's `version` */
     STATEMENT_TERMINATE_QUERY, /* These five: name (an id or a name), version */
@@ -171,6 +344,19 @@ typedef enum StatementKind {
     STATEMENT_FETCH,      /* name, count, properties */
     STATEMENT_CLOSE,      /* name, which is absent for ALL */
     STATEMENT_DEALLOCATE, /* the same */
+    STATEMENT_UPDATE,     /* name, alias, assignments, from, where, returning */
+    STATEMENT_DELETE,     /* name, alias, from (USING), where, returning */
+    STATEMENT_TRUNCATE,   /* names */
+    /* name (of the relation), index_name (NULL if it has none), if_not_exists, column_names */
+    STATEMENT_CREATE_INDEX,
+    /* name, or_replace, columns (the parameters, whose names may be NULL), returns, body, strict */
+    STATEMENT_CREATE_FUNCTION,
+    STATEMENT_ALTER_RELATION, /* object, name, properties: SET description = 'x', or SET (...) */
+    STATEMENT_TAG_QUERY,      /* name, version, properties: ALTER QUERY q ADD TAG 'k' = 'v' */
+    /* object, name, comment (NULL removes it); for OBJECT_COLUMN, the relation's name and one of
+     * column_names; for a query, version; for a function, as for DROP */
+    STATEMENT_COMMENT,
+    STATEMENT_DRY_RUN, /* inner: DESCRIBE and a statement */
     STATEMENT_KIND_COUNT,
 } StatementKind;
 
@@ -186,7 +372,28 @@ typedef enum Aspect {
 typedef struct ColumnDefinition {
     Column column;
     int position;
+    const Ast *default_value; /* May be NULL. */
+    const char *default_sql;  /* Its text. */
 } ColumnDefinition;
+
+typedef struct AstAssignment {
+    Name column;
+    const Ast *value; /* May be AST_DEFAULT. */
+} AstAssignment;
+
+typedef List(AstAssignment) AstAssignments;
+
+typedef enum ConflictAction {
+    CONFLICT_FAIL, /* There is no ON CONFLICT. */
+    CONFLICT_DO_NOTHING,
+    CONFLICT_DO_UPDATE, /* With the statement's `assignments` and `where`. */
+} ConflictAction;
+
+typedef struct OnConflict {
+    ConflictAction action;
+    Names columns;
+    int position;
+} OnConflict;
 
 #define FETCH_ALL INT64_MAX
 
@@ -210,7 +417,19 @@ typedef struct Statement {
     const char *store;
     int version; /* 0 if none was given. */
     int64_t count;
-    bool if_not_exists, if_exists, cascade, local, hold;
+    bool if_not_exists, if_exists, cascade, local, hold, or_replace;
+
+    const char *alias;
+    AstAssignments assignments;
+    const From *from;
+    const Ast *where;
+    OnConflict conflict;
+    SelectItems returning;
+
+    const char *index_name, *comment;
+    Type returns;
+    const Ast *body; /* Written in a string, all of its positions are the string's. */
+    bool has_parameters, strict;
 } Statement;
 
 typedef List(const Statement *) Statements;

@@ -4,6 +4,14 @@
 #include "sql/ast.h"
 #include "sql/plan.h"
 
+typedef List(int64_t) ObjectIds;
+
+/* What planning has used, each once, also through plain views and functions. */
+typedef struct PlanUses {
+    ObjectIds relations; /* Plain views too; none of schema sys. */
+    ObjectIds functions;
+} PlanUses;
+
 typedef struct PlanContext {
     const CatalogSnapshot *snapshot;
     const char *database, *schema; /* For the parts that a name leaves out. */
@@ -14,7 +22,8 @@ typedef struct PlanContext {
     bool allows_parameters;
     const TypeId *declared_types; /* TYPE_UNKNOWN for those to infer. */
     int declared_count;
-    Arena *arena; /* For the plan, which does not point into the statement. */
+    Arena *arena;   /* For the plan, which does not point into the statement. */
+    PlanUses *uses; /* Added to, in the arena, unless it is NULL. */
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.
@@ -40,15 +49,52 @@ MUST_CHECK bool resolve_time_column(const Column *columns, int column_count, con
 /* A SELECT for a client. */
 MUST_CHECK const Plan *plan_select(const PlanContext *context, const Select *select, Error *err);
 /* A persistent query if the plan is `continuous`; else a one-off write of the sink's full rows,
- * whose NOT NULL constraints the caller checks. INSERT VALUES has a PLAN_VALUES for its root. */
+ * whose NOT NULL constraints the caller checks. INSERT VALUES has a PLAN_VALUES for its root.
+ * Columns that get no value have their defaults, and a hidden one is NULL. A persistent query
+ * writes to a table as to a changelog; the table needs a primary key. */
 MUST_CHECK const Plan *plan_insert(const PlanContext *context, const Statement *insert,
                                    const Relation *sink, bool sink_discards, Error *err);
 /* Fills in the new relation's kind, columns, key, `append_only` and `keeps_order`, and leaves the
  * rest alone. *time_column is the column to store as its 'timestamp' (the one that the statement
- * names, else the one that inherits the event time), or -1. */
+ * names, else the one that inherits the event time), or -1.
+ *
+ * A table follows its SELECT. If the plan is `continuous`, it is a changelog's, and the table has
+ * its key. If not, it is a one-off write, and the table has no key: the caller adds the hidden
+ * column, which the plan does not give. For a plain view the plan is only a check. */
 MUST_CHECK const Plan *plan_create_as(const PlanContext *context, const Statement *create,
                                       bool sink_discards, Relation *relation, int *time_column,
                                       Error *err);
+
+/* What INSERT, UPDATE and DELETE need besides their rows. A full row has the hidden column too. */
+typedef struct WritePlan {
+    /* INSERT: as from plan_insert. UPDATE and DELETE: a snapshot with one row for each row that is
+     * affected: its old full row, and for UPDATE then its new one. It has the statement's
+     * parameters. NOT NULL and the key are the caller's to check. */
+    const Plan *plan;
+    /* DO UPDATE, over the existing full row and then the proposed one: the new full row, and
+     * whether to write it (NULL: always). ON CONFLICT's columns have been checked. */
+    const Expr *const *conflict_row;
+    const Expr *conflict_where;
+    /* RETURNING, over the full row that was written or deleted. */
+    const Expr *const *returning;
+    const Column *returning_columns;
+    int returning_count;
+} WritePlan;
+
+/* INSERT, UPDATE or DELETE. A persistent INSERT has neither ON CONFLICT nor RETURNING. */
+MUST_CHECK const WritePlan *plan_write(const PlanContext *context, const Statement *statement,
+                                       const Relation *sink, bool sink_discards, Error *err);
+/* A table's internal query, as plan_stored_query gives it: a view's plan over its own topic. */
+MUST_CHECK const Plan *plan_table(const PlanContext *context, const Relation *table, Error *err);
+/* For each column of the relation, its default: an expression without columns, or a NULL. */
+MUST_CHECK const Expr *const *plan_defaults(const PlanContext *context, const Relation *relation,
+                                            Error *err);
+/* Checks the defaults of CREATE TABLE. */
+MUST_CHECK bool plan_check_defaults(const PlanContext *context, const Statement *create,
+                                    Error *err);
+/* Checks the body of CREATE FUNCTION. */
+MUST_CHECK bool plan_check_function(const PlanContext *context, const Statement *create,
+                                    Error *err);
 
 typedef List(const ScanPlan *) Scans;
 /* Every scan of a relation, leftmost first. */
