@@ -4,14 +4,6 @@
 #include "sql/ast.h"
 #include "sql/plan.h"
 
-typedef List(int64_t) ObjectIds;
-
-/* What planning has used, each once, also through plain views and functions. */
-typedef struct PlanUses {
-    ObjectIds relations; /* Plain views too; none of schema sys. */
-    ObjectIds functions;
-} PlanUses;
-
 typedef struct PlanContext {
     const CatalogSnapshot *snapshot;
     const char *database, *schema; /* For the parts that a name leaves out. */
@@ -22,8 +14,9 @@ typedef struct PlanContext {
     bool allows_parameters;
     const TypeId *declared_types; /* TYPE_UNKNOWN for those to infer. */
     int declared_count;
-    Arena *arena;   /* For the plan, which does not point into the statement. */
-    PlanUses *uses; /* Added to, in the arena, unless it is NULL. */
+    Arena *arena; /* For the plan, which does not point into the statement. */
+    /* If set, each stored relation (plain views too) and function that is used is added, once. */
+    Dependencies *uses;
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.
@@ -82,8 +75,9 @@ typedef struct WritePlan {
 } WritePlan;
 
 /* INSERT, UPDATE or DELETE. A persistent INSERT has neither ON CONFLICT nor RETURNING. */
-MUST_CHECK const WritePlan *plan_write(const PlanContext *context, const Statement *statement,
-                                       const Relation *sink, bool sink_discards, Error *err);
+MUST_CHECK const WritePlan *plan_modification(const PlanContext *context,
+                                              const Statement *statement, const Relation *sink,
+                                              bool sink_discards, Error *err);
 /* A table's internal query, as plan_stored_query gives it: a view's plan over its own topic. */
 MUST_CHECK const Plan *plan_table(const PlanContext *context, const Relation *table, Error *err);
 /* For each column of the relation, its default: an expression without columns, or a NULL. */
