@@ -16,7 +16,13 @@ def state_of(db, query):
     return describe_query(db, query)["state"]
 
 
-def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(server, db):
+def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(make_server):
+    server = make_server(start=False)
+    # AddressSanitizer would otherwise keep hundreds of megabytes that have been freed.
+    options = server.environment.get("ASAN_OPTIONS", "")
+    server.environment["ASAN_OPTIONS"] = f"{options}:quarantine_size_mb=1"
+    server.start()
+    db = server.connect()
     db.execute("CREATE STREAM wide (n BIGINT)")
     db.execute("CREATE MATERIALIZED VIEW total AS SELECT count(*) FROM wide")
     db.execute("INSERT INTO wide VALUES (0)")

@@ -200,7 +200,8 @@ static void compare(const Record *records, const Decoded *decoded)
                                             : (bad != NULL && bad->field == NULL) ||
                                                   (object == NULL && is_beyond_grammar(&error));
         if (!right || (bad != NULL && bad->index != i))
-            ck_abort_msg("%.*s: %s", SLICE_PRINTF(records[i].value), is_good ? "read" : bad->cause);
+            ck_abort_msg("%.*s: %s", SLICE_PRINTF(records[i].value),
+                         bad == NULL ? "read" : bad->cause);
         json_decref(object);
         row += is_good;
     }
