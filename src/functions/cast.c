@@ -226,6 +226,8 @@ static const Cast *find_cast(TypeId from, TypeId to)
     if (from == to || (type_is_integer(from) && type_is_integer(to) && from < to) ||
         (from == TYPE_REAL && to == TYPE_DOUBLE))
         return &modifier_only;
+    if (type_is_nested(from) || type_is_nested(to))
+        return NULL;
     for (size_t i = 0; i < LENGTH_OF(casts); i++) {
         if (casts[i].from & 1U << from && casts[i].to & 1U << to)
             return &casts[i];

@@ -8,6 +8,16 @@
  *   btrim, ltrim, rtrim, extract(field, value), date_part, timezone(zone, timestamp)
  *   now, current_date, localtimestamp, current_user, timestampadd(unit, ...), timestampdiff
  *   window_floor(timestamp, size_us), epoch_ms_to_timestamp(ms)
+ *   array_of(element...), map_of(key, value, ...)   ARRAY[...] and MAP[...]; both may be empty
+ *   subscript(array | map | json, index), array_slice(array, from, to)
+ *   array_any(value, array, op), array_all          op: '=', '<>', '<', '<=', '>' or '>='
+ *   -> ->> #> #>> @> <@ && ? ?| ?&
+ *   json_exists(document, path), json_value(document, path[, error_on_empty, error_on_error])
+ *   json_query(document, path[, wrapper])           wrapper: 'without', 'conditional' or 'with'
+ *   json_object(key, value, ...), json_object_absent    NULL ON NULL, and ABSENT ON NULL
+ *   json_build_array(value...), json_array              the same two
+ *
+ * json_value and json_query give VARCHAR; RETURNING is an explicit cast of that.
  *
  * Thread: any. */
 #pragma once
@@ -72,6 +82,17 @@ bool function_exists(const char *name);
  * those still open; on return, the types that the caller must cast them to. */
 MUST_CHECK const ScalarFunction *function_resolve(const char *name, TypeId *args, int arg_count,
                                                   TypeId *result, Error *err);
+
+/* These have no name in SQL. The planner calls them as they are, and gives the result's type. */
+/* (field...): the arguments have the types of the result's fields. */
+extern const ScalarFunction function_struct_of;
+/* (struct, BIGINT): the field of that number, from 0; see nested_find_field(). */
+extern const ScalarFunction function_struct_field;
+/* (VARCHAR sqlstate, VARCHAR message, ...): fails for any row that reaches it. Further arguments
+ * are ignored; a column among them keeps the call from being taken for a constant. */
+extern const ScalarFunction function_raise_error;
+/* (value): TRY_CAST, between types that cast_resolve() allows explicitly. */
+extern const ScalarFunction function_try_cast;
 
 typedef enum CastContext {
     CAST_IMPLICIT,

@@ -1,6 +1,6 @@
 #include "types/type.h"
 
-const TypeInfo type_infos[TYPE_COUNT] = {
+TypeInfo type_infos[TYPE_CAPACITY] = {
     [TYPE_UNKNOWN] = {"UNKNOWN", "unknown", 705, -2, PHYSICAL_BYTES, sizeof(Slice)},
     [TYPE_BOOLEAN] = {"BOOLEAN", "boolean", 16, 1, PHYSICAL_BOOL, sizeof(uint8_t)},
     /* PostgreSQL has no one-byte integer, so clients see a smallint. */

@@ -25,6 +25,10 @@ typedef enum TypeId {
     TYPE_COUNT,
 } TypeId;
 
+/* The ids from the first of these up to the second are given out at run time: see nested.h. */
+#define TYPE_FIRST_NESTED 64
+#define TYPE_CAPACITY 16384
+
 typedef enum Physical {
     PHYSICAL_BOOL, /* uint8_t, 0 or 1 */
     PHYSICAL_I64,
@@ -85,9 +89,16 @@ typedef struct TypeInfo {
     int16_t wire_size; /* -1 if it varies. */
     Physical physical;
     uint8_t width; /* Of one physical value. */
+    const struct NestedType *nested;
 } TypeInfo;
 
-extern const TypeInfo type_infos[TYPE_COUNT];
+/* Only the registry of nested types writes here. */
+extern TypeInfo type_infos[TYPE_CAPACITY];
+
+static inline bool type_is_nested(TypeId type)
+{
+    return type >= TYPE_FIRST_NESTED;
+}
 
 static inline Physical type_physical(TypeId type)
 {

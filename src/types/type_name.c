@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "types/decimal.h"
+#include "types/nested.h"
 
 #define MAX_FRACTION_DIGITS 9
 #define REAL_MANTISSA_BITS 24
@@ -11,7 +12,7 @@
 static const struct {
     const char *name;
     TypeId type;
-    uint32_t other_oid; /* If PostgreSQL has a type of its own by this name. */
+    uint32_t other_oid, other_array_oid; /* If PostgreSQL has a type of its own by this name. */
 } spellings[] = {
     {"boolean", TYPE_BOOLEAN},
     {"bool", TYPE_BOOLEAN},
@@ -38,9 +39,9 @@ static const struct {
     {"character", TYPE_VARCHAR},
     {"char", TYPE_VARCHAR},
     {"string", TYPE_VARCHAR},
-    {"text", TYPE_VARCHAR, 25},
-    {"name", TYPE_VARCHAR, 19},
-    {"bpchar", TYPE_VARCHAR, 1042},
+    {"text", TYPE_VARCHAR, 25, 1009},
+    {"name", TYPE_VARCHAR, 19, 1003},
+    {"bpchar", TYPE_VARCHAR, 1042, 1014},
     {"varbinary", TYPE_VARBINARY},
     {"bytea", TYPE_VARBINARY},
     {"bytes", TYPE_VARBINARY},
@@ -56,11 +57,11 @@ static const struct {
     {"interval", TYPE_INTERVAL},
     {"uuid", TYPE_UUID},
     {"json", TYPE_JSON},
-    {"jsonb", TYPE_JSON, 3802},
+    {"jsonb", TYPE_JSON, 3802, 3807},
 };
 
 static const char *const unsupported[] = {
-    "array", "map", "struct", "row", "timetz", "time with time zone", "serial", "bigserial",
+    "row", "timetz", "time with time zone", "serial", "bigserial",
 };
 
 static bool find_spelling(const char *name, TypeId *out, Error *err)
@@ -74,6 +75,10 @@ static bool find_spelling(const char *name, TypeId *out, Error *err)
     for (size_t i = 0; i < LENGTH_OF(unsupported); i++) {
         if (strcmp(unsupported[i], name) == 0)
             return error_set(err, SQLSTATE_NOT_SUPPORTED, "type \"%s\" is not supported", name);
+    }
+    if (strcmp(name, "array") == 0 || strcmp(name, "map") == 0 || strcmp(name, "struct") == 0) {
+        error_set(err, SQLSTATE_SYNTAX_ERROR, "type \"%s\" needs the types of its parts", name);
+        return error_hint(err, "write ARRAY<T>, MAP<K, V> or STRUCT<name T, ...>");
     }
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < LENGTH_OF(spellings); i++)
@@ -131,6 +136,19 @@ const char *type_to_name(Type type, Arena *arena)
     return arena_printf(arena, "%s(%d)", name, type.precision);
 }
 
+uint32_t type_array_oid(TypeId element)
+{
+    static const uint32_t oids[TYPE_COUNT] = {
+        [TYPE_BOOLEAN] = 1000,   [TYPE_TINYINT] = 1005,     [TYPE_SMALLINT] = 1005,
+        [TYPE_INTEGER] = 1007,   [TYPE_BIGINT] = 1016,      [TYPE_DECIMAL] = 1231,
+        [TYPE_REAL] = 1021,      [TYPE_DOUBLE] = 1022,      [TYPE_VARCHAR] = 1015,
+        [TYPE_VARBINARY] = 1001, [TYPE_DATE] = 1182,        [TYPE_TIME] = 1183,
+        [TYPE_TIMESTAMP] = 1115, [TYPE_TIMESTAMPTZ] = 1185, [TYPE_INTERVAL] = 1187,
+        [TYPE_UUID] = 2951,      [TYPE_JSON] = 199,
+    };
+    return oids[element];
+}
+
 bool type_from_oid(uint32_t oid, TypeId *out, Error *err)
 {
     *out = TYPE_UNKNOWN;
@@ -138,11 +156,14 @@ bool type_from_oid(uint32_t oid, TypeId *out, Error *err)
         return true;
     for (size_t i = 0; i < LENGTH_OF(spellings); i++) {
         TypeId type = spellings[i].type;
-        if (type != TYPE_TINYINT &&
-            (type_infos[type].oid == oid || spellings[i].other_oid == oid)) {
+        if (type == TYPE_TINYINT)
+            continue;
+        if (type_infos[type].oid == oid || spellings[i].other_oid == oid)
             *out = type;
+        else if (type_array_oid(type) == oid || spellings[i].other_array_oid == oid)
+            *out = nested_scalar_array(type);
+        if (*out != TYPE_UNKNOWN)
             return true;
-        }
     }
     return error_set(err, SQLSTATE_NOT_SUPPORTED, "type with OID %u is not supported", oid);
 }

@@ -15,7 +15,7 @@ START_TEST(names_and_modifiers_are_checked)
     ck_assert_int_eq(type_wire_modifier(type), 6);
     ASSERT_FAILS(type_from_name("decimal", (int32_t[]){39}, 1, &type, &err), "22023");
     ASSERT_FAILS(type_from_name("bigint", (int32_t[]){8}, 1, &type, &err), "42601");
-    ASSERT_FAILS(type_from_name("struct", NULL, 0, &type, &err), "0A000");
+    ASSERT_FAILS(type_from_name("timetz", NULL, 0, &type, &err), "0A000");
     ASSERT_FAILS(type_from_name("varchr", NULL, 0, &type, &err), "42704");
     ck_assert_str_eq(err.hint, "did you mean \"varchar\"?");
     arena_deinit(&arena);
@@ -29,7 +29,7 @@ START_TEST(object_ids_lead_back_to_their_types)
         ASSERT_OK(type_from_oid(type_infos[type].oid, &found, &err));
         ck_assert_int_eq(found, type == TYPE_TINYINT ? TYPE_SMALLINT : type);
     }
-    ASSERT_FAILS(type_from_oid(1007, &found, &err), "0A000");
+    ASSERT_FAILS(type_from_oid(600, &found, &err), "0A000");
 }
 
 int main(void)
