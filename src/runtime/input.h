@@ -13,9 +13,9 @@ typedef struct Input {
     /* The rest is the job's. */
     const PlanNode *scan;
     ErrorHandling on_error;
-    View *view;        /* NULL once the job needs no more of it. */
-    bool has_ended;    /* A step has been told so. */
-    bool is_looked_up; /* It feeds the right side of a temporal join. */
+    View *view;                    /* NULL once the job needs no more of it. */
+    bool has_ended, was_caught_up; /* What the last step was told. */
+    bool is_looked_up;             /* It feeds the right side of a temporal join. */
     const Format *format;
     RecordLayout layout;
     Decoder **decoders; /* For each lane; made when first needed. */

@@ -268,14 +268,19 @@ static bool input_has_work(Job *job, const Input *input)
     if (source == NULL)
         return input->view != NULL && (input->version != input->view->version ||
                                        (!input->has_ended && query_has_finished(input->upstream)));
-    return (source_lag(source) > 0 && !is_paused(job, input)) ||
-           (!input->has_ended && source_is_current(source) && source_has_ended(source)) ||
+    if (source_lag(source) > 0)
+        return !is_paused(job, input);
+    bool has_news = (source->options.bounded && !input->has_ended) ||
+                    (input->is_looked_up && !input->was_caught_up);
+    return (has_news && source_is_current(source)) ||
            source_find_watermark(source, job->runtime) > source->watermark_us;
 }
 
 static bool timer_is_due(const Job *job)
 {
-    int64_t wait_us = job->wake_at_us == INT64_MAX ? US_PER_DAY : job->wake_at_us - clock_wall_us();
+    if (job->wake_at_us == INT64_MAX)
+        return false;
+    int64_t wait_us = MIN(job->wake_at_us - clock_wall_us(), US_PER_DAY);
     if (wait_us > 0)
         runtime_wake_by(job->runtime, clock_steady_us() + MAX(wait_us, SHORTEST_TIMER_US));
     return wait_us <= 0;

@@ -350,6 +350,7 @@ static void keep_step(const Stepping *self, Job *job)
         if (job->step->inputs[i].ended && job->setup.query_id == NULL)
             job_leave_view(input);
         input->has_ended = job->step->inputs[i].ended;
+        input->was_caught_up = job->step->inputs[i].caught_up;
     }
     if (outcome->finished)
         job_finish(job);
