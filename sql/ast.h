@@ -39,7 +39,7 @@ typedef enum AstKind {
     AST_MAP,    /* Pairs of key and value. */
     AST_STRUCT, /* Pairs of a field's name (AST_STRING) and its value. */
     AST_FIELD,  /* The field `text` of args[0]: (a).b. */
-    AST_ARROW,  /* args[0] -> args[1], where a column's name may be that of a field instead. */
+    AST_ARROW,  /* args[0] -> args[1], which is a field's name or else a column's. */
     AST_ANY,    /* args[0] `text` ANY (args[1]), over an array. */
     AST_ALL,
 
@@ -103,6 +103,13 @@ typedef struct AstWindow {
     int position;
 } AstWindow;
 
+typedef struct NamedWindow {
+    const char *name;
+    const AstWindow *window;
+} NamedWindow;
+
+typedef List(NamedWindow) NamedWindows;
+
 typedef enum AstSemantics {
     AST_SEMANTICS_NONE,
     AST_RUNNING,
@@ -123,6 +130,7 @@ struct Ast {
     const Select *subquery;
 
     /* Of a call. */
+    const Name *function_name; /* Only if it has a schema, which makes it a user's function. */
     const Ast *filter;
     OrderItems order_by; /* f(x ORDER BY y), or with `within_group`, f(x) WITHIN GROUP (...). */
     bool within_group;
@@ -170,6 +178,8 @@ typedef struct AstDefinition {
     const Ast *condition;
 } AstDefinition;
 
+typedef List(AstDefinition) AstDefinitions;
+
 typedef struct AstMatch {
     int position;
     AstList partition_by;
@@ -180,7 +190,7 @@ typedef struct AstMatch {
     Name skip_variable;
     const AstPattern *pattern;
     const Ast *within; /* An INTERVAL. May be NULL. */
-    List(AstDefinition) definitions;
+    AstDefinitions definitions;
 } AstMatch;
 
 typedef enum FromKind {
@@ -278,6 +288,7 @@ struct Select {
     const Ast *where;
     AstList group_by;
     const Ast *having;
+    NamedWindows windows; /* Only the parser needs them. */
     OrderItems order_by;
     const Ast *limit, *offset;
 
@@ -428,7 +439,8 @@ typedef struct Statement {
 
     const char *index_name, *comment;
     Type returns;
-    const Ast *body; /* Written in a string, all of its positions are the string's. */
+    const Ast *body;
+    int body_string_position; /* If it is in a string, from which its own positions count. */
     bool has_parameters, strict;
 } Statement;
 

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "sql/coerce.h"
 #include "sql/grouping/grouping.h"
+#include "sql/over/over.h"
 #include "sql/parser.h"
+#include "sql/relational/subquery.h"
 #include "sql/unsupported.h"
 
 #include <errno.h>
@@ -105,6 +107,9 @@ static const Expr *bind_column(const Binder *binder, const Ast *ast)
         error_hint(binder->planner->err, "use LOCALTIME");
         return NULL;
     }
+    const Expr *outer;
+    if (scope_match(scope, ast, &column) == 0 && outer_column_bind(binder, ast, &outer))
+        return outer;
     if (!scope_find(binder->planner, scope, ast, &column))
         return NULL;
     return reference_column(binder, column, ast->position);
@@ -268,6 +273,8 @@ static const Expr *make_call(const Binder *binder, const Ast *ast, Arguments *ar
 static const Expr *bind_compound(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
+    if (ast->over != NULL)
+        return over_bind(binder, ast);
     if (ast->kind == AST_CALL && aggregate_exists(ast->text))
         return bind_aggregate(binder, ast);
     Arguments args;
@@ -299,7 +306,14 @@ static const Expr *bind_compound(const Binder *binder, const Ast *ast)
 static const Expr *bind(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
+    const Expr *meaning;
+    if (binder->intercept != NULL && binder->intercept(binder, ast, &meaning))
+        return meaning;
+    if (ast->subquery != NULL)
+        return subquery_bind(binder, ast);
     switch (ast->kind) {
+    case AST_GROUPING:
+        return grouping_call_bind(binder, ast);
     case AST_COLUMN:
         return bind_column(binder, ast);
     case AST_NULL:

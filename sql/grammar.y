@@ -48,28 +48,39 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
-    ALTER ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMNS COMMIT COPY CREATE CURSOR DATABASE
-    DEALLOCATE DECLARE DEFERRABLE DESC DESCRIBE DROP END ENTITY ESCAPE EXPLAIN EXTRACT FETCH FILTER
-    FIRST FLUSH FORWARD HOLD INTERVAL ISNULL LEVEL LIKE LIMIT LIST LOCAL NEXT NOTNULL OFFSET ONLY
-    OVERLAY PLACING POSITION PREPARE QUERY RELATION RESET RESTART RESTRICT ROLLBACK ROWS SCHEMA
-    SESSION SET SHOW SIZE START STOP STORE STREAM SUBSTRING TERMINATE TO TRANSACTION TRIM TRIM_SIDE
-    UNIT UNKNOWN USE VALUES WITHOUT WORK.
+    ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
+    COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
+    DESCRIBE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER FIRST FLUSH FOLLOWING
+    FORWARD FUNCTION HOLD INDEX INTERSECT INTERVAL ISNULL JOIN JSON_ARRAY JSON_OBJECT JSON_PATH KEY LANGUAGE
+    LATERAL LEVEL LIKE LIMIT LIST LOCAL MAP MAP_TYPE MATCH_RECOGNIZE MEASURES NATURAL NEXT NOTNULL
+    OFFSET ONLY OVER OVERLAY PATTERN PLACING POSITION PRECEDING PREPARE QUERY RANGE RELATION RESET
+    RESTART RESTRICT RETURN RETURNING RETURNS ROLLBACK ROLLUP ROW ROWS SCHEMA SEMANTICS SESSION SET
+    SHOW START STOP STORE STREAM STRUCT STRUCT_TYPE SUBSTRING TABLE TAG TERMINATE TO TRANSACTION
+    TRIM TRIM_SIDE TRUNCATE UNION UNIT UNKNOWN UPDATE USE USING VALUE VALUES VIEW WINDOW WINDOW_CALL
+    WINDOW_WORD WITHIN WITHOUT WORK.
 
+%left UNION EXCEPT.
+%left INTERSECT.
 %left OR.
 %left AND.
 %right NOT.
 %left IS ISNULL NOTNULL.
-%left EQUALS COMPARE.
-%left OPERATOR TILDE.
+%nonassoc EQUALS COMPARE.
+%left OPERATOR TILDE BAR QUESTION ARROW.
 %left PLUS MINUS.
 %left STAR DIVIDE.
 %left CARET.
 %left AT_TIME_ZONE.
 %right SIGN.
 %left TYPECAST.
+// A rule marked [GREEDY] yields to these tokens: ((q)) is one query, and a.b is one name.
+%nonassoc GREEDY.
+%left DOT FIELD_ARROW OPEN_BRACKET CLOSE_PAREN WITHIN NULL_TREATMENT.
 
 input ::= statement.
-input ::= EXPLAIN(T) statement. { ast_explain(parser, T); }
+input ::= EXPLAIN(T) statement. { ast_wrap_statement(parser, STATEMENT_EXPLAIN, T); }
+input ::= DESCRIBE(T) planned. { ast_wrap_statement(parser, STATEMENT_DRY_RUN, T); }
+statement ::= planned.
 
 // Names
 
@@ -136,6 +147,8 @@ with ::= with_list.
 relation_kind(A) ::= STREAM. { A = OBJECT_STREAM; }
 relation_kind(A) ::= CHANGELOG. { A = OBJECT_CHANGELOG; }
 relation_kind(A) ::= MATERIALIZED_VIEW. { A = OBJECT_MATERIALIZED_VIEW; }
+relation_kind(A) ::= TABLE. { A = OBJECT_TABLE; }
+relation_kind(A) ::= VIEW. { A = OBJECT_VIEW; }
 
 %type any_relation {ObjectKind}
 any_relation(A) ::= relation_kind(A).
@@ -149,16 +162,20 @@ container(A) ::= STORE. { A = OBJECT_STORE; }
 if_not_exists ::= .
 if_not_exists ::= IF_NOT_EXISTS. { STATEMENT->if_not_exists = true; }
 
-statement ::= CREATE relation_kind(K) if_not_exists name(N) OPEN elements CLOSE_PAREN with. {
-    if (K == OBJECT_MATERIALIZED_VIEW)
-        parser_fail_syntax(parser, parser->current);
-    ast_object_statement(parser, STATEMENT_CREATE_RELATION, K, N);
+create ::= CREATE.
+create ::= CREATE_OR_REPLACE. { STATEMENT->or_replace = true; }
+
+planned ::= create relation_kind(K) if_not_exists name(N) OPEN elements CLOSE_PAREN with. {
+    ast_create_relation(parser, K, N);
 }
-statement ::= CREATE relation_kind if_not_exists name(N) with_list. {
+planned ::= create relation_kind if_not_exists name(N) with_list. {
     parser_refuse(parser, N.position, "a relation with neither columns nor AS");
 }
-statement ::= CREATE relation_kind(K) if_not_exists name(N) with AS query(Q). {
-    ast_object_statement(parser, STATEMENT_CREATE_RELATION_AS, K, N)->select = Q;
+planned ::= create relation_kind(K) if_not_exists name(N) with AS query(Q). {
+    ast_create_as(parser, K, N, Q);
+}
+planned ::= create relation_kind(K) if_not_exists name(N) OPEN words(W) CLOSE_PAREN with AS query(Q). {
+    ast_create_as(parser, K, N, Q)->column_names = W;
 }
 statement ::= CREATE DATABASE if_not_exists name(N). {
     ast_object_statement(parser, STATEMENT_CREATE_DATABASE, OBJECT_DATABASE, N);
@@ -182,10 +199,62 @@ column ::= ID(N) type(T). { ast_define_column(parser, N, T); }
 column ::= column NULL.
 column ::= column NOT NULL. { ast_last_column(parser)->not_null = true; }
 column ::= column PRIMARY_KEY(T). { ast_column_is_key(parser, T); }
-column ::= column DEFAULT(T) operand. { parser_refuse(parser, T.position, "a column default"); }
+column ::= column DEFAULT(T) operand(E). { ast_column_default(parser, T, E); }
+
+statement ::= CREATE INDEX if_not_exists index_name ON name(N) index_method OPEN indexed CLOSE_PAREN. {
+    ast_object_statement(parser, STATEMENT_CREATE_INDEX, OBJECT_INDEX, N);
+}
+index_name ::= .
+index_name ::= ID(T). { STATEMENT->index_name = T.text; }
+index_method ::= .
+index_method ::= USING ID(T). { ast_index_method(parser, T); }
+// An index serves look-ups, for which its direction does not matter.
+indexed ::= ID(T) descending. { PUSH(STATEMENT->column_names, ast_name(T)); }
+indexed ::= indexed COMMA ID(T) descending. { PUSH(STATEMENT->column_names, ast_name(T)); }
+
+statement ::= create FUNCTION name(N) signature RETURNS type(Y) function_options function_return. {
+    ast_create_function(parser, N, Y);
+}
+signature ::= OPEN CLOSE_PAREN. { STATEMENT->has_parameters = true; }
+signature ::= OPEN parameters CLOSE_PAREN. { STATEMENT->has_parameters = true; }
+parameters ::= parameter.
+parameters ::= parameters COMMA parameter.
+parameter ::= type(Y). { ast_define_column(parser, (Token){.position = parser->previous.position}, Y); }
+parameter ::= ID(N) type(Y). { ast_define_column(parser, N, Y); }
+function_options ::= .
+function_options ::= function_options ID(T). { ast_function_option(parser, T); }
+function_options ::= function_options LANGUAGE ID|STRING(T). { ast_function_language(parser, T); }
+function_options ::= function_options AS STRING(T). { ast_function_text(parser, T); }
+function_return ::= .
+function_return ::= RETURN(T) expr(E). { ast_function_body(parser, T, E); }
+
+%type function {Name}
+function(A) ::= FUNCTION name(N) optional_signature. { A = N; }
+optional_signature ::= .
+optional_signature ::= signature.
+
+statement ::= ALTER any_relation(K) name(N) SET changes(P). {
+    ast_object_statement(parser, STATEMENT_ALTER_RELATION, K, N)->properties = P;
+}
+%type changes {Properties}
+changes(A) ::= properties(A).
+changes(A) ::= property_list(A).
+
+statement ::= COMMENT ON commented IS NULL.
+statement ::= COMMENT ON commented IS STRING(T). { STATEMENT->comment = T.text; }
+commented ::= any_relation(K) name(N). { ast_object_statement(parser, STATEMENT_COMMENT, K, N); }
+commented ::= function(N). { ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_FUNCTION, N); }
+commented ::= QUERY query_name(N). { ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_QUERY, N); }
+commented ::= COLUMN name(N). { ast_comment_on_column(parser, N); }
 
 statement ::= DROP any_relation(K) if_exists names(N) behaviour. { ast_drop(parser, K, N); }
 statement ::= DROP container(K) if_exists names(N) behaviour. { ast_drop(parser, K, N); }
+statement ::= DROP INDEX if_exists names(N) behaviour. { ast_drop(parser, OBJECT_INDEX, N); }
+statement ::= DROP FUNCTION if_exists name(N) optional_signature behaviour. {
+    Names names = {0};
+    PUSH(names, N);
+    ast_drop(parser, OBJECT_FUNCTION, names);
+}
 if_exists ::= .
 if_exists ::= IF_EXISTS. { STATEMENT->if_exists = true; }
 behaviour ::= .
@@ -248,16 +317,55 @@ statement ::= control(K) QUERY query_name(N). { ast_object_statement(parser, K, 
 statement ::= ALTER QUERY query_name(N) SET property_list(P). {
     ast_object_statement(parser, STATEMENT_ALTER_QUERY, OBJECT_QUERY, N)->properties = P;
 }
+statement ::= ALTER QUERY query_name(N) ADD TAG changes(P). {
+    ast_object_statement(parser, STATEMENT_TAG_QUERY, OBJECT_QUERY, N)->properties = P;
+}
 statement ::= FLUSH. { STATEMENT->kind = STATEMENT_FLUSH; }
 
-// INSERT and COPY
+// Writes
 
-statement ::= INSERT_INTO name(N) inserted. { ast_statement(parser, STATEMENT_INSERT, N); }
-statement ::= INSERT_INTO name(N) OPEN words(W) CLOSE_PAREN inserted. {
-    ast_statement(parser, STATEMENT_INSERT, N)->column_names = W;
+planned ::= INSERT_INTO name(N) insert_alias inserted on_conflict returning. {
+    ast_statement(parser, STATEMENT_INSERT, N);
 }
-inserted ::= query(Q). { STATEMENT->select = Q; }
-inserted ::= with_list query(Q). { STATEMENT->select = Q; }
+insert_alias ::= .
+insert_alias ::= AS ID(T). { STATEMENT->alias = T.text; }
+inserted ::= inserted_rows.
+inserted ::= OPEN words(W) CLOSE_PAREN inserted_rows. { STATEMENT->column_names = W; }
+inserted ::= DEFAULT_VALUES(T). { STATEMENT->select = ast_default_values(parser, T); }
+inserted_rows ::= query(Q). { STATEMENT->select = Q; }
+inserted_rows ::= with_list query(Q). { STATEMENT->select = Q; }
+
+on_conflict ::= .
+on_conflict ::= ON_CONFLICT(T) column_list(C) DO_NOTHING. {
+    STATEMENT->conflict = (OnConflict){CONFLICT_DO_NOTHING, C, T.position};
+}
+on_conflict ::= ON_CONFLICT(T) column_list(C) DO_UPDATE SET updates where(W). {
+    STATEMENT->conflict = (OnConflict){CONFLICT_DO_UPDATE, C, T.position};
+    STATEMENT->where = W;
+}
+returning ::= .
+returning ::= RETURNING items(I). { STATEMENT->returning = I; }
+
+planned ::= UPDATE name(N) target_alias SET updates from(F) where(W) returning. {
+    ast_statement(parser, STATEMENT_UPDATE, N)->from = F;
+    STATEMENT->where = W;
+}
+planned ::= DELETE FROM name(N) target_alias using(F) where(W) returning. {
+    ast_statement(parser, STATEMENT_DELETE, N)->from = F;
+    STATEMENT->where = W;
+}
+target_alias ::= insert_alias.
+target_alias ::= ID(T). { STATEMENT->alias = T.text; }
+updates ::= update.
+updates ::= updates COMMA update.
+update ::= ID(T) EQUALS expr(E). { PUSH(STATEMENT->assignments, (AstAssignment){ast_name(T), E}); }
+update ::= OPEN words(W) CLOSE_PAREN EQUALS expr(E). { ast_assign_row(parser, W, E); }
+%type using {From *}
+using(A) ::= . { A = NULL; }
+using(A) ::= USING sources(S). { A = S; }
+
+statement ::= TRUNCATE names(N). { ast_truncate(parser, N); }
+statement ::= TRUNCATE any_relation names(N). { ast_truncate(parser, N); }
 
 statement ::= COPY copy copy_options.
 copy ::= copied FROM place(T). { ast_copy(parser, STATEMENT_COPY_FROM, T); }
@@ -362,21 +470,34 @@ statement ::= DEALLOCATE PREPARE name_or_all(N). { ast_statement(parser, STATEME
 
 // SELECT
 
-statement ::= query(Q). { ast_statement(parser, STATEMENT_SELECT, NO_NAME)->select = Q; }
+planned ::= query(Q). { ast_statement(parser, STATEMENT_SELECT, NO_NAME)->select = Q; }
 
 %type query {Select *}
-query(A) ::= body(A).
-query(A) ::= WITH common_tables(C) body(B). { A = B; A->common_tables = C; }
-query(A) ::= query(A) ORDER_BY(T) order_items(O). { ast_order_by(parser, A, T, O); }
-query(A) ::= query(A) LIMIT ALL.
-query(A) ::= query(A) LIMIT(T) expr(E). { ast_bound(parser, &A->limit, T, E); }
-query(A) ::= query(A) OFFSET(T) expr(E). { ast_bound(parser, &A->offset, T, E); }
-query(A) ::= query(A) OFFSET(T) expr(E) ROWS. { ast_bound(parser, &A->offset, T, E); }
-query(A) ::= query(A) FETCH(T) FIRST|NEXT fetched(E) ROWS ONLY. { ast_bound(parser, &A->limit, T, E); }
-query(A) ::= query(A) EMIT_CHANGES(T). { ast_emit(parser, A, T, EMIT_CLAUSE_CHANGES); }
-query(A) ::= query(A) EMIT_FINAL(T). { ast_emit(parser, A, T, EMIT_CLAUSE_FINAL); }
-query(A) ::= query(A) EMIT_SNAPSHOT(T). { ast_emit(parser, A, T, EMIT_CLAUSE_SNAPSHOT); }
-query(A) ::= query(A) QUERY_WITH(T) property_list(P). { ast_query_with(parser, A, T, P); }
+query(A) ::= unbracketed(A).
+query(A) ::= bracketed(Q). { A = ast_bracketed(parser, Q); }
+
+%type bracketed {Select *}
+bracketed(A) ::= OPEN unbracketed(Q) CLOSE_PAREN. { A = Q; }
+bracketed(A) ::= OPEN bracketed(Q) CLOSE_PAREN. { A = Q; }
+
+%type unbracketed {Select *}
+unbracketed(A) ::= body(A).
+unbracketed(A) ::= WITH common_tables(C) body(B). { A = B; A->common_tables = C; }
+unbracketed(A) ::= WITH common_tables(C) bracketed(B). {
+    A = ast_bracketed(parser, B);
+    A->common_tables = C;
+}
+unbracketed(A) ::= query(A) ORDER_BY(T) order_items(O). { ast_order_by(parser, A, T, O); }
+unbracketed(A) ::= query(A) LIMIT ALL.
+unbracketed(A) ::= query(A) LIMIT(T) expr(E). { ast_bound(parser, &A->limit, T, E); }
+unbracketed(A) ::= query(A) OFFSET(T) expr(E). { ast_bound(parser, &A->offset, T, E); }
+unbracketed(A) ::= query(A) OFFSET(T) expr(E) ROWS. { ast_bound(parser, &A->offset, T, E); }
+unbracketed(A) ::= query(A) FETCH(T) FIRST|NEXT fetched(E) ROWS ONLY. { ast_bound(parser, &A->limit, T, E); }
+unbracketed(A) ::= query(A) EMIT_CHANGES(T). { ast_emit(parser, A, T, EMIT_CLAUSE_CHANGES); }
+unbracketed(A) ::= query(A) EMIT_FINAL(T). { ast_emit(parser, A, T, EMIT_CLAUSE_FINAL); }
+unbracketed(A) ::= query(A) EMIT_SNAPSHOT(T). { ast_emit(parser, A, T, EMIT_CLAUSE_SNAPSHOT); }
+unbracketed(A) ::= query(A) QUERY_WITH(T) property_list(P). { ast_query_with(parser, A, T, P); }
+unbracketed(A) ::= query(A) PARTITION_BY(T) exprs(L). { ast_partition_by(parser, A, T, L); }
 
 %type fetched {Ast *}
 fetched(A) ::= operand(A).
@@ -386,23 +507,39 @@ fetched(A) ::= . { A = ast_leaf(parser, AST_NUMBER, (Token){.text = "1"}); }
 common_tables(A) ::= common_table(C). { A = (CommonTables){0}; PUSH(A, *C); }
 common_tables(A) ::= common_tables(A) COMMA common_table(C). { PUSH(A, *C); }
 %type common_table {CommonTable *}
-common_table(A) ::= ID(N) column_list(C) AS OPEN query(Q) CLOSE_PAREN. {
+common_table(A) ::= ID(N) column_list(C) AS bracketed(Q). {
     A = ARENA_NEW(parser->arena, CommonTable);
     *A = (CommonTable){{N.text, C}, Q, N.position};
 }
 
+%type arm {Select *}
+arm(A) ::= body(A).
+arm(A) ::= bracketed(A).
+
 %type body {Select *}
-body(A) ::= OPEN query(Q) CLOSE_PAREN. { A = ast_bracketed(parser, Q); }
+body(A) ::= arm(A) UNION|EXCEPT(T) all(L) arm(R). { A = ast_set_operation(parser, A, T, L, R); }
+body(A) ::= arm(A) INTERSECT(T) all(L) arm(R). { A = ast_set_operation(parser, A, T, L, R); }
 body(A) ::= VALUES(T) rows(R). { A = ast_select(parser, T.position); A->values = R; }
-body(A) ::= SELECT(T) distinct(D) items(I) from(F) where(W) group_by(G) having(H). {
-    A = ast_select(parser, T.position);
-    A->distinct = D;
+body(A) ::= select(A) items(I) from(F) where(W) group_by(G) having(H) named_windows(N). {
     A->items = I;
     A->from = F;
     A->where = W;
     A->group_by = G;
     A->having = H;
+    ast_name_windows(parser, A, N);
 }
+
+%type select {Select *}
+select(A) ::= SELECT(T) distinct(D). { A = ast_select(parser, T.position); A->distinct = D; }
+select(A) ::= SELECT(T) DISTINCT ON OPEN exprs(L) CLOSE_PAREN. {
+    A = ast_select(parser, T.position);
+    A->distinct_on = L;
+}
+
+%type all {bool}
+all(A) ::= . { A = false; }
+all(A) ::= DISTINCT. { A = false; }
+all(A) ::= ALL. { A = true; }
 
 %type rows {AstRows}
 rows(A) ::= OPEN exprs(R) CLOSE_PAREN. { A = (AstRows){0}; PUSH(A, R); }
@@ -423,50 +560,33 @@ item(A) ::= expr(E) AS label(T). { A = (SelectItem){E, T.text}; }
 item(A) ::= STAR(T). { A = (SelectItem){ast_star(parser, (Name){.position = T.position})}; }
 item(A) ::= name(N) DOT STAR. { A = (SelectItem){ast_star(parser, N)}; }
 
-%type from {From *}
-from(A) ::= . { A = NULL; }
-from(A) ::= FROM source(S). { A = S; }
-from(A) ::= FROM sources(S). { A = S; }
-%type sources {From *}
-sources(A) ::= source(A) COMMA(T) source. { parser_refuse(parser, T.position, "JOIN"); }
-sources(A) ::= sources(A) COMMA source.
-
-%type source {From *}
-source(A) ::= aliased(A).
-source(A) ::= aliased(A) WITH_LIST property_list(P). { A->properties = P; }
-%type aliased {From *}
-aliased(A) ::= table(A) alias(L). { A->alias = L; }
-aliased(A) ::= OPEN name(N) alias(L) CLOSE_PAREN. { A = ast_from_relation(parser, N); A->alias = L; }
-%type alias {Alias}
-alias(A) ::= . { A = (Alias){0}; }
-alias(A) ::= ID(T) column_list(C). { A = (Alias){T.text, C}; }
-alias(A) ::= AS ID(T) column_list(C). { A = (Alias){T.text, C}; }
-
-%type table {From *}
-table(A) ::= name(N). { A = ast_from_relation(parser, N); }
-table(A) ::= OPEN query(Q) CLOSE_PAREN. { A = ast_from_subquery(parser, Q); }
-table(A) ::= table_function(N) CLOSE_PAREN. { A = ast_from_function(parser, N, NO_ARGS); }
-table(A) ::= table_function(N) table_args(L) CLOSE_PAREN. { A = ast_from_function(parser, N, L); }
-%type table_function {Name}
-table_function(A) ::= name(A) OPEN. { ast_check_function(parser, A); }
-%type table_args {AstList}
-table_args(A) ::= expr(E). { A = ARGS(E, NULL, NULL); }
-table_args(A) ::= table_args(A) COMMA expr(E). { A = ast_list(parser, A, E); }
-table_args(A) ::= table_args(A) COMMA SIZE expr(E). { A = ast_list(parser, A, E); }
-table_args(A) ::= table_args(A) COMMA SIZE NUMBER(N) UNIT(U). {
-    A = ast_list(parser, A, ast_interval(parser, N, U.text));
-}
-
 %type where {Ast *}
 where(A) ::= . { A = NULL; }
 where(A) ::= WHERE expr(E). { A = E; }
-%type group_by {AstList}
-group_by(A) ::= . { A = NO_ARGS; }
-group_by(A) ::= GROUP_BY exprs(L). { A = L; }
 %type having {Ast *}
 having(A) ::= . { A = NULL; }
 having(A) ::= HAVING expr(E). { A = E; }
 
+%type group_by {AstList}
+group_by(A) ::= . { A = NO_ARGS; }
+group_by(A) ::= GROUP_BY groups(L). { A = L; }
+%type groups {AstList}
+groups(A) ::= group(E). { A = ARGS(E, NULL, NULL); }
+groups(A) ::= groups(A) COMMA group(E). { A = ast_list(parser, A, E); }
+%type group {Ast *}
+group(A) ::= expr(A).
+group(A) ::= OPEN(T) CLOSE_PAREN. { A = ast_row(parser, T, NO_ARGS); }
+group(A) ::= GROUPING_SETS(T) OPEN groups(L) CLOSE_PAREN. { A = ast_node(parser, AST_GROUPING_SETS, T, L); }
+group(A) ::= ROLLUP(T) OPEN exprs(L) CLOSE_PAREN. {
+    A = ast_node(parser, token_is(T, "cube") ? AST_CUBE : AST_ROLLUP, T, L);
+}
+
+%type partition_by {AstList}
+partition_by(A) ::= . { A = NO_ARGS; }
+partition_by(A) ::= PARTITION_BY exprs(L). { A = L; }
+%type order_by {OrderItems}
+order_by(A) ::= . { A = (OrderItems){0}; }
+order_by(A) ::= ORDER_BY order_items(O). { A = O; }
 %type order_items {OrderItems}
 order_items(A) ::= order_item(I). { A = (OrderItems){0}; PUSH(A, I); }
 order_items(A) ::= order_items(A) COMMA order_item(I). { PUSH(A, I); }
@@ -478,6 +598,168 @@ order_item(A) ::= expr(E) descending(D) NULLS_LAST. { A = (OrderItem){E, D, fals
 descending(A) ::= . { A = false; }
 descending(A) ::= ASC. { A = false; }
 descending(A) ::= DESC. { A = true; }
+
+// FROM
+
+%type from {From *}
+from(A) ::= . { A = NULL; }
+from(A) ::= FROM sources(S). { A = S; }
+%type sources {From *}
+sources(A) ::= joined(A).
+sources(A) ::= sources(A) COMMA(T) joined(R). { A = ast_from_join(parser, A, T, R); }
+
+%type joined {From *}
+joined(A) ::= source(A).
+joined(A) ::= joined(A) CROSS_JOIN(T) source(R). { A = ast_from_join(parser, A, T, R); }
+joined(A) ::= joined(A) NATURAL JOIN|KIND_OF_JOIN(T) source(R) within(W). {
+    A = ast_from_join(parser, A, T, R);
+    A->join.natural = true;
+    A->join.within = W;
+}
+joined(A) ::= join(A) within(W) ON expr(E). { A->join.within = W; A->join.on = E; }
+joined(A) ::= join(A) within(W) USING OPEN words(C) CLOSE_PAREN. { A->join.within = W; A->join.using = C; }
+
+%type join {From *}
+join(A) ::= joined(A) JOIN|KIND_OF_JOIN(T) joined(R). { A = ast_from_join(parser, A, T, R); }
+join(A) ::= joined(A) JOIN|KIND_OF_JOIN(T) name(N) AS_OF operand(E) alias(L) source_properties(P). {
+    A = ast_from_join(parser, A, T, ast_source(parser, ast_from_relation(parser, N), L, P));
+    A->join.as_of = E;
+}
+%type within {Ast *}
+within(A) ::= . [GREEDY] { A = NULL; }
+within(A) ::= WITHIN duration(E). { A = E; }
+%type duration {Ast *}
+duration(A) ::= operand(A).
+duration(A) ::= NUMBER(N) UNIT(U). { A = ast_interval(parser, N, U.text); }
+
+%type source {From *}
+source(A) ::= table(A) alias(L) source_properties(P). { ast_source(parser, A, L, P); }
+%type alias {Alias}
+alias(A) ::= . { A = (Alias){0}; }
+alias(A) ::= ID(T) column_list(C). { A = (Alias){T.text, C}; }
+alias(A) ::= AS ID(T) column_list(C). { A = (Alias){T.text, C}; }
+%type source_properties {Properties}
+source_properties(A) ::= . { A = (Properties){0}; }
+source_properties(A) ::= WITH_LIST property_list(P). { A = P; }
+
+%type table {From *}
+table(A) ::= name(N). { A = ast_from_relation(parser, N); }
+table(A) ::= OPEN joined(J) CLOSE_PAREN. { A = J; }
+table(A) ::= derived(A).
+table(A) ::= LATERAL derived(D). { A = D; A->lateral = true; }
+table(A) ::= window_call(A) CLOSE_PAREN. { ast_check_window_call(parser, A); }
+table(A) ::= source(A) MATCH_RECOGNIZE(T) OPEN match(M) CLOSE_PAREN. { A = ast_from_match(parser, A, T, M); }
+
+%type derived {From *}
+derived(A) ::= bracketed(Q). [GREEDY] { A = ast_from_subquery(parser, Q); }
+derived(A) ::= table_function(A).
+derived(A) ::= table_function(A) WITH_ORDINALITY. { A->ordinality = true; }
+%type table_function {From *}
+table_function(A) ::= table_function_name(N) CLOSE_PAREN. { A = ast_from_function(parser, N, NO_ARGS); }
+table_function(A) ::= table_function_name(N) exprs(L) CLOSE_PAREN. { A = ast_from_function(parser, N, L); }
+%type table_function_name {Name}
+table_function_name(A) ::= name(A) OPEN. { ast_check_function(parser, A); }
+
+%type window_call {From *}
+window_call(A) ::= WINDOW_CALL(T) OPEN source(S) partition_by_one(E). { A = ast_window_call(parser, T, S, E); }
+window_call(A) ::= window_call(A) COMMA PARTITION_BY expr(E). { ast_window_partition(parser, A, E); }
+window_call(A) ::= window_call(A) COMMA WINDOW_WORD(T) duration(E). { ast_window_duration(parser, A, T, E); }
+window_call(A) ::= window_call(A) COMMA duration(E). { ast_window_argument(parser, A, E); }
+window_call(A) ::= window_call(A) COMMA WINDOW_WORD(T). {
+    ast_window_argument(parser, A, ast_column(parser, ast_name(T)));
+}
+%type partition_by_one {Ast *}
+partition_by_one(A) ::= . { A = NULL; }
+partition_by_one(A) ::= PARTITION_BY expr(E). { A = E; }
+
+// MATCH_RECOGNIZE
+
+%type match {AstMatch *}
+match(A) ::= match_head(A) PATTERN OPEN pattern(P) CLOSE_PAREN within(W) definitions(D). {
+    A->pattern = P;
+    A->within = W;
+    A->definitions = D;
+}
+%type match_head {AstMatch *}
+match_head(A) ::= match_rows(A).
+match_head(A) ::= match_rows(A) SKIP(T). { ast_match_skip(A, T, NO_NAME); }
+match_head(A) ::= match_rows(A) SKIP_TO(T) ID(V). { ast_match_skip(A, T, ast_name(V)); }
+%type match_rows {AstMatch *}
+match_rows(A) ::= match_measures(A).
+match_rows(A) ::= match_measures(A) PER_MATCH(T). { A->all_rows = token_is(T, "all rows per match"); }
+%type match_measures {AstMatch *}
+match_measures(A) ::= partition_by(P) order_by(O) measures(M). {
+    A = ARENA_NEW(parser->arena, AstMatch);
+    *A = (AstMatch){.partition_by = P, .order_by = O, .measures = M};
+}
+%type measures {SelectItems}
+measures(A) ::= . { A = (SelectItems){0}; }
+measures(A) ::= MEASURES items(I). { A = I; ast_check_measures(parser, I); }
+
+%type definitions {AstDefinitions}
+definitions(A) ::= . { A = (AstDefinitions){0}; }
+definitions(A) ::= DEFINE defined(D). { A = D; }
+%type defined {AstDefinitions}
+defined(A) ::= ID(V) AS expr(E). { A = (AstDefinitions){0}; PUSH(A, (AstDefinition){ast_name(V), E}); }
+defined(A) ::= defined(A) COMMA ID(V) AS expr(E). { PUSH(A, (AstDefinition){ast_name(V), E}); }
+
+%type pattern {AstPattern *}
+pattern(A) ::= sequence(A).
+pattern(A) ::= pattern(A) BAR sequence(R). { A = ast_pattern_join(parser, AST_PATTERN_ALTERNATION, A, R); }
+%type sequence {AstPattern *}
+sequence(A) ::= factor(A).
+sequence(A) ::= sequence(A) factor(R). { A = ast_pattern_join(parser, AST_PATTERN_SEQUENCE, A, R); }
+%type factor {AstPattern *}
+factor(A) ::= term(A).
+factor(A) ::= repeat(A).
+factor(A) ::= repeat(A) QUESTION. { A->reluctant = true; }
+%type term {AstPattern *}
+term(A) ::= ID(T). { A = ast_pattern_variable(parser, T); }
+term(A) ::= OPEN pattern(P) CLOSE_PAREN. { A = P; }
+%type repeat {AstPattern *}
+repeat(A) ::= term(A) STAR. { A = ast_pattern_repeat(parser, A, 0, AST_REPEAT_UNBOUNDED); }
+repeat(A) ::= term(A) PLUS. { A = ast_pattern_repeat(parser, A, 1, AST_REPEAT_UNBOUNDED); }
+repeat(A) ::= term(A) QUESTION. { A = ast_pattern_repeat(parser, A, 0, 1); }
+repeat(A) ::= term(A) OPEN_BRACE times(N) CLOSE_BRACE. { A = ast_pattern_repeat(parser, A, N, N); }
+repeat(A) ::= term(A) OPEN_BRACE limit(L) COMMA limit(H) CLOSE_BRACE. {
+    A = ast_pattern_repeat(parser, A, MAX(L, 0), H);
+}
+%type times {int}
+times(A) ::= NUMBER(T). { A = (int)ast_integer(parser, T, INT32_MAX); }
+%type limit {int}
+limit(A) ::= . { A = AST_REPEAT_UNBOUNDED; }
+limit(A) ::= times(A).
+
+// OVER
+
+%type named_windows {NamedWindows}
+named_windows(A) ::= . { A = (NamedWindows){0}; }
+named_windows(A) ::= WINDOW windows(W). { A = W; }
+%type windows {NamedWindows}
+windows(A) ::= ID(T) AS window(W). { A = ast_define_window(parser, (NamedWindows){0}, T, W); }
+windows(A) ::= windows(A) COMMA ID(T) AS window(W). { A = ast_define_window(parser, A, T, W); }
+
+%type over {AstWindow *}
+over(A) ::= . { A = NULL; }
+over(A) ::= OVER ID(T). { A = ast_window_reference(parser, T); }
+over(A) ::= OVER window(W). { A = W; }
+%type window {AstWindow *}
+window(A) ::= unframed(A) CLOSE_PAREN.
+window(A) ::= unframed(A) ROWS|RANGE(T) bound(S) CLOSE_PAREN. {
+    ast_frame(parser, A, T, S, (AstBound){AST_CURRENT_ROW, NULL, S.position});
+}
+window(A) ::= unframed(A) ROWS|RANGE(T) BETWEEN bound(S) AND bound(E) CLOSE_PAREN. {
+    ast_frame(parser, A, T, S, E);
+}
+%type unframed {AstWindow *}
+unframed(A) ::= OPEN(T) partition_by(P) order_by(O). { A = ast_window(parser, T, NULL, P, O); }
+unframed(A) ::= OPEN(T) ID(B) partition_by(P) order_by(O). { A = ast_window(parser, T, B.text, P, O); }
+%type bound {AstBound}
+bound(A) ::= UNBOUNDED_PRECEDING(T). { A = (AstBound){AST_UNBOUNDED_PRECEDING, NULL, T.position}; }
+bound(A) ::= duration(E) PRECEDING. { A = (AstBound){AST_PRECEDING, E, E->position}; }
+bound(A) ::= CURRENT_ROW(T). { A = (AstBound){AST_CURRENT_ROW, NULL, T.position}; }
+bound(A) ::= duration(E) FOLLOWING. { A = (AstBound){AST_FOLLOWING, E, E->position}; }
+bound(A) ::= UNBOUNDED_FOLLOWING(T). { A = (AstBound){AST_UNBOUNDED_FOLLOWING, NULL, T.position}; }
 
 // Conditions
 
@@ -496,13 +778,11 @@ expr(A) ::= expr(A) OR(T) expr(R). { A = ast_logic(parser, AST_OR, T, A, R); }
 expr(A) ::= expr(A) AND(T) expr(R). { A = ast_logic(parser, AST_AND, T, A, R); }
 expr(A) ::= NOT(T) expr(E). { A = ast_operator(parser, T, E, NULL); }
 expr(A) ::= expr(A) EQUALS|COMPARE(T) expr(R). { A = ast_operator(parser, T, A, R); }
-expr(A) ::= expr(A) ISNULL(T). { A = ast_test(parser, T, "is_null", ARGS(A, NULL, NULL)); }
-expr(A) ::= expr(A) NOTNULL(T). {
-    A = ast_not(parser, true, ast_test(parser, T, "is_null", ARGS(A, NULL, NULL)));
+expr(A) ::= expr(A) EQUALS|COMPARE(T) ANY|ALL(Q) quantified(R). {
+    A = ast_quantified(parser, T, Q.kind == TOKEN_ALL, A, R);
 }
-expr(A) ::= expr(A) IS(T) not(N) NULL|UNKNOWN. {
-    A = ast_not(parser, N, ast_test(parser, T, "is_null", ARGS(A, NULL, NULL)));
-}
+expr(A) ::= expr(A) ISNULL|NOTNULL(T). { A = ast_null_test(parser, T, T.kind == TOKEN_NOTNULL, A); }
+expr(A) ::= expr(A) IS(T) not(N) NULL|UNKNOWN. { A = ast_null_test(parser, T, N, A); }
 expr(A) ::= expr(A) IS(T) not(N) TRUE|FALSE(V). {
     A = ast_not(parser, V.kind == TOKEN_FALSE, A);
     A = ast_not(parser, N, ast_node(parser, AST_IS_TRUE, T, ARGS(A, NULL, NULL)));
@@ -516,9 +796,22 @@ expr(A) ::= operand(X) not(N) BETWEEN(T) operand(L) AND operand(H). {
 expr(A) ::= operand(X) not(N) IN(T) OPEN exprs(L) CLOSE_PAREN. {
     A = ast_not(parser, N, ast_in(parser, T, X, L));
 }
+expr(A) ::= operand(X) not(N) IN(T) subquery(Q). {
+    T.text = "=";
+    A = ast_not(parser, N, ast_quantified(parser, T, false, X, Q));
+}
 expr(A) ::= operand(X) not(N) LIKE(T) operand(P) escape(E). {
     A = ast_not(parser, N, ast_test(parser, T, T.text, ARGS(X, P, E)));
 }
+expr(A) ::= operand(X) not(N) LIKE(T) ANY|ALL(Q) quantified(R). {
+    A = ast_not(parser, N, ast_quantified(parser, T, (Q.kind == TOKEN_ALL) != N, X, R));
+}
+%type subquery {Ast *}
+subquery(A) ::= bracketed(Q). [GREEDY] { A = ast_subquery(parser, AST_SCALAR_SUBQUERY, Q->position, Q); }
+// A subquery that gives an array needs a cast to be taken as one, as in PostgreSQL.
+%type quantified {Ast *}
+quantified(A) ::= subquery(A).
+quantified(A) ::= OPEN expr(E) CLOSE_PAREN. { A = E; }
 %type escape {Ast *}
 escape(A) ::= . { A = NULL; }
 escape(A) ::= ESCAPE operand(E). { A = E; }
@@ -526,7 +819,10 @@ escape(A) ::= ESCAPE operand(E). { A = E; }
 // Operands
 
 %type operand {Ast *}
-operand(A) ::= operand(A) OPERATOR|TILDE(T) operand(R). { A = ast_operator(parser, T, A, R); }
+operand(A) ::= operand(A) OPERATOR|TILDE|BAR|ARROW(T) operand(R). { A = ast_operator(parser, T, A, R); }
+operand(A) ::= operand(A) QUESTION(T) operand(R). { A = ast_operator(parser, T, A, R); }
+// Two tokens, since a pattern may have them too.
+operand(A) ::= operand(A) QUESTION(T) BAR operand(R). { A = ast_test(parser, T, "?|", ARGS(A, R, NULL)); }
 operand(A) ::= operand(A) PLUS|MINUS(T) operand(R). { A = ast_operator(parser, T, A, R); }
 operand(A) ::= operand(A) STAR|DIVIDE(T) operand(R). { A = ast_operator(parser, T, A, R); }
 operand(A) ::= operand(A) CARET(T) operand(R). { A = ast_operator(parser, T, A, R); }
@@ -538,18 +834,18 @@ operand(A) ::= PLUS(T) operand(E). [SIGN] { A = ast_operator(parser, T, E, NULL)
 operand(A) ::= MINUS(T) operand(E). [SIGN] { A = ast_negate(parser, T, E); }
 operand(A) ::= operand(A) TYPECAST(T) type(Y). { A = ast_cast(parser, T.position, A, Y); }
 operand(A) ::= OPEN expr(E) CLOSE_PAREN. { A = E; }
-operand(A) ::= OPEN(T) expr(E) COMMA exprs CLOSE_PAREN. {
-    A = E;
-    parser_refuse(parser, T.position, "a row of values");
-}
+operand(A) ::= OPEN(T) expr(E) COMMA exprs(L) CLOSE_PAREN. { A = ast_row(parser, T, ast_prepend(parser, E, L)); }
+operand(A) ::= subquery(A).
+operand(A) ::= EXISTS(T) bracketed(Q). { A = ast_subquery(parser, AST_EXISTS, T.position, Q); }
+operand(A) ::= ARRAY(T) bracketed(Q). { A = ast_subquery(parser, AST_ARRAY_SUBQUERY, T.position, Q); }
 
-operand(A) ::= name(N). { A = ast_column(parser, N); }
+operand(A) ::= name(N). [GREEDY] { A = ast_column(parser, N); }
 operand(A) ::= NULL(T). { A = ast_leaf(parser, AST_NULL, T); }
 operand(A) ::= TRUE|FALSE(T). { A = ast_leaf(parser, AST_BOOLEAN, T); }
 operand(A) ::= NUMBER(T). { A = ast_leaf(parser, AST_NUMBER, T); }
 operand(A) ::= STRING(T). { A = ast_leaf(parser, AST_STRING, T); }
 operand(A) ::= PARAMETER(T). { A = ast_leaf(parser, AST_PARAMETER, T); }
-operand(A) ::= name(N) zone(Z) STRING(T). { A = ast_typed_literal(parser, N, Z, T); }
+operand(A) ::= name(N) zone(Z) STRING(T). { A = ast_typed_literal(parser, N, NO_ARGS, Z, T); }
 operand(A) ::= INTERVAL STRING(T). { A = ast_interval(parser, T, NULL); }
 operand(A) ::= INTERVAL STRING(T) UNIT(U). { A = ast_interval(parser, T, U.text); }
 operand(A) ::= INTERVAL STRING(T) UNIT TO(R) UNIT. {
@@ -557,32 +853,99 @@ operand(A) ::= INTERVAL STRING(T) UNIT TO(R) UNIT. {
     parser_refuse(parser, R.position, "an interval with a range of units");
 }
 
-operand(A) ::= CASE(T) case_operand(X) arms(L) else(E) END. { A = ast_case(parser, T, X, L, E); }
-%type case_operand {Ast *}
-case_operand(A) ::= . { A = NULL; }
-case_operand(A) ::= expr(A).
-%type arms {AstList}
-arms(A) ::= WHEN expr(C) THEN expr(R). { A = ARGS(C, R, NULL); }
-arms(A) ::= arms(A) WHEN expr(C) THEN expr(R). { A = ast_list(parser, ast_list(parser, A, C), R); }
+operand(A) ::= CASE(T) optional_expr(X) whens(L) else(E) END. { A = ast_case(parser, T, X, L, E); }
+%type optional_expr {Ast *}
+optional_expr(A) ::= . { A = NULL; }
+optional_expr(A) ::= expr(A).
+%type whens {AstList}
+whens(A) ::= WHEN expr(C) THEN expr(R). { A = ARGS(C, R, NULL); }
+whens(A) ::= whens(A) WHEN expr(C) THEN expr(R). { A = ast_list(parser, ast_list(parser, A, C), R); }
 %type else {Ast *}
 else(A) ::= . { A = NULL; }
 else(A) ::= ELSE expr(E). { A = E; }
 
-operand(A) ::= name(N) OPEN CLOSE_PAREN filter(F). { A = ast_call(parser, N, false, NO_ARGS, F); }
-operand(A) ::= name(N) OPEN STAR CLOSE_PAREN filter(F). {
-    A = ast_call(parser, N, false, NO_ARGS, F);
-    A->star = true;
+// Nested values
+
+operand(A) ::= ROW(T) OPEN optional_exprs(L) CLOSE_PAREN. { A = ast_row(parser, T, L); }
+operand(A) ::= ARRAY(T) array(E). { A = E; A->position = T.position; }
+operand(A) ::= MAP(T) OPEN_BRACKET optional_exprs(L) CLOSE_BRACKET. { A = ast_constructor(parser, AST_MAP, T, L); }
+operand(A) ::= STRUCT(T) OPEN fields(L) CLOSE_PAREN. { A = ast_constructor(parser, AST_STRUCT, T, L); }
+%type optional_exprs {AstList}
+optional_exprs(A) ::= . { A = NO_ARGS; }
+optional_exprs(A) ::= exprs(A).
+%type array {Ast *}
+array(A) ::= OPEN_BRACKET(T) optional_exprs(L) CLOSE_BRACKET. { A = ast_array(parser, T, L); }
+array(A) ::= OPEN_BRACKET(T) arrays(L) CLOSE_BRACKET. { A = ast_array(parser, T, L); }
+%type arrays {AstList}
+arrays(A) ::= array(E). { A = ARGS(E, NULL, NULL); }
+arrays(A) ::= arrays(A) COMMA array(E). { A = ast_list(parser, A, E); }
+%type fields {AstList}
+fields(A) ::= label(N) ASSIGN expr(E). { A = ast_pair(parser, NO_ARGS, ast_leaf(parser, AST_STRING, N), E); }
+fields(A) ::= fields(A) COMMA label(N) ASSIGN expr(E). { A = ast_pair(parser, A, ast_leaf(parser, AST_STRING, N), E); }
+
+operand(A) ::= operand(A) DOT label(N). { A = ast_field(parser, A, N); }
+operand(A) ::= operand(A) FIELD_ARROW(T) label(N). { A = ast_arrow(parser, A, T, N); }
+operand(A) ::= operand(A) OPEN_BRACKET(T) expr(E) CLOSE_BRACKET. { A = ast_subscript(parser, A, T, E); }
+operand(A) ::= operand(A) OPEN_BRACKET(T) optional_expr(L) COLON optional_expr(H) CLOSE_BRACKET. {
+    A = ast_slice(parser, A, T, L, H);
 }
-operand(A) ::= name(N) OPEN distinct(D) exprs(L) call_order CLOSE_PAREN filter(F). {
-    A = ast_call(parser, N, D, L, F);
+
+// Calls
+
+operand(A) ::= call(A).
+operand(A) ::= SEMANTICS(T) call(C). { A = C; A->semantics = token_is(T, "final") ? AST_FINAL : AST_RUNNING; }
+%type call {Ast *}
+call(A) ::= plain_call(A) within_group(G) filter(F) nulls(N) over(W). { ast_call_clauses(parser, A, G, F, N, W); }
+%type plain_call {Ast *}
+plain_call(A) ::= name(N) OPEN CLOSE_PAREN. { A = ast_call(parser, N, false, NO_ARGS); }
+plain_call(A) ::= name(N) OPEN STAR CLOSE_PAREN. { A = ast_star_call(parser, N, false, NO_NAME); }
+plain_call(A) ::= name(N) OPEN distinct(D) name(Q) DOT STAR CLOSE_PAREN. { A = ast_star_call(parser, N, D, Q); }
+plain_call(A) ::= name(N) OPEN distinct(D) exprs(L) nulls(I) order_by(O) CLOSE_PAREN. {
+    A = ast_call(parser, N, D, L);
+    A->ignores_nulls = I;
+    A->order_by = O;
 }
-call_order ::= .
-call_order ::= ORDER_BY(T) order_items. { parser_refuse(parser, T.position, "ORDER BY in a call"); }
+%type within_group {OrderItems}
+within_group(A) ::= . { A = (OrderItems){0}; }
+within_group(A) ::= WITHIN_GROUP OPEN ORDER_BY order_items(O) CLOSE_PAREN. { A = O; }
 %type filter {Ast *}
 filter(A) ::= . { A = NULL; }
 filter(A) ::= FILTER OPEN WHERE expr(E) CLOSE_PAREN. { A = E; }
+%type nulls {bool}
+nulls(A) ::= . [GREEDY] { A = false; }
+nulls(A) ::= NULL_TREATMENT(T). { A = token_is(T, "ignore nulls"); }
 
-operand(A) ::= CAST(T) OPEN expr(E) AS type(Y) CLOSE_PAREN. { A = ast_cast(parser, T.position, E, Y); }
+// The type of timestamp(3) '...' has been read as a call.
+operand(A) ::= name(N) OPEN distinct(D) exprs(L) nulls(I) order_by(O) CLOSE_PAREN zone(Z) STRING(T). {
+    if (D || I || O.count > 0)
+        parser_fail_syntax(parser, T);
+    A = ast_typed_literal(parser, N, L, Z, T);
+}
+
+operand(A) ::= JSON_PATH(T) OPEN exprs(L) json_clauses(C) CLOSE_PAREN. { A = ast_json_path(parser, T, L, C); }
+%type json_clauses {JsonClauses}
+json_clauses(A) ::= . { A = (JsonClauses){0}; }
+json_clauses(A) ::= json_clauses(A) RETURNING type(Y). { A.returning = Y; }
+json_clauses(A) ::= json_clauses(A) WRAPPER(T). { A.wrapper = ast_json_wrapper(T); }
+json_clauses(A) ::= json_clauses(A) NULL|ID(T) ON ID(E). { ast_json_behaviour(parser, &A, T, E); }
+json_clauses(A) ::= json_clauses(A) DEFAULT(T). { parser_refuse(parser, T.position, "a DEFAULT for a JSON path"); }
+operand(A) ::= JSON_ARRAY(T) OPEN optional_exprs(L) on_null(N) CLOSE_PAREN. { A = ast_json(parser, T, L, N); }
+operand(A) ::= JSON_OBJECT(T) OPEN CLOSE_PAREN. { A = ast_json(parser, T, NO_ARGS, NULL); }
+operand(A) ::= JSON_OBJECT(T) OPEN members(L) on_null(N) CLOSE_PAREN. { A = ast_json(parser, T, L, N); }
+%type members {AstList}
+members(A) ::= member_key(K) expr(E). { A = ast_pair(parser, NO_ARGS, K, E); }
+members(A) ::= members(A) COMMA member_key(K) expr(E). { A = ast_pair(parser, A, K, E); }
+%type member_key {Ast *}
+member_key(A) ::= expr(A) VALUE|COLON.
+member_key(A) ::= KEY expr(E) VALUE. { A = E; }
+%type on_null {const char *}
+on_null(A) ::= . { A = NULL; }
+on_null(A) ::= ON_NULL(T). { A = T.text; }
+
+operand(A) ::= CAST(T) OPEN expr(E) AS type(Y) CLOSE_PAREN. {
+    A = ast_cast(parser, T.position, E, Y);
+    A->kind = token_is(T, "try_cast") ? AST_TRY_CAST : AST_CAST;
+}
 operand(A) ::= EXTRACT(T) OPEN ID|STRING(F) FROM expr(E) CLOSE_PAREN. {
     A = ast_special_call(parser, T, T.text, ARGS(ast_leaf(parser, AST_STRING, F), E, NULL));
 }
@@ -616,9 +979,18 @@ side(A) ::= TRIM_SIDE(T). { A = T.text; }
 %type type {Type}
 type(A) ::= name(N) zone(Z). { A = ast_type(parser, N, NO_ARGS, Z); }
 type(A) ::= name(N) OPEN modifiers(M) CLOSE_PAREN zone(Z). { A = ast_type(parser, N, M, Z); }
+type(A) ::= type(A) OPEN_BRACKET(T) CLOSE_BRACKET. { A = ast_array_type(parser, T, A); }
+type(A) ::= ARRAY_TYPE(T) angle type(E) CLOSE_ANGLE. { A = ast_array_type(parser, T, E); }
+type(A) ::= MAP_TYPE(T) angle type(K) COMMA type(V) CLOSE_ANGLE. { A = ast_map_type(parser, T, K, V); }
+type(A) ::= STRUCT_TYPE(T) angle field_types(F) CLOSE_ANGLE. { A = ast_struct_type(parser, T, F); }
+// While one is open, the parser reads each ">" by itself.
+angle ::= COMPARE(T). { ast_open_angle(parser, T); }
+%type field_types {FieldTypes}
+field_types(A) ::= label(N) type(Y). { A = (FieldTypes){0}; PUSH(A, (Column){N.text, Y}); }
+field_types(A) ::= field_types(A) COMMA label(N) type(Y). { PUSH(A, (Column){N.text, Y}); }
 %type modifiers {AstList}
 modifiers(A) ::= NUMBER(T). { A = ARGS(ast_leaf(parser, AST_NUMBER, T), NULL, NULL); }
 modifiers(A) ::= modifiers(A) COMMA NUMBER(T). { A = ast_list(parser, A, ast_leaf(parser, AST_NUMBER, T)); }
 %type zone {const char *}
-zone(A) ::= . { A = NULL; }
+zone(A) ::= . [GREEDY] { A = NULL; }
 zone(A) ::= ZONE_SUFFIX(T). { A = T.text; }

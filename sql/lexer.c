@@ -16,15 +16,17 @@ static const struct {
     int kind;
 } symbols[] = {
     {",", TOKEN_COMMA}, {"(", TOKEN_OPEN}, {")", TOKEN_CLOSE_PAREN}, {";", TOKEN_SEMICOLON},
-    {".", TOKEN_DOT}, {"->", TOKEN_RESERVED}, {"-", TOKEN_MINUS}, {"+", TOKEN_PLUS},
-    {"*", TOKEN_STAR}, {"/", TOKEN_DIVIDE}, {"%", TOKEN_DIVIDE}, {"^", TOKEN_CARET},
-    {"::", TOKEN_TYPECAST}, {":=", TOKEN_RESERVED}, {":", TOKEN_COLON}, {"=>", TOKEN_RESERVED},
-    {"=", TOKEN_EQUALS}, {"<>", TOKEN_COMPARE}, {"!=", TOKEN_COMPARE}, {"<=", TOKEN_COMPARE},
-    {">=", TOKEN_COMPARE}, {"<<", TOKEN_OPERATOR}, {">>", TOKEN_OPERATOR}, {"<@", TOKEN_RESERVED},
-    {"<", TOKEN_COMPARE}, {">", TOKEN_COMPARE}, {"||", TOKEN_OPERATOR}, {"|", TOKEN_OPERATOR},
-    {"&&", TOKEN_RESERVED}, {"&", TOKEN_OPERATOR}, {"#>", TOKEN_RESERVED}, {"#", TOKEN_OPERATOR},
-    {"!~*", TOKEN_OPERATOR}, {"!~", TOKEN_OPERATOR}, {"~~", TOKEN_RESERVED}, {"~*", TOKEN_OPERATOR},
-    {"~", TOKEN_TILDE}, {"@>", TOKEN_RESERVED}, {"[", TOKEN_RESERVED}, {"]", TOKEN_RESERVED},
+    {".", TOKEN_DOT}, {"->>", TOKEN_OPERATOR}, {"->", TOKEN_ARROW}, {"-", TOKEN_MINUS},
+    {"+", TOKEN_PLUS}, {"*", TOKEN_STAR}, {"/", TOKEN_DIVIDE}, {"%", TOKEN_DIVIDE},
+    {"^", TOKEN_CARET}, {"::", TOKEN_TYPECAST}, {":=", TOKEN_ASSIGN}, {":", TOKEN_COLON},
+    {"=>", TOKEN_RESERVED}, {"=", TOKEN_EQUALS}, {"<>", TOKEN_COMPARE}, {"!=", TOKEN_COMPARE},
+    {"<=", TOKEN_COMPARE}, {">=", TOKEN_COMPARE}, {"<<", TOKEN_OPERATOR}, {">>", TOKEN_OPERATOR},
+    {"<@", TOKEN_OPERATOR}, {"<", TOKEN_COMPARE}, {">", TOKEN_COMPARE}, {"||", TOKEN_OPERATOR},
+    {"|", TOKEN_BAR}, {"&&", TOKEN_OPERATOR}, {"&", TOKEN_OPERATOR}, {"#>>", TOKEN_OPERATOR},
+    {"#>", TOKEN_OPERATOR}, {"#", TOKEN_OPERATOR}, {"!~*", TOKEN_OPERATOR}, {"!~", TOKEN_OPERATOR},
+    {"~~", TOKEN_RESERVED}, {"~*", TOKEN_OPERATOR}, {"~", TOKEN_TILDE}, {"@>", TOKEN_OPERATOR},
+    {"[", TOKEN_OPEN_BRACKET}, {"]", TOKEN_CLOSE_BRACKET}, {"?&", TOKEN_OPERATOR},
+    {"?", TOKEN_QUESTION}, {"{", TOKEN_OPEN_BRACE}, {"}", TOKEN_CLOSE_BRACE},
 };
 /* clang-format on */
 

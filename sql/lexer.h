@@ -14,6 +14,11 @@ typedef struct Token {
     const char *text; /* Without quotes or escapes; a bare word is in lower case. */
 } Token;
 
+static inline bool token_is(Token token, const char *text)
+{
+    return strcmp(token.text, text) == 0;
+}
+
 typedef struct Lexer {
     Slice sql;
     size_t at;

@@ -43,17 +43,53 @@ void parser_fail_syntax(Parser *parser, Token token)
                                    SLICE_PRINTF(written)));
 }
 
+/* `a->b` binds as tightly as a field must, unless it goes on from JSON's `->`, whose right side is
+ * any operand. */
+static bool names_field(const Parser *parser)
+{
+    Lexer further = parser->lexer;
+    Token next;
+    return parser->previous.position != parser->after_arrow &&
+           lexer_next(&further, &next, &(Error){0}) && next.kind == TOKEN_ID &&
+           (next.quoted || !(token_is(next, "null") || token_is(next, "case"))) &&
+           memchr("(.'", lexer_peek(&further), 3) == NULL;
+}
+
 void parser_advance(Parser *parser)
 {
-    parser->previous = parser->current;
-    parser->failed =
-        parser->failed || !keywords_next(&parser->lexer, &parser->current, parser->err);
+    Token *token = &parser->current;
+    parser->previous = *token;
+    if (parser->failed || !keywords_next(&parser->lexer, token, parser->err)) {
+        parser->failed = true;
+        return;
+    }
+    if (parser->previous.kind == TOKEN_ARROW)
+        parser->after_arrow = token->position;
+    if (token->kind == TOKEN_ARROW && names_field(parser))
+        token->kind = TOKEN_FIELD_ARROW;
+    if (parser->open_angles > 0 && !token->quoted && token->text[0] == '>') {
+        *token = (Token){TOKEN_CLOSE_ANGLE, token->position, 1, .text = ">"};
+        parser->lexer.at = (size_t)token->position;
+        parser->open_angles--;
+    }
+}
+
+Slice parser_text_after(const Parser *parser, Token token)
+{
+    Lexer lexer = parser->lexer;
+    lexer.at = (size_t)(token.position + token.length - 1);
+    Token first;
+    INVARIANT(lexer_next(&lexer, &first, &(Error){0})); /* It has been read before. */
+    int end = parser->previous.position + parser->previous.length;
+    return (Slice){lexer.sql.data + first.position - 1, (size_t)(end - first.position)};
 }
 
 static const Statement *parse_statement(Parser *parser)
 {
     parser->first = parser->previous = parser->current;
     parser->statement = ARENA_NEW(parser->arena, Statement);
+    parser->set_arms = 1;
+    parser->function_text = (Token){0};
     grammar_run(parser);
 
     Statement *statement = parser->statement;
@@ -62,6 +98,23 @@ static const Statement *parse_statement(Parser *parser)
     statement->text = (Slice){parser->lexer.sql.data + statement->position - 1,
                               (size_t)(end - statement->position)};
     return statement;
+}
+
+const Select *parser_read_select(Parser *parser, Token string)
+{
+    Parser inner = {.lexer = {.sql = slice_of(string.text), .arena = parser->arena},
+                    .arena = parser->arena,
+                    .err = parser->err};
+    parser_advance(&inner);
+    bool selects = !inner.failed && inner.current.kind == TOKEN_SELECT;
+    const Select *select = selects ? parse_statement(&inner)->select : NULL;
+    while (!inner.failed && inner.current.kind == TOKEN_SEMICOLON)
+        parser_advance(&inner);
+    if (inner.failed) {
+        parser->failed = true;
+        parser->err->position = string.position;
+    }
+    return !inner.failed && inner.current.kind == TOKEN_END_OF_INPUT ? select : NULL;
 }
 
 bool parse_script(Slice sql, Arena *arena, Statements *out, Error *err)
@@ -80,4 +133,12 @@ bool parse_script(Slice sql, Arena *arena, Statements *out, Error *err)
             list_push_in(arena, out, parse_statement(&parser));
     }
     return !parser.failed;
+}
+
+const Ast *parse_expression(const char *sql, Arena *arena, Error *err)
+{
+    Statements statements;
+    if (!parse_script(slice_of(arena_printf(arena, "SELECT %s", sql)), arena, &statements, err))
+        return NULL;
+    return statements.items[0]->select->items.items[0].expr;
 }

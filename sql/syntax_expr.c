@@ -35,25 +35,26 @@ int64_t ast_integer(Parser *parser, Token token, int64_t most)
     return number;
 }
 
-/* Functions and types are all built in. */
-static void check_built_in(Parser *parser, Name name, const char *kind, const char *sqlstate)
+static bool may_be_built_in(Name name)
 {
-    if (name.schema != NULL && strcmp(name.schema, "pg_catalog") != 0)
-        parser_fail(
-            parser, name.position, sqlstate,
-            arena_printf(parser->arena, "%s %s.%s does not exist", kind, name.schema, name.name));
+    return name.schema == NULL || strcmp(name.schema, "pg_catalog") == 0;
 }
 
 Type ast_type(Parser *parser, Name name, AstList modifiers, const char *suffix)
 {
-    check_built_in(parser, name, "type", SQLSTATE_UNDEFINED_OBJECT);
+    if (!may_be_built_in(name))
+        parser_fail(
+            parser, name.position, SQLSTATE_UNDEFINED_OBJECT,
+            arena_printf(parser->arena, "type %s.%s does not exist", name.schema, name.name));
     if (unsupported_type(name.name) != NULL)
         parser_refuse(parser, name.position, unsupported_type(name.name));
     if (modifiers.count > MAX_TYPE_MODIFIERS)
         parser_fail(parser, name.position, SQLSTATE_SYNTAX_ERROR, "too many type modifiers");
     int32_t numbers[MAX_TYPE_MODIFIERS];
     for (size_t i = 0; i < modifiers.count && !parser->failed; i++) {
-        Token token = {.text = modifiers.items[i]->text, .position = modifiers.items[i]->position};
+        const Ast *modifier = modifiers.items[i];
+        Token token = {.text = modifier->kind == AST_NUMBER ? modifier->text : "?",
+                       .position = modifier->position};
         numbers[i] = (int32_t)ast_integer(parser, token, INT32_MAX);
     }
     const char *spelling =
@@ -150,7 +151,7 @@ Ast *ast_logic(Parser *parser, AstKind kind, Token token, Ast *left, Ast *right)
     return left;
 }
 
-static AstList prepend(Parser *parser, Ast *first, AstList rest)
+AstList ast_prepend(Parser *parser, Ast *first, AstList rest)
 {
     AstList list = ast_list(parser, (AstList){0}, first);
     for (size_t i = 0; i < rest.count; i++)
@@ -160,13 +161,52 @@ static AstList prepend(Parser *parser, Ast *first, AstList rest)
 
 Ast *ast_in(Parser *parser, Token token, Ast *operand, AstList items)
 {
-    return ast_test(parser, token, "in", prepend(parser, operand, items));
+    return ast_test(parser, token, "in", ast_prepend(parser, operand, items));
+}
+
+Ast *ast_subquery(Parser *parser, AstKind kind, int position, const Select *select)
+{
+    Ast *node = ast_leaf(parser, kind, (Token){.position = position});
+    node->subquery = select;
+    while (select->arms.count > 0)
+        select = select->arms.items[0];
+    const SelectItem *item = select->items.count > 0 ? &select->items.items[0] : NULL;
+    node->label = kind == AST_EXISTS           ? "exists"
+                  : kind == AST_ARRAY_SUBQUERY ? "array"
+                  : item == NULL               ? "column1"
+                  : item->alias != NULL        ? item->alias
+                                               : item->expr->label;
+    return node;
+}
+
+Ast *ast_quantified(Parser *parser, Token token, bool all, Ast *left, Ast *right)
+{
+    if (right->kind != AST_SCALAR_SUBQUERY)
+        return ast_node(parser, all ? AST_ALL : AST_ANY, token,
+                        ast_args(parser, left, right, NULL));
+    Ast *node = ast_node(parser, all ? AST_ALL_SUBQUERY : AST_ANY_SUBQUERY, token,
+                         left->kind == AST_ROW ? left->args : ast_args(parser, left, NULL, NULL));
+    node->subquery = right->subquery;
+    return node;
+}
+
+/* A row is null if all of its fields are, and is not null if none is. */
+Ast *ast_null_test(Parser *parser, Token token, bool negated, Ast *operand)
+{
+    bool is_row = operand->kind == AST_ROW && operand->args.count > 0;
+    AstList fields = is_row ? operand->args : ast_args(parser, operand, NULL, NULL), tests = {0};
+    for (size_t i = 0; i < fields.count; i++) {
+        Ast *test =
+            ast_test(parser, token, "is_null", ast_args(parser, fields.items[i], NULL, NULL));
+        tests = ast_list(parser, tests, ast_not(parser, negated, test));
+    }
+    return tests.count == 1 ? tests.items[0] : ast_node(parser, AST_AND, token, tests);
 }
 
 Ast *ast_case(Parser *parser, Token token, Ast *operand, AstList arms, Ast *otherwise)
 {
     return ast_node(parser, operand == NULL ? AST_CASE : AST_SIMPLE_CASE, token,
-                    ast_list(parser, prepend(parser, operand, arms), otherwise));
+                    ast_list(parser, ast_prepend(parser, operand, arms), otherwise));
 }
 
 Ast *ast_special_call(Parser *parser, Token token, const char *function, AstList args)
@@ -183,9 +223,8 @@ static bool is_clock(const char *name)
            slice_starts_with(slice_of(name), slice_of("localtime"));
 }
 
-Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args, const Ast *filter)
+Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args)
 {
-    check_built_in(parser, name, "function", SQLSTATE_UNDEFINED_FUNCTION);
     ast_check_function(parser, name);
     Ast *first = args.count > 0 ? args.items[0] : NULL;
     bool takes_unit =
@@ -196,10 +235,56 @@ Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args, const Ast 
         parser_refuse(parser, name.position, "a precision for the current time");
     Ast *call = ast_special_call(parser, (Token){.position = name.position}, name.name, args);
     call->distinct = distinct;
+    if (!may_be_built_in(name))
+        call->function_name = arena_copy(parser->arena, &name, sizeof name);
+    else if (strcmp(name.name, "grouping") == 0 && args.count > 0)
+        call->kind = AST_GROUPING;
+    return call;
+}
+
+Ast *ast_star_call(Parser *parser, Name name, bool distinct, Name qualifier)
+{
+    Ast *call = ast_call(parser, name, distinct, (AstList){0});
+    call->star = true;
+    call->qualifier = ast_star(parser, qualifier)->qualifier;
+    return call;
+}
+
+static void note_order(Parser *parser, Ast *call, const OrderItems *items)
+{
+    for (size_t i = 0; i < items->count; i++)
+        note_child(parser, call, items->items[i].expr);
+}
+
+static void note_window(Parser *parser, Ast *call, const AstWindow *window)
+{
+    note_order(parser, call, &window->order_by);
+    for (size_t i = 0; i < window->partition_by.count; i++)
+        note_child(parser, call, window->partition_by.items[i]);
+    if (window->start.offset != NULL)
+        note_child(parser, call, window->start.offset);
+    if (window->end.offset != NULL)
+        note_child(parser, call, window->end.offset);
+}
+
+void ast_call_clauses(Parser *parser, Ast *call, OrderItems within_group, const Ast *filter,
+                      bool ignores_nulls, const AstWindow *over)
+{
+    if (within_group.count > 0) {
+        if (call->order_by.count > 0)
+            parser_fail(parser, call->position, SQLSTATE_SYNTAX_ERROR,
+                        "cannot use multiple ORDER BY clauses with WITHIN GROUP");
+        call->order_by = within_group;
+        call->within_group = true;
+    }
+    note_order(parser, call, &call->order_by);
+    call->ignores_nulls |= ignores_nulls;
     call->filter = filter;
     if (filter != NULL)
         note_child(parser, call, filter);
-    return call;
+    call->over = over;
+    if (over != NULL)
+        note_window(parser, call, over);
 }
 
 Ast *ast_substring_for(Parser *parser, Token token, Ast *text, Ast *length)
@@ -225,12 +310,13 @@ Ast *ast_cast(Parser *parser, int position, Ast *operand, Type type)
     return cast;
 }
 
-Ast *ast_typed_literal(Parser *parser, Name type, const char *suffix, Token literal)
+Ast *ast_typed_literal(Parser *parser, Name type, AstList modifiers, const char *suffix,
+                       Token literal)
 {
     if (strcmp(type.name, "b") == 0 || strcmp(type.name, "x") == 0)
         parser_refuse(parser, type.position, "a bit string");
     return ast_cast(parser, type.position, ast_leaf(parser, AST_STRING, literal),
-                    ast_type(parser, type, (AstList){0}, suffix));
+                    ast_type(parser, type, modifiers, suffix));
 }
 
 Ast *ast_interval(Parser *parser, Token amount, const char *unit)

@@ -1,6 +1,6 @@
 /* Constructors for SELECT and its clauses. */
+#include "sql/parser.h"
 #include "sql/syntax.h"
-#include "sql/unsupported.h"
 
 Select *ast_select(Parser *parser, int position)
 {
@@ -29,6 +29,8 @@ Select *ast_bracketed(Parser *parser, Select *inner)
     outer->emit = inner->emit;
     outer->emit_position = inner->emit_position;
     outer->query_properties = inner->query_properties;
+    outer->partition_by = inner->partition_by;
+    inner->partition_by = (AstList){0};
     inner->emit = EMIT_CLAUSE_NONE;
     inner->query_properties = (Properties){0};
     return outer;
@@ -39,6 +41,8 @@ void ast_order_by(Parser *parser, Select *select, Token token, OrderItems items)
     if (select->order_by.count > 0 || select->limit != NULL || select->offset != NULL)
         parser_fail_syntax(parser, token);
     select->order_by = items;
+    for (size_t i = 0; i < items.count; i++)
+        ast_place_windows(parser, select, items.items[i].expr);
 }
 
 void ast_bound(Parser *parser, const Ast **clause, Token token, const Ast *count)
@@ -63,44 +67,36 @@ void ast_query_with(Parser *parser, Select *select, Token token, Properties prop
     select->query_properties = properties;
 }
 
-From *ast_from_relation(Parser *parser, Name name)
+void ast_partition_by(Parser *parser, Select *select, Token token, AstList keys)
 {
-    From *from = ARENA_NEW(parser->arena, From);
-    *from = (From){.kind = FROM_RELATION, .name = name};
-    return from;
+    if (select->partition_by.count > 0)
+        parser_fail_syntax(parser, token);
+    select->partition_by = keys;
 }
 
-From *ast_from_subquery(Parser *parser, const Select *select)
+static bool has_own_clauses(const Select *select)
 {
-    From *from = ast_from_relation(parser, (Name){.position = select->position});
-    from->kind = FROM_SUBQUERY;
-    from->subquery = select;
-    return from;
+    return select->common_tables.count > 0 || select->order_by.count > 0 || select->limit != NULL ||
+           select->offset != NULL || select->emit != EMIT_CLAUSE_NONE ||
+           select->query_properties.count > 0 || select->partition_by.count > 0;
 }
 
-void ast_check_function(Parser *parser, Name name)
+Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, const Select *right)
 {
-    if (unsupported_function(name.name) != NULL)
-        parser_refuse(parser, name.position, unsupported_function(name.name));
-}
-
-From *ast_from_function(Parser *parser, Name name, AstList args)
-{
-    From *from = ast_from_relation(parser, name);
-    from->kind = FROM_FUNCTION;
-    from->args = args;
-    if (strcmp(name.name, "tumble") != 0)
-        return from;
-    if (args.count != 2 || args.items[0]->kind != AST_COLUMN) {
-        parser_fail(parser, name.position, SQLSTATE_SYNTAX_ERROR,
-                    "TUMBLE takes a relation and a size, as in TUMBLE(clicks, SIZE 1 MINUTE)");
-        return from;
+    if (++parser->set_arms > MAX_SET_ARMS)
+        parser_fail(parser, token.position, SQLSTATE_TOO_COMPLEX,
+                    arena_printf(parser->arena, "set operations can combine at most %d queries",
+                                 MAX_SET_ARMS));
+    SetOperation operation = token.kind == TOKEN_UNION    ? SET_UNION
+                             : token.kind == TOKEN_EXCEPT ? SET_EXCEPT
+                                                          : SET_INTERSECT;
+    Select *set = left;
+    if (left->set_operation != operation || left->set_all != all || has_own_clauses(left)) {
+        set = ast_select(parser, left->position);
+        set->set_operation = operation;
+        set->set_all = all;
+        list_push_in(parser->arena, &set->arms, left);
     }
-    /* The relation's name was read as a column's. */
-    const Ast *relation = args.items[0];
-    Name qualifier = relation->qualifier != NULL ? *relation->qualifier : (Name){0};
-    from->kind = FROM_TUMBLE;
-    from->name = (Name){qualifier.schema, qualifier.name, relation->text, relation->position};
-    from->args = ast_args(parser, args.items[1], NULL, NULL);
-    return from;
+    list_push_in(parser->arena, &set->arms, right);
+    return set;
 }

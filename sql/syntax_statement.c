@@ -15,18 +15,15 @@ static const struct {
     {"relations", OBJECT_RELATION},
     {"streams", OBJECT_STREAM},
     {"changelogs", OBJECT_CHANGELOG},
-    {"views", OBJECT_MATERIALIZED_VIEW},
+    {"tables", OBJECT_TABLE},
+    {"indexes", OBJECT_INDEX},
+    {"views", OBJECT_VIEW},
     {"materialized views", OBJECT_MATERIALIZED_VIEW},
     {"stores", OBJECT_STORE},
     {"queries", OBJECT_QUERY},
     {"functions", OBJECT_FUNCTION},
     {"entities", OBJECT_ENTITY},
 };
-
-static bool is_word(Token token, const char *word)
-{
-    return strcmp(token.text, word) == 0;
-}
 
 static Token lower_case(Parser *parser, Token token)
 {
@@ -75,43 +72,6 @@ Statement *ast_object_statement(Parser *parser, StatementKind kind, ObjectKind o
     return ast_statement(parser, kind, ast_object_name(parser, object, name));
 }
 
-void ast_define_column(Parser *parser, Token name, Type type)
-{
-    ColumnDefinition definition = {{name.text, type}, name.position};
-    if (parser->statement->columns.count == MAX_COLUMNS)
-        parser_fail(
-            parser, name.position, SQLSTATE_TOO_MANY_COLUMNS,
-            arena_printf(parser->arena, "relations can have at most %d columns", MAX_COLUMNS));
-    list_push_in(parser->arena, &parser->statement->columns, definition);
-}
-
-static ColumnDefinition *last_definition(Parser *parser)
-{
-    return &parser->statement->columns.items[parser->statement->columns.count - 1];
-}
-
-Column *ast_last_column(Parser *parser)
-{
-    return &last_definition(parser)->column;
-}
-
-void ast_primary_key(Parser *parser, Token token, Names key)
-{
-    if (parser->statement->key.count > 0)
-        parser_fail(parser, token.position, SQLSTATE_INVALID_TABLE_DEFINITION,
-                    "multiple primary keys are not allowed");
-    parser->statement->key = key;
-}
-
-void ast_column_is_key(Parser *parser, Token token)
-{
-    const ColumnDefinition *last = last_definition(parser);
-    Names key = {0};
-    list_push_in(parser->arena, &key,
-                 ((Name){.name = last->column.name, .position = last->position}));
-    ast_primary_key(parser, token, key);
-}
-
 void ast_drop(Parser *parser, ObjectKind object, Names names)
 {
     for (size_t i = 0; i < names.count; i++)
@@ -123,7 +83,7 @@ void ast_drop(Parser *parser, ObjectKind object, Names names)
 static bool find_listing(Token plural, ObjectKind *object)
 {
     for (size_t i = 0; i < LENGTH_OF(listings); i++) {
-        if (is_word(plural, listings[i].plural)) {
+        if (token_is(plural, listings[i].plural)) {
             *object = listings[i].object;
             return true;
         }
@@ -138,6 +98,9 @@ static bool lies_within(ObjectKind object, ObjectKind within)
     case OBJECT_STREAM:
     case OBJECT_CHANGELOG:
     case OBJECT_MATERIALIZED_VIEW:
+    case OBJECT_TABLE:
+    case OBJECT_VIEW:
+    case OBJECT_INDEX:
         return within == OBJECT_SCHEMA;
     case OBJECT_SCHEMA:
         return within == OBJECT_DATABASE;
@@ -178,25 +141,19 @@ void ast_query_aspect(Parser *parser, Token aspect)
                                         [ASPECT_EVENTS] = "events",
                                         [ASPECT_HISTORY] = "history"};
     for (Aspect known = ASPECT_STATE; known <= ASPECT_HISTORY; known++)
-        if (is_word(aspect, words[known]))
+        if (token_is(aspect, words[known]))
             parser->statement->aspect = known;
     if (parser->statement->aspect == ASPECT_NONE)
         parser_fail_syntax(parser, aspect);
 }
 
-void ast_explain(Parser *parser, Token token)
+void ast_wrap_statement(Parser *parser, StatementKind kind, Token token)
 {
-    Lexer lexer = parser->lexer;
-    lexer.at = (size_t)(token.position + token.length - 1);
-    Token first;
-    INVARIANT(lexer_next(&lexer, &first, &(Error){0})); /* It has been read before. */
-    int end = parser->previous.position + parser->previous.length;
-
     Statement *inner = parser->statement;
-    inner->position = first.position;
-    inner->text = (Slice){lexer.sql.data + first.position - 1, (size_t)(end - first.position)};
+    inner->text = parser_text_after(parser, token);
+    inner->position = (int)(inner->text.data - parser->lexer.sql.data) + 1;
     parser->statement = ARENA_NEW(parser->arena, Statement);
-    ast_statement(parser, STATEMENT_EXPLAIN, (Name){0})->inner = inner;
+    ast_statement(parser, kind, (Name){0})->inner = inner;
 }
 
 void ast_copy(Parser *parser, StatementKind kind, Token place)
@@ -205,7 +162,7 @@ void ast_copy(Parser *parser, StatementKind kind, Token place)
     copy->kind = kind;
     if (place.kind == TOKEN_STRING)
         parser_refuse(parser, place.position, "COPY with a file or program of the server");
-    else if (!is_word(place, kind == STATEMENT_COPY_FROM ? "stdin" : "stdout"))
+    else if (!token_is(place, kind == STATEMENT_COPY_FROM ? "stdin" : "stdout"))
         parser_fail_syntax(parser, place);
     if (kind == STATEMENT_COPY_TO && copy->select == NULL)
         copy->select =
@@ -214,9 +171,9 @@ void ast_copy(Parser *parser, StatementKind kind, Token place)
 
 void ast_copy_option(Parser *parser, Token name, const char *value)
 {
-    if (value == NULL && (is_word(name, "csv") || is_word(name, "binary")))
+    if (value == NULL && (token_is(name, "csv") || token_is(name, "binary")))
         ast_set_named(parser, name, "format", name.text);
-    else if (is_word(name, "force"))
+    else if (token_is(name, "force"))
         parser_refuse(parser, name.position, "COPY with FORCE");
     else
         ast_set(parser, name, value == NULL ? "true" : value);
@@ -243,10 +200,10 @@ void ast_set_defaults(Parser *parser)
 
 void ast_cursor_option(Parser *parser, Token option)
 {
-    if (is_word(option, "binary") || is_word(option, "scroll"))
+    if (token_is(option, "binary") || token_is(option, "scroll"))
         parser_refuse(parser, option.position,
                       arena_printf(parser->arena, "a %s cursor", option.text));
-    else if (!is_word(option, "no scroll") && !is_word(option, "insensitive") &&
-             !is_word(option, "asensitive"))
+    else if (!token_is(option, "no scroll") && !token_is(option, "insensitive") &&
+             !token_is(option, "asensitive"))
         parser_fail_syntax(parser, option);
 }

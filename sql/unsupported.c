@@ -9,74 +9,70 @@ typedef struct Feature {
     const char *phrase, *name;
 } Feature;
 
-#define SUBQUERY "a subquery outside FROM"
-
 /* clang-format off */
 static const Feature statements[] = {
-    {"update"}, {"delete"}, {"merge"}, {"truncate"}, {"table"}, {"grant"}, {"revoke"},
-    {"savepoint"}, {"release"}, {"rollback to"}, {"rollback _ to", "ROLLBACK TO"}, {"prepare"},
-    {"commit prepared"}, {"rollback prepared"}, {"commit and", "AND CHAIN"},
-    {"rollback and", "AND CHAIN"}, {"execute"}, {"call"}, {"do"}, {"listen"}, {"unlisten"},
-    {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"}, {"checkpoint"}, {"lock"},
-    {"comment"}, {"refresh"}, {"discard"}, {"move"}, {"print"}, {"begin application"},
-    {"end application"}, {"insert into entity"}, {"create or replace"}, {"create entity"},
-    {"drop entity"}, {"drop query"}, {"alter relation"}, {"alter stream"}, {"alter changelog"},
-    {"alter materialized view"}, {"alter database"}, {"alter schema"}, {"alter store"},
-    {"alter system"}, {"alter default privileges"}, {"alter query _ add", "ALTER QUERY ADD TAG"},
-    {"alter query _ owner", "ALTER QUERY OWNER"}, {"describe select"}, {"describe create"},
-    {"describe insert"}, {"describe database"}, {"describe schema"}, {"explain analyze"},
-    {"explain verbose"}, {"explain ( analyze", "EXPLAIN ANALYZE"},
-    {"explain ( verbose", "EXPLAIN VERBOSE"}, {"explain ( format", "EXPLAIN FORMAT"},
-    {"explain ( costs", "EXPLAIN COSTS"}, {"fetch backward"}, {"fetch prior"}, {"fetch first"},
-    {"fetch last"}, {"fetch absolute"}, {"fetch relative"}, {"fetch -", "FETCH BACKWARD"},
-    {"set constraints"}, {"set session authorization"}, {"set transaction snapshot"},
+    {"merge"}, {"table"}, {"grant"}, {"revoke"}, {"savepoint"}, {"release"}, {"rollback to"},
+    {"rollback _ to", "ROLLBACK TO"}, {"prepare"}, {"commit prepared"}, {"rollback prepared"},
+    {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"execute"}, {"call"}, {"do"},
+    {"listen"}, {"unlisten"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
+    {"checkpoint"}, {"lock"}, {"refresh"}, {"discard"}, {"move"}, {"print"}, {"begin application"},
+    {"end application"}, {"insert into entity"}, {"create entity"}, {"drop entity"},
+    {"update entity"}, {"update store"}, {"update schema_registry"}, {"drop query"},
+    {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
+    {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
+    {"alter schema"}, {"alter store"}, {"alter system"}, {"alter default privileges"},
+    {"alter query _ owner", "ALTER QUERY OWNER"}, {"comment on database"}, {"comment on schema"},
+    {"comment on store"}, {"comment on index"}, {"describe database"}, {"describe schema"},
+    {"describe function"}, {"describe index"}, {"explain analyze"}, {"explain verbose"},
+    {"explain ( analyze", "EXPLAIN ANALYZE"}, {"explain ( verbose", "EXPLAIN VERBOSE"},
+    {"explain ( format", "EXPLAIN FORMAT"}, {"explain ( costs", "EXPLAIN COSTS"},
+    {"fetch backward"}, {"fetch prior"}, {"fetch first"}, {"fetch last"}, {"fetch absolute"},
+    {"fetch relative"}, {"fetch -", "FETCH BACKWARD"}, {"set constraints"},
+    {"set session authorization"}, {"set transaction snapshot"},
     {0},
 };
 
 /* Any of these verbs, before any of these objects. */
 static const Feature verbs[] = {
-    {"create"}, {"drop"}, {"alter"}, {"describe"}, {"use"}, {"set"}, {0},
+    {"create or replace"}, {"create"}, {"drop"}, {"alter"}, {"describe"}, {"use"}, {"set"}, {0},
 };
 
 static const Feature objects[] = {
-    {"table"}, {"temp"}, {"temporary"}, {"unlogged"}, {"view"}, {"virtual"}, {"index"},
-    {"unique index"}, {"sequence"}, {"type"}, {"domain"}, {"function"}, {"procedure"}, {"trigger"},
-    {"extension"}, {"role"}, {"user"}, {"group"}, {"policy"}, {"publication"}, {"subscription"},
-    {"schema_registry"}, {"descriptor_source"}, {"function_source"}, {"api_token"}, {"secret"},
-    {"compute_pool"}, {"application"}, {"processor"}, {"pipeline"},
+    {"temp"}, {"temporary"}, {"unlogged"}, {"virtual"}, {"recursive"}, {"unique index"},
+    {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
+    {"trigger"}, {"extension"}, {"role"}, {"user"}, {"group"}, {"policy"}, {"publication"},
+    {"subscription"}, {"schema_registry"}, {"descriptor_source"}, {"function_source"},
+    {"api_token"}, {"secret"}, {"compute_pool"}, {"application"}, {"processor"}, {"pipeline"},
     {0},
 };
 
 /* These begin at the token that failed, or just before it, where the word passed for a name. */
 static const Feature clauses[] = {
-    {"join"}, {"union"}, {"intersect"}, {"except"}, {"lateral"}, {"match_recognize"}, {"over"},
-    {"window"}, {"grouping sets"}, {"distinct on"}, {"within group"}, {"tablesample"}, {"table"},
-    {"recursive", "WITH RECURSIVE"}, {"with ordinality"}, {"with ties"}, {"for update"},
-    {"for share"}, {"for system_time"}, {"partition by"}, {"on conflict"}, {"returning"},
-    {"default values"}, {"into", "SELECT INTO"}, {"similar to"}, {"collate"}, {"overlaps"},
-    {"symmetric", "BETWEEN SYMMETRIC"}, {"as materialized"}, {"as not materialized"},
-    {"( select", SUBQUERY}, {"( with", SUBQUERY}, {"any (", "ANY"}, {"some (", "SOME"},
-    {"all (", "ALL"}, {"try_cast"}, {"array"}, {"[", "an array or subscript"},
-    {"operator (", "OPERATOR()"}, {"->", "operator ->"}, {"#>", "operator #>"},
-    {"@>", "operator @>"}, {"<@", "operator <@"}, {"&&", "operator &&"}, {"~~", "operator ~~"},
-    {":=", "a named argument"}, {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"},
-    {"references"}, {"foreign key"}, {"generated"}, {"watermark for"}, {"constraint"},
-    {"using"}, {". *", "a whole row as a value"},
+    {"tablesample"}, {"recursive", "WITH RECURSIVE"}, {"with ties"}, {"for update"}, {"for share"},
+    {"for system_time as of", "FOR SYSTEM_TIME anywhere but on the right of a join"},
+    {"all by name", "UNION ALL BY NAME"}, {"on constraint"}, {"into", "SELECT INTO"}, {"collate"},
+    {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"as materialized"}, {"as not materialized"},
+    {"exclude", "EXCLUDE in a frame"}, {"subset"}, {"{ -", "an exclusion in a pattern"},
+    {"operator (", "OPERATOR()"}, {"~~", "operator ~~"}, {":=", "a named argument"},
+    {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},
+    {"generated"}, {"watermark for"}, {"constraint"}, {"restart identity"},
+    {"table (", "a function that returns rows"}, {"begin atomic"},
+    {". *", "a whole row as a value"},
     {0},
 };
 
 static const Feature functions[] = {
-    {"hop", "HOP"}, {"cumulate", "CUMULATE"}, {"session", "SESSION"}, {"unnest", "UNNEST"},
-    {"link", "LINK"}, {"rollup", "ROLLUP"}, {"cube", "CUBE"}, {"grouping", "GROUPING"},
-    {"row", "ROW"}, {"struct", "STRUCT"}, {"map", "MAP"}, {"values", SUBQUERY},
-    {"rowkey", "rowkey()"}, {"rowmeta", "rowmeta()"}, {"rowid", "rowid()"},
-    {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"}, {"rowingesttime", "rowingesttime()"},
-    {"rowheaders", "rowheaders()"}, {"rowtrace", "rowtrace()"},
+    {"link", "LINK"}, {"table", "TABLE(...)"}, {"rowkey", "rowkey()"}, {"rowmeta", "rowmeta()"},
+    {"rowid", "rowid()"}, {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"},
+    {"rowingesttime", "rowingesttime()"}, {"rowheaders", "rowheaders()"},
+    {"rowtrace", "rowtrace()"},
     {0},
 };
 
 static const Feature types[] = {
-    {"struct", "type STRUCT"}, {"map", "type MAP"}, {"row", "type ROW"}, {0},
+    {"setof", "a function that returns rows"}, {"serial", "type SERIAL"},
+    {"bigserial", "type BIGSERIAL"},
+    {0},
 };
 /* clang-format on */
 

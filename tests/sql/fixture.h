@@ -29,5 +29,6 @@ const Plan *create_as(const char *sql);
 const char *shape_of(const Plan *plan);
 
 TCase *parser_tests(void);
+TCase *query_syntax_tests(void);
 TCase *binder_tests(void);
 TCase *planner_tests(void);
