@@ -73,6 +73,12 @@ bool catalog_begin(Catalog *catalog, Error *err)
     return database_run_script(catalog->database, "BEGIN IMMEDIATE", err);
 }
 
+const CatalogSnapshot *catalog_preview(Catalog *catalog, Error *err)
+{
+    const CatalogSnapshot *current = catalog->current;
+    return load_snapshot(catalog->database, current, &catalog->changed, current->version, err);
+}
+
 /* The snapshot is made first, so that nothing can fail once the change is durable. */
 static bool commit_as(Catalog *catalog, uint64_t version, Error *err)
 {

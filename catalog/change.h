@@ -14,6 +14,8 @@ MUST_CHECK bool catalog_commit(Catalog *catalog, Error *err);
 /* Shows what was committed to the loop thread. Until then no session can name a relation that the
  * runtime has yet to open. */
 void catalog_publish(Catalog *catalog);
+/* The catalog as the open change would leave it, for the caller to release. */
+MUST_CHECK const CatalogSnapshot *catalog_preview(Catalog *catalog, Error *err);
 /* Without effect outside a change. */
 void catalog_rollback(Catalog *catalog);
 
@@ -24,6 +26,11 @@ MUST_CHECK bool catalog_add_schema(Catalog *catalog, SchemaEntry *schema, Error 
 MUST_CHECK bool catalog_add_store(Catalog *catalog, StoreEntry *store, Error *err);
 MUST_CHECK bool catalog_add_topic(Catalog *catalog, TopicEntry *topic, Error *err);
 MUST_CHECK bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err);
+MUST_CHECK bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err);
+/* Adds the function if its id is 0, and otherwise replaces the one with that id. */
+MUST_CHECK bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err);
+/* Replaces the relation with that id. Its indexes must still fit it. */
+MUST_CHECK bool catalog_update_relation(Catalog *catalog, Relation *relation, Error *err);
 /* Also makes it NEW, and records its first event. */
 MUST_CHECK bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err);
 
@@ -33,14 +40,18 @@ MUST_CHECK bool catalog_remove_schema(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_store(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_function(Catalog *catalog, int64_t id, Error *err);
 
 /* Applies STOP, START, RESTART or TERMINATE to a query in state `from`, which allows it. That
  * begins a new run, clears the error and records an event. */
 MUST_CHECK bool catalog_control_query(Catalog *catalog, const char *id, QueryState from,
                                       QueryTrigger trigger, const char *message, Error *err);
-/* Replaces the properties, and records an event. */
-MUST_CHECK bool catalog_alter_query(Catalog *catalog, const QueryEntry *query,
-                                    const Properties *properties, const char *message, Error *err);
+/* For a query that this change terminates, and whose next version it adds. */
+MUST_CHECK bool catalog_mark_replaced(Catalog *catalog, const char *id, Error *err);
+/* Stores the entry's properties, tags and description, and records an event. */
+MUST_CHECK bool catalog_alter_query(Catalog *catalog, const QueryEntry *query, const char *message,
+                                    Error *err);
 
 typedef struct QueryEvent {
     int64_t at_us;

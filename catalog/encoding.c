@@ -1,11 +1,15 @@
 #include "catalog/encoding.h"
 
+#include "types/type_name.h"
+
 #include <jansson.h>
 
 static const char *const kind_names[] = {
     [RELATION_STREAM] = "stream",
     [RELATION_CHANGELOG] = "changelog",
     [RELATION_MATERIALIZED_VIEW] = "materialized_view",
+    [RELATION_TABLE] = "table",
+    [RELATION_VIEW] = "view",
     [RELATION_SYSTEM] = "system",
 };
 
@@ -45,17 +49,11 @@ bool properties_from_json(const char *text, Arena *arena, Properties *out)
 const char *columns_to_json(const Column *columns, int count, Arena *arena)
 {
     json_t *array = json_array();
-    for (int i = 0; i < count; i++) {
-        Type type = columns[i].type;
-        json_t *column =
-            json_pack("{s:o, s:s, s:b}", "name", json_string_nocheck(columns[i].name), "type",
-                      type_infos[type.id].name, "not_null", columns[i].not_null);
-        if (type.modified) {
-            json_object_set_new(column, "precision", json_integer(type.precision));
-            json_object_set_new(column, "scale", json_integer(type.scale));
-        }
-        json_array_append_new(array, column);
-    }
+    for (int i = 0; i < count; i++)
+        json_array_append_new(
+            array, json_pack("{s:o, s:o, s:b}", "name", json_string_nocheck(columns[i].name),
+                             "type", json_string_nocheck(type_to_name(columns[i].type, arena)),
+                             "not_null", columns[i].not_null));
     return dump_take(array, arena);
 }
 
@@ -63,16 +61,12 @@ static bool column_from_json(json_t *json, Arena *arena, Column *out)
 {
     const char *name, *type;
     int not_null;
-    if (json_unpack(json, "{s:s, s:s, s:b, s?i, s?i}", "name", &name, "type", &type, "not_null",
-                    &not_null, "precision", &out->type.precision, "scale", &out->type.scale) != 0)
+    if (json_unpack(json, "{s:s, s:s, s:b}", "name", &name, "type", &type, "not_null", &not_null))
         return false;
     out->name = arena_strdup(arena, name);
     out->not_null = not_null;
-    out->type.modified = json_object_get(json, "precision") != NULL;
-    for (out->type.id = 0; out->type.id < TYPE_COUNT; out->type.id++)
-        if (strcmp(type_infos[out->type.id].name, type) == 0)
-            return true;
-    return false;
+    Error ignored;
+    return type_parse(type, &out->type, &ignored);
 }
 
 bool columns_from_json(const char *text, Arena *arena, const Column **out, int *count)
@@ -88,26 +82,103 @@ bool columns_from_json(const char *text, Arena *arena, const Column **out, int *
     return ok;
 }
 
-const char *integers_to_json(const int64_t *integers, int count, Arena *arena)
+static json_t *pack_integers(const int64_t *integers, size_t count)
 {
     json_t *array = json_array();
-    for (int i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++)
         json_array_append_new(array, json_integer(integers[i]));
-    return dump_take(array, arena);
+    return array;
+}
+
+static bool unpack_integers(const json_t *array, Arena *arena, CatalogIds *out)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (!json_is_integer(json_array_get(array, i)))
+            return false;
+        list_push_in(arena, out, json_integer_value(json_array_get(array, i)));
+    }
+    return json_is_array(array);
+}
+
+const char *integers_to_json(const int64_t *integers, int count, Arena *arena)
+{
+    return dump_take(pack_integers(integers, count), arena);
 }
 
 bool integers_from_json(const char *text, Arena *arena, const int64_t **out, int *count)
 {
     json_t *array = json_loads(text, 0, NULL);
-    bool ok = json_is_array(array);
-    *count = (int)json_array_size(array);
-    int64_t *integers = ARENA_ARRAY(arena, int64_t, *count);
-    for (int i = 0; ok && i < *count; i++) {
-        ok = json_is_integer(json_array_get(array, i));
-        integers[i] = json_integer_value(json_array_get(array, i));
-    }
+    CatalogIds integers = {0};
+    bool ok = unpack_integers(array, arena, &integers);
     json_decref(array);
-    *out = integers;
+    *out = integers.items;
+    *count = (int)integers.count;
+    return ok;
+}
+
+const char *positions_to_json(const int *positions, int count, Arena *arena)
+{
+    int64_t *wide = ARENA_ARRAY(arena, int64_t, count);
+    for (int i = 0; i < count; i++)
+        wide[i] = positions[i];
+    return integers_to_json(wide, count, arena);
+}
+
+bool positions_from_json(const char *text, int limit, Arena *arena, const int **out, int *count)
+{
+    const int64_t *wide;
+    if (!integers_from_json(text, arena, &wide, count))
+        return false;
+    int *positions = ARENA_ARRAY(arena, int, *count);
+    for (int i = 0; i < *count; i++) {
+        if (wide[i] < 0 || wide[i] >= limit)
+            return false;
+        positions[i] = (int)wide[i];
+    }
+    *out = positions;
+    return true;
+}
+
+const char *texts_to_json(const char *const *texts, int count, Arena *arena)
+{
+    if (texts == NULL)
+        return NULL;
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(array,
+                              texts[i] == NULL ? json_null() : json_string_nocheck(texts[i]));
+    return dump_take(array, arena);
+}
+
+bool texts_from_json(const char *text, int count, Arena *arena, const char *const **out)
+{
+    *out = NULL;
+    if (*text == '\0')
+        return true;
+    json_t *array = json_loads(text, 0, NULL);
+    bool ok = json_array_size(array) == (size_t)count;
+    const char **texts = ARENA_ARRAY(arena, const char *, count);
+    for (int i = 0; ok && i < count; i++)
+        texts[i] = arena_strdup(arena, json_string_value(json_array_get(array, i)));
+    json_decref(array);
+    *out = texts;
+    return ok;
+}
+
+const char *dependencies_to_json(const Dependencies *uses, Arena *arena)
+{
+    json_t *relations = pack_integers(uses->relations.items, uses->relations.count);
+    json_t *functions = pack_integers(uses->functions.items, uses->functions.count);
+    return dump_take(json_pack("{s:o, s:o}", "relations", relations, "functions", functions),
+                     arena);
+}
+
+bool dependencies_from_json(const char *text, Arena *arena, Dependencies *out)
+{
+    json_t *object = json_loads(text, 0, NULL);
+    bool ok = unpack_integers(json_object_get(object, "relations"), arena, &out->relations) &&
+              unpack_integers(json_object_get(object, "functions"), arena, &out->functions);
+    json_decref(object);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 #include "catalog/load.h"
 
 #include "catalog/encoding.h"
+#include "types/type_name.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,6 +40,11 @@ static const void *next_reference(Fields *fields, Table table)
 static bool next_properties(Fields *fields, Properties *out)
 {
     return properties_from_json(next_borrowed(fields), fields->arena, out);
+}
+
+static bool next_uses(Fields *fields, Dependencies *out)
+{
+    return dependencies_from_json(next_borrowed(fields), fields->arena, out);
 }
 
 static bool read_database(Fields *fields, Entry *entry)
@@ -87,17 +93,17 @@ static bool next_key(Fields *fields, Relation *relation)
 {
     const char *text = next_borrowed(fields);
     relation->keyed = *text != '\0';
-    const int64_t *stored = NULL;
-    if (relation->keyed && !integers_from_json(text, fields->arena, &stored, &relation->key_count))
-        return false;
-    int *columns = ARENA_ARRAY(fields->arena, int, relation->key_count);
-    for (int i = 0; stored != NULL && i < relation->key_count; i++) {
-        if (stored[i] < 0 || stored[i] >= relation->column_count)
-            return false;
-        columns[i] = (int)stored[i];
-    }
-    relation->key_columns = columns;
-    return true;
+    return !relation->keyed || positions_from_json(text, relation->column_count, fields->arena,
+                                                   &relation->key_columns, &relation->key_count);
+}
+
+static bool next_columns(Fields *fields, Relation *relation)
+{
+    Arena *arena = fields->arena;
+    int *count = &relation->column_count;
+    return columns_from_json(next_borrowed(fields), arena, &relation->columns, count) &&
+           texts_from_json(next_borrowed(fields), *count, arena, &relation->defaults) &&
+           texts_from_json(next_borrowed(fields), *count, arena, &relation->column_descriptions);
 }
 
 static bool read_relation(Fields *fields, Entry *entry)
@@ -112,13 +118,49 @@ static bool read_relation(Fields *fields, Entry *entry)
     relation->topic = next_reference(fields, TABLE_TOPICS);
     relation->created_topic = next_integer(fields);
     relation->sql = next_text(fields);
+    relation->hidden_count = (int)next_integer(fields);
+    relation->description = next_text(fields);
+    relation->made_in_database = next_text(fields);
+    relation->made_in_schema = next_text(fields);
     relation->created_us = next_integer(fields);
+    relation->updated_us = next_integer(fields);
     return relation->schema != NULL &&
            relation_kind_from_name(next_borrowed(fields), &relation->kind) &&
-           columns_from_json(next_borrowed(fields), fields->arena, &relation->columns,
-                             &relation->column_count) &&
-           next_key(fields, relation) && next_properties(fields, &relation->properties) &&
-           (relation->topic == NULL) == (relation->kind == RELATION_MATERIALIZED_VIEW);
+           next_columns(fields, relation) && next_key(fields, relation) &&
+           next_properties(fields, &relation->properties) && next_uses(fields, &relation->uses) &&
+           (relation->topic == NULL) ==
+               (relation->kind == RELATION_MATERIALIZED_VIEW || relation->kind == RELATION_VIEW);
+}
+
+static bool read_index(Fields *fields, Entry *entry)
+{
+    RelationIndex *index = &entry->index;
+    index->id = entry->row_id;
+    index->relation = next_reference(fields, TABLE_RELATIONS);
+    index->name = next_text(fields);
+    return index->relation != NULL &&
+           positions_from_json(next_borrowed(fields), index->relation->column_count, fields->arena,
+                               &index->columns, &index->column_count);
+}
+
+static bool read_function(Fields *fields, Entry *entry)
+{
+    FunctionEntry *function = &entry->function;
+    function->id = entry->row_id;
+    function->schema = next_reference(fields, TABLE_SCHEMAS);
+    function->name = next_text(fields);
+    function->owner = next_text(fields);
+    function->sql = next_text(fields);
+    function->made_in_database = next_text(fields);
+    function->made_in_schema = next_text(fields);
+    function->description = next_text(fields);
+    function->created_us = next_integer(fields);
+    Error ignored;
+    return function->schema != NULL &&
+           columns_from_json(next_borrowed(fields), fields->arena, &function->parameters,
+                             &function->parameter_count) &&
+           type_parse(next_borrowed(fields), &function->result, &ignored) &&
+           next_uses(fields, &function->uses);
 }
 
 static bool read_query(Fields *fields, Entry *entry)
@@ -134,6 +176,10 @@ static bool read_query(Fields *fields, Entry *entry)
     query->time_zone = next_text(fields);
     query->sink_id = next_integer(fields);
     query->created_sink = next_integer(fields);
+    query->internal = next_integer(fields);
+    query->first_id = next_text(fields);
+    query->replaced = next_integer(fields);
+    query->description = next_text(fields);
     query->bounds = next_text(fields);
     query->error = next_text(fields);
     query->run = next_integer(fields);
@@ -144,7 +190,8 @@ static bool read_query(Fields *fields, Entry *entry)
            query_state_from_name(next_borrowed(fields), &query->intended_state) &&
            integers_from_json(next_borrowed(fields), fields->arena, &query->source_ids,
                               &query->source_count) &&
-           next_properties(fields, &query->properties);
+           next_properties(fields, &query->properties) && next_properties(fields, &query->tags) &&
+           next_uses(fields, &query->uses);
 }
 
 static bool read_user(Fields *fields, Entry *entry)
@@ -164,12 +211,20 @@ static const struct {
     [TABLE_TOPICS] = {"topics", "store_id, name, created_us, properties", read_topic},
     [TABLE_RELATIONS] = {"relations",
                          "schema_id, name, owner, append_only, keeps_order, topic_id, "
-                         "created_topic, sql, created_us, kind, columns, key_columns, properties",
+                         "created_topic, sql, hidden_count, description, database_name, "
+                         "schema_name, created_us, updated_us, kind, columns, defaults, "
+                         "column_descriptions, key_columns, properties, uses",
                          read_relation},
+    [TABLE_INDEXES] = {"indexes", "relation_id, name, columns", read_index},
+    [TABLE_FUNCTIONS] = {"functions",
+                         "schema_id, name, owner, sql, database_name, schema_name, description, "
+                         "created_us, parameters, result, uses",
+                         read_function},
     [TABLE_QUERIES] = {"queries",
                        "id, name, version, owner, sql, database_name, schema_name, time_zone, "
-                       "sink_id, created_sink, bounds, error, run, restarts, created_us, "
-                       "updated_us, state, intended_state, source_ids, properties",
+                       "sink_id, created_sink, internal, first_id, replaced, description, bounds, "
+                       "error, run, restarts, created_us, updated_us, state, intended_state, "
+                       "source_ids, properties, tags, uses",
                        read_query},
     [TABLE_USERS] = {"users", "name, verifier", read_user},
 };

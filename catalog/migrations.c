@@ -50,7 +50,14 @@ static const char *const migrations[] = {
     "    name          TEXT NOT NULL,"
     "    owner         TEXT NOT NULL,"
     "    kind          TEXT NOT NULL,"
-    "    columns       TEXT NOT NULL," /* [{name, type, not_null, precision?, scale?}] */
+    "    columns       TEXT NOT NULL," /* [{name, type, not_null}] */
+    "    hidden_count  INTEGER NOT NULL,"
+    "    defaults      TEXT," /* [text or null], as is the next. */
+    "    column_descriptions TEXT,"
+    "    description   TEXT,"
+    "    database_name TEXT,"
+    "    schema_name   TEXT,"
+    "    uses          TEXT NOT NULL," /* {relations: [id], functions: [id]} */
     "    key_columns   TEXT,"          /* [index]; NULL if it is not keyed. */
     "    append_only   INTEGER NOT NULL,"
     "    keeps_order   INTEGER NOT NULL,"
@@ -59,9 +66,33 @@ static const char *const migrations[] = {
     "    properties    TEXT NOT NULL,"
     "    sql           TEXT NOT NULL,"
     "    created_us    INTEGER NOT NULL,"
+    "    updated_us    INTEGER NOT NULL,"
     "    UNIQUE (schema_id, name)"
     ") STRICT;"
     "CREATE INDEX relations_by_topic ON relations (topic_id);"
+
+    "CREATE TABLE indexes ("
+    "    id          INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    relation_id INTEGER NOT NULL REFERENCES relations,"
+    "    name        TEXT NOT NULL,"
+    "    columns     TEXT NOT NULL" /* [index] */
+    ") STRICT;"
+    "CREATE INDEX indexes_by_relation ON indexes (relation_id);"
+
+    "CREATE TABLE functions ("
+    "    id            INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    schema_id     INTEGER NOT NULL REFERENCES schemas,"
+    "    name          TEXT NOT NULL,"
+    "    owner         TEXT NOT NULL,"
+    "    parameters    TEXT NOT NULL," /* As a relation's columns. */
+    "    result        TEXT NOT NULL,"
+    "    sql           TEXT NOT NULL,"
+    "    database_name TEXT NOT NULL,"
+    "    schema_name   TEXT NOT NULL,"
+    "    uses          TEXT NOT NULL,"
+    "    description   TEXT,"
+    "    created_us    INTEGER NOT NULL"
+    ") STRICT;"
 
     /* A terminated query outlives its relations, so they are no foreign keys. */
     "CREATE TABLE queries ("
@@ -78,6 +109,12 @@ static const char *const migrations[] = {
     "    source_ids     TEXT NOT NULL," /* [relation id] */
     "    sink_id        INTEGER NOT NULL,"
     "    created_sink   INTEGER NOT NULL,"
+    "    uses           TEXT NOT NULL,"
+    "    internal       INTEGER NOT NULL,"
+    "    first_id       TEXT,"
+    "    replaced       INTEGER NOT NULL DEFAULT 0,"
+    "    tags           TEXT NOT NULL,"
+    "    description    TEXT,"
     "    bounds         TEXT,"
     "    state          TEXT NOT NULL DEFAULT 'NEW',"
     "    intended_state TEXT NOT NULL DEFAULT 'RUNNING',"
@@ -85,9 +122,9 @@ static const char *const migrations[] = {
     "    run            INTEGER NOT NULL DEFAULT 0,"
     "    restarts       INTEGER NOT NULL DEFAULT 0,"
     "    created_us     INTEGER NOT NULL,"
-    "    updated_us     INTEGER NOT NULL,"
-    "    UNIQUE (name, version)"
+    "    updated_us     INTEGER NOT NULL"
     ") STRICT;"
+    "CREATE UNIQUE INDEX queries_by_name ON queries (name, version) WHERE NOT internal;"
 
     "CREATE TABLE query_events ("
     "    id         INTEGER PRIMARY KEY,"

@@ -1,7 +1,10 @@
-/* Adds and removes everything but queries. */
+/* Adds, changes and removes everything but queries. */
 #include "base/clock.h"
 #include "catalog/encoding.h"
 #include "catalog/internal.h"
+#include "types/type_name.h"
+
+#include <inttypes.h>
 
 static bool insert(Catalog *catalog, const char *sql, Bindings bindings, int64_t *id, Error *err)
 {
@@ -53,35 +56,91 @@ bool catalog_add_topic(Catalog *catalog, TopicEntry *topic, Error *err)
                   &topic->id, err);
 }
 
-static const char *key_to_json(const Relation *relation, Arena *arena)
+/* Inserts the row if its id is 0, and otherwise updates it. */
+static bool put_row(Catalog *catalog, const char *table, const char *fields, Bindings bindings,
+                    int64_t *id, Error *err)
 {
-    if (!relation->keyed)
-        return NULL;
-    int64_t *columns = ARENA_ARRAY(arena, int64_t, relation->key_count);
-    for (int i = 0; i < relation->key_count; i++)
-        columns[i] = relation->key_columns[i];
-    return integers_to_json(columns, relation->key_count, arena);
+    Buffer marks = {0};
+    for (size_t i = 1; i <= bindings.count; i++)
+        buffer_printf(&marks, "%s?%zu", i > 1 ? ", " : "", i);
+    const char *values = buffer_text(&marks);
+    const char *sql =
+        *id == 0 ? arena_printf(&catalog->scratch, "INSERT INTO %s (%s) VALUES (%s)", table, fields,
+                                values)
+                 : arena_printf(&catalog->scratch, "UPDATE %s SET (%s) = (%s) WHERE id = %" PRId64,
+                                table, fields, values, *id);
+    buffer_deinit(&marks);
+    return *id == 0 ? insert(catalog, sql, bindings, id, err)
+                    : database_run(catalog->database, sql, bindings, err);
 }
 
-bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err)
+static bool put_relation(Catalog *catalog, Relation *relation, Error *err)
 {
     Arena *arena = &catalog->scratch;
-    relation->created_us = clock_wall_us();
-    return insert(
-        catalog,
-        "INSERT INTO relations (schema_id, name, owner, kind, columns, key_columns, append_only,"
-        "    keeps_order, topic_id, created_topic, properties, sql, created_us)"
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    int count = relation->column_count;
+    const char *key = positions_to_json(relation->key_columns, relation->key_count, arena);
+    return put_row(
+        catalog, "relations",
+        "schema_id, name, owner, kind, columns, hidden_count, defaults, column_descriptions, "
+        "key_columns, append_only, keeps_order, topic_id, created_topic, properties, sql, "
+        "database_name, schema_name, uses, description, created_us, updated_us",
         BIND(AS_INTEGER(relation->schema->id), AS_TEXT(relation->name), AS_TEXT(relation->owner),
              AS_TEXT(relation_kind_name(relation->kind)),
-             AS_TEXT(columns_to_json(relation->columns, relation->column_count, arena)),
-             AS_TEXT(key_to_json(relation, arena)), AS_INTEGER(relation->append_only),
+             AS_TEXT(columns_to_json(relation->columns, count, arena)),
+             AS_INTEGER(relation->hidden_count),
+             AS_TEXT(texts_to_json(relation->defaults, count, arena)),
+             AS_TEXT(texts_to_json(relation->column_descriptions, count, arena)),
+             AS_TEXT(relation->keyed ? key : NULL), AS_INTEGER(relation->append_only),
              AS_INTEGER(relation->keeps_order),
              relation->topic == NULL ? AS_TEXT(NULL) : AS_INTEGER(relation->topic->id),
              AS_INTEGER(relation->created_topic),
              AS_TEXT(properties_to_json(&relation->properties, arena)), AS_TEXT(relation->sql),
-             AS_INTEGER(relation->created_us)),
+             AS_TEXT(relation->made_in_database), AS_TEXT(relation->made_in_schema),
+             AS_TEXT(dependencies_to_json(&relation->uses, arena)), AS_TEXT(relation->description),
+             AS_INTEGER(relation->created_us), AS_INTEGER(relation->updated_us)),
         &relation->id, err);
+}
+
+bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err)
+{
+    relation->id = 0;
+    relation->created_us = relation->updated_us = clock_wall_us();
+    return put_relation(catalog, relation, err);
+}
+
+/* Touching its indexes makes their entries point to the new one. */
+bool catalog_update_relation(Catalog *catalog, Relation *relation, Error *err)
+{
+    relation->updated_us = clock_wall_us();
+    return put_relation(catalog, relation, err) &&
+           database_run(catalog->database, "UPDATE indexes SET name = name WHERE relation_id = ?",
+                        BIND(AS_INTEGER(relation->id)), err);
+}
+
+bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err)
+{
+    const char *columns = positions_to_json(index->columns, index->column_count, &catalog->scratch);
+    return insert(catalog, "INSERT INTO indexes (relation_id, name, columns) VALUES (?, ?, ?)",
+                  BIND(AS_INTEGER(index->relation->id), AS_TEXT(index->name), AS_TEXT(columns)),
+                  &index->id, err);
+}
+
+bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err)
+{
+    Arena *arena = &catalog->scratch;
+    if (function->id == 0)
+        function->created_us = clock_wall_us();
+    return put_row(
+        catalog, "functions",
+        "schema_id, name, owner, parameters, result, sql, database_name, schema_name, uses, "
+        "description, created_us",
+        BIND(AS_INTEGER(function->schema->id), AS_TEXT(function->name), AS_TEXT(function->owner),
+             AS_TEXT(columns_to_json(function->parameters, function->parameter_count, arena)),
+             AS_TEXT(type_to_name(function->result, arena)), AS_TEXT(function->sql),
+             AS_TEXT(function->made_in_database), AS_TEXT(function->made_in_schema),
+             AS_TEXT(dependencies_to_json(&function->uses, arena)), AS_TEXT(function->description),
+             AS_INTEGER(function->created_us)),
+        &function->id, err);
 }
 
 static bool remove_row(Catalog *catalog, const char *table, int64_t id, Error *err)
@@ -113,6 +172,16 @@ bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err)
 bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err)
 {
     return remove_row(catalog, "relations", id, err);
+}
+
+bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "indexes", id, err);
+}
+
+bool catalog_remove_function(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "functions", id, err);
 }
 
 bool catalog_set_user(Catalog *catalog, const char *name, const char *verifier, Error *err)

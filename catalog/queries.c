@@ -35,8 +35,8 @@ bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err)
                catalog->database,
                "INSERT INTO queries (id, name, version, owner, sql, database_name, schema_name,"
                "    time_zone, properties, source_ids, sink_id, created_sink, bounds, created_us,"
-               "    updated_us)"
-               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               "    updated_us, uses, internal, first_id, tags, description)"
+               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                BIND(AS_TEXT(query->id), AS_TEXT(query->name), AS_INTEGER(query->version),
                     AS_TEXT(query->owner), AS_TEXT(query->sql), AS_TEXT(query->database),
                     AS_TEXT(query->schema), AS_TEXT(query->time_zone),
@@ -44,7 +44,10 @@ bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err)
                     AS_TEXT(integers_to_json(query->source_ids, query->source_count, arena)),
                     AS_INTEGER(query->sink_id), AS_INTEGER(query->created_sink),
                     AS_TEXT(query->bounds), AS_INTEGER(query->created_us),
-                    AS_INTEGER(query->updated_us)),
+                    AS_INTEGER(query->updated_us),
+                    AS_TEXT(dependencies_to_json(&query->uses, arena)), AS_INTEGER(query->internal),
+                    AS_TEXT(query->first_id), AS_TEXT(properties_to_json(&query->tags, arena)),
+                    AS_TEXT(query->description)),
                err) &&
            add_event(catalog, query->id, NULL, QUERY_NEW, "created", err);
 }
@@ -64,13 +67,22 @@ bool catalog_control_query(Catalog *catalog, const char *id, QueryState from, Qu
            add_event(catalog, id, query_state_name(from), to, message, err);
 }
 
-bool catalog_alter_query(Catalog *catalog, const QueryEntry *query, const Properties *properties,
-                         const char *message, Error *err)
+bool catalog_mark_replaced(Catalog *catalog, const char *id, Error *err)
 {
+    return database_run(catalog->database, "UPDATE queries SET replaced = 1 WHERE id = ?",
+                        BIND(AS_TEXT(id)), err);
+}
+
+bool catalog_alter_query(Catalog *catalog, const QueryEntry *query, const char *message, Error *err)
+{
+    Arena *arena = &catalog->scratch;
     return database_run(catalog->database,
-                        "UPDATE queries SET properties = ?, updated_us = ? WHERE id = ?",
-                        BIND(AS_TEXT(properties_to_json(properties, &catalog->scratch)),
-                             AS_INTEGER(clock_wall_us()), AS_TEXT(query->id)),
+                        "UPDATE queries SET properties = ?, tags = ?, description = ?,"
+                        "    updated_us = ? WHERE id = ?",
+                        BIND(AS_TEXT(properties_to_json(&query->properties, arena)),
+                             AS_TEXT(properties_to_json(&query->tags, arena)),
+                             AS_TEXT(query->description), AS_INTEGER(clock_wall_us()),
+                             AS_TEXT(query->id)),
                         err) &&
            add_event(catalog, query->id, query_state_name(query->state), query->state, message,
                      err);

@@ -121,7 +121,7 @@ static void index_as(CatalogSnapshot *snapshot, Key key, const Entry *entry)
     *find(snapshot, key) = (Slot){key, entry};
 }
 
-/* Puts the entry in its public list, and returns the key of its name. */
+/* Puts the entry in its public list, and returns its main key. */
 static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
 {
     switch (table) {
@@ -148,10 +148,11 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
         return (Key){table, entry->function.schema->id, entry->function.name};
     case TABLE_QUERIES:
         list_push(&snapshot->queries, &entry->query);
-        index_as(snapshot, (Key){BY_QUERY_ID, 0, entry->query.id}, entry);
+        if (!entry->query.internal)
+            index_as(snapshot, (Key){table, 0, entry->query.name}, entry);
         if (entry->query.created_sink)
             index_as(snapshot, (Key){BY_CREATED_SINK, entry->query.sink_id, ""}, entry);
-        return (Key){table, 0, entry->query.name};
+        return (Key){BY_QUERY_ID, 0, entry->query.id};
     default:
         list_push(&snapshot->users, &entry->user);
         return (Key){table, 0, entry->user.name};
@@ -260,7 +261,7 @@ const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const 
         return find(snapshot, (Key){TABLE_QUERIES, 0, name})->entry;
     for (size_t i = 0; i < snapshot->queries.count; i++) {
         const QueryEntry *query = snapshot->queries.items[i];
-        if (query->version == version && strcmp(query->name, name) == 0)
+        if (!query->internal && query->version == version && strcmp(query->name, name) == 0)
             return query;
     }
     return NULL;

@@ -60,6 +60,14 @@ typedef struct Dependencies {
     CatalogIds relations, functions;
 } Dependencies;
 
+static inline bool catalog_ids_hold(const CatalogIds *ids, int64_t id)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return true;
+    return false;
+}
+
 typedef struct Relation {
     int64_t id;
     const SchemaEntry *schema; /* NULL in schema sys. */
@@ -84,7 +92,7 @@ typedef struct Relation {
     Dependencies uses;                      /* Of a plain view, or of column defaults. */
     const char *description;                /* May be NULL. */
     const char *const *column_descriptions; /* As `defaults`. */
-    int64_t created_us;
+    int64_t created_us, updated_us;
 } Relation;
 
 typedef struct RelationIndex {
@@ -163,7 +171,7 @@ typedef struct CatalogSnapshot {
 const CatalogSnapshot *snapshot_retain(const CatalogSnapshot *snapshot);
 /* Accepts NULL. */
 void snapshot_release(const CatalogSnapshot *snapshot);
-/* Keeps alive only a query and its relations, for a plan that lives long. The result is good for
+/* Keeps alive only a query and what it uses, for a plan that lives long. The result is good for
  * nothing but snapshot_release(). */
 const CatalogSnapshot *snapshot_pin_query(const CatalogSnapshot *snapshot, const QueryEntry *query);
 
@@ -184,10 +192,11 @@ FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const Schema
                                    const char *name, Arena *arena);
 const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id);
-/* Version 0 is the latest. */
+/* Version 0 is the latest. Finds no internal query. */
 const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const char *name,
                                          int version);
-/* The query that the relation was created with, even if it has been terminated. */
+/* The query that the relation was created or last replaced with, even if it has been terminated.
+ * For a table that came with no other, its internal one. */
 const QueryEntry *snapshot_query_of(const CatalogSnapshot *snapshot, const Relation *relation);
 const TopicEntry *snapshot_topic_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name);

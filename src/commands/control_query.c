@@ -98,7 +98,9 @@ static bool alter(Task *task, Error *err)
     properties_merge(&merged, arena, &changes);
     const char *message = arena_printf(arena, "ALTER QUERY by %s: %s", task->analysis->user,
                                        properties_to_json(&changes, arena));
-    return catalog_alter_query(task->catalog, query, &merged, message, err);
+    QueryEntry altered = *query;
+    altered.properties = merged;
+    return catalog_alter_query(task->catalog, &altered, message, err);
 }
 
 const Command stop_query_command = {"STOP QUERY", .flags = COMMAND_WRITES, .change = control};
