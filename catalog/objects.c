@@ -1,4 +1,5 @@
 /* Adds, changes and removes everything but queries. */
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "catalog/encoding.h"
 #include "catalog/internal.h"
