@@ -1,6 +1,7 @@
 /* A plan as text: a line for each operator, above and outside the one that feeds it, and under each
- * operator with state a line that says what bounds it. */
-#include "sql/expr_pool.h"
+ * operator with state a line that says what bounds it. An operator with several readers is numbered,
+ * and shown in full only under the first. */
+#include "sql/node.h"
 #include "types/text.h"
 #include "types/type_name.h"
 
@@ -12,6 +13,8 @@ typedef struct Writer {
     Arena *arena;
     Buffer line;
     const Column *columns; /* Those that expressions refer to. */
+    Lines lines;
+    PlanNodes shared; /* Those shown so far. */
 } Writer;
 
 static void write_text(Writer *writer, const char *text)
@@ -122,11 +125,21 @@ static void write_key(Writer *writer, const PlanNode *node)
     }
 }
 
+static void write_range(Writer *writer, const IndexRange *range)
+{
+    write_text(writer, "; by index");
+    for (int i = 0; i < range->equal_count; i++)
+        write_clause(writer, i == 0 ? " at " : ", ", range->equal[i]);
+    write_clause(writer, " from ", range->lowest);
+    write_clause(writer, " to ", range->highest);
+}
+
 static void write_scan(Writer *writer, const PlanNode *node)
 {
     static const char *const kinds[] = {[RELATION_STREAM] = "stream",
                                         [RELATION_CHANGELOG] = "changelog",
                                         [RELATION_MATERIALIZED_VIEW] = "view",
+                                        [RELATION_TABLE] = "table",
                                         [RELATION_SYSTEM] = "system relation"};
     const ScanPlan *scan = &node->scan;
     const Relation *relation = scan->relation;
@@ -143,6 +156,8 @@ static void write_scan(Writer *writer, const PlanNode *node)
         write_text(writer, relation->columns[relation->key_columns[i]].name);
         write_clause(writer, " = ", scan->lookup[i]);
     }
+    if (scan->range != NULL)
+        write_range(writer, scan->range);
     if (scan->options.bounded)
         write_text(writer, "; up to its present end");
 }
@@ -168,11 +183,8 @@ static void write_aggregate(Writer *writer, const AggregatePlan *aggregate)
         write_text(writer, writer->columns[i].name);
     }
     for (int i = 0; i < aggregate->call_count; i++) {
-        const AggregateCall *call = &aggregate->calls[i];
         write_separator(writer, i, ": ");
-        buffer_printf(&writer->line, "%s(%s%s)", call->function->name,
-                      call->distinct ? "DISTINCT " : "",
-                      call->column < 0 ? "*" : writer->columns[call->column].name);
+        aggregate_call_write(&aggregate->calls[i], writer->columns, &writer->line);
     }
 }
 
@@ -189,6 +201,52 @@ static void write_sort(Writer *writer, const SortPlan *sort)
     }
     write_clause(writer, " LIMIT ", sort->limit);
     write_clause(writer, " OFFSET ", sort->offset);
+}
+
+static void write_duration(Writer *writer, const char *lead, int64_t us)
+{
+    write_text(writer, lead);
+    value_to_text(TYPE_INTERVAL, &(Value){.interval = {.us = us}}, NULL, &writer->line);
+}
+
+static const Column *pair_columns(Writer *writer, const PlanNode *node)
+{
+    List(Column) pair = {0};
+    for (int side = 0; side < 2; side++) {
+        const PlanNode *input = side == 0 ? node->input : node->right;
+        for (int i = 0; i < input->column_count; i++) {
+            const char *name = arena_printf(writer->arena, "%s.%s", side == 0 ? "left" : "right",
+                                            input->columns[i].name);
+            list_push_in(writer->arena, &pair, (Column){name});
+        }
+    }
+    return pair.items;
+}
+
+static void write_join(Writer *writer, const PlanNode *node)
+{
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "Inner", [JOIN_LEFT] = "Left", [JOIN_FULL] = "Full",
+        [JOIN_SEMI] = "Semi",   [JOIN_ANTI] = "Anti", [JOIN_MARK] = "Mark"};
+    static const char *const timings[] = {
+        [JOIN_ORDINARY] = "", [JOIN_INTERVAL] = " interval", [JOIN_TEMPORAL] = " temporal"};
+    const JoinPlan *join = &node->join;
+    const Column *left = writer->columns = pair_columns(writer, node);
+    int width = node->input->column_count;
+    buffer_printf(&writer->line, "%s%s join", kinds[join->kind], timings[join->timing]);
+    for (int i = 0; i < join->key_count; i++) {
+        bool nulls_match = join->nulls_match != NULL && join->nulls_match[i];
+        write_separator(writer, i, " on ");
+        buffer_printf(&writer->line, "%s %s %s", left[i].name,
+                      nulls_match ? "IS NOT DISTINCT FROM" : "=", left[width + i].name);
+    }
+    if (join->timing == JOIN_INTERVAL) {
+        buffer_printf(&writer->line, "; %s - %s", left[width + join->time_columns[1]].name,
+                      left[join->time_columns[0]].name);
+        write_duration(writer, " from ", join->lower_us);
+        write_duration(writer, " to ", join->upper_us);
+    }
+    write_clause(writer, "; if ", join->condition);
 }
 
 static void write_operator(Writer *writer, const PlanNode *node)
@@ -231,8 +289,14 @@ static void write_operator(Writer *writer, const PlanNode *node)
     case PLAN_APPEND:
         write_text(writer, "Materialize in order");
         break;
+    case PLAN_UNION:
+        write_text(writer, "Union all");
+        break;
+    case PLAN_JOIN:
+        write_join(writer, node);
+        break;
     default:
-        UNREACHABLE();
+        write_text(writer, node->shape.summary);
     }
 }
 
@@ -240,19 +304,34 @@ static const char *aggregate_bound(Writer *writer, const PlanNode *node)
 {
     const AggregatePlan *aggregate = &node->aggregate;
     bool keeps_values = false;
-    for (int i = 0; i < aggregate->call_count; i++) {
-        const AggregateFunction *function = aggregate->calls[i].function;
-        keeps_values |= aggregate->calls[i].distinct ||
-                        (function->extreme != EXTREME_NONE &&
-                         (!node->input->append_only || function->update == NULL));
-    }
+    for (int i = 0; i < aggregate->call_count; i++)
+        keeps_values |= aggregate_call_keeps_values(&aggregate->calls[i], node->input->append_only);
     const char *groups = aggregate->key_count == 0 ? "one row" : "a row for each group";
     const char *until = aggregate->emit == EMIT_ON_WINDOW ? "until the watermark closes its window"
                         : aggregate->emit == EMIT_AT_END  ? "until the input ends"
+                        : aggregate->ttl_us > 0 ? "until it has had no row for the TTL"
                         : node->input->append_only        ? "never dropped"
                                                           : "while it has input rows";
     return arena_printf(writer->arena, "%s%s, %s", groups,
                         keeps_values ? " with its distinct values" : "", until);
+}
+
+static const char *join_bound(const JoinPlan *join)
+{
+    if (join->timing == JOIN_INTERVAL)
+        return "the rows of both sides, until the watermark passes their interval";
+    if (join->timing == JOIN_TEMPORAL)
+        return join->time_columns[1] < 0
+                   ? "the right side's row for each key"
+                   : "the right side's versions of each key, until the watermark passes them";
+    if (join->emit == EMIT_AT_END)
+        return "the rows of both sides, until the input ends";
+    if (join->ttl_us[0] > 0 && join->ttl_us[1] > 0)
+        return "the rows of both sides, each for its TTL";
+    if (join->ttl_us[0] > 0 || join->ttl_us[1] > 0)
+        return join->ttl_us[0] > 0 ? "the left side's rows for their TTL, and all of the right's"
+                                   : "the right side's rows for their TTL, and all of the left's";
+    return "every row of both sides";
 }
 
 /* NULL if it keeps no rows. */
@@ -272,36 +351,58 @@ static const char *state_bound(Writer *writer, const PlanNode *node)
         return node->net_keeps_rows ? "every row of the result" : "the changes of one step";
     case PLAN_APPEND:
         return "every row of the result, never dropped";
+    case PLAN_JOIN:
+        return join_bound(&node->join);
     default:
-        return NULL;
+        return node->shape.bound;
     }
 }
 
-static void end_line(Writer *writer, Lines *lines, int indent)
+static void end_line(Writer *writer, int indent)
 {
-    list_push_in(writer->arena, lines,
+    list_push_in(writer->arena, &writer->lines,
                  arena_printf(writer->arena, "%*s%s", indent, "", buffer_text(&writer->line)));
     writer->line.length = 0;
 }
 
+/* Writes its number, and tells whether it has been shown. */
+static bool write_shared(Writer *writer, const PlanNode *node)
+{
+    size_t place = 0, count = writer->shared.count;
+    while (place < count && writer->shared.items[place] != node)
+        place++;
+    if (place == count)
+        list_push_in(writer->arena, &writer->shared, node);
+    buffer_printf(&writer->line, place < count ? "[%zu] again" : "[%zu] ", place + 1);
+    return place < count;
+}
+
+static void write_node(Writer *writer, const PlanNode *node, int indent)
+{
+    if (((const Node *)node)->reader_count > 1 && write_shared(writer, node)) {
+        end_line(writer, indent);
+        return;
+    }
+    writer->columns = node->input != NULL ? node->input->columns : node->columns;
+    write_operator(writer, node);
+    end_line(writer, indent);
+    const char *bound = state_bound(writer, node);
+    if (bound != NULL) {
+        buffer_printf(&writer->line, "state: %s", bound);
+        end_line(writer, indent + INDENT);
+    }
+    if (node->input != NULL)
+        write_node(writer, node->input, indent + INDENT);
+    if (node->right != NULL)
+        write_node(writer, node->right, indent + INDENT);
+}
+
 Lines plan_explain(const Plan *plan, Arena *arena)
 {
-    Lines lines = {0};
     Writer writer = {arena};
     write_text(&writer, plan->continuous ? "Continuous query" : "Snapshot query");
-    end_line(&writer, &lines, 0);
-    int indent = INDENT;
-    for (const PlanNode *node = plan->root; node != NULL; node = node->input, indent += INDENT) {
-        INVARIANT(node->input != NULL || node->kind < PLAN_FILTER);
-        writer.columns = node->input != NULL ? node->input->columns : node->columns;
-        write_operator(&writer, node);
-        end_line(&writer, &lines, indent);
-        const char *bound = state_bound(&writer, node);
-        if (bound != NULL) {
-            buffer_printf(&writer.line, "state: %s", bound);
-            end_line(&writer, &lines, indent + INDENT);
-        }
-    }
+    end_line(&writer, 0);
+    write_node(&writer, plan->root, INDENT);
     buffer_deinit(&writer.line);
-    return lines;
+    return writer.lines;
 }

@@ -16,6 +16,7 @@ Node *node_source(Planner *planner, PlanKind kind, const Column *columns, int co
 {
     Node *node = ARENA_NEW(planner->arena, Node);
     node->plan = (PlanNode){.kind = kind, .append_only = true};
+    node->constant = kind == PLAN_VALUES || kind == PLAN_SERIES;
     node_set_columns(planner, node, columns, column_count);
     return node;
 }
@@ -31,6 +32,10 @@ Node *node_over(Planner *planner, PlanKind kind, const Node *input)
                             .keyed = input->plan.keyed,
                             .key_columns = input->plan.key_columns,
                             .key_count = input->plan.key_count};
+    node->revises |= kind == PLAN_UPSERT || kind == PLAN_AGGREGATE;
+    node->shared = false;
+    node->joining = NULL;
+    node->height++;
     return node;
 }
 
@@ -68,26 +73,76 @@ int node_find_role(const Node *node, Role role)
     return -1;
 }
 
+static void list_beneath(Planner *planner, Nodes *nodes, Node *node)
+{
+    if (node == NULL)
+        return;
+    if ((size_t)node->place < nodes->count && nodes->items[node->place] == node) {
+        node->reader_count++;
+        return;
+    }
+    list_beneath(planner, nodes, node_input(node));
+    list_beneath(planner, nodes, node_right(node));
+    node->place = (int)nodes->count;
+    node->reader_count = 1;
+    list_push_in(planner->arena, nodes, node);
+}
+
+Nodes node_list(Planner *planner, Node *root)
+{
+    Nodes nodes = {0};
+    list_beneath(planner, &nodes, root);
+    return nodes;
+}
+
+/* Whether two columns are copies of one, as the two sides of an inner join's equality are. */
+static bool are_copies(const PlanNode *node, int first, int second)
+{
+    for (; first != second && MIN(first, second) >= 0; node = node->input) {
+        if (node->kind == PLAN_PROJECT) {
+            first = expr_source_column(node->projections[first]);
+            second = expr_source_column(node->projections[second]);
+        } else if (node->kind == PLAN_JOIN) {
+            first = node->join.columns[first];
+            second = node->join.columns[second];
+            if (MAX(first, second) >= node->input->column_count)
+                break;
+        } else if (node->kind != PLAN_FILTER) {
+            break;
+        }
+    }
+    return first == second && first >= 0;
+}
+
+/* Where a projection gives a column of its input, or else a copy of it; -1 if it does neither. */
+static int find_projected(const PlanNode *node, int column)
+{
+    for (int i = 0; i < node->column_count; i++)
+        if (expr_source_column(node->projections[i]) == column)
+            return i;
+    for (int i = 0; i < node->column_count; i++)
+        if (are_copies(node->input, expr_source_column(node->projections[i]), column))
+            return i;
+    return -1;
+}
+
 /* Any one bound of a window tells the others, so only one of them need be selected. */
 static void project_key(Planner *planner, Node *node, const Node *input)
 {
-    int *places = ARENA_ARRAY(planner->arena, int, input->plan.column_count); /* From 1. */
-    for (int i = node->plan.column_count - 1; i >= 0; i--) {
-        int source = expr_source_column(node->plan.projections[i]);
-        if (source >= 0)
-            places[source] = i + 1;
-    }
     List(int) key = {0};
+    bool *in_key = ARENA_ARRAY(planner->arena, bool, node->plan.column_count);
     bool lacks_bound = false, has_bound = false;
     for (int i = 0; i < input->plan.key_count; i++) {
-        int column = input->plan.key_columns[i];
+        int column = input->plan.key_columns[i], place = find_projected(&node->plan, column);
         bool is_bound = role_bounds_window(input->roles[column]);
-        if (places[column] == 0 && !is_bound)
+        if (place < 0 && !is_bound)
             return;
-        if (places[column] > 0)
-            list_push_in(planner->arena, &key, places[column] - 1);
-        has_bound |= is_bound && places[column] > 0;
-        lacks_bound |= places[column] == 0;
+        if (place >= 0 && !in_key[place]) {
+            in_key[place] = true;
+            list_push_in(planner->arena, &key, place);
+        }
+        has_bound |= is_bound && place >= 0;
+        lacks_bound |= place < 0;
     }
     if (lacks_bound && !has_bound)
         return;
@@ -111,6 +166,99 @@ Node *node_project(Planner *planner, const Node *input, const Outputs *outputs)
     }
     if (input->plan.keyed)
         project_key(planner, node, input);
+    return node;
+}
+
+Node *node_relabel(Planner *planner, const Node *input)
+{
+    Outputs outputs = node_outputs(planner, input, input->plan.column_count);
+    Node *node = node_project(planner, input, &outputs);
+    node->visible_count = input->visible_count;
+    return node;
+}
+
+Node *node_with_input(Planner *planner, const Node *node, const Node *input)
+{
+    const Node *earlier = node_input(node);
+    Node *copy = arena_copy(planner->arena, node, sizeof *node);
+    copy->plan.input = &input->plan;
+    PlanKind kind = node->plan.kind;
+    if (kind != PLAN_FILTER && kind != PLAN_PROJECT && kind != PLAN_REPEAT)
+        return copy;
+    copy->plan.append_only = input->plan.append_only;
+    if (node->window_us == earlier->window_us && node->watermarked == earlier->watermarked)
+        copy->watermarked = input->watermarked;
+    copy->watermarked &= input->watermarked;
+
+    /* The key that it had still holds, so it gives way only to a shorter one. */
+    if (!input->plan.keyed || (earlier->plan.keyed && earlier->plan.key_count <= input->plan.key_count))
+        return copy;
+    if (kind == PLAN_PROJECT) {
+        project_key(planner, copy, input);
+    } else if (kind == PLAN_FILTER) {
+        copy->plan.keyed = true;
+        copy->plan.key_columns = input->plan.key_columns;
+        copy->plan.key_count = input->plan.key_count;
+    }
+    return copy;
+}
+
+static Node *repeat_by_first_column(Planner *planner, const Node *input)
+{
+    int width = input->plan.column_count, key_count = input->plan.key_count;
+    Column *columns = ARENA_ARRAY(planner->arena, Column, width + 1);
+    memcpy(columns, input->plan.columns, sizeof *columns * (size_t)width);
+    columns[width] = (Column){"copy", {TYPE_BIGINT}};
+    Node *node = node_over(planner, PLAN_REPEAT, input);
+    node_set_columns(planner, node, columns, width + 1);
+    memcpy(node->roles, input->roles, sizeof *node->roles * (size_t)width);
+    node->plan.shape = (PlanShape){.own_count = 1, .passes_input = true, .summary = "Repeat"};
+    if (!input->plan.keyed)
+        return node;
+    int *key = ARENA_ARRAY(planner->arena, int, key_count + 1);
+    for (int i = 0; i < key_count; i++)
+        key[i] = input->plan.key_columns[i];
+    key[key_count] = width;
+    node->plan.keyed = true;
+    node->plan.key_columns = key;
+    node->plan.key_count = key_count + 1;
+    return node;
+}
+
+Node *node_repeat(Planner *planner, const Node *input, const Expr *count)
+{
+    Outputs below = {0}, above = {0};
+    outputs_add(planner, &below, count, "copies");
+    for (int i = 0; i < input->plan.column_count; i++)
+        outputs_add(planner, &below, node_column(planner, input, i), input->plan.columns[i].name);
+    Node *repeat = repeat_by_first_column(planner, node_project(planner, input, &below));
+    for (int i = 1; i < repeat->plan.column_count; i++)
+        outputs_add(planner, &above, node_column(planner, repeat, i), repeat->plan.columns[i].name);
+    return node_project(planner, repeat, &above);
+}
+
+Node *node_union(Planner *planner, Node *const *inputs, size_t count)
+{
+    if (count == 1)
+        return inputs[0];
+    const Node *left = node_union(planner, inputs, count / 2);
+    const Node *right = node_union(planner, inputs + count / 2, count - count / 2);
+    Node *node = node_over(planner, PLAN_UNION, left);
+    node_set_columns(planner, node, left->plan.columns, left->plan.column_count);
+    node->plan.right = &right->plan;
+    node->plan.append_only &= right->plan.append_only;
+    bool same_windows = left->window_us == right->window_us && left->windowed == right->windowed;
+    for (int i = 0; i < node->plan.column_count; i++)
+        if (left->roles[i] == right->roles[i] && (same_windows || !role_bounds_window(left->roles[i])))
+            node->roles[i] = left->roles[i];
+    node->visible_count = left->visible_count;
+    node->ttl_us = left->ttl_us == right->ttl_us ? left->ttl_us : 0;
+    node->watermarked &= right->watermarked;
+    node->windowed &= same_windows;
+    node->reads_view |= right->reads_view;
+    node->constant &= right->constant;
+    node->revises |= right->revises;
+    node->height = MAX(node->height, right->height + 1);
     return node;
 }
 

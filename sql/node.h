@@ -1,4 +1,5 @@
-/* Makes plan nodes, and works out for each whether it is append-only, its key and its time. */
+/* Makes plan nodes, and works out for each whether it is append-only, its key and its time. Until
+ * the plan is pruned, a node that has a reader is never changed. */
 #pragma once
 
 #include "sql/expr_pool.h"
@@ -12,6 +13,8 @@ typedef enum Role {
     ROLE_WINDOW_START,
     ROLE_WINDOW_END,
     ROLE_WINDOW_TIME,
+    /* From here on, one for each value of an enclosing query: see relational/correlation.h. */
+    ROLE_OUTER,
 } Role;
 
 typedef struct Node {
@@ -23,7 +26,16 @@ typedef struct Node {
     bool watermarked;  /* Its stamps and windows follow a watermark. */
     bool windowed;     /* Its rows are those of windows. */
     bool reads_view;
+    bool constant; /* It reads no relation. */
+    bool revises;  /* Its rows could change if the query were continuous. */
+
+    bool shared; /* It has several readers, so no one reader's filter may go into it. */
+    const struct Joining *joining; /* If it is the result of a join, how to make that anew. */
+    int height;                    /* Of the longest path to a source. */
+    int place, reader_count;       /* As of the last node_list(). */
 } Node;
+
+typedef List(Node *) Nodes;
 
 typedef struct Output {
     const Expr *expr;
@@ -37,9 +49,14 @@ static inline Node *node_input(const Node *node)
     return (Node *)node->plan.input;
 }
 
+static inline Node *node_right(const Node *node)
+{
+    return (Node *)node->plan.right;
+}
+
 static inline bool role_bounds_window(Role role)
 {
-    return role >= ROLE_WINDOW_START;
+    return role >= ROLE_WINDOW_START && role <= ROLE_WINDOW_TIME;
 }
 
 /* Append-only and without a key. */
@@ -56,13 +73,28 @@ void outputs_add(Planner *planner, Outputs *outputs, const Expr *expr, const cha
 int outputs_find(const Outputs *outputs, const Expr *expr);
 /* The first column with the role, or -1. */
 int node_find_role(const Node *node, Role role);
+/* Each node beneath the root once, after its inputs. */
+Nodes node_list(Planner *planner, Node *root);
 
 Node *node_project(Planner *planner, const Node *input, const Outputs *outputs);
-/* Puts each conjunct as far down as it can go. Changes `input`. */
-Node *node_filter(Planner *planner, Node *input, const Expr *predicate);
+/* A projection of all its columns, whose roles and other properties the caller may change. */
+Node *node_relabel(Planner *planner, const Node *input);
+/* A copy of the node, over an input with the same columns as its own but fewer rows. */
+Node *node_with_input(Planner *planner, const Node *node, const Node *input);
+/* Gives each row as often as `count` (BIGINT) says: the input's columns, and then 0, 1, ... */
+Node *node_repeat(Planner *planner, const Node *input, const Expr *count);
+/* UNION ALL of one or more nodes whose columns have the same types. */
+Node *node_union(Planner *planner, Node *const *inputs, size_t count);
 Node *node_net(Planner *planner, const Node *input, bool keeps_rows);
+
+/* pushdown.c: these put each conjunct as far down as it can go, in copies of the nodes. */
+Node *node_filter(Planner *planner, Node *input, const Expr *predicate);
+Node *node_filter_all(Planner *planner, Node *input, const Exprs *conjuncts);
+/* relational/join.c: an ordinary join. `condition`, which may be NULL, is over the left's columns
+ * and then the right's. It gives both, or the left's alone, or those and the mark. */
+Node *node_join(Planner *planner, JoinKind kind, Node *left, Node *right, const Expr *condition);
 
 /* prune.c: drops what the root's columns do not need, and joins projections. Roles are lost. */
 Node *node_prune(Planner *planner, Node *root);
-/* identity.c */
+/* identity.c: also makes one node of those that would do the same work. */
 void node_name_state(Planner *planner, Node *root);

@@ -1,0 +1,41 @@
+/* Builds and inspects the expressions that the planner writes for itself. Their types are known to
+ * fit, so nothing here can fail. */
+#pragma once
+
+#include "sql/expr_pool.h"
+
+const Expr *logic_boolean(Planner *planner, bool truth);
+const Expr *logic_bigint(Planner *planner, int64_t number);
+const Expr *logic_text(Planner *planner, const char *text);
+/* `second` is NULL for a function of one argument. */
+const Expr *logic_call(Planner *planner, const char *name, const Expr *first, const Expr *second);
+const Expr *logic_not(Planner *planner, const Expr *expr);
+const Expr *logic_is_null(Planner *planner, const Expr *expr);
+/* IS NOT DISTINCT FROM, for any type. */
+const Expr *logic_same(Planner *planner, const Expr *left, const Expr *right);
+/* EXPR_AND, EXPR_OR or EXPR_COALESCE. If either is NULL, the other. */
+const Expr *logic_combine(Planner *planner, ExprKind kind, const Expr *first, const Expr *second);
+/* NULL if there are none. */
+const Expr *logic_all(Planner *planner, const Exprs *conjuncts);
+/* `otherwise` may be NULL. So may `condition`, which then always holds. */
+const Expr *logic_if(Planner *planner, const Expr *condition, const Expr *then,
+                     const Expr *otherwise);
+/* Fails the rows that reach it. `anchor` is any expression of those rows. */
+const Expr *logic_raise(Planner *planner, Type type, const char *sqlstate, const char *message,
+                        const Expr *anchor);
+/* Renumbers its columns. */
+const Expr *logic_shift(Planner *planner, const Expr *expr, int places);
+
+/* Adds the parts of an AND, which may be NULL, and what all the arms of an OR have in common. */
+void logic_add_conjuncts(Planner *planner, Exprs *conjuncts, const Expr *predicate);
+bool logic_is_call(const Expr *expr, const char *name);
+/* Whether it is `=` or IS NOT DISTINCT FROM between values that make comparable keys. */
+bool logic_is_equality(const Expr *expr, const Expr *operands[2], bool *nulls_match);
+bool logic_contains(const Expr *expr, ExprKind kind);
+/* Whether it reads any column from `from` up to, but not including, `to`. */
+bool logic_reads(const Expr *expr, int from, int to);
+/* Whether it cannot be true when all those columns are NULL. */
+bool logic_rejects_nulls(const Expr *expr, int from, int to);
+bool logic_cannot_fail(const Expr *expr);
+/* Whether equal values of the type cannot be told apart, as 1.0 and 1.00 can. */
+bool logic_equal_means_same(Type type);
