@@ -1,6 +1,6 @@
 #include "formats/copy_header.h"
 
-#include "formats/excerpt.h"
+#include "types/excerpt.h"
 #include "types/scan.h"
 
 /* An exact match wins. Negative if there is none. */

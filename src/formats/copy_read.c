@@ -1,6 +1,6 @@
 #include "formats/copy_advice.h"
 #include "formats/copy_header.h"
-#include "formats/excerpt.h"
+#include "types/excerpt.h"
 #include "formats/record.h"
 #include "types/text.h"
 

@@ -1,6 +1,6 @@
 #include "formats/copy_split.h"
 
-#include "formats/bytes.h"
+#include "types/blocks.h"
 #include "types/text.h"
 
 void line_splitter_deinit(LineSplitter *splitter)

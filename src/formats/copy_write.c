@@ -1,6 +1,6 @@
 /* Each value is printed straight into the output, and the few that need it are then escaped in
  * place, from the end. */
-#include "formats/bytes.h"
+#include "types/blocks.h"
 #include "formats/copy.h"
 #include "types/text.h"
 

@@ -9,10 +9,6 @@ typedef enum InstructionSet {
     INSTRUCTIONS_AVX2,
 } InstructionSet;
 
-/* `null` is SQL's NULL. Followed by this space character it is, in a JSON column, JSON's own null:
- * so the two survive a round trip, and other readers see a plain null. */
-#define JSON_NULL_MARK '\t'
-
 InstructionSet json_best_instructions(void);
 Decoder *json_decoder_create_with(const RecordLayout *layout, InstructionSet instructions);
 Decoder *json_decoder_create(const RecordLayout *layout);

@@ -1,13 +1,11 @@
 #include "formats/json_convert.h"
 
-#include "formats/excerpt.h"
 #include "formats/json.h"
 #include "types/datetime.h"
 #include "types/decimal.h"
+#include "types/json_value.h"
 #include "types/text.h"
 
-#include <math.h>
-#include <openssl/evp.h>
 
 /* One to eight digits, by summing pairs, then fours, then all. */
 static ALWAYS_INLINE int64_t read_digits(const char *at, size_t count)
@@ -36,16 +34,6 @@ static ALWAYS_INLINE bool read_integer(const Token *token, int64_t *out)
         return integer_parse(token_text(token), out) == NUMBER_OK;
     *out = LIKELY(*at != '-') ? read_magnitude(at, length) : -read_magnitude(at + 1, length - 1);
     return true;
-}
-
-static ALWAYS_INLINE bool timestamp_from_epoch(int64_t ms, int64_t *us)
-{
-    return !__builtin_mul_overflow(ms, US_PER_MS, us) && timestamp_in_range(*us);
-}
-
-static ALWAYS_INLINE bool token_is_number(const Token *token)
-{
-    return token->kind == TOKEN_INTEGER || token->kind == TOKEN_NUMBER;
 }
 
 /* Stores the value and returns true, if the token is in the usual form. */
@@ -174,137 +162,10 @@ __attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn colu
     }
 }
 
-/* From here on a failure sets only the SQLSTATE that matters: describe_fault() words it. */
-static bool refuse(Error *err, const char *sqlstate)
-{
-    return error_set(err, sqlstate, "unreadable value");
-}
-
-/* From the first digit that is not zero to the last, before any exponent. */
-static size_t significant_digits(Slice number)
-{
-    size_t seen = 0, significant = 0;
-    for (size_t i = 0; i < number.length && (number.data[i] | 0x20) != 'e'; i++) {
-        if (number.data[i] >= '1' && number.data[i] <= '9')
-            significant = ++seen;
-        else if (number.data[i] == '0' && seen > 0)
-            seen++;
-    }
-    return significant;
-}
-
-static bool convert_integer(TypeId type, Slice text, Arena *arena, int64_t *out, Error *err)
-{
-    if (integer_parse(text, out) != NUMBER_OK) {
-        Value value;
-        if (!value_from_text((Type){TYPE_DECIMAL}, text, NULL, arena, &value, err))
-            return false;
-        Decimal number = decimal_normalize(value.decimal);
-        if (number.scale == 0 && (number.coefficient < INT64_MIN || number.coefficient > INT64_MAX))
-            return refuse(err, SQLSTATE_NUMERIC_OUT_OF_RANGE);
-        /* A fraction too fine for a decimal has been rounded away, but shows in the text. */
-        size_t room = number.coefficient == 0 ? 0 : DECIMAL_MAX_DIGITS;
-        if (number.scale != 0 || significant_digits(text) > room)
-            return refuse(err, SQLSTATE_INVALID_TEXT);
-        *out = (int64_t)number.coefficient;
-    }
-    return integer_fits(type, *out) || refuse(err, SQLSTATE_NUMERIC_OUT_OF_RANGE);
-}
-
-static bool convert_timestamp(const Token *token, Slice text, Arena *arena, Value *out, Error *err)
-{
-    /* As text, 8 digits or over 13 are more likely a date without its punctuation. */
-    bool may_be_epoch = !token_is_string(token) || (text.length != 8 && text.length <= 13);
-    int64_t ms;
-    if (may_be_epoch && integer_parse(text, &ms) == NUMBER_OK)
-        return timestamp_from_epoch(ms, &out->i64) || refuse(err, SQLSTATE_DATETIME_OVERFLOW);
-    if (!token_is_number(token)) /* Read as an instant, so that an offset counts. */
-        return value_from_text((Type){TYPE_TIMESTAMPTZ}, text, NULL, arena, out, err);
-
-    double number;
-    if (double_parse(text, &number) != NUMBER_OK || fabs(number) > (double)TIMESTAMP_MAX ||
-        !timestamp_from_epoch((int64_t)number, &out->i64))
-        return refuse(err, SQLSTATE_DATETIME_OVERFLOW);
-    out->i64 += llround((number - trunc(number)) * (double)US_PER_MS);
-    return timestamp_in_range(out->i64) || refuse(err, SQLSTATE_DATETIME_OVERFLOW);
-}
-
-static bool convert_base64(Slice text, Arena *arena, Slice *out, Error *err)
-{
-    /* OpenSSL needs the padding, yet takes it anywhere and counts it as data. */
-    size_t digits = text.length;
-    while (digits > 0 && text.length - digits < 2 && text.data[digits - 1] == '=')
-        digits--;
-    size_t padded_length = roundup(digits, 4);
-    uint8_t *padded = memset(arena_alloc(arena, padded_length), '=', padded_length);
-    uint8_t *bytes = arena_alloc(arena, padded_length);
-    memcpy(padded, text.data, digits);
-    if (digits % 4 == 1 || memchr(text.data, '=', digits) != NULL ||
-        EVP_DecodeBlock(bytes, padded, (int)padded_length) != (int)(padded_length / 4 * 3))
-        return refuse(err, SQLSTATE_INVALID_TEXT);
-    *out = (Slice){(const char *)bytes, digits * 3 / 4};
-    return true;
-}
-
-static bool needs_string(TypeId type)
-{
-    return type == TYPE_VARBINARY || type == TYPE_DATE || type == TYPE_TIME ||
-           type == TYPE_INTERVAL || type == TYPE_UUID;
-}
-
-static bool convert_unfitted(TypeId type, const Token *token, Arena *arena, Value *out, Error *err)
-{
-    Slice text = token_text(token);
-    if (token_is_string(token) && type != TYPE_JSON && !json_unquote(token, arena, &text))
-        return refuse(err, SQLSTATE_INVALID_ENCODING);
-    if (token->kind != TOKEN_ASCII_STRING && !text_check_encoding(text, err))
-        return refuse(err, SQLSTATE_INVALID_ENCODING);
-    if (needs_string(type) && !token_is_string(token))
-        return refuse(err, SQLSTATE_INVALID_TEXT);
-    switch (type) {
-    case TYPE_TINYINT ... TYPE_BIGINT:
-        return convert_integer(type, text, arena, &out->i64, err);
-    case TYPE_VARCHAR:
-    case TYPE_JSON:
-        out->bytes = text;
-        return true;
-    case TYPE_VARBINARY:
-        return convert_base64(text, arena, &out->bytes, err);
-    case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMPTZ:
-        return convert_timestamp(token, text, arena, out, err);
-    default:
-        return value_from_text((Type){type}, text, NULL, arena, out, err);
-    }
-}
-
-static const char *describe_fault(Type type, const Token *token, const Error *err, Arena *arena)
-{
-    Excerpt value = excerpt_of(token_text(token));
-    const char *name = type_infos[type.id].postgres_name;
-    if (error_is(err, SQLSTATE_INVALID_ENCODING))
-        return arena_printf(arena, "value %s is not valid UTF-8, or holds a NUL", value.text);
-    if (error_is(err, SQLSTATE_STRING_TOO_LONG))
-        return arena_printf(arena, "value %s is too long for type %s(%d)", value.text, name,
-                            type.precision);
-    if (error_is(err, SQLSTATE_NUMERIC_OUT_OF_RANGE) || error_is(err, SQLSTATE_DATETIME_OVERFLOW))
-        return arena_printf(arena, "value %s is out of range for type %s", value.text, name);
-    if (type.id == TYPE_VARBINARY)
-        return arena_printf(arena, "value %s is not base64 text", value.text);
-    return arena_printf(arena, "value %s is not valid for type %s", value.text, name);
-}
-
-static bool is_sql_null(const Column *column, const Token *token)
-{
-    if (token->kind != TOKEN_NULL)
-        return token->kind == TOKEN_ABSENT;
-    return column->type.id != TYPE_JSON || token->start[token->length] != JSON_NULL_MARK;
-}
-
 bool json_convert(const Column *column, const Token *token, Arena *arena, Value *out,
                   BadRecord *bad)
 {
-    *out = (Value){.is_null = is_sql_null(column, token)};
+    *out = (Value){.is_null = token_is_sql_null(column->type.id, token)};
     if (out->is_null) {
         if (!column->not_null)
             return true;
@@ -316,11 +177,10 @@ bool json_convert(const Column *column, const Token *token, Arena *arena, Value 
         return false;
     }
     Error err;
-    if (convert_unfitted(column->type.id, token, arena, out, &err) &&
-        (!column->type.modified || value_fit(column->type, out, &err)))
+    if (value_from_json(column->type, token, arena, out, &err))
         return true;
     *bad = (BadRecord){.field = column->name,
                        .sqlstate = arena_strdup(arena, err.sqlstate),
-                       .cause = describe_fault(column->type, token, &err, arena)};
+                       .cause = arena_strdup(arena, err.message)};
     return false;
 }

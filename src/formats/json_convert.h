@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "formats/json_syntax.h"
+#include "types/json_syntax.h"
 
 /* One column's tokens for a run of rows. */
 typedef struct TokenColumn {

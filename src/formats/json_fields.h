@@ -6,8 +6,8 @@
 #pragma once
 
 #include "formats/format.h"
-#include "formats/json_kernels.h"
-#include "formats/json_syntax.h"
+#include "types/json_kernels.h"
+#include "types/json_syntax.h"
 
 /* From the worst. */
 typedef enum NameMatch {

@@ -5,6 +5,8 @@
 #include "formats/json.h"
 #include "formats/json_fields.h"
 
+_Static_assert(STRING_STRIDE <= RECORD_PADDING, "a stride may start at the end of a record");
+
 /* Few enough to stay in the first-level cache, and to have a bit each in a word. */
 #define CHUNK_ROWS 64
 

@@ -4,6 +4,8 @@
 #include "functions/kernel.h"
 #include "functions/moment.h"
 #include "types/decimal.h"
+#include "types/json_value.h"
+#include "types/nested.h"
 #include "types/text.h"
 #include "types/utf8.h"
 
@@ -179,10 +181,31 @@ static bool cut_string(Row *row)
 }
 ROW_KERNEL(cut_string)
 
-#define CAST(step)                                                        \
-    {                                                                     \
-        .name = "cast", .flags = FUNCTION_STRICT, .kernel = step##_kernel \
+static bool from_json(Row *row)
+{
+    Token token = json_token(row->args[0].bytes);
+    if (token.kind == TOKEN_NULL)
+        return row_null(row);
+    Type type = row->call->result;
+    /* Records refuse a fraction where a cast rounds it. */
+    if (type_is_integer(type.id) && token.kind == TOKEN_NUMBER) {
+        Value number;
+        Row rounding = {row->call, &number, .err = row->err};
+        return value_from_json((Type){TYPE_DECIMAL}, &token, row->call->arena, &number, row->err) &&
+               decimal_to_integer(&rounding) && row_integer(row, rounding.result.i64);
     }
+    return value_from_json(type, &token, row->call->arena, &row->result, row->err);
+}
+ROW_KERNEL(from_json)
+
+static bool nested_to_json(Row *row)
+{
+    value_to_json(row_type(row, 0), &row->args[0], &(JsonStyle){0}, &row->text);
+    return row_text(row);
+}
+ROW_KERNEL(nested_to_json)
+
+#define NESTED (1U << TYPE_COUNT)
 #define ONLY(type) (1U << TYPE_##type)
 #define INTEGERS (ONLY(TINYINT) | ONLY(SMALLINT) | ONLY(INTEGER) | ONLY(BIGINT))
 #define FLOATS (ONLY(REAL) | ONLY(DOUBLE))
@@ -216,6 +239,9 @@ static const Cast casts[] = {
     {ONLY(UNKNOWN), EVERY_TYPE, CAST_IMPLICIT, CAST(from_text)},
     {ONLY(VARCHAR), EVERY_TYPE, CAST_EXPLICIT, CAST(from_text)},
     {EVERY_TYPE, ONLY(VARCHAR), CAST_ASSIGNMENT, CAST(to_string)},
+    {ONLY(JSON), NESTED, CAST_ASSIGNMENT, CAST(from_json)},
+    {ONLY(JSON), ONLY(BOOLEAN) | INTEGERS | ONLY(DECIMAL) | FLOATS, CAST_EXPLICIT, CAST(from_json)},
+    {NESTED, ONLY(JSON), CAST_ASSIGNMENT, CAST(nested_to_json)},
 };
 
 static const Cast modifier_only = {.context = CAST_IMPLICIT, .function = CAST(row_identity)};
@@ -226,10 +252,8 @@ static const Cast *find_cast(TypeId from, TypeId to)
     if (from == to || (type_is_integer(from) && type_is_integer(to) && from < to) ||
         (from == TYPE_REAL && to == TYPE_DOUBLE))
         return &modifier_only;
-    if (type_is_nested(from) || type_is_nested(to))
-        return NULL;
     for (size_t i = 0; i < LENGTH_OF(casts); i++) {
-        if (casts[i].from & 1U << from && casts[i].to & 1U << to)
+        if (casts[i].from & 1U << MIN(from, TYPE_COUNT) && casts[i].to & 1U << MIN(to, TYPE_COUNT))
             return &casts[i];
     }
     return NULL;
@@ -237,12 +261,17 @@ static const Cast *find_cast(TypeId from, TypeId to)
 
 bool cast_is_implicit(TypeId from, TypeId to)
 {
+    const ScalarFunction *function;
+    if (from != to && cast_nested_resolve(from, to, CAST_IMPLICIT, &function))
+        return true;
     const Cast *cast = find_cast(from, to);
     return cast != NULL && cast->context == CAST_IMPLICIT;
 }
 
 bool cast_resolve(Type from, Type to, CastContext context, const ScalarFunction **out, Error *err)
 {
+    if (from.id != to.id && cast_nested_resolve(from.id, to.id, context, out))
+        return true;
     const Cast *cast = find_cast(from.id, to.id);
     const char *from_name = type_infos[from.id].postgres_name;
     const char *to_name = type_infos[to.id].postgres_name;
@@ -266,6 +295,8 @@ bool cast_resolve(Type from, Type to, CastContext context, const ScalarFunction 
 
 bool cast_common_type(TypeId left, TypeId right, TypeId *out)
 {
+    if (left != right && type_is_nested(left) && type_is_nested(right))
+        return cast_nested_common_type(left, right, out);
     bool widens = cast_is_implicit(left, right);
     if (!widens && !cast_is_implicit(right, left))
         return false;

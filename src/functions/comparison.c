@@ -1,7 +1,8 @@
 /* Comparisons, and the other functions that take any type. */
 #include "functions/kernel.h"
-#include "functions/order.h"
 #include "functions/tables.h"
+#include "types/nested.h"
+#include "types/order.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,8 @@ static bool compare_decimals(Row *row)
 
 static bool compare_any(Row *row)
 {
-    return holds(row, type_physical(row_type(row, 0)));
+    int order = value_compare(row_type(row, 0), &row->args[0], &row->args[1]);
+    return row_boolean(row, row->option >> (order + 1) & 1);
 }
 
 /* Equality can stop at the lengths. */
@@ -54,7 +56,7 @@ static bool compare(Call *call, int orders, Vector *out, Error *err)
         return map_typed(call, BINARY(F64, F64, BOOL), compare_floats, orders, out, err);
     if (physical == PHYSICAL_DECIMAL)
         return map_typed(call, BINARY(DECIMAL, DECIMAL, BOOL), compare_decimals, orders, out, err);
-    if (physical == PHYSICAL_BYTES && (orders == EQUAL || orders == (LESS | GREATER)))
+    if (physical == PHYSICAL_BYTES && !type_is_nested(call->args[0].type) && (orders == EQUAL || orders == (LESS | GREATER)))
         return map_typed(call, BINARY(BYTES, BYTES, BOOL), match_strings, orders, out, err);
     return map_rows(call, compare_any, orders, out, err);
 }
@@ -83,7 +85,7 @@ static bool is_null_kernel(Call *call, Vector *out, UNUSED Error *err)
 
 static int order_in_row(const Row *row, const Value *left, const Value *right)
 {
-    return order_values(type_physical(row_type(row, 0)), left, right);
+    return value_compare(row_type(row, 0), left, right);
 }
 
 static bool are_distinct(const Row *row)

@@ -1,14 +1,8 @@
 /* The functions whose result type the planner gives. */
-#include "functions/kernel.h"
-#include "types/nested.h"
+#include "functions/array.h"
+#include "functions/cast.h"
 
-static bool struct_of(Row *row)
-{
-    const Call *call = row->call;
-    return nested_build(call->result.id, row->args, call->arg_count, call->arena, &row->result,
-                        row->err);
-}
-ROW_KERNEL(struct_of)
+ROW_KERNEL(row_from_arguments)
 
 static bool struct_field(Row *row)
 {
@@ -24,37 +18,23 @@ static bool raise_error(Row *row)
 }
 ROW_KERNEL(raise_error)
 
-const ScalarFunction function_struct_of = {"struct_of", .kernel = struct_of_kernel};
+const ScalarFunction function_struct_of = {"struct_of", .kernel = row_from_arguments_kernel};
 const ScalarFunction function_struct_field = {"struct_field", .flags = FUNCTION_STRICT,
                                               .kernel = struct_field_kernel};
 const ScalarFunction function_raise_error = {"raise_error", .kernel = raise_error_kernel};
 
 /* Whatever the cast would refuse for its value is NULL. */
-static bool try_cast_kernel(Call *call, Vector *out, Error *err)
+static bool try_cast(Row *row)
 {
-    const ScalarFunction *cast;
-    if (!cast_resolve((Type){call->args[0].type}, call->result, CAST_EXPLICIT, &cast, err))
+    const ScalarFunction **cast = row_memo(row, sizeof(const ScalarFunction *));
+    Type from = {row_type(row, 0)}, to = row->call->result;
+    if (row->is_first && !cast_resolve(from, to, CAST_EXPLICIT, cast, row->err))
         return false;
-    if (cast == NULL)
-        return map_rows(call, row_identity, 0, out, err);
-    size_t arg_width = call->args[0].constant ? 0 : type_width(call->args[0].type);
-    /* Row by row, since a kernel that fails leaves the rows before it unfinished. */
-    for (uint32_t i = 0; i < call->count; i++) {
-        if (vector_is_null(out, i))
-            continue;
-        Vector arg = {call->args[0].type, true, (char *)call->args[0].values + i * arg_width};
-        Vector result = {out->type, false, (char *)out->values + i * type_width(out->type)};
-        Call one = {&arg, 1, 1, call->result, call->context, call->arena};
-        bool ok = cast->kernel(&one, &result, err);
-        if (!ok && error_is(err, SQLSTATE_LIMIT_EXCEEDED)) {
-            call->failed_row = i;
-            return false;
-        }
-        if (!ok || vector_is_null(&result, 0))
-            vector_set_null(out, i, call->count, call->arena);
-    }
-    return true;
+    row->result = row->args[0];
+    return cast_value(*cast, from.id, to, row->call, &row->result, row->err) ||
+           (!error_is(row->err, SQLSTATE_LIMIT_EXCEEDED) && row_null(row));
 }
+ROW_KERNEL(try_cast)
 
 const ScalarFunction function_try_cast = {"try_cast", .flags = FUNCTION_STRICT,
                                           .kernel = try_cast_kernel};

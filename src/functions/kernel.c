@@ -78,15 +78,19 @@ bool row_append(Row *row, Slice bytes)
     return true;
 }
 
-bool row_append_argument(Row *row, int arg, bool as_cast)
+bool row_append_value(Row *row, TypeId type, const Value *value)
 {
-    TypeId type = row_type(row, arg);
-    const Value *value = &row->args[arg];
-    if (type == TYPE_BOOLEAN && as_cast)
-        return row_append(row, slice_of(value->boolean ? "true" : "false"));
     size_t size = type_physical(type) == PHYSICAL_BYTES ? value->bytes.length : 0;
     if (!value_check_size(row->text.length + (type == TYPE_VARBINARY ? 2 * size : size), row->err))
         return false;
     value_to_text(type, value, row->call->context->zone, &row->text);
     return true;
+}
+
+bool row_append_argument(Row *row, int arg, bool as_cast)
+{
+    const Value *value = &row->args[arg];
+    if (row_type(row, arg) == TYPE_BOOLEAN && as_cast)
+        return row_append(row, slice_of(value->boolean ? "true" : "false"));
+    return row_append_value(row, row_type(row, arg), value);
 }

@@ -170,6 +170,8 @@ MUST_CHECK char *row_allocate(Row *row, size_t size);
 MUST_CHECK bool row_copy(Row *row, Slice bytes);
 /* Adds to row->text, unless that would pass the limit on a value. */
 MUST_CHECK bool row_append(Row *row, Slice bytes);
+/* The same for the text form of a value that is not NULL. */
+MUST_CHECK bool row_append_value(Row *row, TypeId type, const Value *value);
 /* Adds an argument's text form to row->text; a boolean is spelt out if `as_cast`. */
 MUST_CHECK bool row_append_argument(Row *row, int arg, bool as_cast);
 

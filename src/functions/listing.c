@@ -17,6 +17,9 @@ const FunctionTable function_tables[] = {
     {"Time", time_functions},
     {"Time", time_field_functions},
     {"Time formatting", time_format_functions},
+    {"Arrays", array_functions},
+    {"Arrays", array_search_functions},
+    {"Maps", map_functions},
     {"System", system_functions},
     {"Aggregates", .aggregates = exact_aggregates},
     {"Aggregates", .aggregates = float_aggregates},
@@ -28,9 +31,13 @@ typedef List(FunctionDescription) Descriptions;
 
 static const char *signature_name(TypeId type)
 {
-    if (type == TYPE_SAME_INTEGER)
-        return "ANY INTEGER";
-    return type == TYPE_ANY || type == TYPE_SAME ? "ANY" : type_infos[type].name;
+    static const char *const polymorphic[] = {
+        [TYPE_ANY] = "ANY", [TYPE_SAME] = "ANY", [TYPE_SAME_INTEGER] = "ANY INTEGER",
+        [TYPE_SAME_ARRAY] = "ARRAY<ANY>", [TYPE_ELEMENT] = "T", [TYPE_ELEMENTS] = "ARRAY<T>",
+        [TYPE_KEY] = "K", [TYPE_KEYS] = "ARRAY<K>", [TYPE_ENTRIES] = "MAP<K, T>",
+        [TYPE_TEXTS] = "ARRAY<VARCHAR>",
+    };
+    return type > TYPE_COUNT ? polymorphic[type] : type_infos[type].name;
 }
 
 static void add(Descriptions *list, FunctionDescription description, Arena *arena)

@@ -4,18 +4,40 @@
 #include "functions/overload.h"
 
 #include "functions/cast.h"
+#include "types/nested.h"
 #include "types/scan.h"
 
 static TypeId declared_type(const Overload *overload, int arg)
 {
-    return overload->parameters[MIN(arg, overload->parameter_count - 1)];
+    int count = overload->parameter_count;
+    if (arg >= count && overload->flags & FUNCTION_PAIRS)
+        return overload->parameters[count - 2 + (arg - count) % 2];
+    return overload->parameters[MIN(arg, count - 1)];
 }
 
 static TypeId actual_type(const Overload *overload, TypeId declared, TypeId given)
 {
-    if (declared == TYPE_ANY)
+    switch ((int)declared) {
+    case TYPE_ANY:
         return given == TYPE_UNKNOWN ? TYPE_VARCHAR : given;
-    return declared == TYPE_SAME || declared == TYPE_SAME_INTEGER ? overload->same : declared;
+    case TYPE_SAME:
+    case TYPE_SAME_INTEGER:
+    case TYPE_ELEMENT:
+        return overload->same;
+    case TYPE_SAME_ARRAY:
+    case TYPE_ELEMENTS:
+        return overload->elements;
+    case TYPE_KEY:
+        return overload->key;
+    case TYPE_KEYS:
+        return overload->keys;
+    case TYPE_ENTRIES:
+        return overload->entries;
+    case TYPE_TEXTS:
+        return nested_scalar_array(TYPE_VARCHAR);
+    default:
+        return declared;
+    }
 }
 
 static TypeId parameter_type(const Choice *choice, const Overload *overload, int arg)
@@ -23,25 +45,95 @@ static TypeId parameter_type(const Choice *choice, const Overload *overload, int
     return actual_type(overload, declared_type(overload, arg), choice->args[arg]);
 }
 
-static bool find_same(const Choice *choice, Overload *overload)
+/* A polymorphic type, as the arguments narrow it down. */
+typedef struct Variable {
+    TypeId type;
+    bool mixed;
+} Variable;
+
+static bool widen(Variable *variable, TypeId given)
 {
-    TypeId same = TYPE_UNKNOWN, fallback = TYPE_VARCHAR;
-    bool mixed = false;
+    variable->mixed |= variable->type != TYPE_UNKNOWN && variable->type != given;
+    return cast_common_type(variable->type, given, &variable->type);
+}
+
+static bool unify(TypeId declared, TypeId given, Variable *same, Variable *key)
+{
+    switch ((int)declared) {
+    case TYPE_SAME_INTEGER:
+        return type_is_integer(given) && widen(same, given);
+    case TYPE_SAME:
+    case TYPE_ELEMENT:
+        return widen(same, given);
+    case TYPE_KEY:
+        return widen(key, given);
+    case TYPE_SAME_ARRAY:
+    case TYPE_ELEMENTS:
+    case TYPE_KEYS:
+        return nested_kind(given) == NESTED_ARRAY &&
+               widen(declared == TYPE_KEYS ? key : same, nested_part_type(given, 0).id);
+    case TYPE_ENTRIES:
+        return nested_kind(given) == NESTED_MAP && widen(key, nested_part_type(given, 0).id) &&
+               widen(same, nested_part_type(given, 1).id);
+    default:
+        return true;
+    }
+}
+
+static bool mentions(const Overload *overload, TypeId declared)
+{
+    for (int i = 0; i < overload->parameter_count; i++) {
+        if (overload->parameters[i] == declared)
+            return true;
+    }
+    return overload->result == declared;
+}
+
+static bool make_containers(Choice *choice, Overload *overload)
+{
+    Type same = {overload->same}, key = {overload->key}, elements = {0}, keys = {0}, entries = {0};
+    bool has_array = mentions(overload, TYPE_ELEMENTS) || mentions(overload, TYPE_SAME_ARRAY);
+    bool ok = (!has_array || nested_array_type(same, &elements, choice->err)) &&
+              (!mentions(overload, TYPE_KEYS) || nested_array_type(key, &keys, choice->err)) &&
+              (!mentions(overload, TYPE_ENTRIES) || nested_map_type(key, same, &entries, choice->err));
+    overload->elements = elements.id;
+    overload->keys = keys.id;
+    overload->entries = entries.id;
+    choice->failed |= !ok;
+    return ok;
+}
+
+/* An untyped argument is never taken for a map; nor, by an operator, for its only array. */
+static bool lacks_container(const Choice *choice, const Overload *overload)
+{
+    bool wants_array = false, has_array = false;
     for (int i = 0; i < choice->arg_count; i++) {
-        TypeId declared = declared_type(overload, i), given = choice->args[i];
-        if (declared == TYPE_SAME_INTEGER)
-            fallback = TYPE_INTEGER;
-        if ((declared != TYPE_SAME && declared != TYPE_SAME_INTEGER) || given == TYPE_UNKNOWN)
-            continue;
-        mixed |= same != TYPE_UNKNOWN && same != given;
-        if ((declared == TYPE_SAME_INTEGER && !type_is_integer(given)) ||
-            !cast_common_type(same, given, &same))
+        TypeId declared = declared_type(overload, i);
+        bool is_array = declared == TYPE_ELEMENTS || declared == TYPE_SAME_ARRAY;
+        if (declared == TYPE_ENTRIES && choice->args[i] == TYPE_UNKNOWN)
+            return true;
+        wants_array |= is_array;
+        has_array |= is_array && choice->args[i] != TYPE_UNKNOWN;
+    }
+    return wants_array && !has_array && !char_is_letter(choice->name[0]);
+}
+
+static bool settle_types(Choice *choice, Overload *overload)
+{
+    Variable same = {0}, key = {0};
+    for (int i = 0; i < choice->arg_count; i++) {
+        if (choice->args[i] != TYPE_UNKNOWN &&
+            !unify(declared_type(overload, i), choice->args[i], &same, &key))
             return false;
     }
-    if (same == TYPE_REAL && mixed && !(overload->flags & FUNCTION_VARIADIC))
-        same = TYPE_DOUBLE;
-    overload->same = same == TYPE_UNKNOWN ? fallback : same;
-    return same != TYPE_JSON;
+    if (same.type == TYPE_REAL && same.mixed && !(overload->flags & FUNCTION_VARIADIC))
+        same.type = TYPE_DOUBLE;
+    TypeId fallback = mentions(overload, TYPE_SAME_INTEGER) ? TYPE_INTEGER : TYPE_VARCHAR;
+    overload->same = same.type == TYPE_UNKNOWN ? fallback : same.type;
+    overload->key = key.type == TYPE_UNKNOWN ? TYPE_VARCHAR : key.type;
+    bool compares = mentions(overload, TYPE_SAME) || mentions(overload, TYPE_SAME_ARRAY);
+    return !(compares && type_holds_json(same.type)) && !lacks_container(choice, overload) &&
+           make_containers(choice, overload);
 }
 
 void choice_consider(Choice *choice, Overload overload)
@@ -50,7 +142,8 @@ void choice_consider(Choice *choice, Overload overload)
                                            : choice->arg_count != overload.parameter_count)
         return;
     if ((overload.flags & FUNCTION_TYPED_ONLY && choice->args[0] == TYPE_UNKNOWN) ||
-        !find_same(choice, &overload))
+        (overload.flags & FUNCTION_PAIRS && (choice->arg_count - overload.parameter_count) % 2 != 0) ||
+        !settle_types(choice, &overload))
         return;
     for (int i = 0; i < choice->arg_count; i++) {
         TypeId given = choice->args[i];
@@ -77,7 +170,7 @@ static bool matches_exactly(const Choice *choice, const Overload *overload, int 
 {
     TypeId given = choice->args[arg], wanted = parameter_type(choice, overload, arg);
     return declared_type(overload, arg) != TYPE_ANY &&
-           (given == wanted || (type_is_integer(given) && type_is_integer(wanted)));
+           (given == wanted || (type_is_nested(given) && type_is_nested(wanted)) || (type_is_integer(given) && type_is_integer(wanted)));
 }
 
 /* An operator's untyped operand is first taken to be like the other. */

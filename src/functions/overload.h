@@ -11,7 +11,8 @@ typedef struct Overload {
     int parameter_count;
     TypeId result;
     unsigned flags;
-    TypeId same; /* What TYPE_SAME or TYPE_SAME_INTEGER stands for in this call. */
+    /* What the polymorphic types stand for in this call. */
+    TypeId same, key, elements, keys, entries;
 } Overload;
 
 typedef struct Choice {
@@ -20,6 +21,8 @@ typedef struct Choice {
     int arg_count;
     Overload overloads[MAX_OVERLOADS];
     int count;
+    Error *err; /* Set if an overload was dropped because its types cannot be made. */
+    bool failed;
 } Choice;
 
 /* Keeps the overload if the arguments can be cast to its parameters. */

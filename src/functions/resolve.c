@@ -70,7 +70,7 @@ static void explain_failure(const Choice *choice, Error *err)
 static const void *decide(Choice *choice, TypeId *result, Error *err)
 {
     const void *function = choice_decide(choice, result);
-    if (function == NULL)
+    if (function == NULL && !choice->failed)
         explain_failure(choice, err);
     return function;
 }
@@ -78,7 +78,7 @@ static const void *decide(Choice *choice, TypeId *result, Error *err)
 const ScalarFunction *function_resolve(const char *name, TypeId *args, int arg_count,
                                        TypeId *result, Error *err)
 {
-    Choice choice = {name, args, arg_count};
+    Choice choice = {name, args, arg_count, .err = err};
     for (const FunctionTable *table = function_tables; table->topic != NULL; table++) {
         for (const ScalarFunction *row = table->scalars; row && row->name; row++) {
             if (row->name[0] == name[0] && strcmp(row->name, name) == 0)
@@ -101,7 +101,7 @@ static void consider_aggregate(Choice *choice, const AggregateFunction *row)
 const AggregateFunction *aggregate_resolve(const char *name, TypeId *args, int arg_count,
                                            TypeId *result, Error *err)
 {
-    Choice choice = {name, args, arg_count};
+    Choice choice = {name, args, arg_count, .err = err};
     for (const FunctionTable *table = function_tables; table->topic != NULL; table++) {
         for (const AggregateFunction *row = table->aggregates; row && row->name; row++) {
             if (strcmp(row->name, name) == 0)

@@ -30,14 +30,14 @@ static bool *read_formats(Cursor *in, int count, const char *what, Arena *arena,
     return binary;
 }
 
-static bool decode_binary(Type type, uint32_t oid, Slice bytes, Value *out, Error *err)
+static bool decode_binary(Type type, uint32_t oid, Slice bytes, Arena *arena, Value *out, Error *err)
 {
     if (oid == JSONB_OID) { /* It is json behind a version byte. */
         if (bytes.length == 0 || bytes.data[0] != JSONB_VERSION)
             return error_set(err, SQLSTATE_INVALID_BINARY, "unknown jsonb version");
         bytes = (Slice){bytes.data + 1, bytes.length - 1};
     }
-    return value_from_binary(type.id, bytes, out, err) && value_fit(type, out, err);
+    return value_from_binary(type.id, bytes, arena, out, err) && value_fit(type, out, err);
 }
 
 static bool read_parameter(Cursor *in, Type type, uint32_t oid, bool binary, const TimeZone *zone,
@@ -56,7 +56,7 @@ static bool read_parameter(Cursor *in, Type type, uint32_t oid, bool binary, con
                          MAX_VALUE_SIZE / MIB);
     bytes.data = arena_text(arena, bytes);
     if (binary)
-        return decode_binary(type, oid, bytes, out, err);
+        return decode_binary(type, oid, bytes, arena, out, err);
     return text_check_encoding(bytes, err) && value_from_text(type, bytes, zone, arena, out, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "state/row.h"
+#include "types/nested.h"
 
 #include <math.h>
 
@@ -89,24 +90,41 @@ static size_t bytes_size(Slice bytes, bool escape)
     return size;
 }
 
-static void add_sizes(const Vector *column, Slice *keys, uint32_t count)
-{
-    static const size_t fixed_sizes[] = {
+static const size_t fixed_sizes[] = {
         [PHYSICAL_BOOL] = 1,
         [PHYSICAL_I64] = 8,
         [PHYSICAL_F64] = 8,
         [PHYSICAL_DECIMAL] = DECIMAL_SIZE,
         [PHYSICAL_INTERVAL] = WIDE_SIZE,
-    };
+};
+
+static size_t varying_size(TypeId type, Slice value)
+{
+    if (!type_is_nested(type))
+        return bytes_size(value, needs_escapes(type));
+    size_t size = nested_count(value) + 1;
+    for (uint32_t i = 0; i < nested_count(value); i++) {
+        Value part = nested_get(type, value, i);
+        TypeId part_type = nested_part_type(type, i).id;
+        size_t fixed = fixed_sizes[type_physical(part_type)];
+        if (!part.is_null)
+            size += fixed > 0 ? fixed : varying_size(part_type, part.bytes);
+    }
+    return size;
+}
+
+static void add_sizes(const Vector *column, Slice *keys, uint32_t count)
+{
     size_t fixed = fixed_sizes[type_physical(column->type)];
-    bool escape = needs_escapes(column->type);
     for (uint32_t row = 0; row < count; row++) {
         keys[row].length++;
         if (column->nulls == NULL || !column->nulls[row])
             keys[row].length +=
-                fixed > 0 ? fixed : bytes_size(((const Slice *)column->values)[row], escape);
+                fixed > 0 ? fixed : varying_size(column->type, ((const Slice *)column->values)[row]);
     }
 }
+
+static char *put_nested(char *at, TypeId type, Slice value);
 
 static ALWAYS_INLINE char *put_value(char *at, const Vector *column, Physical physical,
                                      uint32_t row)
@@ -119,6 +137,8 @@ static ALWAYS_INLINE char *put_value(char *at, const Vector *column, Physical ph
     case PHYSICAL_F64:
         return put_double(at, ((const double *)column->values)[row]);
     case PHYSICAL_BYTES:
+        if (type_is_nested(column->type))
+            return put_nested(at, column->type, ((const Slice *)column->values)[row]);
         return put_bytes(at, ((const Slice *)column->values)[row], needs_escapes(column->type));
     case PHYSICAL_DECIMAL:
         return put_decimal(at, ((const Decimal *)column->values)[row]);
@@ -126,6 +146,20 @@ static ALWAYS_INLINE char *put_value(char *at, const Vector *column, Physical ph
         return put_interval(at, ((const Interval *)column->values)[row]);
     }
     UNREACHABLE();
+}
+
+/* Each part after its tag, and then a byte that is below both tags. */
+static char *put_nested(char *at, TypeId type, Slice value)
+{
+    for (uint32_t i = 0; i < nested_count(value); i++) {
+        Value part = nested_get(type, value, i);
+        Vector column = {nested_part_type(type, i).id, .values = &part};
+        *at++ = part.is_null ? TAG_NULL_LAST : TAG_VALUE;
+        if (!part.is_null)
+            at = put_value(at, &column, type_physical(column.type), 0);
+    }
+    *at++ = 0;
+    return at;
 }
 
 static ALWAYS_INLINE void write_part(KeyPart part, Physical physical, char **cursors,

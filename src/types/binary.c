@@ -3,8 +3,10 @@
 #include "base/cursor.h"
 #include "types/datetime.h"
 #include "types/decimal.h"
+#include "types/nested.h"
 #include "types/scan.h"
 #include "types/text.h"
+#include "types/type_name.h"
 
 #include <endian.h>
 
@@ -15,6 +17,7 @@
 #define MOST_GROUPS 12 /* Enough for 38 digits, and one to round by, however they are aligned. */
 #define NUMERIC_NEGATIVE 0x4000
 #define JSONB_VERSION '\1'
+#define TEXT_OID 25
 
 /* Signed and big-endian. */
 static int64_t read_integer(Cursor *cursor, size_t size)
@@ -123,9 +126,73 @@ static int64_t to_integer(TypeId type, const Value *value)
     }
 }
 
-bool value_from_binary(TypeId type, Slice bytes, Value *out, Error *err)
+/* An array travels as its count of dimensions, whether it holds NULL and its element's type; the
+ * length and first subscript of each dimension; and each element after its size. */
+static bool read_array(TypeId type, Cursor *cursor, Arena *arena, Value *out, Error *err)
+{
+    Type element_type = nested_part_type(type, 0);
+    int64_t dimensions = read_integer(cursor, 4), count = 0;
+    read_integer(cursor, 4);
+    TypeId sent;
+    if (!type_from_oid((uint32_t)read_integer(cursor, 4), &sent, err) || dimensions < 0 ||
+        type_infos[sent].oid != type_infos[element_type.id].oid)
+        return malformed(type, err);
+    if (dimensions > 1)
+        return error_set(err, SQLSTATE_NOT_SUPPORTED,
+                         "arrays of several dimensions are not supported in binary form");
+    if (dimensions == 1) {
+        count = read_integer(cursor, 4);
+        read_integer(cursor, 4);
+    }
+    Values elements = {0};
+    for (int64_t i = 0; i < count && !cursor->overrun; i++) {
+        int64_t size = read_integer(cursor, 4);
+        Value element = {.is_null = true};
+        if (size != -1 && !(value_from_binary(element_type.id, cursor_slice(cursor, size), arena,
+                                              &element, err) &&
+                            value_fit(element_type, &element, err)))
+            return false;
+        if (!nested_add(&elements, element, arena, err))
+            return false;
+    }
+    if (count < 0 || cursor->overrun || cursor->rest.length > 0)
+        return malformed(type, err);
+    return nested_build(type, elements.items, elements.count, arena, out, err);
+}
+
+static void write_array(TypeId type, Slice array, Buffer *out)
+{
+    TypeId element_type = nested_part_type(type, 0).id;
+    uint32_t count = nested_count(array);
+    bool has_null = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_null |= nested_get(type, array, i).is_null;
+    write_integer(out, count > 0, 4);
+    write_integer(out, has_null, 4);
+    write_integer(out, element_type == TYPE_VARCHAR ? TEXT_OID : type_infos[element_type].oid, 4);
+    if (count > 0) {
+        write_integer(out, count, 4);
+        write_integer(out, 1, 4);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Value element = nested_get(type, array, i);
+        write_integer(out, -1, 4);
+        if (element.is_null)
+            continue;
+        size_t start = out->length;
+        value_to_binary(element_type, &element, out);
+        memcpy(out->data + start - 4, &(uint32_t){htobe32(out->length - start)}, 4);
+    }
+}
+
+bool value_from_binary(TypeId type, Slice bytes, Arena *arena, Value *out, Error *err)
 {
     *out = (Value){0};
+    if (type_is_scalar_array(type))
+        return read_array(type, &(Cursor){bytes}, arena, out, err);
+    if (type_is_nested(type))
+        return text_check_encoding(bytes, err) &&
+               value_from_text((Type){type}, bytes, NULL, arena, out, err);
     int size = type_infos[type].wire_size;
     if (size > 0 && bytes.length != (size_t)size)
         return malformed(type, err);
@@ -156,7 +223,12 @@ void value_to_binary(TypeId type, const Value *value, Buffer *out)
 {
     switch (type_physical(type)) {
     case PHYSICAL_BYTES:
-        buffer_append_slice(out, value->bytes);
+        if (type_is_scalar_array(type))
+            write_array(type, value->bytes, out);
+        else if (type_is_nested(type))
+            value_to_text(type, value, NULL, out);
+        else
+            buffer_append_slice(out, value->bytes);
         break;
     case PHYSICAL_DECIMAL:
         write_decimal(value->decimal, out);

@@ -30,6 +30,11 @@ static inline bool timestamp_in_range(int64_t us)
     return us >= TIMESTAMP_MIN && us <= TIMESTAMP_MAX;
 }
 
+static inline bool timestamp_from_epoch(int64_t ms, int64_t *us)
+{
+    return !__builtin_mul_overflow(ms, US_PER_MS, us) && timestamp_in_range(*us);
+}
+
 /* These two round toward minus infinity. The divisor is positive. */
 static inline int64_t floor_divide(int64_t dividend, int64_t divisor)
 {

@@ -36,6 +36,21 @@ Value nested_get(TypeId type, Slice value, uint32_t index)
     return part;
 }
 
+static bool check_count(size_t count, Error *err)
+{
+    return count <= NESTED_MAX_PARTS ||
+           error_set(err, SQLSTATE_LIMIT_EXCEEDED, "a value cannot have more than %d elements",
+                     NESTED_MAX_PARTS);
+}
+
+bool nested_add(Values *parts, Value part, Arena *arena, Error *err)
+{
+    if (!check_count(parts->count + 1, err))
+        return false;
+    list_push_in(arena, parts, part);
+    return true;
+}
+
 static Slice stored_part(TypeId type, const Value *parts, size_t index)
 {
     TypeId id = nested_part_type(type, index).id;
@@ -51,7 +66,7 @@ static bool pack(TypeId type, const Value *parts, size_t count, Arena *arena, Va
     size_t end = WORD * (count + 1), size = end;
     for (size_t i = 0; i < count; i++)
         size += stored_part(type, parts, i).length;
-    if (!value_check_size(size, err))
+    if (!check_count(count, err) || !value_check_size(size, err))
         return false;
     char *data = arena_alloc(arena, size);
     memcpy(data, &(uint32_t){count}, WORD);

@@ -12,6 +12,7 @@
 #include "types/type.h"
 
 #define NESTED_MAX_DEPTH 32
+#define NESTED_MAX_PARTS (4 << 20)
 
 typedef enum NestedKind {
     NESTED_NONE,
@@ -52,6 +53,12 @@ static inline NestedKind nested_kind(TypeId type)
     return type_is_nested(type) ? nested_type(type)->kind : NESTED_NONE;
 }
 
+/* Only such a type has a form of its own in the protocol; clients see the rest as JSON. */
+static inline bool type_is_scalar_array(TypeId type)
+{
+    return nested_kind(type) == NESTED_ARRAY && nested_type(type)->depth == 1;
+}
+
 /* Such a type has no equality and no order. */
 static inline bool type_holds_json(TypeId type)
 {
@@ -75,6 +82,8 @@ int nested_find_field(TypeId type, Slice name);
 
 typedef List(Value) Values;
 
+/* Adds a part, unless there would be too many for any value to hold. */
+MUST_CHECK bool nested_add(Values *parts, Value part, Arena *arena, Error *err);
 /* Copies the parts, which must already fit their types, into a value in the arena. A map is sorted,
  * and of equal keys the last counts. Fails for a NULL key, and past MAX_VALUE_SIZE. */
 MUST_CHECK bool nested_build(TypeId type, const Value *parts, size_t count, Arena *arena,

@@ -5,9 +5,10 @@
 #include "types/datetime_input.h"
 #include "types/decimal.h"
 #include "types/interval.h"
+#include "types/json_syntax.h"
+#include "types/nested_text.h"
 #include "types/scan.h"
 
-#include <jansson.h>
 #include <uuid/uuid.h>
 
 static bool is_temporal(TypeId type)
@@ -92,18 +93,8 @@ bool text_check_encoding(Slice text, Error *err)
 
 bool text_check_json(Slice text, Error *err)
 {
-    json_error_t fault;
-    json_t *parsed = json_loadb(text.length > 0 ? text.data : "", text.length,
-                                JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
-    if (parsed != NULL) {
-        json_decref(parsed);
-        return true;
-    }
-    char *quotation = strstr(fault.text, " near "); /* It may end inside a character. */
-    if (quotation != NULL)
-        *quotation = '\0';
-    error_set(err, SQLSTATE_INVALID_TEXT, "invalid input syntax for type json");
-    return error_detail(err, "%s at byte %d", fault.text, fault.position);
+    Token token;
+    return json_parse(text, &token, err);
 }
 
 /* Any prefix will do that is long enough to tell the words apart. */
@@ -186,6 +177,8 @@ static bool parse(TypeId type, Slice text, const TimeZone *zone, Arena *arena, V
         out->bytes = text;
         return type != TYPE_JSON || text_check_json(text, err);
     }
+    if (type_is_nested(type))
+        return nested_from_text(type, text, zone, arena, out, err);
     if (is_temporal(type) && type != TYPE_INTERVAL)
         return parse_time(type, text, zone, &out->i64, err);
     NumberStatus status = parse_plain(type, text, arena, out);
@@ -245,6 +238,8 @@ void value_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffer
 {
     if (type == TYPE_UNKNOWN || type == TYPE_VARCHAR || type == TYPE_JSON) {
         buffer_append_slice(out, value->bytes);
+    } else if (type_is_nested(type)) {
+        nested_to_text(type, value, zone, out);
     } else if (type == TYPE_VARBINARY) {
         buffer_append_text(out, "\\x");
         hex_print(buffer_extend(out, 2 * value->bytes.length), value->bytes);

@@ -33,7 +33,7 @@ static const struct {
     {"double precision", TYPE_DOUBLE},
     {"float", TYPE_DOUBLE},
     {"float8", TYPE_DOUBLE},
-    {"varchar", TYPE_VARCHAR},
+    {"varchar", TYPE_VARCHAR, .other_array_oid = 1015},
     {"character varying", TYPE_VARCHAR},
     {"char varying", TYPE_VARCHAR},
     {"character", TYPE_VARCHAR},
@@ -141,7 +141,7 @@ uint32_t type_array_oid(TypeId element)
     static const uint32_t oids[TYPE_COUNT] = {
         [TYPE_BOOLEAN] = 1000,   [TYPE_TINYINT] = 1005,     [TYPE_SMALLINT] = 1005,
         [TYPE_INTEGER] = 1007,   [TYPE_BIGINT] = 1016,      [TYPE_DECIMAL] = 1231,
-        [TYPE_REAL] = 1021,      [TYPE_DOUBLE] = 1022,      [TYPE_VARCHAR] = 1015,
+        [TYPE_REAL] = 1021,      [TYPE_DOUBLE] = 1022,      [TYPE_VARCHAR] = 1009,
         [TYPE_VARBINARY] = 1001, [TYPE_DATE] = 1182,        [TYPE_TIME] = 1183,
         [TYPE_TIMESTAMP] = 1115, [TYPE_TIMESTAMPTZ] = 1185, [TYPE_INTERVAL] = 1187,
         [TYPE_UUID] = 2951,      [TYPE_JSON] = 199,

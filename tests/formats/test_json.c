@@ -1,5 +1,5 @@
 #include "formats/json.h"
-#include "formats/json_syntax.h"
+#include "types/json_syntax.h"
 #include "tests/formats/suites.h"
 #include "types/text.h"
 

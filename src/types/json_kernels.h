@@ -2,14 +2,11 @@
  * bytes from `at` without regard to the record's end: the caller bounds the result. */
 #pragma once
 
-#include "formats/bytes.h"
-#include "formats/record.h"
+#include "types/blocks.h"
 
 #define STRING_STRIDE 64
 #define DIGIT_STRIDE 32
 #define PREFIX_STRIDE 32
-
-_Static_assert(STRING_STRIDE <= RECORD_PADDING, "a stride may start at the end of a record");
 
 /* How many of STRING_STRIDE bytes come before a quote, a backslash, a control character or, if
  * `ascii_only`, a byte above ASCII. */

@@ -1,9 +1,9 @@
-#include "formats/json_syntax.h"
+#include "types/json_syntax.h"
 
 const char *json_fail(Scanner *scanner, const char *at, const char *cause)
 {
     scanner->fault = at < scanner->end ? (SyntaxFault){cause, at}
-                                       : (SyntaxFault){"the record ends too soon", scanner->end};
+                                       : (SyntaxFault){scanner->unpadded ? "the text ends too soon" : "the record ends too soon", scanner->end};
     return NULL;
 }
 
@@ -36,11 +36,21 @@ static const char *scan_escape(Scanner *scanner, const char *at)
     return json_fail(scanner, at, "invalid escape in a string");
 }
 
+/* Copies the end of unpadded input, so that a stride may be read from it. */
+static const char *padded(const Scanner *scanner, const char *at, char room[STRING_STRIDE])
+{
+    if (LIKELY(!scanner->unpadded) || scanner->end - at >= STRING_STRIDE)
+        return at;
+    memset(room, 0, STRING_STRIDE);
+    return memcpy(room, at, (size_t)(scanner->end - at));
+}
+
 static const char *scan_string(Scanner *scanner, const char *at, TokenKind *kind)
 {
     *kind = TOKEN_ASCII_STRING;
     for (at++; at != NULL;) {
-        size_t run = scanner->plain_run(at, *kind == TOKEN_ASCII_STRING);
+        char room[STRING_STRIDE];
+        size_t run = scanner->plain_run(padded(scanner, at, room), *kind == TOKEN_ASCII_STRING);
         at += run;
         if (at >= scanner->end)
             return json_fail(scanner, at, NULL);
@@ -62,7 +72,8 @@ static const char *scan_digits(Scanner *scanner, const char *start)
     const char *at = start;
     size_t run;
     do {
-        run = scanner->digit_run(at);
+        char room[STRING_STRIDE];
+        run = scanner->digit_run(padded(scanner, at, room));
         at += run;
     } while (run == DIGIT_STRIDE && at < scanner->end);
     at = MIN(at, scanner->end);
@@ -216,4 +227,67 @@ bool json_unquote(const Token *string, Arena *arena, Slice *out)
     }
     *out = (Slice){start, (size_t)(next - start)};
     return true;
+}
+
+static Scanner unpadded_scanner(const char *end)
+{
+    return (Scanner){plain_run_portable, digit_run_portable, end, .unpadded = true};
+}
+
+static const char *scan_token(Scanner *scanner, const char *at, Token *out)
+{
+    TokenKind kind;
+    const char *start = json_skip_space(scanner, at), *end = scan_value(scanner, start, 0, &kind);
+    if (end == NULL)
+        return NULL;
+    *out = (Token){start, (uint32_t)(end - start), (uint16_t)kind};
+    return json_skip_space(scanner, end);
+}
+
+bool json_parse(Slice text, Token *out, Error *err)
+{
+    const char *start = text.length > 0 ? text.data : "";
+    Scanner scanner = unpadded_scanner(start + text.length);
+    const char *end = scan_token(&scanner, start, out);
+    if (end == scanner.end)
+        return true;
+    if (end != NULL)
+        json_fail(&scanner, end, "expected the end of the text");
+    error_set(err, SQLSTATE_INVALID_TEXT, "invalid input syntax for type json");
+    return error_detail(err, "%s at byte %td", scanner.fault.cause, scanner.fault.at - start + 1);
+}
+
+Token json_token(Slice text)
+{
+    Scanner scanner = unpadded_scanner(text.data + text.length);
+    const char *start = json_skip_space(&scanner, text.data);
+    while (json_is_space(scanner.end[-1]))
+        scanner.end--;
+    Token token = {start, (uint32_t)(scanner.end - start), TOKEN_NESTED};
+    if (*start != '{' && *start != '[')
+        scan_token(&scanner, start, &token);
+    return token;
+}
+
+JsonWalk json_walk(const Token *container)
+{
+    if (container->kind != TOKEN_NESTED)
+        return (JsonWalk){0};
+    /* The closing bracket is left out, so that the last member ends the input. */
+    JsonWalk walk = {unpadded_scanner(container->start + container->length - 1),
+                     .is_object = token_is_object(container)};
+    walk.at = json_skip_space(&walk.scanner, container->start + 1);
+    return walk;
+}
+
+bool json_next(JsonWalk *walk)
+{
+    Scanner *scanner = &walk->scanner;
+    if (walk->at == NULL || walk->at == scanner->end)
+        return false;
+    const char *at = walk->at + (*walk->at == ',');
+    if (walk->is_object)
+        at = json_scan_key(scanner, at, &walk->key);
+    walk->at = at == NULL ? NULL : scan_token(scanner, at, &walk->value);
+    return walk->at != NULL;
 }

@@ -1,4 +1,4 @@
-#include "formats/excerpt.h"
+#include "types/excerpt.h"
 
 #include "types/text.h"
 #include "types/utf8.h"
