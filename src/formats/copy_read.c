@@ -1,7 +1,7 @@
 #include "formats/copy_advice.h"
 #include "formats/copy_header.h"
-#include "types/excerpt.h"
 #include "formats/record.h"
+#include "types/excerpt.h"
 #include "types/text.h"
 
 #include <inttypes.h>

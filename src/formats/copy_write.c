@@ -1,7 +1,7 @@
 /* Each value is printed straight into the output, and the few that need it are then escaped in
  * place, from the end. */
-#include "types/blocks.h"
 #include "formats/copy.h"
+#include "types/blocks.h"
 #include "types/text.h"
 
 /* The byte that follows a backslash to stand for this one; zero if it stands for itself. */

@@ -6,7 +6,6 @@
 #include "types/json_value.h"
 #include "types/text.h"
 
-
 /* One to eight digits, by summing pairs, then fours, then all. */
 static ALWAYS_INLINE int64_t read_digits(const char *at, size_t count)
 {

@@ -1,9 +1,9 @@
 /* Decodes a chunk of records at a time, while they are in the cache, in two passes. The first finds
  * each column's values (json_scan.h). The second converts the wanted columns, each in a loop of its
  * own (json_convert.h). */
-#include "types/excerpt.h"
 #include "formats/json_convert.h"
 #include "formats/json_scan.h"
+#include "types/excerpt.h"
 
 struct Decoder {
     const RecordLayout *layout;

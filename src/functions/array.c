@@ -93,7 +93,8 @@ static bool array_to_string(Row *row)
 {
     if (row->args[0].is_null || row->args[1].is_null)
         return row_null(row);
-    const Value *stand_in = row->call->arg_count > 2 && !row->args[2].is_null ? &row->args[2] : NULL;
+    const Value *stand_in =
+        row->call->arg_count > 2 && !row->args[2].is_null ? &row->args[2] : NULL;
     TypeId type = row_element_type(row, 0);
     Values elements = row_parts(row, 0);
     for (size_t i = 0, written = 0; i < elements.count; i++) {
@@ -145,8 +146,8 @@ ROW_KERNEL(map_element)
 static bool map_contains_key(Row *row)
 {
     Value found;
-    return row_boolean(row,
-                       nested_find_key(row_type(row, 0), row->args[0].bytes, &row->args[1], &found));
+    return row_boolean(
+        row, nested_find_key(row_type(row, 0), row->args[0].bytes, &row->args[1], &found));
 }
 ROW_KERNEL(map_contains_key)
 

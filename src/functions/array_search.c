@@ -73,7 +73,8 @@ static bool quantify(Row *row)
         for (uint32_t i = 0, count = nested_count(array->bytes); i < count && !decided; i++) {
             Value element = nested_get(row_type(row, 1), array->bytes, i);
             has_null |= element.is_null;
-            decided = !element.is_null && deciding >> (value_compare(type, value, &element) + 1) & 1;
+            decided =
+                !element.is_null && deciding >> (value_compare(type, value, &element) + 1) & 1;
         }
     }
     return has_null && !decided ? row_null(row) : row_boolean(row, decided == row->option);
@@ -119,7 +120,8 @@ static bool array_position(Row *row)
         return row_null(row);
     if (has_start && args[2].is_null)
         return error_set(row->err, SQLSTATE_NULL_NOT_ALLOWED, "initial position must not be null");
-    for (int64_t at = has_start ? MAX(args[2].i64, 1) : 1; at <= nested_count(args[0].bytes); at++) {
+    for (int64_t at = has_start ? MAX(args[2].i64, 1) : 1; at <= nested_count(args[0].bytes);
+         at++) {
         Value element = nested_get(row_type(row, 0), args[0].bytes, (uint32_t)at - 1);
         if (value_compare(row_type(row, 1), &element, &args[1]) == 0)
             return is_test ? row_boolean(row, true) : row_integer(row, at);

@@ -133,9 +133,8 @@ bool cast_nested_common_type(TypeId left, TypeId right, TypeId *out)
         Type one = first->parts[i].type;
         Type other = nested_type(right)->parts[source_part(right, left, i, by_name)].type;
         parts[i] = first->parts[i];
-        parts[i].type.modified &=
-            one.id == other.id && other.modified && one.precision == other.precision &&
-            one.scale == other.scale;
+        parts[i].type.modified &= one.id == other.id && other.modified &&
+                                  one.precision == other.precision && one.scale == other.scale;
         ok = cast_common_type(one.id, other.id, &parts[i].type.id);
     }
     Type common;

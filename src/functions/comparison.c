@@ -56,7 +56,8 @@ static bool compare(Call *call, int orders, Vector *out, Error *err)
         return map_typed(call, BINARY(F64, F64, BOOL), compare_floats, orders, out, err);
     if (physical == PHYSICAL_DECIMAL)
         return map_typed(call, BINARY(DECIMAL, DECIMAL, BOOL), compare_decimals, orders, out, err);
-    if (physical == PHYSICAL_BYTES && !type_is_nested(call->args[0].type) && (orders == EQUAL || orders == (LESS | GREATER)))
+    if (physical == PHYSICAL_BYTES && !type_is_nested(call->args[0].type) &&
+        (orders == EQUAL || orders == (LESS | GREATER)))
         return map_typed(call, BINARY(BYTES, BYTES, BOOL), match_strings, orders, out, err);
     return map_rows(call, compare_any, orders, out, err);
 }

@@ -32,9 +32,15 @@ typedef List(FunctionDescription) Descriptions;
 static const char *signature_name(TypeId type)
 {
     static const char *const polymorphic[] = {
-        [TYPE_ANY] = "ANY", [TYPE_SAME] = "ANY", [TYPE_SAME_INTEGER] = "ANY INTEGER",
-        [TYPE_SAME_ARRAY] = "ARRAY<ANY>", [TYPE_ELEMENT] = "T", [TYPE_ELEMENTS] = "ARRAY<T>",
-        [TYPE_KEY] = "K", [TYPE_KEYS] = "ARRAY<K>", [TYPE_ENTRIES] = "MAP<K, T>",
+        [TYPE_ANY] = "ANY",
+        [TYPE_SAME] = "ANY",
+        [TYPE_SAME_INTEGER] = "ANY INTEGER",
+        [TYPE_SAME_ARRAY] = "ARRAY<ANY>",
+        [TYPE_ELEMENT] = "T",
+        [TYPE_ELEMENTS] = "ARRAY<T>",
+        [TYPE_KEY] = "K",
+        [TYPE_KEYS] = "ARRAY<K>",
+        [TYPE_ENTRIES] = "MAP<K, T>",
         [TYPE_TEXTS] = "ARRAY<VARCHAR>",
     };
     return type > TYPE_COUNT ? polymorphic[type] : type_infos[type].name;

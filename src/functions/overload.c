@@ -93,9 +93,10 @@ static bool make_containers(Choice *choice, Overload *overload)
 {
     Type same = {overload->same}, key = {overload->key}, elements = {0}, keys = {0}, entries = {0};
     bool has_array = mentions(overload, TYPE_ELEMENTS) || mentions(overload, TYPE_SAME_ARRAY);
-    bool ok = (!has_array || nested_array_type(same, &elements, choice->err)) &&
-              (!mentions(overload, TYPE_KEYS) || nested_array_type(key, &keys, choice->err)) &&
-              (!mentions(overload, TYPE_ENTRIES) || nested_map_type(key, same, &entries, choice->err));
+    bool ok =
+        (!has_array || nested_array_type(same, &elements, choice->err)) &&
+        (!mentions(overload, TYPE_KEYS) || nested_array_type(key, &keys, choice->err)) &&
+        (!mentions(overload, TYPE_ENTRIES) || nested_map_type(key, same, &entries, choice->err));
     overload->elements = elements.id;
     overload->keys = keys.id;
     overload->entries = entries.id;
@@ -142,7 +143,8 @@ void choice_consider(Choice *choice, Overload overload)
                                            : choice->arg_count != overload.parameter_count)
         return;
     if ((overload.flags & FUNCTION_TYPED_ONLY && choice->args[0] == TYPE_UNKNOWN) ||
-        (overload.flags & FUNCTION_PAIRS && (choice->arg_count - overload.parameter_count) % 2 != 0) ||
+        (overload.flags & FUNCTION_PAIRS &&
+         (choice->arg_count - overload.parameter_count) % 2 != 0) ||
         !settle_types(choice, &overload))
         return;
     for (int i = 0; i < choice->arg_count; i++) {
@@ -170,7 +172,8 @@ static bool matches_exactly(const Choice *choice, const Overload *overload, int 
 {
     TypeId given = choice->args[arg], wanted = parameter_type(choice, overload, arg);
     return declared_type(overload, arg) != TYPE_ANY &&
-           (given == wanted || (type_is_nested(given) && type_is_nested(wanted)) || (type_is_integer(given) && type_is_integer(wanted)));
+           (given == wanted || (type_is_nested(given) && type_is_nested(wanted)) ||
+            (type_is_integer(given) && type_is_integer(wanted)));
 }
 
 /* An operator's untyped operand is first taken to be like the other. */

@@ -61,13 +61,13 @@ enum {
 #define TYPE_ANY ((TypeId)(TYPE_COUNT + 1))
 #define TYPE_SAME ((TypeId)(TYPE_COUNT + 2))         /* The arguments' common type; not JSON. */
 #define TYPE_SAME_INTEGER ((TypeId)(TYPE_COUNT + 3)) /* The widest of the integers given. */
-#define TYPE_SAME_ARRAY ((TypeId)(TYPE_COUNT + 4)) /* An array of TYPE_SAME. */
-#define TYPE_ELEMENT ((TypeId)(TYPE_COUNT + 5)) /* As TYPE_SAME, JSON included. */
-#define TYPE_ELEMENTS ((TypeId)(TYPE_COUNT + 6)) /* An array of those. */
-#define TYPE_KEY ((TypeId)(TYPE_COUNT + 7)) /* A second common type. */
-#define TYPE_KEYS ((TypeId)(TYPE_COUNT + 8)) /* An array of those. */
-#define TYPE_ENTRIES ((TypeId)(TYPE_COUNT + 9)) /* A map from TYPE_KEY to TYPE_ELEMENT. */
-#define TYPE_TEXTS ((TypeId)(TYPE_COUNT + 10)) /* ARRAY<VARCHAR>. */
+#define TYPE_SAME_ARRAY ((TypeId)(TYPE_COUNT + 4))   /* An array of TYPE_SAME. */
+#define TYPE_ELEMENT ((TypeId)(TYPE_COUNT + 5))      /* As TYPE_SAME, JSON included. */
+#define TYPE_ELEMENTS ((TypeId)(TYPE_COUNT + 6))     /* An array of those. */
+#define TYPE_KEY ((TypeId)(TYPE_COUNT + 7))          /* A second common type. */
+#define TYPE_KEYS ((TypeId)(TYPE_COUNT + 8))         /* An array of those. */
+#define TYPE_ENTRIES ((TypeId)(TYPE_COUNT + 9))      /* A map from TYPE_KEY to TYPE_ELEMENT. */
+#define TYPE_TEXTS ((TypeId)(TYPE_COUNT + 10))       /* ARRAY<VARCHAR>. */
 
 #define FUNCTION_MAX_ARGS 7
 

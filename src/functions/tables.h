@@ -3,9 +3,10 @@
 
 #include "functions/aggregate.h"
 
-extern const ScalarFunction arithmetic_functions[], array_functions[], array_search_functions[], map_functions[], comparison_functions[], encoding_functions[],
-    like_functions[], math_functions[], regex_functions[], string_edit_functions[],
-    string_functions[], system_functions[], time_arithmetic_functions[], time_field_functions[],
+extern const ScalarFunction arithmetic_functions[], array_functions[], array_search_functions[],
+    map_functions[], comparison_functions[], encoding_functions[], like_functions[],
+    math_functions[], regex_functions[], string_edit_functions[], string_functions[],
+    system_functions[], time_arithmetic_functions[], time_field_functions[],
     time_format_functions[], time_functions[];
 
 extern const AggregateFunction exact_aggregates[], extreme_aggregates[], float_aggregates[];

@@ -30,7 +30,8 @@ static bool *read_formats(Cursor *in, int count, const char *what, Arena *arena,
     return binary;
 }
 
-static bool decode_binary(Type type, uint32_t oid, Slice bytes, Arena *arena, Value *out, Error *err)
+static bool decode_binary(Type type, uint32_t oid, Slice bytes, Arena *arena, Value *out,
+                          Error *err)
 {
     if (oid == JSONB_OID) { /* It is json behind a version byte. */
         if (bytes.length == 0 || bytes.data[0] != JSONB_VERSION)

@@ -91,11 +91,11 @@ static size_t bytes_size(Slice bytes, bool escape)
 }
 
 static const size_t fixed_sizes[] = {
-        [PHYSICAL_BOOL] = 1,
-        [PHYSICAL_I64] = 8,
-        [PHYSICAL_F64] = 8,
-        [PHYSICAL_DECIMAL] = DECIMAL_SIZE,
-        [PHYSICAL_INTERVAL] = WIDE_SIZE,
+    [PHYSICAL_BOOL] = 1,
+    [PHYSICAL_I64] = 8,
+    [PHYSICAL_F64] = 8,
+    [PHYSICAL_DECIMAL] = DECIMAL_SIZE,
+    [PHYSICAL_INTERVAL] = WIDE_SIZE,
 };
 
 static size_t varying_size(TypeId type, Slice value)
@@ -120,7 +120,8 @@ static void add_sizes(const Vector *column, Slice *keys, uint32_t count)
         keys[row].length++;
         if (column->nulls == NULL || !column->nulls[row])
             keys[row].length +=
-                fixed > 0 ? fixed : varying_size(column->type, ((const Slice *)column->values)[row]);
+                fixed > 0 ? fixed
+                          : varying_size(column->type, ((const Slice *)column->values)[row]);
     }
 }
 

@@ -207,5 +207,6 @@ bool value_from_json(Type type, const Token *token, Arena *arena, Value *out, Er
         return error_set(err, SQLSTATE_INVALID_TEXT, "value %s is not a JSON %s",
                          excerpt_of(token_text(token)).text,
                          kind == NESTED_ARRAY ? "array" : "object");
-    return (kind == NESTED_STRUCT ? convert_struct : convert_members)(type.id, token, arena, out, err);
+    return (kind == NESTED_STRUCT ? convert_struct : convert_members)(type.id, token, arena, out,
+                                                                      err);
 }

@@ -2,8 +2,11 @@
 
 const char *json_fail(Scanner *scanner, const char *at, const char *cause)
 {
-    scanner->fault = at < scanner->end ? (SyntaxFault){cause, at}
-                                       : (SyntaxFault){scanner->unpadded ? "the text ends too soon" : "the record ends too soon", scanner->end};
+    scanner->fault = at < scanner->end
+                         ? (SyntaxFault){cause, at}
+                         : (SyntaxFault){scanner->unpadded ? "the text ends too soon"
+                                                           : "the record ends too soon",
+                                         scanner->end};
     return NULL;
 }
 

@@ -139,8 +139,9 @@ static Interval canonical_interval(Interval interval)
 
 void json_write_name(TypeId type, const Value *value, const JsonStyle *style, Buffer *out)
 {
-    bool bare = type == TYPE_BOOLEAN ||
-                (type_is_number(type) && (type_physical(type) != PHYSICAL_F64 || isfinite(value->f64)));
+    bool bare =
+        type == TYPE_BOOLEAN ||
+        (type_is_number(type) && (type_physical(type) != PHYSICAL_F64 || isfinite(value->f64)));
     buffer_append(out, "\"", bare);
     value_to_json(type, value, style, out);
     buffer_append(out, "\"", bare);
@@ -198,7 +199,8 @@ void value_to_json(TypeId type, const Value *value, const JsonStyle *style, Buff
         at = integer_print(at, value->i64);
         break;
     case TYPE_DECIMAL:
-        at = decimal_print(at, style->canonical ? decimal_normalize(value->decimal) : value->decimal);
+        at = decimal_print(at,
+                           style->canonical ? decimal_normalize(value->decimal) : value->decimal);
         break;
     case TYPE_REAL:
     case TYPE_DOUBLE:

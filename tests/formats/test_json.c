@@ -1,6 +1,6 @@
 #include "formats/json.h"
-#include "types/json_syntax.h"
 #include "tests/formats/suites.h"
+#include "types/json_syntax.h"
 #include "types/text.h"
 
 static Arena arena;

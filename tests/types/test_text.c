@@ -126,12 +126,15 @@ START_TEST(bad_binary_is_refused)
     Error err;
     Value value;
     ASSERT_FAILS(value_from_binary(TYPE_BIGINT, slice_of("four"), &arena, &value, &err), "22P03");
-    ASSERT_FAILS(value_from_binary(TYPE_DATE, slice_of("\x7F\xFF\xFF\xFF"), &arena, &value, &err), "22008");
-    ASSERT_FAILS(value_from_binary(TYPE_DECIMAL, (Slice){"\0\1\0\0\0\0\0\0", 8}, &arena, &value, &err),
-                 "22P03");
+    ASSERT_FAILS(value_from_binary(TYPE_DATE, slice_of("\x7F\xFF\xFF\xFF"), &arena, &value, &err),
+                 "22008");
+    ASSERT_FAILS(
+        value_from_binary(TYPE_DECIMAL, (Slice){"\0\1\0\0\0\0\0\0", 8}, &arena, &value, &err),
+        "22P03");
     const char *const invalid[] = {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "abcdefg\xC3"};
     for (size_t i = 0; i < LENGTH_OF(invalid); i++)
-        ASSERT_FAILS(value_from_binary(TYPE_VARCHAR, slice_of(invalid[i]), &arena, &value, &err), "22021");
+        ASSERT_FAILS(value_from_binary(TYPE_VARCHAR, slice_of(invalid[i]), &arena, &value, &err),
+                     "22021");
     ASSERT_FAILS(text_check_encoding((Slice){"abc\0efgh", 8}, &err), "22021");
 }
 
