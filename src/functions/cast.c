@@ -201,7 +201,10 @@ ROW_KERNEL(from_json)
 static bool nested_to_json(Row *row)
 {
     value_to_json(row_type(row, 0), &row->args[0], &(JsonStyle){0}, &row->text);
-    return row_text(row);
+    /* JSON within may have become too deep to be read again. */
+    return (!type_holds_json(row_type(row, 0)) ||
+            text_check_json(buffer_slice(&row->text), row->err)) &&
+           row_text(row);
 }
 ROW_KERNEL(nested_to_json)
 

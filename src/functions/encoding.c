@@ -1,8 +1,10 @@
 /* Hashes, and binary strings written as text. */
+#include "base/hash.h"
 #include "functions/kernel.h"
 #include "functions/tables.h"
 #include "types/bytes.h"
 #include "types/scan.h"
+#include "types/text.h"
 
 #include <openssl/evp.h>
 #include <stdio.h>
@@ -29,17 +31,37 @@ static bool digest(Row *row, const EVP_MD *algorithm)
     return row->call->result.id == TYPE_VARCHAR ? return_hex(row, bytes) : row_copy(row, bytes);
 }
 
-static bool md5(Row *row)
-{
-    return digest(row, EVP_md5());
-}
-ROW_KERNEL(md5)
+/* Defines `<algorithm>_kernel`. */
+#define DIGEST_KERNEL(algorithm)               \
+    static bool algorithm##_step(Row *row)     \
+    {                                          \
+        return digest(row, EVP_##algorithm()); \
+    }                                          \
+    ROW_KERNEL_WITH(algorithm, algorithm##_step, 0)
 
-static bool sha256(Row *row)
+DIGEST_KERNEL(md5)
+DIGEST_KERNEL(sha1)
+DIGEST_KERNEL(sha224)
+DIGEST_KERNEL(sha256)
+DIGEST_KERNEL(sha384)
+DIGEST_KERNEL(sha512)
+
+static bool xxhash64(Row *row)
 {
-    return digest(row, EVP_sha256());
+    return row_integer(row, (int64_t)XXH64(row->args[0].bytes.data, row->args[0].bytes.length, 0));
 }
-ROW_KERNEL(sha256)
+ROW_KERNEL(xxhash64)
+
+/* Text and bytes, either way. */
+static bool convert_utf8(Row *row)
+{
+    Slice encoding = row->args[1].bytes;
+    if (!slice_is_word(encoding, "utf8") && !slice_is_word(encoding, "utf-8"))
+        return error_set(row->err, SQLSTATE_NOT_SUPPORTED, "encoding \"%.*s\" is not supported",
+                         SLICE_PRINTF(encoding));
+    return text_check_encoding(row->args[0].bytes, row->err) && row_identity(row);
+}
+ROW_KERNEL(convert_utf8)
 
 static bool return_base64(Row *row, Slice rest)
 {
@@ -138,6 +160,26 @@ const ScalarFunction encoding_functions[] = {
      "The SHA-256 hash: binary for a binary string or a literal, hexadecimal for a VARCHAR.",
      {"left(sha256(CAST('abc' AS VARCHAR)), 8)", "ba7816bf"}},
     {"sha256", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha256_kernel},
+    {"sha1", {TYPE_VARBINARY}, TYPE_VARBINARY, FUNCTION_STRICT, sha1_kernel,
+     "The same for SHA-1.", {"left(sha1(CAST('abc' AS VARCHAR)), 8)", "a9993e36"}},
+    {"sha1", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha1_kernel},
+    {"sha224", {TYPE_VARBINARY}, TYPE_VARBINARY, FUNCTION_STRICT, sha224_kernel,
+     "The same for SHA-224.", {"left(sha224(CAST('abc' AS VARCHAR)), 8)", "23097d22"}},
+    {"sha224", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha224_kernel},
+    {"sha384", {TYPE_VARBINARY}, TYPE_VARBINARY, FUNCTION_STRICT, sha384_kernel,
+     "The same for SHA-384.", {"left(sha384(CAST('abc' AS VARCHAR)), 8)", "cb00753f"}},
+    {"sha384", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha384_kernel},
+    {"sha512", {TYPE_VARBINARY}, TYPE_VARBINARY, FUNCTION_STRICT, sha512_kernel,
+     "The same for SHA-512.", {"left(sha512(CAST('abc' AS VARCHAR)), 8)", "ddaf35a1"}},
+    {"sha512", {TYPE_VARCHAR}, TYPE_VARCHAR, FUNCTION_STRICT | FUNCTION_TYPED_ONLY, sha512_kernel},
+    {"xxhash64", {TYPE_VARCHAR}, TYPE_BIGINT, FUNCTION_STRICT, xxhash64_kernel,
+     "The XXH64 hash with seed 0, which is fast but not secure.",
+     {"to_hex(xxhash64('abc'))", "44bc2cf5ad770999"}},
+    {"xxhash64", {TYPE_VARBINARY}, TYPE_BIGINT, FUNCTION_STRICT, xxhash64_kernel},
+    {"convert_to", {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_VARBINARY, FUNCTION_STRICT, convert_utf8_kernel,
+     "The bytes of a text. The encoding must be UTF8.", {"convert_to('abc', 'UTF8')", "\\x616263"}},
+    {"convert_from", GIVES_TEXT(TYPE_VARBINARY, TYPE_VARCHAR), convert_utf8_kernel,
+     "The reverse.", {"convert_from('\\x616263', 'UTF8')", "abc"}},
     {"encode", GIVES_TEXT(TYPE_VARBINARY, TYPE_VARCHAR), encode_kernel,
      "Writes bytes as hex, base64 or escape.", {"encode('abc', 'base64')", "YWJj"}},
     {"decode", {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_VARBINARY, FUNCTION_STRICT, decode_kernel,

@@ -1,10 +1,11 @@
 /* Regular expressions, in PCRE2's syntax. Each thread keeps its last few patterns compiled to
  * machine code, and a match that backtracks too much is an error. */
 #include "base/memory.h"
-#include "functions/kernel.h"
+#include "functions/array.h"
 #include "functions/tables.h"
 #include "types/scan.h"
 #include "types/text.h"
+#include "types/utf8.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -151,11 +152,19 @@ static bool read_flags(Row *row, int arg, uint32_t *options, bool *global)
     return true;
 }
 
-static bool search(Row *row, const Regex *regex, bool *found)
+static Regex *row_regex_with_flags(Row *row, int flags_arg)
+{
+    uint32_t options = POSTGRES_OPTIONS;
+    return read_flags(row, flags_arg, &options, NULL) ? row_regex(row, options) : NULL;
+}
+
+/* `from` is a byte at which a character starts, or past the end. */
+static bool search(Row *row, const Regex *regex, size_t from, bool *found)
 {
     Slice text = row->args[0].bytes;
-    int status = pcre2_match(regex->code, units(text), text.length, 0, PCRE2_NO_UTF_CHECK,
-                             regex->match, cache->limits);
+    int status = from > text.length ? PCRE2_ERROR_NOMATCH
+                                    : pcre2_match(regex->code, units(text), text.length, from,
+                                                  PCRE2_NO_UTF_CHECK, regex->match, cache->limits);
     *found = status >= 0;
     return *found || status == PCRE2_ERROR_NOMATCH || match_failed(status, row->err);
 }
@@ -170,7 +179,7 @@ static bool test(Row *row)
     uint32_t options = POSTGRES_OPTIONS | (row->option & IGNORING_CASE ? PCRE2_CASELESS : 0);
     const Regex *regex = read_flags(row, 2, &options, NULL) ? row_regex(row, options) : NULL;
     bool found;
-    return regex != NULL && search(row, regex, &found) &&
+    return regex != NULL && search(row, regex, 0, &found) &&
            row_boolean(row, row->option & NEGATED ? !found : found);
 }
 ROW_KERNEL_WITH(matches, test, 0)
@@ -178,19 +187,26 @@ ROW_KERNEL_WITH(matches_any_case, test, IGNORING_CASE)
 ROW_KERNEL_WITH(differs, test, NEGATED)
 ROW_KERNEL_WITH(differs_any_case, test, NEGATED | IGNORING_CASE)
 
+/* Of the last match. */
+static Value group_value(const Row *row, const Regex *regex, int64_t group)
+{
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match) + 2 * group;
+    if (bounds[0] == PCRE2_UNSET)
+        return (Value){.is_null = true};
+    const char *text = (const char *)units(row->args[0].bytes);
+    return (Value){.bytes = {text + bounds[0], bounds[1] - bounds[0]}};
+}
+
 static bool return_group(Row *row, const Regex *regex, int64_t group)
 {
     if (group < 0 || group > regex->group_count)
         return error_set(row->err, SQLSTATE_INVALID_PARAMETER_VALUE,
                          "regular expression has no group %lld", (long long)group);
     bool found;
-    if (!search(row, regex, &found))
+    if (!search(row, regex, 0, &found))
         return false;
-    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match) + 2 * group;
-    if (!found || bounds[0] == PCRE2_UNSET)
-        return row_null(row);
-    const char *text = (const char *)units(row->args[0].bytes);
-    return row_bytes(row, (Slice){text + bounds[0], bounds[1] - bounds[0]});
+    row->result = found ? group_value(row, regex, group) : (Value){.is_null = true};
+    return true;
 }
 
 static bool regexp_extract(Row *row)
@@ -207,6 +223,103 @@ static bool regexp_substring(Row *row)
     return regex != NULL && return_group(row, regex, regex->group_count > 0);
 }
 ROW_KERNEL(regexp_substring)
+
+static bool regexp_match(Row *row)
+{
+    const Regex *regex = row_regex_with_flags(row, 2);
+    bool found;
+    if (regex == NULL || !search(row, regex, 0, &found))
+        return false;
+    if (!found)
+        return row_null(row);
+    Values groups = {0};
+    for (uint32_t group = regex->group_count > 0; group <= regex->group_count; group++)
+        list_push_in(row->call->arena, &groups, group_value(row, regex, group));
+    return row_nested(row, groups.items, groups.count);
+}
+ROW_KERNEL(regexp_match)
+
+/* Finds the next match, and moves `*from` past it. */
+static bool search_on(Row *row, const Regex *regex, size_t *from, bool *found)
+{
+    if (!search(row, regex, *from, found))
+        return false;
+    Slice text = row->args[0].bytes;
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match);
+    if (*found && bounds[1] > bounds[0])
+        *from = bounds[1];
+    else if (*found)
+        *from = bounds[1] + (bounds[1] < text.length ? utf8_size(text.data[bounds[1]]) : 1);
+    return true;
+}
+
+/* An empty match does not split at either end of the text, or right after another match. */
+static bool regexp_split(Row *row)
+{
+    const Regex *regex = row_regex_with_flags(row, 2);
+    if (regex == NULL)
+        return false;
+    const char *text = (const char *)units(row->args[0].bytes);
+    size_t length = row->args[0].bytes.length, field = 0, from = 0;
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match);
+    Values fields = {0};
+    for (bool found = true; found;) {
+        if (!search_on(row, regex, &from, &found))
+            return false;
+        if (found && (bounds[0] == length || bounds[1] == field))
+            continue;
+        Value value = {.bytes = {text + field, (found ? bounds[0] : length) - field}};
+        if (!nested_add(&fields, value, row->call->arena, row->err))
+            return false;
+        field = bounds[1];
+    }
+    return row_nested(row, fields.items, fields.count);
+}
+ROW_KERNEL(regexp_split)
+
+static bool read_number(Row *row, int arg, const char *name, int64_t least, int64_t *out)
+{
+    *out = arg < row->call->arg_count ? row->args[arg].i64 : least;
+    return *out >= least ||
+           error_set(row->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "invalid value for parameter \"%s\": %lld", name, (long long)*out);
+}
+
+/* Counts up to `most` matches, from the character that the third argument names. */
+static bool count_matches(Row *row, const Regex *regex, int64_t most, int64_t *count)
+{
+    int64_t start;
+    if (regex == NULL || !read_number(row, 2, "start", 1, &start))
+        return false;
+    Slice skipped = utf8_prefix(row->args[0].bytes, start - 1);
+    size_t from = skipped.length;
+    bool found = (int64_t)utf8_length(skipped) == start - 1;
+    for (*count = 0; found && *count < most; *count += found) {
+        if (!search_on(row, regex, &from, &found))
+            return false;
+    }
+    return true;
+}
+
+static bool regexp_count(Row *row)
+{
+    return count_matches(row, row_regex_with_flags(row, 3), INT64_MAX, &row->result.i64);
+}
+ROW_KERNEL(regexp_count)
+
+static bool regexp_substr(Row *row)
+{
+    const Regex *regex = row_regex_with_flags(row, 4);
+    int64_t wanted, group, count;
+    if (regex == NULL || !read_number(row, 3, "n", 1, &wanted) ||
+        !read_number(row, 5, "subexpr", 0, &group) || !count_matches(row, regex, wanted, &count))
+        return false;
+    if (count < wanted || group > MAX(regex->group_count, 1))
+        return row_null(row);
+    row->result = group_value(row, regex, MIN(group, regex->group_count));
+    return true;
+}
+ROW_KERNEL(regexp_substr)
 
 /* PostgreSQL's \1 and \& become PCRE2's ${1} and ${0}. */
 static void translate_replacement(Slice rest, Buffer *out)
@@ -254,6 +367,7 @@ ROW_KERNEL(regexp_replace)
 
 /* clang-format off */
 #define TESTS_TEXT {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT
+#define SEARCHES(result, ...) {TYPE_VARCHAR, __VA_ARGS__}, TYPE_##result, FUNCTION_STRICT
 
 const ScalarFunction regex_functions[] = {
     {"~", TESTS_TEXT, matches_kernel,
@@ -276,6 +390,29 @@ const ScalarFunction regex_functions[] = {
     {"substring", GIVES_TEXT(TYPE_VARCHAR, TYPE_VARCHAR), regexp_substring_kernel,
      "The first match of a regular expression, or its first group if it has any.",
      {"substring('id=42' FROM '[0-9]+')", "42"}},
+    {"regexp_match", SEARCHES(TEXTS, TYPE_VARCHAR), regexp_match_kernel,
+     "The groups of the first match, or the match if there are none. Flags are optional.",
+     {"regexp_match('id=42', '(.*)=(.*)')", "{id,42}"}},
+    {"regexp_match", SEARCHES(TEXTS, TYPE_VARCHAR, TYPE_VARCHAR), regexp_match_kernel},
+    {"regexp_split_to_array", SEARCHES(TEXTS, TYPE_VARCHAR), regexp_split_kernel,
+     "Splits at each match. Flags are optional.",
+     {"regexp_split_to_array('a, b,c', ', *')", "{a,b,c}"}},
+    {"regexp_split_to_array", SEARCHES(TEXTS, TYPE_VARCHAR, TYPE_VARCHAR), regexp_split_kernel},
+    {"regexp_count", SEARCHES(INTEGER, TYPE_VARCHAR), regexp_count_kernel,
+     "The number of matches. Optional: the character to start at, and flags.",
+     {"regexp_count('a1b22', '[0-9]+')", "2"}},
+    {"regexp_count", SEARCHES(INTEGER, TYPE_VARCHAR, TYPE_BIGINT), regexp_count_kernel},
+    {"regexp_count", SEARCHES(INTEGER, TYPE_VARCHAR, TYPE_BIGINT, TYPE_VARCHAR), regexp_count_kernel},
+    {"regexp_substr", SEARCHES(VARCHAR, TYPE_VARCHAR), regexp_substr_kernel,
+     "A match. Optional: the character to start at, which match, flags, and which group.",
+     {"regexp_substr('a1b22', '[0-9]+', 1, 2)", "22"}},
+    {"regexp_substr", SEARCHES(VARCHAR, TYPE_VARCHAR, TYPE_BIGINT), regexp_substr_kernel},
+    {"regexp_substr", SEARCHES(VARCHAR, TYPE_VARCHAR, TYPE_BIGINT, TYPE_BIGINT), regexp_substr_kernel},
+    {"regexp_substr", SEARCHES(VARCHAR, TYPE_VARCHAR, TYPE_BIGINT, TYPE_BIGINT, TYPE_VARCHAR),
+     regexp_substr_kernel},
+    {"regexp_substr",
+     SEARCHES(VARCHAR, TYPE_VARCHAR, TYPE_BIGINT, TYPE_BIGINT, TYPE_VARCHAR, TYPE_BIGINT),
+     regexp_substr_kernel},
     {"regexp_replace", GIVES_TEXT(TYPE_VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR), regexp_replace_kernel,
      "Replaces the first match, or with the flag g every match. In the replacement, \\1 to \\9 are "
      "groups and \\& is the match.", {"regexp_replace('a1b22', '[0-9]+', '#', 'g')", "a#b#"}},

@@ -35,6 +35,12 @@ static bool current_schema(Row *row)
 }
 ROW_KERNEL(current_schema)
 
+static bool type_of(Row *row)
+{
+    return row_bytes(row, slice_of(type_infos[row_type(row, 0)].postgres_name));
+}
+ROW_KERNEL(type_of)
+
 static bool random_uuid(Row *row)
 {
     uuid_t id;
@@ -58,6 +64,8 @@ const ScalarFunction system_functions[] = {
      "The database in use.", {"current_database()", "millrace"}},
     {"current_schema", {0}, TYPE_VARCHAR, 0, current_schema_kernel,
      "The schema in use.", {"current_schema()", "public"}},
+    {"pg_typeof", {TYPE_ANY}, TYPE_VARCHAR, 0, type_of_kernel,
+     "The name of the argument's type.", {"pg_typeof(ARRAY[1.5])", "numeric[]"}},
     {"gen_random_uuid", {0}, TYPE_UUID, FUNCTION_RANDOM, random_uuid_kernel,
      "A random UUID.", {"gen_random_uuid() = gen_random_uuid()", "f"}},
     {"uuid", {0}, TYPE_VARCHAR, FUNCTION_RANDOM, random_uuid_kernel,

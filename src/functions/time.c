@@ -1,7 +1,9 @@
 /* Making times: from the clock, from numbers, in other zones and at the starts of bins. */
 #include "functions/moment.h"
 #include "functions/tables.h"
+#include "types/datetime_input.h"
 #include "types/number.h"
+#include "types/scan.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +15,8 @@ static bool clock_reading(Row *row)
     switch (row->call->result.id) {
     case TYPE_DATE:
         return row_integer(row, floor_divide(local_us, US_PER_DAY));
+    case TYPE_TIME:
+        return row_integer(row, floor_modulo(local_us, US_PER_DAY));
     case TYPE_TIMESTAMP:
         return row_integer(row, local_us);
     case TYPE_BIGINT:
@@ -70,18 +74,70 @@ static bool make_date(Row *row)
 }
 ROW_KERNEL(make_date)
 
+/* From the last three arguments. */
+static bool make_time(Row *row)
+{
+    const Value *args = row->args + row->call->arg_count - 3;
+    uint64_t hour = args[0].i64, minute = args[1].i64;
+    double second = args[2].f64;
+    if (hour <= 24 && minute <= 59 && second >= 0 && second <= 60) {
+        row->result.i64 = (int64_t)(hour * 60 + minute) * US_PER_MINUTE + llrint(second * 1e6);
+        if (row->result.i64 <= US_PER_DAY)
+            return true;
+    }
+    return error_set(row->err, SQLSTATE_DATETIME_OVERFLOW, "time field value out of range");
+}
+ROW_KERNEL(make_time)
+
 static bool make_timestamp(Row *row)
 {
     if (!make_date(row))
         return false;
-    uint64_t hour = row->args[3].i64, minute = row->args[4].i64;
-    double second = row->args[5].f64;
-    if (hour > 23 || minute > 59 || !(second >= 0 && second <= 60))
-        return error_set(row->err, SQLSTATE_DATETIME_OVERFLOW, "time field value out of range");
-    int64_t us = (int64_t)(hour * 60 + minute) * US_PER_MINUTE + llrint(second * 1e6);
-    return row_timestamp(row, row->result.i64 * US_PER_DAY + us);
+    int64_t day_us = row->result.i64 * US_PER_DAY;
+    return make_time(row) && row_local_result(row, day_us + row->result.i64);
 }
 ROW_KERNEL(make_timestamp)
+
+static bool to_epoch_ms(Row *row)
+{
+    return row_integer(row, floor_divide(row->args[0].i64, US_PER_MS));
+}
+TYPED_KERNEL(to_epoch_ms, UNARY(I64, I64))
+
+/* No type has an infinite time. */
+static bool is_finite(Row *row)
+{
+    return row_boolean(row, true);
+}
+ROW_KERNEL(is_finite)
+
+/* As Java names a zone: an offset, bare or after UTC or GMT, counts eastward. */
+static bool find_java_zone(Row *row, int arg, const TimeZone **zone)
+{
+    if (!row_changed(row, arg))
+        return true;
+    Slice name = row->args[arg].bytes, offset = name;
+    if (!scan_word(&offset, "utc"))
+        scan_word(&offset, "gmt");
+    bool is_east = scan_char(&offset, '+');
+    if (is_east || scan_char(&offset, '-'))
+        name = arena_join(row->call->arena, slice_of(is_east ? "UTC-" : "UTC+"), offset);
+    return time_zone_find(arena_text(row->call->arena, name), zone, row->err);
+}
+
+static bool convert_tz(Row *row)
+{
+    const TimeZone **zones = row_memo(row, 2 * sizeof(const TimeZone *));
+    int64_t us = row->args[0].i64;
+    bool is_text = row_type(row, 0) == TYPE_VARCHAR;
+    if (!find_java_zone(row, 1, &zones[0]) || !find_java_zone(row, 2, &zones[1]) ||
+        (is_text && !datetime_parse(TYPE_TIMESTAMP, row->args[0].bytes, NULL, &us, row->err)) ||
+        !row_timestamp(row, time_zone_to_local(zones[1], time_zone_to_utc(zones[0], us))))
+        return false;
+    Value converted = row->result;
+    return !is_text || (row_append_value(row, TYPE_TIMESTAMP, &converted) && row_text(row));
+}
+ROW_KERNEL(convert_tz)
 
 static bool at_time_zone(Row *row)
 {
@@ -129,6 +185,8 @@ const ScalarFunction time_functions[] = {
      "The same as now.", {"current_timestamp = now()", "t"}},
     {"localtimestamp", {0}, TYPE_TIMESTAMP, FUNCTION_CLOCK, clock_reading_kernel,
      "That time in the session's zone.", {"localtimestamp = CAST(now() AS TIMESTAMP)", "t"}},
+    {"localtime", {0}, TYPE_TIME, FUNCTION_CLOCK, clock_reading_kernel,
+     "Its time of day.", {"localtime = CAST(now() AS TIME)", "t"}},
     {"current_date", {0}, TYPE_DATE, FUNCTION_CLOCK, clock_reading_kernel,
      "Its date.", {"current_date = CAST(now() AS DATE)", "t"}},
     {"unix_timestamp", {0}, TYPE_BIGINT, FUNCTION_CLOCK, clock_reading_kernel,
@@ -147,6 +205,24 @@ const ScalarFunction time_functions[] = {
      TYPE_TIMESTAMP, FUNCTION_STRICT, make_timestamp_kernel,
      "From year, month, day, hour, minute and second.",
      {"make_timestamp(2026, 3, 9, 7, 45, 0.5)", "2026-03-09 07:45:00.5"}},
+    {"make_timestamptz",
+     {TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE},
+     TYPE_TIMESTAMPTZ, FUNCTION_STRICT, make_timestamp_kernel, "The same, in the session's zone.",
+     {"make_timestamptz(2026, 3, 9, 7, 45, 0)", "2026-03-09 07:45:00+00"}},
+    {"make_time", {TYPE_BIGINT, TYPE_BIGINT, TYPE_DOUBLE}, TYPE_TIME, FUNCTION_STRICT,
+     make_time_kernel, "From hour, minute and second.", {"make_time(7, 45, 0.5)", "07:45:00.5"}},
+    {"ds_toepoch", {TYPE_TIMESTAMP}, TYPE_BIGINT, FUNCTION_STRICT, to_epoch_ms_kernel,
+     "Milliseconds since 1970. A TIMESTAMP counts as UTC.",
+     {"ds_toepoch(TIMESTAMP '1970-01-01 00:00:01.5')", "1500"}},
+    {"ds_toepoch", {TYPE_TIMESTAMPTZ}, TYPE_BIGINT, FUNCTION_STRICT, to_epoch_ms_kernel},
+    {"isfinite", {TYPE_TIMESTAMPTZ}, TYPE_BOOLEAN, FUNCTION_STRICT, is_finite_kernel,
+     "True, since no time is infinite.", {"isfinite(DATE '2026-03-09')", "t"}},
+    {"isfinite", {TYPE_INTERVAL}, TYPE_BOOLEAN, FUNCTION_STRICT, is_finite_kernel},
+    {"convert_tz", GIVES_TEXT(TYPE_VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR), convert_tz_kernel,
+     "A local time of one zone as that of another. Here an offset such as GMT+02:00 is east of UTC.",
+     {"convert_tz('2026-07-01 12:00:00', 'UTC', 'Europe/Paris')", "2026-07-01 14:00:00"}},
+    {"convert_tz", {TYPE_TIMESTAMP, TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_TIMESTAMP, FUNCTION_STRICT,
+     convert_tz_kernel},
     {"timezone", {TYPE_VARCHAR, TYPE_TIMESTAMPTZ}, TYPE_TIMESTAMP, FUNCTION_STRICT,
      at_time_zone_kernel, "AT TIME ZONE: from an instant to the local time in a zone, or back.",
      {"TIMESTAMP '2026-07-01 12:00' AT TIME ZONE 'Europe/Paris'", "2026-07-01 10:00:00+00"}},
