@@ -1,14 +1,202 @@
 /* Calls of aggregate functions. */
 #include "sql/coerce.h"
 #include "sql/grouping/grouping.h"
+#include "types/nested.h"
+
+static const Expr *only_if(Planner *planner, const Expr *condition, const Expr *value)
+{
+    const Expr *arms[] = {condition, value};
+    return expr_compound(planner, EXPR_CASE, value->type, NULL,
+                         arena_copy(planner->arena, arms, sizeof arms), 2);
+}
+
+static void order_by(Planner *planner, Aggregation *call, const Expr *expr)
+{
+    call->order = arena_copy(planner->arena, &(AggregationOrder){expr}, sizeof *call->order);
+    call->order_count = 1;
+}
+
+static bool takes(const AggregateFunction *function, int arg_count)
+{
+    if (function->flags & AGGREGATE_COMMA)
+        return arg_count <= 2;
+    return function->flags & (AGGREGATE_SEPARATED | AGGREGATE_BY_SECOND) ? arg_count == 2
+                                                                         : arg_count <= 1;
+}
+
+/* Picks the function by its first argument, which it then casts. */
+static bool choose_function(Planner *planner, const Ast *ast, const Arguments *args,
+                            Aggregation *call)
+{
+    TypeId *types = ARENA_ARRAY(planner->arena, TypeId, args->count);
+    for (int i = 0; i < args->count; i++)
+        types[i] = args->exprs[i]->type.id;
+    call->function =
+        aggregate_resolve(ast->text, types, MIN(args->count, 1), &call->type.id, planner->err);
+    if (call->function == NULL)
+        return error_at(planner->err, ast->position);
+    if (!takes(call->function, args->count))
+        return planner_fail(planner, ast->position, SQLSTATE_UNDEFINED_FUNCTION,
+                            "function %s does not take %d argument%s", ast->text, args->count,
+                            args->count == 1 ? "" : "s");
+    if (args->count == 0)
+        return true;
+    const Expr *first = args->exprs[0];
+    call->argument =
+        types[0] == TYPE_UNKNOWN || types[0] == first->type.id
+            ? coerce_settle(planner, first, args->positions[0])
+            : coerce(planner, first, (Type){types[0]}, CAST_IMPLICIT, args->positions[0]);
+    if (call->argument == NULL || call->function->result != TYPE_ANY)
+        return call->argument != NULL;
+    call->type = (Type){call->argument->type.id};
+    return !(call->function->flags & AGGREGATE_ARRAY) ||
+           nested_array_type(call->type, &call->type, planner->err) ||
+           error_at(planner->err, ast->position);
+}
+
+static bool bind_separator(Planner *planner, const Arguments *args, Aggregation *call)
+{
+    call->separator = args->count < 2
+                          ? expr_constant(planner, call->type, (Value){.bytes = slice_of(",")})
+                          : coerce_argument(planner, args->exprs[1], call->type.id,
+                                            call->function->name, args->positions[1]);
+    return call->separator != NULL;
+}
+
+static bool check_comparable(Planner *planner, const Expr *expr, const char *kind, int position)
+{
+    return !type_holds_json(expr->type.id) ||
+           planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                        "could not identify an %s operator for type %s", kind,
+                        type_infos[expr->type.id].postgres_name);
+}
+
+static bool bind_order(const Binder *binder, const Ast *ast, Aggregation *call)
+{
+    Planner *planner = binder->planner;
+    if (ast->within_group && call->function->fold == NULL)
+        return planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
+                            "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP",
+                            ast->text);
+    AggregationOrder *order = ARENA_ARRAY(planner->arena, AggregationOrder, ast->order_by.count);
+    for (size_t i = 0; i < ast->order_by.count; i++) {
+        OrderItem item = ast->order_by.items[i];
+        int position = ast_start(item.expr);
+        const Expr *expr = coerce_settle(planner, bind_expression(binder, item.expr), position);
+        if (expr == NULL || !check_comparable(planner, expr, "ordering", position))
+            return false;
+        if (ast->distinct && call->function->fold != NULL && expr != call->argument &&
+            expr != call->separator)
+            return planner_fail(planner, position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                                "in an aggregate with DISTINCT, ORDER BY expressions must appear "
+                                "in argument list");
+        order[i] = (AggregationOrder){expr, item.descending, item.nulls_first};
+    }
+    call->order = order;
+    call->order_count = call->function->fold == NULL ? 0 : (int)ast->order_by.count;
+    return true;
+}
+
+/* A row whose second argument is NULL does not count. */
+static bool order_by_second(Planner *planner, const Ast *ast, const Arguments *args,
+                            Aggregation *call)
+{
+    if (call->order_count > 0)
+        return planner_fail(planner, ast->position, SQLSTATE_SYNTAX_ERROR,
+                            "%s orders by its second argument, so it cannot have ORDER BY",
+                            ast->text);
+    const Expr *key = coerce_settle(planner, args->exprs[1], args->positions[1]);
+    if (key == NULL || !check_comparable(planner, key, "ordering", args->positions[1]))
+        return false;
+    const Expr *absent = coerce_call(planner, "is_null", &key, 1, NULL, ast->position);
+    const Expr *present = coerce_call(planner, "not", &absent, 1, NULL, ast->position);
+    if (present == NULL)
+        return false;
+    call->argument = only_if(planner, present, call->argument);
+    order_by(planner, call, key);
+    return true;
+}
+
+static bool convert_to_json(Planner *planner, const Ast *ast, Aggregation *call)
+{
+    if (call->order_count == 0)
+        order_by(planner, call, call->argument);
+    call->argument = coerce_call(planner, "to_json", &call->argument, 1, NULL, ast->position);
+    return call->argument != NULL;
+}
+
+/* Nothing of the call is evaluated for a row that FILTER leaves out. */
+static bool bind_filter(const Binder *binder, const Ast *ast, Aggregation *call)
+{
+    Planner *planner = binder->planner;
+    Binder filtering = *binder;
+    filtering.clause = "FILTER";
+    const Expr *filter = bind_argument(&filtering, ast->filter, TYPE_BOOLEAN);
+    if (filter == NULL)
+        return false;
+    if (call->function->flags & AGGREGATE_KEEPS_NULLS)
+        call->filter = filter;
+    call->argument = only_if(planner, filter, call->argument);
+    if (call->separator != NULL)
+        call->separator = only_if(planner, filter, call->separator);
+    AggregationOrder *order = ARENA_ARRAY(planner->arena, AggregationOrder, call->order_count);
+    for (int i = 0; i < call->order_count; i++) {
+        order[i] = call->order[i];
+        order[i].expr = only_if(planner, filter, order[i].expr);
+    }
+    call->order = order;
+    return true;
+}
+
+static bool bind_call_arguments(const Binder *binder, const Ast *ast, Arguments *args)
+{
+    Planner *planner = binder->planner;
+    bool counts = strcmp(ast->text, "count") == 0;
+    if (counts && ast->args.count == 0 && !ast->star)
+        return planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
+                            "count(*) must be used to call a parameterless aggregate function");
+    if (!counts || !ast->star || ast->filter == NULL)
+        return bind_arguments(binder, ast, args);
+    *args = (Arguments){ARENA_NEW(planner->arena, const Expr *), ARENA_NEW(planner->arena, int), 1};
+    args->exprs[0] = expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
+    return true;
+}
+
+bool bind_aggregation(const Binder *binder, const Ast *ast, Aggregation *call)
+{
+    Planner *planner = binder->planner;
+    Arguments args;
+    *call = (Aggregation){0};
+    if (!bind_call_arguments(binder, ast, &args) || !choose_function(planner, ast, &args, call))
+        return false;
+    unsigned flags = call->function->flags;
+    call->distinct = ast->distinct && !aggregate_picks_one(call->function);
+    return (!call->distinct || call->argument == NULL ||
+            check_comparable(planner, call->argument, "equality", ast->position)) &&
+           (!(flags & AGGREGATE_SEPARATED) || bind_separator(planner, &args, call)) &&
+           bind_order(binder, ast, call) &&
+           (!(flags & AGGREGATE_BY_SECOND) || order_by_second(planner, ast, &args, call)) &&
+           (!(flags & AGGREGATE_JSON) || convert_to_json(planner, ast, call)) &&
+           (ast->filter == NULL || bind_filter(binder, ast, call));
+}
+
+static bool is_same_call(const Aggregation *left, const Aggregation *right)
+{
+    bool same = left->function == right->function && left->argument == right->argument &&
+                left->distinct == right->distinct && left->separator == right->separator &&
+                left->filter == right->filter && left->order_count == right->order_count;
+    for (int i = 0; same && i < left->order_count; i++)
+        same = left->order[i].expr == right->order[i].expr &&
+               left->order[i].descending == right->order[i].descending &&
+               left->order[i].nulls_first == right->order[i].nulls_first;
+    return same;
+}
 
 static const Expr *add_aggregation(const Binder *binder, Aggregation call, int position)
 {
     Aggregations *calls = &binder->grouping->calls;
     size_t index = 0;
-    while (index < calls->count && (calls->items[index].function != call.function ||
-                                    calls->items[index].argument != call.argument ||
-                                    calls->items[index].distinct != call.distinct))
+    while (index < calls->count && !is_same_call(&calls->items[index], &call))
         index++;
     if (index == MAX_COLUMNS) {
         planner_fail(binder->planner, position, SQLSTATE_TOO_MANY_COLUMNS,
@@ -21,55 +209,13 @@ static const Expr *add_aggregation(const Binder *binder, Aggregation call, int p
                        call.type);
 }
 
-static bool make_aggregate(const Binder *binder, const Ast *ast, const Arguments *args,
-                           const Expr *filter, Aggregation *out)
+static void order_by_event_time(Planner *planner, const Node *input, Aggregation *call)
 {
-    Planner *planner = binder->planner;
-    TypeId *types = ARENA_ARRAY(planner->arena, TypeId, args->count);
-    for (int i = 0; i < args->count; i++)
-        types[i] = args->exprs[i]->type.id;
-    Aggregation call = {0};
-    call.function = aggregate_resolve(ast->text, types, args->count, &call.type.id, planner->err);
-    if (call.function == NULL) {
-        error_at(planner->err, ast->position);
-        return false;
-    }
-    if (args->count > 0) {
-        call.argument = types[0] == TYPE_UNKNOWN
-                            ? coerce_settle(planner, args->exprs[0], args->positions[0])
-                            : coerce(planner, args->exprs[0], (Type){types[0]}, CAST_IMPLICIT,
-                                     args->positions[0]);
-        if (call.argument == NULL)
-            return false;
-    }
-    if (filter != NULL) {
-        const Expr *arms[] = {filter, call.argument};
-        call.argument = expr_compound(planner, EXPR_CASE, call.argument->type, NULL,
-                                      arena_copy(planner->arena, arms, sizeof arms), 2);
-    }
-    call.distinct = ast->distinct && call.function->extreme == EXTREME_NONE;
-    *out = call;
-    return true;
-}
-
-bool bind_aggregation(const Binder *binder, const Ast *ast, Aggregation *call)
-{
-    Planner *planner = binder->planner;
-    if (strcmp(ast->text, "count") == 0 && ast->args.count == 0 && !ast->star)
-        return planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
-                            "count(*) must be used to call a parameterless aggregate function");
-    Arguments args;
-    if (!bind_arguments(binder, ast, &args))
-        return false;
-    if (ast->filter == NULL)
-        return make_aggregate(binder, ast, &args, NULL, call);
-    Binder filtering = *binder;
-    filtering.clause = "FILTER";
-    const Expr *filter = bind_argument(&filtering, ast->filter, TYPE_BOOLEAN);
-    const Expr *anything = expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
-    if (ast->star && strcmp(ast->text, "count") == 0)
-        args = (Arguments){&anything, &args.count, 1};
-    return filter != NULL && make_aggregate(binder, ast, &args, filter, call);
+    int time = node_find_role(input, ROLE_TIME_COLUMN);
+    if (time < 0)
+        time = node_find_role(input, ROLE_STAMP);
+    if (time >= 0)
+        order_by(planner, call, node_column(planner, input, time));
 }
 
 const Expr *bind_aggregate(const Binder *binder, const Ast *ast)
@@ -79,8 +225,14 @@ const Expr *bind_aggregate(const Binder *binder, const Ast *ast)
                      "aggregate functions are not allowed in %s", binder->clause);
         return NULL;
     }
-    Binder inner = {binder->planner, binder->scope, NULL, "an aggregate's argument"};
+    Binder inner = *binder;
+    inner.grouping = NULL;
+    inner.allows_windows = false;
+    inner.clause = "an aggregate's argument";
     Aggregation call;
-    return bind_aggregation(&inner, ast, &call) ? add_aggregation(binder, call, ast->position)
-                                                : NULL;
+    if (!bind_aggregation(&inner, ast, &call))
+        return NULL;
+    if ((call.function->flags & AGGREGATE_BY_TIME) && call.order_count == 0)
+        order_by_event_time(binder->planner, binder->scope->node, &call);
+    return add_aggregation(binder, call, ast->position);
 }

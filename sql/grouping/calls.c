@@ -59,7 +59,7 @@ void aggregate_call_write(const AggregateCall *call, const Column *columns, Buff
 bool aggregate_call_keeps_values(const AggregateCall *call, bool append_only)
 {
     const AggregateFunction *function = call->function;
-    if (function->extreme != EXTREME_NONE || (function->flags & (AGGREGATE_FIRST | AGGREGATE_LAST)))
+    if (aggregate_picks_one(function))
         return !append_only;
     return call->distinct || function->fold != NULL;
 }

@@ -1,6 +1,7 @@
 /* GROUP BY as a plan node: when it gives its rows, and what time they carry. */
 #include "sql/coerce.h"
-#include "sql/grouping/grouping.h"
+#include "sql/grouping/sessions.h"
+#include "sql/time/time.h"
 
 static Role key_role(const Node *input, const Output *key)
 {
@@ -26,33 +27,53 @@ static int64_t us_to_window_end(const Node *node, Role bound)
     return bound == ROLE_WINDOW_START ? node->window_us : bound == ROLE_WINDOW_TIME;
 }
 
-static Emit choose_emit(const Planner *planner, bool by_window)
+/* The expression's place among the outputs, to which it is added if need be; -1 for NULL. */
+static int place_below(Planner *planner, const Node *input, Outputs *below, const Expr *expr)
 {
-    if (!planner->continuous)
-        return EMIT_AT_END;
-    EmitClause clause = planner->outermost->emit;
-    bool final = clause == EMIT_CLAUSE_FINAL ||
-                 (clause == EMIT_CLAUSE_NONE && planner->target != TARGET_VIEW);
-    return by_window && final ? EMIT_ON_WINDOW : EMIT_CHANGES;
+    if (expr != NULL && outputs_find(below, expr) < 0)
+        outputs_add(planner, below, expr,
+                    expr->kind == EXPR_COLUMN
+                        ? input->plan.columns[expr->index].name
+                        : arena_printf(planner->arena, "argument%zu", below->count + 1));
+    return outputs_find(below, expr);
 }
 
-/* Projects the keys and each distinct argument, and groups by the former. */
-static Node *group(Planner *planner, const Node *input, Outputs below, const Aggregations *wanted)
+static AggregateCall place_call(Planner *planner, const Node *input, Outputs *below,
+                                const Aggregation *wanted)
+{
+    SortKey *order = ARENA_ARRAY(planner->arena, SortKey, wanted->order_count);
+    AggregateCall call = {wanted->function, .distinct = wanted->distinct, .order = order,
+                          .order_count = wanted->order_count};
+    call.column = place_below(planner, input, below, wanted->argument);
+    call.separator = place_below(planner, input, below, wanted->separator);
+    call.filter = place_below(planner, input, below, wanted->filter);
+    for (int i = 0; i < wanted->order_count; i++)
+        order[i] = (SortKey){place_below(planner, input, below, wanted->order[i].expr),
+                             wanted->order[i].descending, wanted->order[i].nulls_first};
+    return call;
+}
+
+static void key_by_first(Planner *planner, Node *node, int key_count)
+{
+    int *key_columns = ARENA_ARRAY(planner->arena, int, key_count);
+    for (int i = 0; i < key_count; i++)
+        key_columns[i] = i;
+    node->plan.keyed = true;
+    node->plan.key_columns = key_columns;
+    node->plan.key_count = key_count;
+}
+
+/* Projects the keys and all that the calls read, and groups by the former. */
+static Node *group(Planner *planner, const Node *input, Outputs below, const Aggregations *wanted,
+                   Emit emit)
 {
     size_t key_count = below.count;
+    below.capacity = 0; /* The items are the caller's. */
     AggregateCall *calls = ARENA_ARRAY(planner->arena, AggregateCall, wanted->count);
     Column *columns = ARENA_ARRAY(planner->arena, Column, key_count + wanted->count);
     for (size_t i = 0; i < wanted->count; i++) {
-        const Aggregation *call = &wanted->items[i];
-        const Expr *argument = call->argument;
-        if (argument != NULL && outputs_find(&below, argument) < 0)
-            outputs_add(planner, &below, argument,
-                        argument->kind == EXPR_COLUMN
-                            ? input->plan.columns[argument->index].name
-                            : arena_printf(planner->arena, "argument%zu", i + 1));
-        calls[i] =
-            (AggregateCall){call->function, outputs_find(&below, argument), call->distinct, -1, -1};
-        columns[key_count + i] = (Column){call->function->name, call->type};
+        calls[i] = place_call(planner, input, &below, &wanted->items[i]);
+        columns[key_count + i] = (Column){calls[i].function->name, wanted->items[i].type};
     }
     Node *projection = node_project(planner, input, &below);
     Node *node = node_over(planner, PLAN_AGGREGATE, projection);
@@ -62,7 +83,60 @@ static Node *group(Planner *planner, const Node *input, Outputs below, const Agg
         if (role_bounds_window(projection->roles[i]))
             node->roles[i] = projection->roles[i];
     }
-    node->plan.aggregate = (AggregatePlan){(int)key_count, calls, (int)wanted->count};
+    key_by_first(planner, node, (int)key_count);
+    node->plan.aggregate = (AggregatePlan){(int)key_count, calls, (int)wanted->count, emit, -1};
+    node->plan.append_only = emit != EMIT_CHANGES;
+    node->watermarked = emit == EMIT_ON_WINDOW;
+    return node;
+}
+
+/* Adds the windows' end as a key, unless it is one. */
+static Node *group_final(Planner *planner, const Node *input, Outputs *keys,
+                         const Aggregations *calls, int bound)
+{
+    int key_count = (int)keys->count, end = bound;
+    Output key = keys->items[bound];
+    int64_t to_end_us = us_to_window_end(input, key_role(input, &key));
+    if (to_end_us > 0) {
+        end = key_count;
+        outputs_add(planner, keys, timestamp_plus(planner, key.expr, to_end_us), "window_end");
+    }
+    input = time_skip_closed_windows(planner, input, key.expr->index);
+    Node *node = group(planner, input, *keys, calls, EMIT_ON_WINDOW);
+    node->plan.key_count = key_count;
+    node->plan.aggregate.window_end = end;
+    return node;
+}
+
+/* Where rows can be retracted, a group cannot just be forgotten, so its rows expire instead. */
+static Node *group_updating(Planner *planner, const Node *input, Outputs keys,
+                            const Aggregations *calls)
+{
+    int64_t ttl_us = keys.count > 0 ? planner->state_ttl_us : 0;
+    if (ttl_us > 0 && !input->plan.append_only)
+        input = time_expire(planner, (Node *)input, ttl_us);
+    Node *node = group(planner, input, keys, calls, EMIT_CHANGES);
+    node->plan.aggregate.ttl_us = input->plan.append_only ? ttl_us : 0;
+    return node;
+}
+
+static Node *group_changes(Planner *planner, const Node *input, Outputs keys, Aggregations calls)
+{
+    const Node *rows = input;
+    Outputs starts = keys;
+    const Expr **ends;
+    if (!sessions_regroup(planner, &rows, &starts, &calls, &ends))
+        return group_updating(planner, input, keys, &calls);
+    Node *groups = group_updating(planner, rows, starts, &calls);
+    Outputs outputs = node_outputs(planner, groups, groups->plan.column_count - 1);
+    for (size_t i = 0; i < keys.count; i++)
+        if (ends[i] != NULL)
+            outputs.items[i].expr = ends[i];
+    Node *node = node_project(planner, groups, &outputs);
+    for (size_t i = 0; i < keys.count; i++)
+        if (ends[i] != NULL)
+            node->roles[i] = key_role(input, &keys.items[i]);
+    key_by_first(planner, node, (int)keys.count);
     return node;
 }
 
@@ -83,37 +157,18 @@ static Node *stamp_windows(Planner *planner, const Node *input, int bound)
 Node *node_aggregate(Planner *planner, const Node *input, Outputs keys, const Aggregations *calls,
                      int *first_call, int position)
 {
-    int key_count = (int)keys.count, bound = find_window_key(input, &keys), end = bound;
-    Emit emit = choose_emit(planner, bound >= 0);
-    if (emit == EMIT_ON_WINDOW) {
-        if (!input->watermarked) {
-            planner_fail(planner, position, SQLSTATE_NOT_SUPPORTED,
-                         "a final window over input without a watermark is not supported");
-            error_hint(planner->err, "add EMIT CHANGES, or put the window on a stream");
-            return NULL;
-        }
-        int64_t to_end_us = us_to_window_end(input, key_role(input, &keys.items[bound]));
-        if (to_end_us > 0) {
-            const Expr *added = timestamp_plus(planner, keys.items[bound].expr, to_end_us);
-            if (added == NULL)
-                return NULL;
-            end = key_count;
-            outputs_add(planner, &keys, added, "window_end");
-        }
-    }
+    int bound = find_window_key(input, &keys);
+    Emit emit = time_window_emit(planner);
+    Node *node;
+    if (emit == EMIT_AT_END)
+        node = group(planner, input, keys, calls, emit);
+    else if (emit == EMIT_CHANGES || bound < 0)
+        node = group_changes(planner, input, keys, *calls);
+    else if (time_check_watermarked(planner, input->watermarked, position))
+        node = group_final(planner, input, &keys, calls, bound);
+    else
+        return NULL;
     *first_call = (int)keys.count;
-
-    Node *node = group(planner, input, keys, calls);
-    int *key_columns = ARENA_ARRAY(planner->arena, int, key_count);
-    for (int i = 0; i < key_count; i++)
-        key_columns[i] = i;
-    node->plan.keyed = true;
-    node->plan.key_columns = key_columns;
-    node->plan.key_count = key_count;
-    node->plan.append_only = emit != EMIT_CHANGES;
-    node->plan.aggregate.emit = emit;
-    node->plan.aggregate.window_end = emit == EMIT_ON_WINDOW ? end : -1;
-    node->watermarked = emit == EMIT_ON_WINDOW;
     node->windowed = bound >= 0;
     return bound >= 0 ? stamp_windows(planner, node, bound) : node;
 }

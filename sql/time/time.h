@@ -5,6 +5,15 @@
 
 /* `scans` says that the input is a relation's scan, which has taken in the item's properties. */
 Node *time_window_plan(Planner *planner, const Node *input, const From *from, bool scans);
+/* Whether this value of 'timestamp' names no column, but the time at which each row arrives. */
+bool time_names_arrival(const char *name);
+/* When the statement's windows give their rows. */
+Emit time_window_emit(const Planner *planner);
+/* Fails unless windows over this input can be final. */
+MUST_CHECK bool time_check_watermarked(Planner *planner, bool watermarked, int position);
+/* For a final aggregate by this bound of a window. Where rows have several windows, leaves out the
+ * closed ones, so that a row is late only once, and only if all are closed. */
+const Node *time_skip_closed_windows(Planner *planner, const Node *input, int bound);
 
 /* For a continuous WHERE: takes out the conjuncts that compare a column with now(), and makes them
  * admit and expire rows on time. The result has the input's columns, and may be the input. */

@@ -20,6 +20,12 @@ enum {
     AGGREGATE_FIRST = 2, /* Gives its first row's value. */
     AGGREGATE_LAST = 4,
     AGGREGATE_SEPARATED = 8, /* Has a second argument, of the first's type. */
+    /* The rest concern only the binder. */
+    AGGREGATE_COMMA = 16,     /* The separator may be left out. */
+    AGGREGATE_BY_SECOND = 32, /* A second argument gives the order. */
+    AGGREGATE_BY_TIME = 64,   /* Without ORDER BY, the event time does. */
+    AGGREGATE_ARRAY = 128,    /* A result of TYPE_ANY is an array of the argument, not its like. */
+    AGGREGATE_JSON = 256,     /* It takes its argument through to_json(). */
 };
 
 /* A call's rows, in order, after FILTER and DISTINCT. */
@@ -52,11 +58,18 @@ typedef struct AggregateFunction {
     bool (*fold)(const AggregateRows *rows, Arena *arena, Value *out, Error *err);
 } AggregateFunction;
 
+/* Whether its result is one of its values, chosen by order. */
+static inline bool aggregate_picks_one(const AggregateFunction *function)
+{
+    return function->extreme != EXTREME_NONE ||
+           (function->flags & (AGGREGATE_FIRST | AGGREGATE_LAST));
+}
+
 /* Computes any aggregate over a list of rows. The result may point into the rows or the arena. */
 MUST_CHECK bool aggregate_fold(const AggregateFunction *function, const AggregateRows *rows,
                                Arena *arena, Value *out, Error *err);
 
 bool aggregate_exists(const char *name);
-/* As function_resolve(), for at most one argument. count(*) has none. */
+/* As function_resolve(), for the first argument alone. count(*) has none. */
 MUST_CHECK const AggregateFunction *aggregate_resolve(const char *name, TypeId *args, int arg_count,
                                                       TypeId *result, Error *err);

@@ -1,6 +1,7 @@
 /* Counts, and the sums and averages of integers, decimals and intervals. Each sum is wide enough
  * for 2^63 values of its type, so only a result can be out of range. */
 #include "functions/accumulate.h"
+#include "functions/aggregates/bits.h"
 #include "types/decimal.h"
 #include "types/interval.h"
 #include "types/text.h"
@@ -189,6 +190,8 @@ static bool average_intervals(const void *state, Value *out, Error *err)
 /* clang-format off */
 #define COUNTING EXTREME_NONE, sizeof(int64_t), count_rows, merge_counts
 #define OF_BOOLEANS EXTREME_NONE, sizeof(IntegerSum), add_boolean_rows, merge_integers
+#define OF_BITS EXTREME_NONE, sizeof(BitCounts), bits_count, bits_merge_counts
+#define OF_PARITIES EXTREME_NONE, sizeof(BitParity), bits_toggle, bits_merge_parities
 #define OF_INTEGERS EXTREME_NONE, sizeof(IntegerSum), add_integer_rows, merge_integers
 #define OF_DECIMALS EXTREME_NONE, sizeof(DecimalSum), add_decimal_rows, merge_decimals
 #define OF_INTERVALS EXTREME_NONE, sizeof(IntervalSum), add_interval_rows, merge_intervals
@@ -204,6 +207,12 @@ const AggregateFunction exact_aggregates[] = {
      "The same as bool_and.", {"every(x)" OVER("(true), (true)"), "t"}},
     {"bool_or", TYPE_BOOLEAN, TYPE_BOOLEAN, OF_BOOLEANS, any_true,
      "Whether any is true.", {"bool_or(x)" OVER("(true), (false)"), "t"}},
+    {"bit_and", TYPE_SAME_INTEGER, TYPE_SAME_INTEGER, OF_BITS, bits_in_all,
+     "The bits that all values have.", {"bit_and(x)" OVER("(6), (3)"), "2"}},
+    {"bit_or", TYPE_SAME_INTEGER, TYPE_SAME_INTEGER, OF_BITS, bits_in_any,
+     "The bits that any value has.", {"bit_or(x)" OVER("(6), (3)"), "7"}},
+    {"bit_xor", TYPE_SAME_INTEGER, TYPE_SAME_INTEGER, OF_PARITIES, bits_in_odd,
+     "The bits that an odd number of values have.", {"bit_xor(x)" OVER("(6), (3)"), "5"}},
     {"sum", TYPE_INTEGER, TYPE_BIGINT, OF_INTEGERS, sum_as_bigint,
      "The sum; NULL if there are no values.", {"sum(x)" OVER("(1), (2)"), "3"}},
     {"sum", TYPE_BIGINT, TYPE_DECIMAL, OF_INTEGERS, sum_as_decimal},

@@ -1,5 +1,7 @@
-/* MIN and MAX over rows that are only ever inserted, for each physical type. */
+/* The aggregates that go by order. MIN and MAX have an accumulator for each physical type of fixed
+ * size, for rows that are only ever inserted. */
 #include "functions/accumulate.h"
+#include "functions/aggregates/fold.h"
 #include "functions/order.h"
 
 /* Only as many bytes of `value` are there as its type takes. */
@@ -56,39 +58,6 @@ EXTREME(greatest_float, F64, double, 1)
 EXTREME(greatest_decimal, DECIMAL, Decimal, 1)
 EXTREME(greatest_interval, INTERVAL, Interval, 1)
 
-static Value fold_extreme(const AggregateFunction *function, const AggregateRows *rows)
-{
-    int direction = function->extreme == EXTREME_LEAST ? -1 : 1;
-    Value best = {.is_null = true};
-    for (size_t i = 0; i < rows->count; i++) {
-        const Value *value = &rows->values[i];
-        if (!value->is_null &&
-            (best.is_null || order_values(type_physical(rows->type), value, &best) == direction))
-            best = *value;
-    }
-    return best;
-}
-
-bool aggregate_fold(const AggregateFunction *function, const AggregateRows *rows, Arena *arena,
-                    Value *out, Error *err)
-{
-    if (function->fold != NULL)
-        return function->fold(rows, arena, out, err);
-    if (function->update == NULL) {
-        *out = fold_extreme(function, rows);
-        return true;
-    }
-    char *state = arena_zeroed(arena, function->state_size);
-    if (rows->values == NULL)
-        function->update(&state, 0, NULL, &(int64_t){(int64_t)rows->count}, 1);
-    for (size_t i = 0; rows->values != NULL && i < rows->count; i++) {
-        Value value = rows->values[i];
-        if (!value.is_null)
-            function->update(&state, 0, &(Vector){rows->type, .values = &value}, NULL, 1);
-    }
-    return function->finish(state, out, err);
-}
-
 /* clang-format off */
 #define KEEPING(name, type) sizeof(Best) + sizeof(type), name##_rows, name##_merge, name##_finish
 
@@ -107,6 +76,34 @@ const AggregateFunction extreme_aggregates[] = {
     {"max", TYPE_DECIMAL, TYPE_DECIMAL, EXTREME_GREATEST, KEEPING(greatest_decimal, Decimal)},
     {"max", TYPE_INTERVAL, TYPE_INTERVAL, EXTREME_GREATEST, KEEPING(greatest_interval, Interval)},
     {"max", TYPE_VARCHAR, TYPE_VARCHAR, EXTREME_GREATEST},
+    {"any_value", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_FIRST, .fold = fold_first,
+     .summary = "One of the values.", {"any_value(x)" OVER("(NULL), (7)"), "7"}},
+    {"first_value", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_FIRST | AGGREGATE_BY_TIME,
+     .fold = fold_first, .summary = "The first value by ORDER BY, or else by event time.",
+     {"first_value(x ORDER BY -x)" OVER("(1), (2)"), "2"}},
+    {"last_value", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_LAST | AGGREGATE_BY_TIME,
+     .fold = fold_last, .summary = "The last value by ORDER BY, or else by event time.",
+     {"last_value(x ORDER BY -x)" OVER("(1), (2)"), "1"}},
+    {"arg_min", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_FIRST | AGGREGATE_BY_SECOND,
+     .fold = fold_first, .summary = "The value of the row whose second argument is least.",
+     {"arg_min(x, length(x))" OVER("('ab'), ('c')"), "c"}},
+    {"arg_max", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_LAST | AGGREGATE_BY_SECOND,
+     .fold = fold_last, .summary = "The value of the row whose second argument is greatest.",
+     {"arg_max(x, length(x))" OVER("('ab'), ('c')"), "ab"}},
+    {"string_agg", TYPE_VARCHAR, TYPE_VARCHAR, .flags = AGGREGATE_SEPARATED, .fold = fold_joined,
+     .summary = "The values, with the second argument between them.",
+     {"string_agg(x, '-')" OVER("('b'), ('a')"), "a-b"}},
+    {"string_agg", TYPE_VARBINARY, TYPE_VARBINARY, .flags = AGGREGATE_SEPARATED,
+     .fold = fold_joined},
+    {"listagg", TYPE_VARCHAR, TYPE_VARCHAR, .flags = AGGREGATE_SEPARATED | AGGREGATE_COMMA,
+     .fold = fold_joined, .summary = "As string_agg, with a comma if no separator is given.",
+     {"listagg(x)" OVER("('b'), ('a')"), "a,b"}},
+    {"array_agg", TYPE_ANY, TYPE_ANY, .flags = AGGREGATE_KEEPS_NULLS | AGGREGATE_ARRAY,
+     .fold = fold_array, .summary = "The values, NULLs too, as an array.",
+     {"array_agg(x)" OVER("(2), (NULL), (1)"), "{1,2,NULL}"}},
+    {"json_agg", TYPE_ANY, TYPE_JSON, .flags = AGGREGATE_KEEPS_NULLS | AGGREGATE_JSON,
+     .fold = fold_json_array, .summary = "The values, NULLs too, as a JSON array.",
+     {"json_agg(x)" OVER("(2), (NULL), (1)"), "[1, 2, null]"}},
     {0},
 };
 /* clang-format on */

@@ -1,9 +1,9 @@
 /* GROUP BY, DISTINCT and final windows. Lanes sum their rows (partial.c), the owners of
  * the key groups merge the sums (merge.c), and this file gives the results.
  *
- * State: one entry for each group that has rows; and for a DISTINCT call, or a MIN or MAX that must
- * retract, one for each value in the group. A final window's state goes when the watermark closes
- * it, and a row that comes after that is late.
+ * State: one entry for each group that has rows; and for a call that is DISTINCT, lists its values,
+ * or picks one and must retract, one for each value in the group (values.c). A final window's state
+ * goes when the watermark closes it, and a row that comes after that is late.
  *
  *   SELECT k, max(v) ... GROUP BY k
  *   step  in                  out
@@ -15,51 +15,97 @@
 
 #include "state/key.h"
 #include "state/row.h"
+#include "types/text.h"
 
 _Static_assert(sizeof(Partial) == sizeof(GroupHeader), "accumulators have one offset in both");
 
 static CallMode mode_of(const AggregateCall *call, bool append_only)
 {
-    if (call->function->extreme == EXTREME_NONE)
-        return call->distinct ? CALL_DISTINCT : CALL_PLAIN;
-    return append_only && call->function->update != NULL ? CALL_PLAIN : CALL_EXTREME;
+    const AggregateFunction *function = call->function;
+    if (aggregate_picks_one(function))
+        return append_only && function->update != NULL ? CALL_PLAIN : CALL_PICK;
+    return function->fold != NULL ? CALL_FOLD : call->distinct ? CALL_DISTINCT : CALL_PLAIN;
 }
 
-static bool aggregate_init(Operator *base, Error *err UNUSED)
+/* Whether equal values can print differently, as 1.0 and 1.00 do. */
+static bool has_variants(Type type)
 {
-    Aggregate *self = (Aggregate *)base;
-    const AggregatePlan *plan = self->plan = &base->node->aggregate;
-    Arena *arena = &base->flow->arena;
-    bool windowed = plan->emit == EMIT_ON_WINDOW;
-    self->groups = operator_add_table(base, "groups", windowed);
+    Physical physical = type_physical(type.id);
+    return physical == PHYSICAL_F64 || physical == PHYSICAL_INTERVAL || type_is_nested(type.id) ||
+           (physical == PHYSICAL_DECIMAL && !type.modified);
+}
 
-    self->key_columns = ARENA_ARRAY(arena, int, plan->key_count);
-    for (int i = 0; i < plan->key_count; i++)
-        self->key_columns[i] = i;
-    if (windowed) {
-        self->key_columns[plan->window_end] = 0;
-        self->key_columns[0] = plan->window_end;
-    }
+static void add_call(Aggregate *self, AggregateCall plan, int output)
+{
+    CallLayout call = {plan, output, mode_of(&plan, self->append_only), self->fixed_size};
+    if (call_has_accumulator(&call))
+        self->fixed_size += plan.function->state_size;
+    call.stores_values =
+        call.mode != CALL_PLAIN && (call.mode != CALL_DISTINCT || plan.function->arg != TYPE_ANY);
+    call.has_variants =
+        call.stores_values && has_variants(self->base.node->input->columns[plan.column].type);
+    self->has_picks |= call.mode == CALL_PICK;
+    self->has_folds |= call.mode == CALL_FOLD;
+    list_push_in(&self->base.flow->arena, &self->calls, call);
+}
 
-    self->calls = ARENA_ARRAY(arena, CallLayout, plan->call_count);
+/* A key that has variants is shown as their MIN, so that arrival does not decide. */
+static bool add_calls(Aggregate *self, Error *err)
+{
+    const AggregatePlan *plan = self->plan;
     self->fixed_size = sizeof(GroupHeader);
-    for (int i = 0; i < plan->call_count; i++) {
-        const AggregateCall *call = &plan->calls[i];
-        CallMode mode = mode_of(call, base->node->input->append_only);
-        self->calls[i] = (CallLayout){call->function, call->column, mode, self->fixed_size};
-        self->fixed_size += mode == CALL_EXTREME ? 0 : call->function->state_size;
-        self->has_extremes |= mode == CALL_EXTREME;
+    for (int i = 0; i < plan->call_count; i++)
+        add_call(self, plan->calls[i], plan->key_count + i);
+    for (int i = 0; i < plan->key_count; i++) {
+        Type type = self->base.node->columns[i].type;
+        if (!has_variants(type))
+            continue;
+        TypeId result, arg = type_is_nested(type.id) ? TYPE_VARCHAR : type.id;
+        const AggregateFunction *least = aggregate_resolve("min", &arg, 1, &result, err);
+        if (least == NULL)
+            return false;
+        add_call(self, (AggregateCall){least, i, .separator = -1, .filter = -1}, i);
+    }
+    return true;
+}
+
+static void add_tables(Aggregate *self)
+{
+    Operator *base = &self->base;
+    bool windowed = self->plan->emit == EMIT_ON_WINDOW, expires = self->plan->ttl_us > 0;
+    self->groups = operator_add_table(base, "groups", windowed);
+    if (expires) {
+        self->deadlines = operator_add_table(base, "deadlines", false);
+        self->timers = operator_add_table(base, "timers", true);
     }
     self->partial_size = self->fixed_size;
-    for (int i = 0; i < plan->call_count; i++) {
-        CallLayout *call = &self->calls[i];
+    for (size_t i = 0; i < self->calls.count; i++) {
+        CallLayout *call = &self->calls.items[i];
         if (call->mode == CALL_PLAIN)
             continue;
-        call->values = operator_add_table(base, arena_printf(arena, "values %d", i),
-                                          windowed || call->mode == CALL_EXTREME);
+        bool ordered = windowed || expires || call->mode != CALL_DISTINCT || call->has_variants;
+        call->values =
+            operator_add_table(base, arena_printf(&base->flow->arena, "values %zu", i), ordered);
         call->list_offset = self->partial_size;
         self->partial_size += sizeof(Collected *);
     }
+}
+
+static bool aggregate_init(Operator *base, Error *err)
+{
+    Aggregate *self = (Aggregate *)base;
+    const AggregatePlan *plan = self->plan = &base->node->aggregate;
+    self->append_only = base->node->input->append_only;
+    self->key_columns = ARENA_ARRAY(&base->flow->arena, int, plan->key_count);
+    for (int i = 0; i < plan->key_count; i++)
+        self->key_columns[i] = i;
+    if (plan->emit == EMIT_ON_WINDOW) {
+        self->key_columns[plan->window_end] = 0;
+        self->key_columns[0] = plan->window_end;
+    }
+    if (!add_calls(self, err))
+        return false;
+    add_tables(self);
     return true;
 }
 
@@ -70,7 +116,50 @@ static void aggregate_begin(Operator *base, Arena *step_arena)
     exchange_begin(&self->exchange, base, step_arena);
     self->lanes = ARENA_ARRAY(step_arena, AggregateLane, lane_count);
     for (int lane = 0; lane < lane_count; lane++)
-        self->lanes[lane].collected = ARENA_ARRAY(step_arena, KeyMap, self->plan->call_count);
+        self->lanes[lane].collected = ARENA_ARRAY(step_arena, KeyMap, self->calls.count);
+}
+
+/* Groups on their way out. The queue's rows are cursors in their stored values. */
+typedef struct Results {
+    RowQueue *queue;
+    const char **values;
+    Batch keys;
+    uint8_t *failed;
+} Results;
+
+static bool reject_result(Results *results, uint32_t row, Error *err)
+{
+    bool is_first = !results->failed[row];
+    results->failed[row] = 1;
+    return !is_first || operator_reject(results->queue->owner, results->queue->lane, &results->keys,
+                                        row, REJECT_UNEVALUABLE, err);
+}
+
+static bool read_stored(Results *results, TypeId type, Vector *out, Error *err)
+{
+    RowQueue *queue = results->queue;
+    for (uint32_t row = 0; row < queue->count; row++)
+        if (*queue->rows[row] == *OVERSIZED_COLUMN.data &&
+            !value_check_size(MAX_VALUE_SIZE + 1, err) && !reject_result(results, row, err))
+            return false;
+    *out = rows_decode_column(queue->rows, queue->count, type, queue->lane->scratch);
+    return true;
+}
+
+static bool finish_accumulators(Results *results, const CallLayout *call, TypeId type, Vector *out,
+                                Error *err)
+{
+    uint32_t count = results->queue->count;
+    Arena *scratch = results->queue->lane->scratch;
+    *out = vector_create(type, count, scratch);
+    for (uint32_t row = 0; row < count; row++) {
+        Value result = {0};
+        if (LIKELY(call->plan.function->finish(results->values[row] + call->offset, &result, err)))
+            vector_set(out, row, &result, count, scratch);
+        else if (!reject_result(results, row, err))
+            return false;
+    }
+    return true;
 }
 
 /* The queue's rows are groups' stored values. */
@@ -78,53 +167,43 @@ static bool emit_groups(RowQueue *queue, Error *err)
 {
     Aggregate *self = (Aggregate *)queue->owner;
     Arena *scratch = queue->lane->scratch;
-    uint32_t count = queue->count;
-    const char **values = arena_copy(scratch, queue->rows, count * sizeof *values);
-    for (uint32_t row = 0; row < count; row++)
+    Results results = {queue, arena_copy(scratch, queue->rows, queue->count * sizeof(char *)),
+                       .failed = arena_zeroed(scratch, queue->count)};
+    for (uint32_t row = 0; row < queue->count; row++)
         queue->rows[row] += self->fixed_size;
 
     Vector *columns;
-    Batch batch = row_queue_decode(queue, self->plan->key_count, &columns);
-    Batch keys_only = batch;
-    keys_only.column_count = self->plan->key_count;
-    uint8_t *failed = arena_zeroed(scratch, count);
-    for (int i = 0; i < self->plan->call_count; i++) {
-        const CallLayout *call = &self->calls[i];
-        Vector *out = &columns[self->plan->key_count + i];
-        TypeId type = self->base.node->columns[self->plan->key_count + i].type.id;
-        if (call->mode == CALL_EXTREME) {
-            *out = rows_decode_column(queue->rows, count, type, scratch);
-            continue;
-        }
-        *out = vector_create(type, count, scratch);
-        for (uint32_t row = 0; row < count; row++) {
-            Value result = {0};
-            if (LIKELY(call->function->finish(values[row] + call->offset, &result, err)))
-                vector_set(out, row, &result, count, scratch);
-            else if (failed[row] || operator_reject(&self->base, queue->lane, &keys_only, row,
-                                                    REJECT_UNEVALUABLE, err))
-                failed[row] = 1;
-            else
-                return false;
-        }
+    Batch batch = results.keys = row_queue_decode(queue, self->plan->key_count, &columns);
+    results.keys.column_count = self->plan->key_count;
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        TypeId type = self->base.node->columns[call->output].type.id;
+        Vector *out = &columns[call->output];
+        if (call_has_accumulator(call) ? !finish_accumulators(&results, call, type, out, err)
+                                       : !read_stored(&results, type, out, err))
+            return false;
     }
-    batch = batch_without(&batch, failed, scratch);
+    batch = batch_without(&batch, results.failed, scratch);
     return operator_emit(&self->base, queue->lane, &batch, err);
 }
 
-/* Removes the entries of the windows that end by `last_end`, and lists them if they are groups. */
-static void close_windows(Shard *shard, Slice last_end, Lane *lane, AggregateLane *listing)
+/* Removes and lists the groups whose windows end by `last_end`. */
+static void close_windows(Aggregate *self, Lane *lane, size_t key_group, Slice last_end)
 {
-    if (shard == NULL)
-        return;
-    for (Entry *entry = shard_seek(shard, (Slice){0}); entry != NULL; entry = shard_next(entry)) {
-        Slice window = {entry_key(entry).data, last_end.length};
+    Shard *shard = self->groups->shards[key_group];
+    Entry *group = shard == NULL ? NULL : shard_seek(shard, (Slice){0});
+    for (; group != NULL; group = shard_next(group)) {
+        Slice window = {entry_key(group).data, last_end.length};
         if (slice_compare(window, last_end) > 0)
             return;
-        shard_touch_entry(shard, entry, lane->step_arena);
-        if (listing != NULL && entry->count != 0)
-            list_push_in(lane->step_arena, &listing->closing, ((Closing){window, entry->value}));
-        entry->count = 0;
+        shard_touch_entry(shard, group, lane->step_arena);
+        if (self->has_folds)
+            aggregate_refresh(self, lane, key_group, group, true);
+        if (group->count != 0)
+            list_push_in(lane->step_arena, &self->lanes[lane->index].closing,
+                         ((Closing){window, group->value}));
+        group->count = 0;
+        aggregate_drop_values(self, lane, key_group, group);
     }
 }
 
@@ -135,12 +214,8 @@ static void close_due_windows(Aggregate *self, Lane *lane, Share groups)
         return;
     Vector bound = {.type = TYPE_TIMESTAMP, .values = &watermark_us};
     Slice last_end = *keys_encode(&(KeyPart){&bound}, 1, 1, lane->step_arena);
-    for (size_t group = groups.from; group < groups.to; group++) {
-        close_windows(self->groups->shards[group], last_end, lane, &self->lanes[lane->index]);
-        for (int i = 0; i < self->plan->call_count; i++)
-            if (self->calls[i].values != NULL)
-                close_windows(self->calls[i].values->shards[group], last_end, lane, NULL);
-    }
+    for (size_t group = groups.from; group < groups.to; group++)
+        close_windows(self, lane, group, last_end);
 }
 
 static bool aggregate_absorb(Operator *base, Lane *lane, Error *err)

@@ -1,7 +1,8 @@
 /* The second half of an aggregate: a key group's owner adds the lanes' summaries to the state. */
 #include "base/hash.h"
 #include "exec/aggregate/aggregate.h"
-#include "state/row.h"
+#include "exec/time/time.h"
+#include "exec/timers.h"
 
 static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t hash, Slice key,
                           Slice key_row)
@@ -16,107 +17,95 @@ static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t ha
     return entry;
 }
 
-static void feed_distinct(const Aggregate *self, const CallLayout *call, Entry *group,
-                          const Entry *value, int64_t weight, Arena *scratch)
+/* The timer stays where it is, and is set again if it fires early. */
+static void postpone_expiry(Aggregate *self, Lane *lane, size_t key_group, const Parcel *parcel)
 {
-    ArenaMark mark = arena_mark(scratch);
-    const char *row = value->value;
-    TypeId type = self->base.node->input->columns[call->column].type.id;
-    Vector arg = rows_decode_column(&row, 1, type, scratch);
-    call->function->update(&group->value, call->offset, &arg, &weight, 1);
-    arena_rewind(scratch, mark);
+    int64_t deadline_us = self->base.flow->step.now_us + self->plan->ttl_us;
+    Entry *deadline = shard_touch(state_table_shard(self->deadlines, (int)key_group), parcel->hash,
+                                  parcel->key, sizeof deadline_us, lane->step_arena);
+    if (deadline->count == 0)
+        timer_set(state_table_shard(self->timers, (int)key_group), deadline_us, parcel->key,
+                  lane->step_arena);
+    deadline->count = 1;
+    *(int64_t *)deadline->value = deadline_us;
 }
 
-static void merge_values(const Aggregate *self, Lane *lane, const CallLayout *call, int key_group,
-                         Entry *group, const Collected *collected)
+static void expire_groups(Aggregate *self, Lane *lane, size_t key_group)
 {
-    for (; collected != NULL; collected = collected->next) {
-        if (collected->count == 0)
+    DueTimers due = {self->timers->shards[key_group], self->base.flow->step.now_us};
+    while (timers_take(&due, lane->step_arena)) {
+        uint64_t hash = hash_bytes(due.key);
+        Entry *deadline = shard_touch(state_table_shard(self->deadlines, (int)key_group), hash,
+                                      due.key, sizeof(int64_t), lane->step_arena);
+        int64_t deadline_us = *(const int64_t *)deadline->value;
+        if (deadline_us > due.up_to_us) {
+            timer_set(due.timers, deadline_us, due.key, lane->step_arena);
             continue;
-        Shard *shard = state_table_shard(call->values, key_group);
-        Entry *value = shard_touch(shard, hash_bytes(collected->key), collected->key,
-                                   collected->row.length, lane->step_arena);
-        bool was_present = value->count > 0;
-        if (!was_present)
-            shard_set_value(shard, value, collected->row);
-        value->count += collected->count;
-        if (call->mode == CALL_DISTINCT && was_present != (value->count > 0))
-            feed_distinct(self, call, group, value, was_present ? -1 : 1, lane->scratch);
-    }
-}
-
-static Entry *within(Entry *value, const Entry *group)
-{
-    return value != NULL && slice_starts_with(entry_key(value), entry_key(group)) ? value : NULL;
-}
-
-static Slice find_extreme(const Aggregate *self, Lane *lane, Shard *values, const Entry *group)
-{
-    Entry *best = values == NULL ? NULL : within(shard_seek(values, entry_key(group)), group);
-    while (best != NULL && best->count == 0)
-        best = within(shard_next(best), group);
-    if (best == NULL)
-        return ROW_NULL_COLUMN;
-
-    /* Without retractions, the values that have been beaten can never matter again. */
-    for (Entry *beaten = best; self->base.node->input->append_only &&
-                               (beaten = within(shard_next(beaten), group)) != NULL;) {
-        shard_touch_entry(values, beaten, lane->step_arena);
-        beaten->count = 0;
-    }
-    return entry_value(best);
-}
-
-static void refresh_extremes(Aggregate *self, Lane *lane, Shard *shard, size_t key_group)
-{
-    Buffer value = {0};
-    for (size_t i = 0; i < shard->touched.count; i++) {
-        Entry *group = shard->touched.items[i].entry;
-        value.length = 0;
-        buffer_append(&value, group->value,
-                      self->fixed_size + ((GroupHeader *)group->value)->key_row_length);
-        for (int j = 0; j < self->plan->call_count; j++) {
-            const CallLayout *call = &self->calls[j];
-            if (call->mode == CALL_EXTREME)
-                buffer_append_slice(
-                    &value, find_extreme(self, lane, call->values->shards[key_group], group));
         }
-        shard_set_value(shard, group, buffer_slice(&value));
+        Entry *group = shard_touch(state_table_shard(self->groups, (int)key_group), hash, due.key,
+                                   0, lane->step_arena);
+        deadline->count = group->count = 0;
+        aggregate_drop_values(self, lane, key_group, group);
     }
-    buffer_deinit(&value);
+    time_wake_for(&self->base, due.timers);
 }
 
-static void merge_summary(Aggregate *self, Lane *lane, Shard *shard, const Parcel *parcel)
+static void merge_summary(Aggregate *self, Lane *lane, size_t key_group, const Parcel *parcel)
 {
     const Summary *summary = parcel->summary;
-    Entry *group = touch_group(self, lane, shard, parcel->hash, parcel->key, summary->key_row);
+    Entry *group = touch_group(self, lane, self->groups->shards[key_group], parcel->hash,
+                               parcel->key, summary->key_row);
     group->count += summary->partial->count;
-    for (int i = 0; i < self->plan->call_count; i++) {
-        const CallLayout *call = &self->calls[i];
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
         if (call->mode == CALL_PLAIN)
-            call->function->merge(group->value + call->offset,
-                                  (const char *)summary->partial + call->offset);
+            call->plan.function->merge(group->value + call->offset,
+                                       (const char *)summary->partial + call->offset);
         else
-            merge_values(self, lane, call, key_group_of(parcel->hash), group,
-                         *partial_list(summary->partial, call));
+            aggregate_merge_values(self, lane, call, key_group, group,
+                                   *partial_list(summary->partial, call));
     }
+    if (self->deadlines != NULL)
+        postpone_expiry(self, lane, key_group, parcel);
 }
 
-void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group)
+static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
 {
     /* Without GROUP BY there is one row even over no input: a count of 1 extra keeps it alive. */
     const Slice no_key = {"", 0};
     bool holds_sole_group =
-        self->plan->key_count == 0 && group == (size_t)key_group_of(hash_bytes(no_key));
-    if (!holds_sole_group && !exchange_has_arrivals(&self->exchange, group))
+        self->plan->key_count == 0 && key_group == (size_t)key_group_of(hash_bytes(no_key));
+    if (!holds_sole_group && !exchange_has_arrivals(&self->exchange, key_group))
         return;
-    Shard *shard = state_table_shard(self->groups, (int)group);
+    Shard *shard = state_table_shard(self->groups, (int)key_group);
     if (holds_sole_group && shard->map.count == 0)
         touch_group(self, lane, shard, hash_bytes(no_key), no_key, no_key)->count = 1;
 
-    Arrivals arrivals = {&self->exchange, group};
+    Arrivals arrivals = {&self->exchange, key_group};
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &shard->map)) != NULL;)
-        merge_summary(self, lane, shard, parcel);
-    if (self->has_extremes)
-        refresh_extremes(self, lane, shard, group);
+        merge_summary(self, lane, key_group, parcel);
+}
+
+/* A fold reads the whole group, so it waits until its result is wanted. */
+static void refresh_groups(Aggregate *self, Lane *lane, size_t key_group)
+{
+    Shard *shard = self->groups->shards[key_group];
+    if (shard == NULL)
+        return;
+    bool ends = self->plan->emit == EMIT_AT_END && operator_input_ends(&self->base);
+    for (size_t i = 0; ends && self->has_folds && i < shard->map.capacity; i++)
+        if (shard->map.slots[i].entry != NULL)
+            shard_touch_entry(shard, shard->map.slots[i].entry, lane->step_arena);
+    for (size_t i = 0; i < shard->touched.count; i++)
+        aggregate_refresh(self, lane, key_group, shard->touched.items[i].entry,
+                          ends || self->plan->emit == EMIT_CHANGES);
+}
+
+void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group)
+{
+    merge_arrivals(self, lane, group);
+    if (self->has_picks || self->has_folds)
+        refresh_groups(self, lane, group);
+    if (self->timers != NULL)
+        expire_groups(self, lane, group);
 }

@@ -50,53 +50,127 @@ static void find_partials(Aggregate *self, Lane *lane, const Batch *batch, const
         add_key_rows(self, lane, batch, new_rows, new_summaries, new_count);
 }
 
-/* Where nothing is retracted, only the best value of a MIN or MAX can matter. */
+/* Where nothing is retracted, only the best value of a CALL_PICK can matter. */
 static void collect_best(Collected **list, Slice key, Slice row, Arena *arena)
 {
     if (*list == NULL)
         *list = ARENA_NEW(arena, Collected);
     else if (slice_compare(key, (*list)->key) >= 0)
         return;
-    **list = (Collected){NULL, arena_slice(arena, key), arena_slice(arena, row), 1};
+    **list = (Collected){.key = arena_slice(arena, key), arena_slice(arena, row), 1};
 }
 
-static void collect_each(KeyMap *map, Collected **list, Slice key, Slice row, int64_t weight)
+static void collect_each(KeyMap *map, Collected **list, uint64_t hash, Slice key, Slice row,
+                         int64_t weight)
 {
-    uint64_t hash = hash_bytes(key);
     Entry *entry = key_map_find(map, hash, key);
     if (entry == NULL) {
-        entry = key_map_add_new(map, hash, key, sizeof(Collected));
-        *(Collected *)entry->value =
-            (Collected){*list, entry_key(entry), arena_slice(map->arena, row)};
+        entry = key_map_add_new(map, hash, key, sizeof(Collected) + row.length);
+        char *copy = entry->value + sizeof(Collected);
+        if (row.length > 0)
+            memcpy(copy, row.data, row.length);
+        *(Collected *)entry->value = (Collected){*list, hash, entry_key(entry), {copy, row.length}};
         *list = (Collected *)entry->value;
     }
     ((Collected *)entry->value)->count += weight;
 }
 
-static void collect_values(Aggregate *self, Lane *lane, const Batch *batch, int index,
+/* The rows of a batch that count for a call. */
+typedef struct Selection {
+    const Batch *batch;
+    uint32_t count;
+    uint16_t rows[BATCH_ROWS];
+} Selection;
+
+static void select_rows(Selection *selection, const AggregateCall *call)
+{
+    const Batch *batch = selection->batch;
+    bool keeps_nulls = call->function->flags & AGGREGATE_KEEPS_NULLS;
+    const uint8_t *nulls = keeps_nulls ? NULL : batch->columns[call->column].nulls;
+    const Vector *filter = call->filter < 0 ? NULL : &batch->columns[call->filter];
+    selection->count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        selection->rows[selection->count] = (uint16_t)row;
+        selection->count += (nulls == NULL || !nulls[row]) &&
+                            (filter == NULL || (!vector_is_null(filter, row) &&
+                                                ((const uint8_t *)filter->values)[row]));
+    }
+}
+
+static const Vector *selected_column(const Selection *selection, int column, Arena *arena)
+{
+    const Vector *whole = &selection->batch->columns[column];
+    if (selection->count == selection->batch->count)
+        return whole;
+    Vector part = vector_gather(whole, selection->rows, selection->count, arena);
+    return arena_copy(arena, &part, sizeof part);
+}
+
+static Slice with_variant(Slice key, Slice row, bool reversed, Arena *arena)
+{
+    char *bytes = arena_alloc(arena, key.length + row.length);
+    char *tail = mempcpy(bytes, key.data, key.length);
+    for (size_t i = 0; i < row.length; i++)
+        tail[i] = (char)(reversed ? ~row.data[i] : row.data[i]);
+    return (Slice){bytes, key.length + row.length};
+}
+
+/* Gives the keys of the selected rows in the call's `values`, and sets *rows if it stores any. A
+ * call that picks the last value has its order reversed. */
+static const Slice *encode_values(const Aggregate *self, const CallLayout *call,
+                                  const Selection *selection, const Slice **rows, Arena *arena)
+{
+    const AggregateCall *plan = &call->plan;
+    bool reversed =
+        plan->function->extreme == EXTREME_GREATEST || (plan->function->flags & AGGREGATE_LAST);
+    Vector values[2] = {*selected_column(selection, plan->column, arena)};
+    int value_count = 1;
+    if (plan->separator >= 0)
+        values[value_count++] = *selected_column(selection, plan->separator, arena);
+
+    int count = 0;
+    KeyPart *parts = ARENA_ARRAY(arena, KeyPart, self->plan->key_count + plan->order_count + 2);
+    for (int i = 0; i < self->plan->key_count; i++)
+        parts[count++].column = selected_column(selection, self->key_columns[i], arena);
+    for (int i = 0; i < plan->order_count; i++)
+        parts[count++] = (KeyPart){selected_column(selection, plan->order[i].column, arena),
+                                   plan->order[i].descending != reversed,
+                                   plan->order[i].nulls_first != reversed};
+    for (int i = 0; i < value_count; i++)
+        parts[count++] = (KeyPart){&values[i], reversed, reversed};
+
+    Slice *keys = keys_encode(parts, count, selection->count, arena);
+    *rows = call->stores_values ? rows_encode(values, value_count, selection->count, arena)
+                                : ARENA_ARRAY(arena, Slice, selection->count);
+    for (uint32_t i = 0; call->has_variants && i < selection->count; i++)
+        keys[i] = with_variant(keys[i], (*rows)[i], reversed, arena);
+    return keys;
+}
+
+static void collect_values(Aggregate *self, Lane *lane, const Batch *batch, size_t index,
                            char *const *partials)
 {
-    const CallLayout *call = &self->calls[index];
-    const Vector *arg = &batch->columns[call->column];
-    int key_count = self->plan->key_count;
-    KeyPart *parts = ARENA_ARRAY(lane->scratch, KeyPart, key_count + 1);
-    for (int i = 0; i < key_count; i++)
-        parts[i].column = &batch->columns[self->key_columns[i]];
-    parts[key_count] = (KeyPart){arg, .descending = call->function->extreme == EXTREME_GREATEST};
-    const Slice *keys = keys_encode(parts, key_count + 1, batch->count, lane->scratch);
-    const Slice *rows = rows_encode(arg, 1, batch->count, lane->scratch);
+    const CallLayout *call = &self->calls.items[index];
+    Selection selection;
+    selection.batch = batch;
+    select_rows(&selection, &call->plan);
+    const Slice *rows, *keys = encode_values(self, call, &selection, &rows, lane->scratch);
 
     KeyMap *map = &self->lanes[lane->index].collected[index];
     map->arena = lane->step_arena;
-    bool best_only = call->mode == CALL_EXTREME && self->base.node->input->append_only;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        if (vector_is_null(arg, row))
-            continue;
+    bool best_only = call->mode == CALL_PICK && self->append_only;
+    uint64_t hashes[BATCH_ROWS];
+    for (uint32_t i = 0; !best_only && i < selection.count; i++) {
+        hashes[i] = hash_bytes(keys[i]);
+        key_map_prefetch(map, hashes[i]);
+    }
+    for (uint32_t i = 0; i < selection.count; i++) {
+        uint32_t row = selection.rows[i];
         Collected **list = partial_list((Partial *)partials[row], call);
         if (best_only)
-            collect_best(list, keys[row], rows[row], lane->step_arena);
+            collect_best(list, keys[i], rows[i], lane->step_arena);
         else
-            collect_each(map, list, keys[row], rows[row], batch_weight(batch, row));
+            collect_each(map, list, hashes[i], keys[i], rows[i], batch_weight(batch, row));
     }
 }
 
@@ -113,14 +187,15 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
     find_partials(self, lane, &batch,
                   keys_of_batch(&batch, self->key_columns, self->plan->key_count, lane->scratch),
                   partials);
-    for (int i = 0; i < self->plan->call_count; i++) {
-        const CallLayout *call = &self->calls[i];
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        int column = call->plan.column;
         if (call->mode != CALL_PLAIN)
             collect_values(self, lane, &batch, i, partials);
         else
-            call->function->update(partials, call->offset,
-                                   call->column < 0 ? NULL : &batch.columns[call->column],
-                                   batch.weights, batch.count);
+            call->plan.function->update(partials, call->offset,
+                                        column < 0 ? NULL : &batch.columns[column], batch.weights,
+                                        batch.count);
     }
     return true;
 }
