@@ -2,7 +2,7 @@
  * size, for rows that are only ever inserted. */
 #include "functions/accumulate.h"
 #include "functions/aggregates/fold.h"
-#include "functions/order.h"
+#include "types/order.h"
 
 /* Only as many bytes of `value` are there as its type takes. */
 typedef struct Best {

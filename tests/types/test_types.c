@@ -10,7 +10,8 @@ START_TEST(nested_types_are_found_again_by_their_names)
     Error err;
     Type type, again;
     ASSERT_OK(type_parse("struct<Id int8, `a\"b` map<text, numeric(5, 2)[]>,"
-                         "at timestamp(3) with time zone>", &type, &err));
+                         "at timestamp(3) with time zone>",
+                         &type, &err));
     const char *name = type_to_name(type, &arena);
     ck_assert_str_eq(name, "STRUCT<id BIGINT, \"a\"\"b\" MAP<VARCHAR, ARRAY<DECIMAL(5,2)>>, "
                            "at TIMESTAMP_LTZ(3)>");
@@ -27,7 +28,8 @@ START_TEST(a_full_registry_still_serves_the_types_it_has)
     Error err;
     Type first, type;
     ASSERT_OK(nested_array_type((Type){TYPE_VARCHAR, true, 1}, &first, &err));
-    for (int length = 2; nested_array_type((Type){TYPE_VARCHAR, true, length}, &type, &err); length++)
+    for (int length = 2; nested_array_type((Type){TYPE_VARCHAR, true, length}, &type, &err);
+         length++)
         INVARIANT(type.id < TYPE_CAPACITY);
     ck_assert_str_eq(err.sqlstate, "54000");
     ASSERT_OK(type_parse("varchar(1)[]", &type, &err));
@@ -46,7 +48,8 @@ START_TEST(a_binary_array_that_is_cut_short_is_refused)
     ASSERT_OK(value_from_text((Type){type}, slice_of("{1.5,NULL,-2}"), NULL, &arena, &array, &err));
     value_to_binary(type, &array, &binary);
     for (size_t size = 0; size < binary.length; size++)
-        ASSERT_FAILS(value_from_binary(type, (Slice){binary.data, size}, &arena, &read, &err), "22P03");
+        ASSERT_FAILS(value_from_binary(type, (Slice){binary.data, size}, &arena, &read, &err),
+                     "22P03");
     ASSERT_OK(value_from_binary(type, buffer_slice(&binary), &arena, &read, &err));
     ck_assert(slice_equals(read.bytes, array.bytes));
     buffer_deinit(&binary);
@@ -91,12 +94,12 @@ int main(void)
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, nested_types_are_found_again_by_their_names);
     tcase_add_test(tests, a_binary_array_that_is_cut_short_is_refused);
-    tcase_add_test(tests, a_full_registry_still_serves_the_types_it_has);
     tcase_add_test(tests, names_and_modifiers_are_checked);
     tcase_add_test(tests, object_ids_lead_back_to_their_types);
     add_number_tests(tests);
     add_text_tests(tests);
     add_time_tests(tests);
+    tcase_add_test(tests, a_full_registry_still_serves_the_types_it_has);
     suite_add_tcase(suite, tests);
     return test_run(suite);
 }
