@@ -33,6 +33,7 @@ typedef enum AstKind {
     AST_BETWEEN,     /* The operand and both bounds. */
     AST_IS_TRUE,
     AST_TRY_CAST,
+    AST_ASSIGN, /* Made by the planner: args[0], or DEFAULT, for the column `text` of `type`. */
 
     AST_ROW,    /* (a, b) and ROW(a); in GROUP BY also (). */
     AST_ARRAY,  /* The elements. */

@@ -1,19 +1,20 @@
 #include "sql/bind.h"
 
-#include "base/clock.h"
+#include "sql/bind_parts.h"
 #include "sql/coerce.h"
+#include "sql/defaults.h"
+#include "sql/expansion.h"
 #include "sql/grouping/grouping.h"
 #include "sql/over/over.h"
 #include "sql/parser.h"
 #include "sql/relational/subquery.h"
 #include "sql/unsupported.h"
+#include "types/nested.h"
 
 #include <errno.h>
 
 /* BETWEEN and CASE repeat their operand, so a short text can stand for a huge tree. */
 #define MAX_EXPRESSION_SIZE (4 * MIB)
-
-static const Expr *bind(const Binder *binder, const Ast *ast);
 
 int ast_start(const Ast *ast)
 {
@@ -44,18 +45,19 @@ const char *ast_column_name(const Ast *ast)
                                                        [TYPE_JSON] = "json"};
     if (ast->label != NULL)
         return ast->label;
-    if (ast->kind == AST_CAST)
-        return type_equals(ast->type, (Type){TYPE_VARCHAR}) ? "text" : cast_names[ast->type.id];
+    if (ast->kind == AST_CAST || ast->kind == AST_TRY_CAST) {
+        Type type = ast->type;
+        while (nested_kind(type.id) == NESTED_ARRAY)
+            type = nested_part_type(type.id, 0);
+        if (type_is_nested(type.id))
+            return nested_kind(type.id) == NESTED_MAP ? "map" : "struct";
+        return type_equals(type, (Type){TYPE_VARCHAR}) ? "text" : cast_names[type.id];
+    }
     if (ast->kind != AST_CASE && ast->kind != AST_SIMPLE_CASE)
         return "?column?";
     bool has_else = ast->args.count % 2 == (ast->kind == AST_CASE);
     const char *label = has_else ? ast->args.items[ast->args.count - 1]->label : NULL;
     return label != NULL ? label : "case";
-}
-
-static bool is_named(const Ast *ast, const char *name)
-{
-    return strcmp(ast->text, name) == 0;
 }
 
 static const Expr *boolean(Planner *planner, bool truth)
@@ -72,22 +74,7 @@ static const Expr *compound(Planner *planner, ExprKind kind, const Expr *first, 
                          arena_copy(planner->arena, args, sizeof args), 2);
 }
 
-/* SQL writes these functions without brackets. A column of the same name hides one. */
-static const char *bare_function(const Ast *reference)
-{
-    static const char *const functions[][2] = {
-        {"current_timestamp", "now"},           {"current_date", "current_date"},
-        {"localtimestamp", "localtimestamp"},   {"localtime", "localtime"},
-        {"current_user", "current_user"},       {"session_user", "current_user"},
-        {"current_role", "current_user"},       {"current_schema", "current_schema"},
-        {"current_catalog", "current_database"}};
-    for (size_t i = 0; i < LENGTH_OF(functions); i++)
-        if (is_named(reference, functions[i][0]))
-            return functions[i][1];
-    return NULL;
-}
-
-static const Expr *reference_column(const Binder *binder, int column, int position)
+const Expr *bind_scope_column(const Binder *binder, int column, int position)
 {
     INVARIANT(binder->scope != NULL);
     if (binder->grouping != NULL)
@@ -95,24 +82,45 @@ static const Expr *reference_column(const Binder *binder, int column, int positi
     return node_column(binder->planner, binder->scope->node, column);
 }
 
+static bool has_range(const Scope *scope, const Name *qualifier)
+{
+    for (size_t i = 0; i < scope->ranges.count; i++)
+        if (range_matches(&scope->ranges.items[i], qualifier))
+            return true;
+    return false;
+}
+
+/* a.b is a field of column a if no item of FROM is named a. */
+static bool bind_dotted_field(const Binder *binder, const Scope *scope, const Ast *ast,
+                              const Expr **out)
+{
+    const Name *name = ast->qualifier;
+    if (name == NULL || has_range(scope, name))
+        return false;
+    Name range = {NULL, name->database, name->schema, name->position};
+    Ast whole = {AST_COLUMN, ast->position, .text = name->name,
+                 .qualifier = range.name != NULL ? &range : NULL};
+    int column;
+    if (scope_match(scope, &whole, &column) != 1 ||
+        nested_kind(scope->node->plan.columns[column].type.id) != NESTED_STRUCT)
+        return false;
+    *out =
+        bind_field(binder->planner, bind_part(binder, &whole), slice_of(ast->text), ast->position);
+    return true;
+}
+
 static const Expr *bind_column(const Binder *binder, const Ast *ast)
 {
     const Scope *scope = binder->scope != NULL ? binder->scope : &(Scope){0};
     int column;
-    bool is_column = ast->qualifier != NULL || scope_match(scope, ast, &column) > 0;
-    if (!is_column && bare_function(ast) != NULL)
-        return coerce_call(binder->planner, bare_function(ast), NULL, 0, NULL, ast->position);
-    if (!is_column && is_named(ast, "current_time")) {
-        refuse_feature("CURRENT_TIME", ast->position, binder->planner->err);
-        error_hint(binder->planner->err, "use LOCALTIME");
-        return NULL;
-    }
-    const Expr *outer;
-    if (scope_match(scope, ast, &column) == 0 && outer_column_bind(binder, ast, &outer))
-        return outer;
+    const Expr *other;
+    if (scope_match(scope, ast, &column) == 0 &&
+        (outer_column_bind(binder, ast, &other) || bind_dotted_field(binder, scope, ast, &other) ||
+         bind_bare_function(binder->planner, ast, &other)))
+        return other;
     if (!scope_find(binder->planner, scope, ast, &column))
         return NULL;
-    return reference_column(binder, column, ast->position);
+    return bind_scope_column(binder, column, ast->position);
 }
 
 static const Expr *bind_number(Planner *planner, const Ast *ast)
@@ -136,6 +144,8 @@ static const Expr *bind_number(Planner *planner, const Ast *ast)
 
 static const Expr *bind_parameter(Planner *planner, const Ast *ast)
 {
+    if (planner->expansion != NULL)
+        return bind_function_parameter(planner, ast);
     int64_t number = strtoll(ast->text, NULL, 10);
     if (!planner->context->allows_parameters || planner_is_persistent(planner) || number < 1 ||
         number > MAX_PARAMETERS) {
@@ -157,7 +167,7 @@ bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *args)
                         ARENA_ARRAY(arena, int, ast->args.count), (int)ast->args.count};
     for (int i = 0; i < args->count; i++) {
         args->positions[i] = ast_start(ast->args.items[i]);
-        if ((args->exprs[i] = bind(binder, ast->args.items[i])) == NULL)
+        if ((args->exprs[i] = bind_part(binder, ast->args.items[i])) == NULL)
             return false;
     }
     return true;
@@ -177,6 +187,13 @@ static const Expr *compare(Planner *planner, const char *operator, const Argumen
                        (int[]){args->positions[0], args->positions[right]}, position);
 }
 
+const Expr *bind_logic(Planner *planner, ExprKind kind, const Exprs *parts)
+{
+    return parts->count == 1 ? parts->items[0]
+                             : expr_compound(planner, kind, (Type){TYPE_BOOLEAN}, NULL,
+                                             parts->items, (int)parts->count);
+}
+
 static const Expr *make_logic(Planner *planner, ExprKind kind, Arguments *args)
 {
     for (int i = 0; i < args->count; i++)
@@ -190,8 +207,7 @@ static bool is_condition(ExprKind kind, const Arguments *args, int index)
     return kind == EXPR_CASE && index % 2 == 0 && index + 1 < args->count;
 }
 
-/* A CASE or COALESCE, whose results get a common type. */
-static const Expr *make_choice(Planner *planner, ExprKind kind, Arguments *args)
+const Expr *bind_choice(Planner *planner, ExprKind kind, Arguments *args)
 {
     TypeId type = TYPE_UNKNOWN;
     for (int i = 0; i < args->count; i++)
@@ -217,7 +233,7 @@ static const Expr *make_simple_case(Planner *planner, Arguments *args)
     for (int i = 1; i + 1 < args->count; i += 2)
         if ((args->exprs[i] = compare(planner, "=", args, i, args->positions[i])) == NULL)
             return NULL;
-    return make_choice(planner, EXPR_CASE,
+    return bind_choice(planner, EXPR_CASE,
                        &(Arguments){args->exprs + 1, args->positions + 1, args->count - 1});
 }
 
@@ -229,54 +245,24 @@ static const Expr *make_between(Planner *planner, const Arguments *args, int pos
                : compound(planner, EXPR_AND, low, compare(planner, "<=", args, 2, position));
 }
 
-static const Expr *make_rowtime(const Binder *binder, int position)
+static const Expr *make_try_cast(Planner *planner, const Ast *ast, const Expr *operand)
 {
-    Planner *planner = binder->planner;
-    int column = binder->scope == NULL ? -1 : node_find_role(binder->scope->node, ROLE_RECORD_TIME);
-    if (column < 0) {
-        planner_fail(planner, position, SQLSTATE_WRONG_OBJECT,
-                     "rowtime() needs a stream or changelog in its own FROM clause");
+    const ScalarFunction *cast;
+    if (operand->type.id == TYPE_UNKNOWN && operand->kind == EXPR_CONSTANT &&
+        operand->value.is_null)
+        return expr_null(planner, ast->type);
+    if ((operand = coerce_settle(planner, operand, ast->position)) == NULL)
         return NULL;
-    }
-    Type bigint = {TYPE_BIGINT};
-    const Expr *args[] = {
-        expr_cast(planner, reference_column(binder, column, position), bigint, NULL),
-        expr_constant(planner, bigint, (Value){.i64 = US_PER_MS})};
-    return coerce_call(planner, "/", args, 2, NULL, position);
-}
-
-static const Expr *make_call(const Binder *binder, const Ast *ast, Arguments *args)
-{
-    Planner *planner = binder->planner;
-    if (ast->distinct || ast->star || ast->filter != NULL) {
-        planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
-                     "%s specified, but %s is not an aggregate function",
-                     ast->distinct ? "DISTINCT"
-                     : ast->star   ? "*"
-                                   : "FILTER",
-                     ast->text);
-        return NULL;
-    }
-    if ((is_named(ast, "coalesce") && args->count > 0) ||
-        (is_named(ast, "ifnull") && args->count == 2))
-        return make_choice(planner, EXPR_COALESCE, args);
-    if (is_named(ast, "if") && args->count == 3)
-        return make_choice(planner, EXPR_CASE, args);
-    if (is_named(ast, "rowtime") && args->count == 0)
-        return make_rowtime(binder, ast->position);
-    if (is_named(ast, "not") && args->count == 1 && !require_boolean(planner, args, 0, "NOT"))
-        return NULL;
-    return coerce_call(planner, ast->text, args->exprs, args->count, args->positions,
-                       ast->position);
+    if (cast_resolve(operand->type, ast->type, CAST_EXPLICIT, &cast, planner->err))
+        return expr_compound(planner, EXPR_CALL, ast->type, &function_try_cast,
+                             arena_copy(planner->arena, &operand, sizeof operand), 1);
+    error_at(planner->err, ast->position);
+    return NULL;
 }
 
 static const Expr *bind_compound(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
-    if (ast->over != NULL)
-        return over_bind(binder, ast);
-    if (ast->kind == AST_CALL && aggregate_exists(ast->text))
-        return bind_aggregate(binder, ast);
     Arguments args;
     if (!bind_arguments(binder, ast, &args))
         return NULL;
@@ -289,7 +275,7 @@ static const Expr *bind_compound(const Binder *binder, const Ast *ast)
     case AST_OR:
         return make_logic(planner, EXPR_OR, &args);
     case AST_CASE:
-        return make_choice(planner, EXPR_CASE, &args);
+        return bind_choice(planner, EXPR_CASE, &args);
     case AST_SIMPLE_CASE:
         return make_simple_case(planner, &args);
     case AST_BETWEEN:
@@ -298,28 +284,26 @@ static const Expr *bind_compound(const Binder *binder, const Ast *ast)
         if (!require_boolean(planner, &args, 0, "IS TRUE"))
             return NULL;
         return compound(planner, EXPR_COALESCE, args.exprs[0], boolean(planner, false));
+    case AST_TRY_CAST:
+        return make_try_cast(planner, ast, args.exprs[0]);
+    case AST_ANY:
+    case AST_ALL:
+        return bind_quantified(planner, ast, &args);
     default:
-        return make_call(binder, ast, &args);
+        return bind_call(binder, ast, &args);
     }
 }
 
-static const Expr *bind(const Binder *binder, const Ast *ast)
+static const Expr *bind_leaf(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
-    const Expr *meaning;
-    if (binder->intercept != NULL && binder->intercept(binder, ast, &meaning))
-        return meaning;
-    if (ast->subquery != NULL)
-        return subquery_bind(binder, ast);
     switch (ast->kind) {
-    case AST_GROUPING:
-        return grouping_call_bind(binder, ast);
     case AST_COLUMN:
         return bind_column(binder, ast);
     case AST_NULL:
         return expr_null(planner, (Type){TYPE_UNKNOWN});
     case AST_BOOLEAN:
-        return boolean(planner, is_named(ast, "true"));
+        return boolean(planner, strcmp(ast->text, "true") == 0);
     case AST_NUMBER:
         return bind_number(planner, ast);
     case AST_STRING:
@@ -327,27 +311,87 @@ static const Expr *bind(const Binder *binder, const Ast *ast)
                              (Value){.bytes = slice_of(arena_strdup(planner->arena, ast->text))});
     case AST_PARAMETER:
         return bind_parameter(planner, ast);
-    case AST_DEFAULT:
-        planner_fail(planner, ast->position, SQLSTATE_SYNTAX_ERROR,
-                     "DEFAULT is not allowed in this context");
-        return NULL;
     default:
-        return bind_compound(binder, ast);
+        planner_fail(planner, ast->position, SQLSTATE_SYNTAX_ERROR,
+                     "%s is not allowed in this context", ast->kind == AST_STAR ? "*" : "DEFAULT");
+        return NULL;
     }
+}
+
+/* These bind their own arguments. */
+static const Expr *bind_form(const Binder *binder, const Ast *ast)
+{
+    Planner *planner = binder->planner;
+    if (ast->semantics != AST_SEMANTICS_NONE || (ast->star && ast->qualifier != NULL)) {
+        refuse_feature(ast->star && ast->qualifier != NULL
+                           ? "a whole row as a value"
+                           : "RUNNING or FINAL outside MATCH_RECOGNIZE",
+                       ast->position, planner->err);
+        return NULL;
+    }
+    if (ast->subquery != NULL)
+        return subquery_bind(binder, ast);
+    if (ast->over != NULL)
+        return over_bind(binder, ast);
+    if (ast->kind == AST_CALL && ast->function_name == NULL && aggregate_exists(ast->text))
+        return bind_aggregate(binder, ast);
+    if (ast->kind == AST_CAST && bind_can_construct(ast->args.items[0], ast->type))
+        return bind_construct(binder, ast->args.items[0], ast->type, CAST_EXPLICIT);
+    if (bind_compares_rows(ast))
+        return bind_row_comparison(binder, ast);
+    switch (ast->kind) {
+    case AST_GROUPING:
+        return grouping_call_bind(binder, ast);
+    case AST_ASSIGN:
+        return bind_for_column(binder, ast->args.items[0], &(Column){ast->text, ast->type});
+    case AST_ARRAY:
+        return bind_array(binder, ast);
+    case AST_MAP:
+        return bind_map(binder, ast);
+    case AST_ROW:
+    case AST_STRUCT:
+        return bind_struct(binder, ast);
+    case AST_FIELD:
+        return bind_field(planner, bind_part(binder, ast->args.items[0]), slice_of(ast->text),
+                          ast->position);
+    case AST_ARROW:
+        return bind_arrow(binder, ast);
+    default:
+        return ast->kind <= AST_DEFAULT ? bind_leaf(binder, ast) : bind_compound(binder, ast);
+    }
+}
+
+/* The parser caps each expression's depth, but those of subqueries and functions add up. */
+const Expr *bind_part(const Binder *binder, const Ast *ast)
+{
+    Planner *planner = binder->planner;
+    const Expr *expr = NULL;
+    if (planner->expression_depth++ > MAX_NESTING)
+        planner_fail(planner, ast->position, SQLSTATE_TOO_COMPLEX,
+                     "statement is nested too deeply");
+    else if (binder->intercept == NULL || !binder->intercept(binder, ast, &expr))
+        expr = bind_form(binder, ast);
+    planner->expression_depth--;
+    return expr;
+}
+
+bool planner_charge(Planner *planner, size_t size, int position)
+{
+    planner->expression_size += size;
+    return planner->expression_size <= MAX_EXPRESSION_SIZE ||
+           planner_fail(planner, position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
 }
 
 static bool charge(Planner *planner, const Expr *expr, int position)
 {
-    planner->expression_size += expr_facts(expr)->size - 1;
-    return planner->expression_size <= MAX_EXPRESSION_SIZE ||
-           planner_fail(planner, position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
+    return planner_charge(planner, expr_facts(expr)->size - 1, position);
 }
 
 const Expr *bind_expression(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
     size_t known_calls = binder->grouping == NULL ? 0 : binder->grouping->calls.count;
-    const Expr *expr = bind(binder, ast);
+    const Expr *expr = bind_part(binder, ast);
     if (expr == NULL || !charge(planner, expr, ast->position))
         return NULL;
     for (size_t i = known_calls; binder->grouping != NULL && i < binder->grouping->calls.count;
@@ -363,4 +407,32 @@ const Expr *bind_argument(const Binder *binder, const Ast *ast, TypeId type)
 {
     return coerce_argument(binder->planner, bind_expression(binder, ast), type, binder->clause,
                            ast_start(ast));
+}
+
+const Expr *bind_for_column(const Binder *binder, const Ast *ast, const Column *column)
+{
+    Planner *planner = binder->planner;
+    if (ast->kind == AST_DEFAULT && planner->sink != NULL)
+        for (int i = 0; i < planner->sink->column_count; i++)
+            if (strcmp(planner->sink->columns[i].name, column->name) == 0)
+                return default_bind(planner, planner->sink, i, ast->position);
+    if (!bind_can_construct(ast, column->type))
+        return coerce_to_column(planner, bind_expression(binder, ast), column, ast_start(ast));
+    const Expr *made = bind_construct(binder, ast, column->type, CAST_ASSIGNMENT);
+    return made != NULL && charge(planner, made, ast->position) ? made : NULL;
+}
+
+static bool refuse_subquery(const Binder *binder, const Ast *ast, const Expr **out)
+{
+    if (ast->subquery == NULL)
+        return false;
+    *out = NULL;
+    refuse_feature(arena_printf(binder->planner->arena, "a subquery in %s", binder->clause),
+                   ast->position, binder->planner->err);
+    return true;
+}
+
+Binder bind_alone(Planner *planner, const Scope *scope, const char *clause)
+{
+    return (Binder){planner, scope, .clause = clause, .intercept = refuse_subquery};
 }

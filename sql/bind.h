@@ -34,6 +34,10 @@ MUST_CHECK bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *
 const Expr *bind_expression(const Binder *binder, const Ast *ast);
 /* The argument of the binder's clause, which has this type. */
 const Expr *bind_argument(const Binder *binder, const Ast *ast, TypeId type);
+/* The value for a column, which may be DEFAULT if the column is the planner's sink's. */
+const Expr *bind_for_column(const Binder *binder, const Ast *ast, const Column *column);
+/* A binder for an expression that is evaluated outside any query, and so can have no subquery. */
+Binder bind_alone(Planner *planner, const Scope *scope, const char *clause);
 /* What PostgreSQL would call its column. */
 const char *ast_column_name(const Ast *ast);
 /* Where it begins, which for an operator is before its own position. */

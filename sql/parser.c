@@ -89,10 +89,15 @@ static const Statement *parse_statement(Parser *parser)
     parser->first = parser->previous = parser->current;
     parser->statement = ARENA_NEW(parser->arena, Statement);
     parser->set_arms = 1;
+    parser->partition_position = 0;
     parser->function_text = (Token){0};
     grammar_run(parser);
 
     Statement *statement = parser->statement;
+    const Select *select = statement->inner != NULL ? statement->inner->select : statement->select;
+    if (parser->partition_position > 0 && (select == NULL || select->partition_by.count == 0))
+        parser_fail(parser, parser->partition_position, SQLSTATE_SYNTAX_ERROR,
+                    "PARTITION BY belongs at the end of the whole statement");
     int end = parser->previous.position + parser->previous.length;
     statement->position = parser->first.position;
     statement->text = (Slice){parser->lexer.sql.data + statement->position - 1,

@@ -17,6 +17,8 @@ typedef struct PlanContext {
     Arena *arena; /* For the plan, which does not point into the statement. */
     /* If set, each stored relation (plain views too) and function that is used is added, once. */
     Dependencies *uses;
+    const Properties
+        *query_properties; /* A stored query's, which win over its text. May be NULL. */
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.

@@ -28,22 +28,29 @@ typedef struct Planner {
 
     Target target;
     const Select *outermost;
+    const Relation *sink;   /* Of INSERT, UPDATE or DELETE. */
+    const From *whole_rows; /* The item, if any, whose hidden columns can be seen. */
     bool continuous;
     bool follows_topic; /* It has met a scan that has no end. */
 
     ExprPool pool;
     List(Type) parameters;
-    struct Subqueries *subqueries;    /* Those that have been bound; NULL before the first. */
-    struct WindowCalls *window_calls; /* The same. */
-    int64_t state_ttl_us;             /* The query's 'state.ttl.millis'; 0 for none. */
-    int depth;                        /* Of queries within queries. */
-    size_t expression_size;           /* Of all that have been bound. */
-    int volatile_position;            /* Of the last call that reads the clock or is random. */
+    struct Subqueries *subqueries;     /* Those that have been bound; NULL before the first. */
+    struct WindowCalls *window_calls;  /* The same. */
+    int64_t state_ttl_us;              /* The query's 'state.ttl.millis'; 0 for none. */
+    const struct Expansion *expansion; /* The view or function being planned; else NULL. */
+    int expression_depth;
+    int depth;              /* Of queries within queries. */
+    size_t expression_size; /* Of all that have been bound. */
+    int volatile_position;  /* Of the last call that reads the clock or is random. */
 } Planner;
 
 /* Starts an error at a position, and gives false. */
 #define planner_fail(planner, position, ...) \
     (error_format((planner)->err, __VA_ARGS__), error_at((planner)->err, position))
+
+/* Counts against the limit on a statement's size, which a short text can far exceed. */
+MUST_CHECK bool planner_charge(Planner *planner, size_t size, int position);
 
 static inline bool planner_is_persistent(const Planner *planner)
 {

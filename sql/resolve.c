@@ -126,7 +126,8 @@ static bool hint_nearest_column(const Column *columns, int count, const char *na
 bool resolve_columns(const Relation *relation, const Names *names, Arena *arena,
                      const int **columns, int *count, Error *err)
 {
-    *count = names->count > 0 ? (int)names->count : relation->column_count;
+    int visible = relation->column_count - relation->hidden_count;
+    *count = names->count > 0 ? (int)names->count : visible;
     int *found = ARENA_ARRAY(arena, int, *count);
     bool *taken = ARENA_ARRAY(arena, bool, relation->column_count);
     *columns = found;
@@ -134,12 +135,12 @@ bool resolve_columns(const Relation *relation, const Names *names, Arena *arena,
         found[i] = i;
     for (size_t i = 0; i < names->count; i++) {
         const Name *name = &names->items[i];
-        found[i] = find_column(relation->columns, relation->column_count, name->name, strcmp);
+        found[i] = find_column(relation->columns, visible, name->name, strcmp);
         if (found[i] < 0) {
             error_set(err, SQLSTATE_UNDEFINED_COLUMN,
                       "column \"%s\" of relation \"%s\" does not exist", name->name,
                       relation->name);
-            hint_nearest_column(relation->columns, relation->column_count, name->name, err);
+            hint_nearest_column(relation->columns, visible, name->name, err);
             return error_at(err, name->position);
         }
         if (taken[found[i]]) {

@@ -1,5 +1,6 @@
 /* Scans of relations, with all their columns; pruning comes later. */
-#include "sql/select.h"
+#include "sql/expansion.h"
+#include "sql/statement.h"
 #include "sql/unsupported.h"
 
 static const PropertySpec from_properties[] = {
@@ -25,6 +26,11 @@ static bool apply_query_properties(Planner *planner, SourceOptions *options)
             source_options_apply(options, properties, planner->err));
 }
 
+static bool reads_topic(const Relation *relation)
+{
+    return relation->kind == RELATION_STREAM || relation->kind == RELATION_CHANGELOG;
+}
+
 static bool configure(Planner *planner, ScanPlan *scan, const From *from)
 {
     const Relation *relation = scan->relation;
@@ -35,9 +41,10 @@ static bool configure(Planner *planner, ScanPlan *scan, const From *from)
         !source_options_apply(&scan->options, &from->properties, err) ||
         !apply_query_properties(planner, &scan->options))
         return false;
-    if (relation->topic == NULL && (scan->options.start != START_EARLIEST || scan->options.bounded))
+    if (!reads_topic(relation) && (scan->options.start != START_EARLIEST || scan->options.bounded))
         return error_set(err, SQLSTATE_WRONG_OBJECT,
-                         "relation \"%s\" has no topic, and so no positions", relation->name);
+                         "relation \"%s\" is read from no topic, and so has no positions",
+                         relation->name);
     const char *time = properties_text(&from->properties, "timestamp",
                                        properties_text(&relation->properties, "timestamp", NULL));
     scan->time_column = SCAN_RECORD_TIME;
@@ -98,13 +105,18 @@ static Node *scan_topic(Planner *planner, ScanPlan scan)
     return node;
 }
 
-Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
+Node *scan_table_topic(Planner *planner, const Relation *table)
+{
+    return scan_topic(planner, (ScanPlan){.relation = table,
+                                          .options = source_options_default(),
+                                          .time_column = SCAN_RECORD_TIME});
+}
+
+static Node *scan_stored(Planner *planner, const Relation *relation, const From *from)
 {
     ScanPlan scan = {.relation = relation};
-    if (!configure(planner, &scan, from)) {
-        error_at(planner->err, from->name.position);
+    if (!configure(planner, &scan, from))
         return NULL;
-    }
     if ((relation->kind == RELATION_SYSTEM && planner->continuous) ||
         (relation->schema == NULL && planner_is_persistent(planner))) {
         refuse_feature("following a relation of schema sys", from->name.position, planner->err);
@@ -112,9 +124,90 @@ Node *relation_plan(Planner *planner, const Relation *relation, const From *from
     }
     if (relation->kind == RELATION_SYSTEM)
         return make_scan(planner, PLAN_SCAN_SYSTEM, scan);
-    if (relation->kind != RELATION_MATERIALIZED_VIEW)
+    if (reads_topic(relation))
         return scan_topic(planner, scan);
     Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan);
     node->reads_view = true;
+    if (from != planner->whole_rows)
+        node->visible_count -= relation->hidden_count;
     return take_key(planner, node, relation);
+}
+
+/* Where the view's query now gives a column; -1 if that is in doubt. It gives more than it did if a
+ * `*` in it has since gained some. */
+static int find_view_column(const Relation *view, const Statement *create, const Node *rows,
+                            int column)
+{
+    if (rows->visible_count == view->column_count)
+        return column;
+    if (create->column_names.count > 0 || create->select->distinct ||
+        create->select->arms.count > 0)
+        return -1;
+    int found = -1, count = 0;
+    for (int i = 0; i < rows->visible_count; i++) {
+        if (strcmp(rows->plan.columns[i].name, view->columns[column].name) == 0) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : -1;
+}
+
+static Node *plan_view_query(Planner *planner, const Relation *view)
+{
+    const Statement *create = expansion_parse(planner, view->sql);
+    Node *rows = create == NULL ? NULL : select_plan(planner, create->select, NULL, NULL);
+    if (rows == NULL)
+        return NULL;
+    Outputs outputs = {0};
+    for (int i = 0; i < view->column_count; i++) {
+        int column = find_view_column(view, create, rows, i);
+        if (column < 0 || rows->plan.columns[column].type.id != view->columns[i].type.id) {
+            error_set(planner->err, SQLSTATE_WRONG_STATE,
+                      "view \"%s\" no longer matches the relations that it reads", view->name);
+            error_hint(planner->err, "drop it and create it again");
+            return NULL;
+        }
+        outputs_add(planner, &outputs, node_column(planner, rows, column), view->columns[i].name);
+    }
+    for (int i = rows->visible_count; i < rows->plan.column_count; i++)
+        outputs_add(planner, &outputs, node_column(planner, rows, i), rows->plan.columns[i].name);
+    Node *node = node_project(planner, rows, &outputs);
+    node->visible_count = view->column_count;
+    return node;
+}
+
+static Node *expand_view(Planner *planner, const Relation *view, const From *from)
+{
+    for (size_t i = 0; i < from->properties.count; i++) {
+        if (!source_options_is_ttl(from->properties.items[i].name)) {
+            refuse_feature("a source property on a plain view", from->properties.items[i].position,
+                           planner->err);
+            error_hint(planner->err, "put it in the view, after the relation that it is meant for");
+            return NULL;
+        }
+    }
+    Expansion expansion = {"view",
+                           view->name,
+                           view,
+                           view->made_in_database,
+                           view->made_in_schema,
+                           from->name.position};
+    if (!expansion_begin(planner, &expansion))
+        return NULL;
+    Node *node = plan_view_query(planner, view);
+    expansion_end(planner, &expansion, node != NULL);
+    return node;
+}
+
+Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
+{
+    expansion_note_relation(planner, relation);
+    Node *node = relation->kind == RELATION_VIEW ? expand_view(planner, relation, from)
+                                                 : scan_stored(planner, relation, from);
+    if (node != NULL && source_options_ttl(&relation->properties, &node->ttl_us, planner->err) &&
+        source_options_ttl(&from->properties, &node->ttl_us, planner->err))
+        return node;
+    error_at(planner->err, from->name.position);
+    return NULL;
 }

@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "types/text.h"
 
+#include <ctype.h>
+#include <strings.h>
+
 #define START "starting.position"
 #define START_AT_TIMESTAMP "starting.position.timestamp"
 #define START_AT_OFFSET "starting.position.offset"
@@ -11,6 +14,9 @@
 #define IDLE_TIMEOUT "source.idle.timeout.millis"
 #define IDLE_ADVANCE "source.idle.advance"
 #define ERROR_HANDLING "source.deserialization.error.handling"
+#define STATE_TTL "state.ttl.millis"
+#define FLINK_TTL "flink.sql.state.ttl"
+#define RETENTION "retention.millis"
 
 #define DEFAULT_WAIT_MS 10000
 #define MAX_WAIT_MS (36500 * US_PER_DAY / US_PER_MS)
@@ -30,6 +36,7 @@ const PropertySpec source_position_properties[] = {
     {END, PROPERTY_CHOICE, .choices = ends,
      .summary = "Whether a query ends where the source ends when the query is created."},
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
+    {FLINK_TTL, PROPERTY_TEXT, .summary = "As state.ttl.millis, with a unit: '12h', '30 s'."},
     {0},
 };
 
@@ -42,8 +49,15 @@ const PropertySpec source_tuning_properties[] = {
      .summary = "Whether the watermark follows the clock while all partitions are idle."},
     {ERROR_HANDLING, PROPERTY_CHOICE, .choices = handlings,
      .summary = "What a record that cannot be decoded or evaluated does."},
+    {STATE_TTL, PROPERTY_INTEGER, 0, MAX_WAIT_MS,
+     .summary = "How long joins and aggregates keep what they have seen; 0 is for ever."},
     {"source.deserialization.error.log.", PROPERTY_IGNORED,
      .summary = "Bad records always go to sys.dead_letters."},
+    {0},
+};
+
+const PropertySpec view_retention_properties[] = {
+    {RETENTION, PROPERTY_INTEGER, 1, MAX_WAIT_MS, .summary = "How long the view keeps each row."},
     {0},
 };
 
@@ -101,6 +115,9 @@ bool source_options_apply(SourceOptions *options, const Properties *properties, 
     if (time != NULL && !parse_start_time(time, &options->start_at, err))
         return false;
     options->start_at = properties_integer(properties, START_AT_OFFSET, options->start_at);
+    int64_t ttl_us = 0; /* The planner reads it; a relation with a bad one must not be created. */
+    if (!source_options_ttl(properties, &ttl_us, err))
+        return false;
     options->bounded = properties_choice(properties, END, ends, options->bounded) == 1;
     options->allowed_latency_us = milliseconds(properties, LATENCY, options->allowed_latency_us);
     options->idle_timeout_us = milliseconds(properties, IDLE_TIMEOUT, options->idle_timeout_us);
@@ -108,4 +125,65 @@ bool source_options_apply(SourceOptions *options, const Properties *properties, 
     options->on_error =
         properties_choice(properties, ERROR_HANDLING, handlings, (int)options->on_error);
     return true;
+}
+
+/* A number and one of Flink's units, or none for milliseconds. -1 if it is anything else. */
+static int64_t parse_duration_ms(const char *text)
+{
+    static const struct {
+        const char *names[3];
+        int64_t ms;
+    } units[] = {
+        {{"", "ms", "millisecond"}, 1},  {{"s", "sec", "second"}, 1000},
+        {{"m", "min", "minute"}, 60000}, {{"h", "hr", "hour"}, 3600000},
+        {{"d", "day", "day"}, 86400000},
+    };
+    char *unit;
+    int64_t count = strtoll(text, &unit, 10);
+    unit += strspn(unit, " ");
+    size_t length = strlen(unit);
+    length -= length > 2 && tolower((unsigned char)unit[length - 1]) == 's';
+    for (size_t i = 0; i < LENGTH_OF(units) && isdigit((unsigned char)text[0]); i++)
+        for (size_t j = 0; j < LENGTH_OF(units[i].names); j++)
+            if (strlen(units[i].names[j]) == length &&
+                strncasecmp(unit, units[i].names[j], length) == 0)
+                return count <= MAX_WAIT_MS / units[i].ms ? count * units[i].ms : -1;
+    return -1;
+}
+
+/* Checks the one property, since its list may hold others that are no business of the planner's. */
+static bool read_checked(const Properties *properties, const PropertySpec *table, const char *name,
+                         int64_t *us, Error *err)
+{
+    for (size_t i = 0; i < properties->count; i++) {
+        Properties one = {&properties->items[i], 1, 1};
+        if (strcmp(one.items->name, name) != 0)
+            continue;
+        if (!properties_check(&one, (const PropertySpec *[]){table, NULL}, err))
+            return false;
+        *us = milliseconds(&one, name, *us);
+    }
+    return true;
+}
+
+bool source_options_ttl(const Properties *properties, int64_t *ttl_us, Error *err)
+{
+    const char *text = properties_text(properties, FLINK_TTL, NULL);
+    int64_t ms = text != NULL ? parse_duration_ms(text) : *ttl_us / US_PER_MS;
+    if (ms < 0)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "property \"%s\" must be a duration such as '12h' or '30 s'", FLINK_TTL);
+    *ttl_us = ms * US_PER_MS;
+    return read_checked(properties, source_tuning_properties, STATE_TTL, ttl_us, err);
+}
+
+bool source_options_is_ttl(const char *name)
+{
+    return strcmp(name, STATE_TTL) == 0 || strcmp(name, FLINK_TTL) == 0;
+}
+
+bool source_options_retention(const Properties *properties, int64_t *retention_us, Error *err)
+{
+    *retention_us = 0;
+    return read_checked(properties, view_retention_properties, RETENTION, retention_us, err);
 }

@@ -30,8 +30,17 @@ typedef struct SourceOptions {
 /* Those that say where and by which column to read, and those that ALTER QUERY may also set. */
 extern const PropertySpec source_position_properties[];
 extern const PropertySpec source_tuning_properties[];
+/* That of a materialized view. */
+extern const PropertySpec view_retention_properties[];
 
 SourceOptions source_options_default(void);
 /* Overrides what the checked properties name. Fails if they contradict each other. */
 MUST_CHECK bool source_options_apply(SourceOptions *options, const Properties *properties,
                                      Error *err);
+
+/* Overrides *ttl_us if the properties, which need not have been checked, name a TTL for state. */
+MUST_CHECK bool source_options_ttl(const Properties *properties, int64_t *ttl_us, Error *err);
+bool source_options_is_ttl(const char *name);
+/* 0 if they name none. */
+MUST_CHECK bool source_options_retention(const Properties *properties, int64_t *retention_us,
+                                         Error *err);

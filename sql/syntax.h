@@ -16,6 +16,7 @@ typedef struct Parser {
     int open_angles;                /* Of types. */
     int after_arrow;                /* The position of the last token that followed JSON's `->`. */
     int set_arms;
+    int partition_position; /* Of a query's PARTITION BY. */
     Token function_text;
     bool failed;
     Error *err;

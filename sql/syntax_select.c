@@ -69,8 +69,9 @@ void ast_query_with(Parser *parser, Select *select, Token token, Properties prop
 
 void ast_partition_by(Parser *parser, Select *select, Token token, AstList keys)
 {
-    if (select->partition_by.count > 0)
+    if (parser->partition_position > 0)
         parser_fail_syntax(parser, token);
+    parser->partition_position = token.position;
     select->partition_by = keys;
 }
 

@@ -1,6 +1,8 @@
 /* VALUES lists. */
 #include "sql/coerce.h"
-#include "sql/select.h"
+#include "sql/defaults.h"
+#include "sql/parser.h"
+#include "sql/statement.h"
 
 #define MAX_CELLS (32 * MIB)
 
@@ -91,7 +93,7 @@ static const Expr *bind_cell(Planner *planner, const Ast *ast, const Column *col
     if (ast->kind == AST_NUMBER && is_number)
         return constant_from_text(planner, column->type, slice_of(ast->text), ast->position);
     const Binder binder = {planner, .clause = "VALUES"};
-    return coerce_to_column(planner, bind_expression(&binder, ast), column, ast_start(ast));
+    return bind_for_column(&binder, ast, column);
 }
 
 Node *values_plan_insert(Planner *planner, const AstRows *rows, const Destination *destination)
@@ -102,13 +104,15 @@ Node *values_plan_insert(Planner *planner, const AstRows *rows, const Destinatio
         !destination_check_count(planner, destination, (int)given,
                                  ast_start(rows->items[0].items[given - 1])))
         return NULL;
-    const Expr **nulls = ARENA_ARRAY(planner->arena, const Expr *, width);
+    const Expr **defaults = ARENA_ARRAY(planner->arena, const Expr *, width);
     for (size_t i = 0; i < width; i++)
-        nulls[i] = expr_null(planner, columns[i].type);
+        if ((defaults[i] = default_bind(planner, destination->relation, (int)i,
+                                        planner->outermost->position)) == NULL)
+            return NULL;
 
     const Expr **cells = ARENA_ARRAY(planner->arena, const Expr *, rows->count *width);
     for (size_t row = 0; row < rows->count; row++) {
-        const Expr **cell = memcpy(cells + row * width, nulls, sizeof *nulls * width);
+        const Expr **cell = memcpy(cells + row * width, defaults, sizeof *defaults * width);
         for (size_t i = 0; i < given; i++) {
             const Ast *ast = rows->items[row].items[i];
             int column = destination->columns[i];
@@ -118,4 +122,58 @@ Node *values_plan_insert(Planner *planner, const AstRows *rows, const Destinatio
         }
     }
     return make_node(planner, columns, (int)width, cells, rows);
+}
+
+static bool has_subquery(const AstList *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->subquery != NULL || has_subquery(&list->items[i]->args))
+            return true;
+    return false;
+}
+
+bool values_have_subquery(const AstRows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (has_subquery(&rows->items[i]))
+            return true;
+    return false;
+}
+
+SelectItem values_assigned(Planner *planner, const Column *column, const Ast *value)
+{
+    Ast *assign = ARENA_NEW(planner->arena, Ast);
+    *assign = (Ast){AST_ASSIGN, value->position, .text = column->name, .type = column->type};
+    list_push_in(planner->arena, &assign->args, (Ast *)value);
+    return (SelectItem){assign};
+}
+
+const Select *values_as_query(Planner *planner, const Select *values,
+                              const Destination *destination)
+{
+    const AstRows *rows = &values->values;
+    size_t given = rows->items[0].count;
+    if (!check_shape(planner, rows, given) ||
+        !destination_check_count(planner, destination, (int)given, values->position))
+        return NULL;
+    if (rows->count > MAX_SET_ARMS) {
+        planner_fail(planner, values->position, SQLSTATE_TOO_COMPLEX,
+                     "VALUES with a subquery can have at most %d rows", MAX_SET_ARMS);
+        return NULL;
+    }
+    Select *all = ARENA_NEW(planner->arena, Select), *arm = NULL;
+    *all = (Select){values->position, .set_operation = SET_UNION, .set_all = true};
+    for (size_t row = 0; row < rows->count; row++) {
+        arm = ARENA_NEW(planner->arena, Select);
+        arm->position = values->position;
+        for (size_t i = 0; i < given; i++)
+            list_push_in(planner->arena, &arm->items,
+                         values_assigned(planner,
+                                         &destination->relation->columns[destination->columns[i]],
+                                         rows->items[row].items[i]));
+        list_push_in(planner->arena, &all->arms, arm);
+    }
+    Select *query = rows->count == 1 ? arm : all;
+    query->common_tables = values->common_tables;
+    return query;
 }
