@@ -34,8 +34,8 @@ static void add_roots(Survey *survey, size_t place, const Query *query)
     list_push(&survey->seen, query);
     if (query->job == NULL || query->job->finished)
         return;
-    if (query->job->holds)
-        survey->holder = query;
+    if (query->job->holds || (!query->job->started && query->facts.number > 0))
+        survey->holder = query; /* One that has just been restored may have been holding. */
     for (size_t i = 0; i < query->inputs.count; i++) {
         const Input *input = &query->inputs.items[i];
         if (input->source != NULL)

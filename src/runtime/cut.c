@@ -1,5 +1,8 @@
 #include "runtime/cut.h"
 
+/* Splitting a transaction has its cost, so a step grows by this much before it does. */
+#define STRETCH_FACTOR 2
+
 Cut cut_begin(const Source *source, const int64_t *goals, size_t chunk_size, Arena *arena)
 {
     Cut cut = {source, goals, chunk_size, arena, .positions = source_positions(source, arena)};
@@ -65,17 +68,30 @@ static bool pass_commit(const Cut *cut, uint64_t commit, int64_t *positions, Err
     return true;
 }
 
-bool cut_finish_transactions(Cut *cut, Error *err)
+static bool fill_to_commit(Cut *cut, uint64_t commit, size_t size, bool may_split, Error *err)
 {
-    if (!cut->is_short || !source_is_local(cut->source))
-        return true;
-    uint64_t commit;
     size_t count = cut->source->partitions.count;
     int64_t *ends = arena_copy(cut->arena, cut->positions, count * sizeof *ends);
-    if (!find_commit(cut, &commit, err) || !pass_commit(cut, commit, ends, err))
+    if (!pass_commit(cut, commit, ends, err))
         return false;
     cut->goals = ends;
-    return cut_fill(cut, SIZE_MAX, err);
+    bool ok = cut_fill(cut, may_split ? STRETCH_FACTOR * size : SIZE_MAX, err);
+    cut->open_commit = cut->is_short ? commit : 0;
+    return ok;
+}
+
+bool cut_fill_transactions(Cut *cut, size_t size, bool may_split, Error *err)
+{
+    uint64_t commit = (uint64_t)cut->source->open_commit;
+    if (commit == 0) {
+        if (!cut_fill(cut, size, err))
+            return false;
+        if (!cut->is_short || !source_is_local(cut->source))
+            return true;
+        if (!find_commit(cut, &commit, err))
+            return false;
+    }
+    return fill_to_commit(cut, commit, size, may_split, err);
 }
 
 static Cut begin_input(const Job *job, const Input *input, Arena *arena)
@@ -89,28 +105,50 @@ static bool is_in_step_with_others(const Input *input)
     return input->source != NULL && source_is_local(input->source) && !input->is_looked_up;
 }
 
-static bool cut_local_inputs(Job *job, Arena *arena, Error *err)
+/* The commit at which the first of the local inputs has had its fill; UINT64_MAX if none does. */
+static bool find_last_commit(const Job *job, Arena *arena, uint64_t *last, Error *err)
 {
-    uint64_t last_commit = UINT64_MAX;
-    Cut *cuts = ARENA_ARRAY(arena, Cut, job->input_count);
+    *last = UINT64_MAX;
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (is_in_step_with_others(&job->inputs[i]) && job->inputs[i].source->open_commit != 0) {
+            *last = (uint64_t)job->inputs[i].source->open_commit;
+            return true;
+        }
+    }
     for (size_t i = 0; i < job->input_count; i++) {
         if (!is_in_step_with_others(&job->inputs[i]))
             continue;
         uint64_t commit = UINT64_MAX;
-        cuts[i] = begin_input(job, &job->inputs[i], arena);
-        if (!cut_fill(&cuts[i], job->step_size, err) ||
-            (cuts[i].is_short && !find_commit(&cuts[i], &commit, err)))
+        Cut cut = begin_input(job, &job->inputs[i], arena);
+        if (!cut_fill(&cut, job->step_size, err) ||
+            (cut.is_short && !find_commit(&cut, &commit, err)))
             return false;
-        last_commit = MIN(last_commit, commit);
-        job->inputs[i].until = cuts[i].positions;
+        *last = MIN(*last, commit);
     }
-    for (size_t i = 0; last_commit != UINT64_MAX && i < job->input_count; i++) {
-        if (cuts[i].source == NULL)
+    return true;
+}
+
+static void take_cut(Input *input, const Cut *cut)
+{
+    input->until = cut->positions;
+    if (!source_has_reached(input->source, cut->positions, input->source->partitions.count))
+        input->source->open_commit = (int64_t)cut->open_commit;
+}
+
+static bool cut_local_inputs(Job *job, Arena *arena, Error *err)
+{
+    uint64_t last;
+    if (!find_last_commit(job, arena, &last, err))
+        return false;
+    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        if (!is_in_step_with_others(input))
             continue;
-        int64_t *until = source_positions(cuts[i].source, arena);
-        job->inputs[i].until = until;
-        if (!pass_commit(&cuts[i], last_commit, until, err))
+        Cut cut = begin_input(job, input, arena);
+        if (!(last == UINT64_MAX
+                  ? cut_fill(&cut, SIZE_MAX, err)
+                  : fill_to_commit(&cut, last, job->step_size, job->splittable, err)))
             return false;
+        take_cut(input, &cut);
     }
     return true;
 }
@@ -143,7 +181,7 @@ bool cut_inputs(Job *job, Arena *arena, Error *err)
     size_t room = job->step_size;
     for (Input *input; (input = next_uncut(job)) != NULL;) {
         Cut cut = begin_input(job, input, arena);
-        if (!cut_fill(&cut, room, err) || !cut_finish_transactions(&cut, err))
+        if (!cut_fill_transactions(&cut, room, job->splittable, err))
             return false;
         room -= MIN(room, cut.size);
         /* Two scans of one topic stay on one prefix of it. */
@@ -151,7 +189,7 @@ bool cut_inputs(Job *job, Arena *arena, Error *err)
             if (twin->source != NULL && twin->until == NULL &&
                 twin->is_looked_up == input->is_looked_up &&
                 source_is_level_with(twin->source, input->source))
-                twin->until = cut.positions;
+                take_cut(twin, &cut);
     }
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct Cut {
     size_t size;
     int64_t *positions;   /* Where the chunks end. */
     int64_t *expected_us; /* The event time that each partition should have reached by then. */
+    uint64_t open_commit; /* The one that it ends inside; else 0. */
     bool is_short;        /* It stops before the goals. */
 } Cut;
 
@@ -23,8 +24,9 @@ Cut cut_begin(const Source *source, const int64_t *goals, size_t chunk_size, Are
 /* Adds chunks up to about `size` bytes, from the partitions that are furthest behind in event time.
  */
 MUST_CHECK bool cut_fill(Cut *cut, size_t size, Error *err);
-/* Adds what it takes to end between transactions. */
-MUST_CHECK bool cut_finish_transactions(Cut *cut, Error *err);
+/* The same, and then on to the end of a transaction. If it `may_split`, not to the end of a large
+ * one. */
+MUST_CHECK bool cut_fill_transactions(Cut *cut, size_t size, bool may_split, Error *err);
 
 /* For a job with several inputs: sets each topic's `until`. Local topics all stop at one commit,
  * and of the others, those furthest behind in event time go first. */

@@ -92,7 +92,7 @@ static void study_plan(Job *job)
             mark_looked_up(job, node->right);
     }
     arena_deinit(&arena);
-    job->splittable = for_client && !job->nets;
+    job->splittable = for_client || job->nets;
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
 }
 
@@ -256,9 +256,13 @@ static bool is_still_rebuilding(const Job *job)
 
 bool job_must_hold(const Job *job)
 {
+    bool inside_transaction = false;
+    for (size_t i = 0; i < job->input_count; i++)
+        inside_transaction |=
+            job->inputs[i].source != NULL && job->inputs[i].source->open_commit != 0;
     const Query *blocker;
     return job->nets &&
-           ((job->rebuilding && is_still_rebuilding(job)) ||
+           (inside_transaction || (job->rebuilding && is_still_rebuilding(job)) ||
             inputs_commonality(job->inputs, job->input_count, false, &blocker) != CUT_IS_COMMON);
 }
 

@@ -38,9 +38,11 @@ typedef struct Job {
     JobSetup setup;
     Input *inputs;
     size_t input_count;
-    Dataflow *flow;  /* NULL once it has finished. */
-    bool splittable; /* Nothing that it gives could show half a transaction. */
-    bool nets;       /* It can hold back its changes. */
+    Dataflow *flow; /* NULL once it has finished. */
+    /* It may read a transaction in parts: it holds back its changes, or sends rows one by one
+     * anyway. */
+    bool splittable;
+    bool nets; /* It can hold back its changes. */
 
     size_t step_size; /* Bytes of input, adapted so that steps stay short. */
     size_t largest_step_size;

@@ -21,7 +21,7 @@ bool scan_admits(const Scan *scan, const Job *job, const Input *input)
         return input->until != NULL && leader.input->until != NULL &&
                memcmp(input->until, leader.input->until,
                       source->partitions.count * sizeof(int64_t)) == 0;
-    /* On a backlog, a slow query must not hold up a fast one, and a client that can take a large
+    /* On a backlog, a slow query must not hold up a fast one, and one that can take a large
      * transaction in parts must not be made to take it whole. */
     return source_lag(source) <= SHARED_WHATEVER_THE_PACE ||
            (leader.job->splittable == job->splittable &&
@@ -50,8 +50,8 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
         MIN(CHUNK_SIZE * config->batch_rows / BATCH_ROWS, size / (size_t)config->workers);
     Cut cut =
         cut_begin(source, until != NULL ? until : source_goals(source, arena), chunk_size, arena);
-    if (!cut_fill(&cut, until != NULL ? SIZE_MAX : size, err) ||
-        (!splittable && !cut_finish_transactions(&cut, err)))
+    if (!(until != NULL ? cut_fill(&cut, SIZE_MAX, err)
+                        : cut_fill_transactions(&cut, size, splittable, err)))
         return false;
     scan->chunks = cut.chunks;
     bool small = cut.size < SMALLEST_SHARED_INPUT && size >= SMALLEST_SHARED_INPUT;
@@ -60,6 +60,8 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
     for (size_t i = 0; i < scan->subscribers.count; i++) {
         ChunkTimes *times = ARENA_ARRAY(arena, ChunkTimes, scan->chunks.count);
         scan->subscribers.items[i].times = times;
+        if (until == NULL)
+            scan->subscribers.items[i].input->source->open_commit = (int64_t)cut.open_commit;
         for (size_t j = 0; j < scan->chunks.count; j++)
             times[j] = chunk_times_none();
     }

@@ -7,6 +7,7 @@
 static const Field source_fields[] = {
     {"watermark", offsetof(Source, watermark_us)},
     {"trust", offsetof(Source, trust)},
+    {"open_commit", offsetof(Source, open_commit)},
     {0},
 };
 

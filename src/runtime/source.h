@@ -36,6 +36,9 @@ typedef struct Source {
     SourcePartitionList unseen;     /* Saved, but not in the topic's extent so far. By name. */
     int64_t watermark_us;
     int64_t trust;
+    /* The commit that it has read a part of, and reads to its end next; else 0. Time stands still
+     * meanwhile, so that where steps happen to divide a transaction makes none of its rows late. */
+    int64_t open_commit;
 
     SourceOptions options;
     OpenTopic *topic; /* NULL until attached. */

@@ -94,7 +94,7 @@ static int64_t follow_wall_clock(const Source *source, Runtime *runtime)
 
 int64_t source_find_watermark(Source *source, Runtime *runtime)
 {
-    if (!source_is_current(source))
+    if (!source_is_current(source) || source->open_commit != 0)
         return source->watermark_us;
     int64_t leader_us = NO_TIME;
     for (size_t i = 0; i < source->partitions.count; i++)

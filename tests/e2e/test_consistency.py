@@ -63,3 +63,32 @@ def test_a_total_over_views_on_views_is_never_seen_out_of_balance(make_server, f
         if seen == 3 * 2 * TRANSFERS:
             break
     late.close()
+
+
+def test_a_large_transaction_shows_whole_though_it_takes_many_steps(server, db):
+    db.execute("""
+        CREATE STREAM credits (n BIGINT) WITH ('topic.partitions' = 2);
+        CREATE STREAM debits (n BIGINT);
+        CREATE MATERIALIZED VIEW counted AS SELECT count(*) AS n FROM credits;
+        CREATE MATERIALIZED VIEW balance AS SELECT coalesce(sum(n), 0) AS n
+            FROM (SELECT n FROM credits UNION ALL SELECT -n FROM debits) AS entries""")
+    counts = server.connect().cursor().stream("SELECT n FROM counted EMIT CHANGES")
+    assert next(counts) == ("insert", 0)
+    db.execute("SET read_consistency = available")
+    for round in range(1, 4):
+        with db.transaction():
+            for relation in "credits", "debits":
+                db.execute(f"INSERT INTO {relation} SELECT * FROM generate_series(1, 200000)")
+        while (seen := db.execute("SELECT n FROM counted").fetchone()[0]) < round * 200_000:
+            assert seen % 200_000 == 0
+            assert db.execute("SELECT n FROM balance").fetchone() == (0,)
+        assert next(counts) == ("update", round * 200_000)
+    counts.close()
+
+    db.execute("INSERT INTO credits SELECT 1 FROM generate_series(1, 1000000); STOP QUERY counted")
+    server.restart(kill=True)  # The stop has most likely saved a part of that transaction.
+    db = server.connect()
+    db.execute("SET read_consistency = available")
+    assert db.execute("SELECT n FROM counted").fetchone()[0] % 200_000 == 0
+    db.execute("RESET read_consistency; START QUERY counted")
+    assert db.execute("SELECT n FROM counted").fetchone() == (1_600_000,)
