@@ -84,7 +84,7 @@ struct Execution {
     bool irrevocable; /* What it has begun must be seen through, so a cancel has to wait. */
     bool exhausted;   /* Its last rows have been given. */
     const char *tag;  /* If not the command's. */
-    Task *task;
+    Task *task, *earlier_task;
     Result *result;
     void *state; /* The command's own. */
 };
@@ -103,6 +103,7 @@ void analysis_gives_rows(Analysis *analysis, const Column *columns, int count);
 MUST_CHECK bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err);
 
 void execution_release(Execution *execution);
+void execution_close_result(Execution *execution);
 FunctionContext execution_function_context(const Execution *execution);
 /* Encodes rows of the described columns, whose values lie one after the other. */
 MUST_CHECK bool execution_encode(Execution *execution, const Value *cells, size_t row_count,
@@ -123,11 +124,14 @@ static inline Value text_value(const char *text)
 
 extern const Command select_command, copy_to_command, flush_command, explain_command;
 extern const Command insert_command, copy_from_command;
-extern const Command create_relation_command, drop_command;
+extern const Command update_command, delete_command, truncate_command;
+extern const Command create_relation_command, create_table_as_command, drop_command;
+extern const Command create_function_command, create_index_command;
+extern const Command alter_relation_command, comment_command, tag_query_command;
 extern const Command create_database_command, create_schema_command, create_store_command;
 extern const Command terminate_query_command, restart_query_command, stop_query_command;
 extern const Command start_query_command, alter_query_command;
-extern const Command list_command, describe_command;
+extern const Command list_command, describe_command, dry_run_command;
 extern const Command begin_command, start_transaction_command, commit_command, rollback_command;
 extern const Command set_command, reset_command, show_command, use_command;
 extern const Command declare_command, fetch_command, close_command, deallocate_command;

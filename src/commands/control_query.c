@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "catalog/encoding.h"
 #include "commands/queries.h"
+#include "commands/relations.h"
 #include "commands/with.h"
 
 static const char *const verbs[TRIGGER_COUNT] = {
@@ -27,7 +28,8 @@ const QueryEntry *resolve_query(const CatalogSnapshot *snapshot, const Statement
 {
     const char *name = statement->name.name;
     const QueryEntry *query = statement->version == 0 ? snapshot_query_by_id(snapshot, name) : NULL;
-    if (query == NULL)
+    /* Should a table's own query ever fail, the error gives its id, and there must be a way on. */
+    if (query == NULL || (query->internal && statement->kind != STATEMENT_RESTART_QUERY))
         query = snapshot_query_by_name(snapshot, name, statement->version);
     if (query != NULL)
         return query;
@@ -40,7 +42,8 @@ const QueryEntry *resolve_query(const CatalogSnapshot *snapshot, const Statement
     } else {
         Suggestion suggestion = {.typed = name};
         for (size_t i = 0; i < snapshot->queries.count; i++)
-            suggestion_consider(&suggestion, snapshot->queries.items[i]->name);
+            if (!snapshot->queries.items[i]->internal)
+                suggestion_consider(&suggestion, snapshot->queries.items[i]->name);
         error_set(err, SQLSTATE_UNDEFINED_QUERY, "query \"%s\" does not exist", name);
         suggestion_hint(&suggestion, err);
     }
@@ -81,6 +84,21 @@ static bool control(Task *task, Error *err)
            query_control(task, query, triggers[statement->kind], command_of(statement)->tag, err);
 }
 
+/* A TTL is part of the plan, so a new one is like a new version of the query. */
+static bool check_new_ttl(Task *task, const QueryEntry *query, const QueryEntry *altered,
+                          Error *err)
+{
+    if (strcmp(properties_text(&query->properties, STATE_TTL_PROPERTY, ""),
+               properties_text(&altered->properties, STATE_TTL_PROPERTY, "")) == 0)
+        return true;
+    const CatalogSnapshot *snapshot = task->context.snapshot;
+    bool discards = relation_discards(snapshot_relation_by_id(snapshot, query->sink_id));
+    const Plan *next = plan_stored_query(snapshot, altered, discards, &task->arena, err);
+    if (next == NULL)
+        err->position = 0; /* It would be one in the query's text. */
+    return next != NULL && query_check_succession(task, query, next, err);
+}
+
 static bool alter(Task *task, Error *err)
 {
     Arena *arena = &task->arena;
@@ -90,7 +108,8 @@ static bool alter(Task *task, Error *err)
     if (query->state == QUERY_TERMINATED)
         return refuse_in(query->state, "alter", query, err);
     Properties changes = {0}, ignored = {0}, merged = {0};
-    if (!with_accept(&task->statement->properties, PROPERTY_TABLES(source_tuning_properties), arena,
+    if (!with_accept(&task->statement->properties,
+                     PROPERTY_TABLES(source_tuning_properties, query_state_properties), arena,
                      &changes, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
@@ -100,7 +119,8 @@ static bool alter(Task *task, Error *err)
                                        properties_to_json(&changes, arena));
     QueryEntry altered = *query;
     altered.properties = merged;
-    return catalog_alter_query(task->catalog, &altered, message, err);
+    return check_new_ttl(task, query, &altered, err) &&
+           catalog_alter_query(task->catalog, &altered, message, err);
 }
 
 const Command stop_query_command = {"STOP QUERY", .flags = COMMAND_WRITES, .change = control};

@@ -29,7 +29,8 @@ static Flows sorted_flows(const CatalogSnapshot *snapshot, Arena *arena)
     Flows flows = {0};
     for (size_t i = 0; i < snapshot->queries.count; i++) {
         const QueryEntry *query = snapshot->queries.items[i];
-        for (int j = 0; query->state != QUERY_TERMINATED && j < query->source_count; j++) {
+        bool flows_on = query->state != QUERY_TERMINATED && !query->internal;
+        for (int j = 0; flows_on && j < query->source_count; j++) {
             Flow flow = {place_of(snapshot_relation_by_id(snapshot, query->source_ids[j])),
                          place_of(snapshot_relation_by_id(snapshot, query->sink_id))};
             list_push_in(arena, &flows, flow);
@@ -73,22 +74,27 @@ static const Relation *find_cycle(Task *task, const Relation *sink, const Scans 
     return NULL;
 }
 
-static bool read_sources(Task *task, const Plan *plan, const Relation *sink, QueryEntry *query,
-                         Error *err)
+bool query_check_no_cycle(Task *task, const Plan *plan, const Relation *sink, Error *err)
 {
     Scans scans = plan_scans(plan, &task->arena);
-    int64_t *ids = ARENA_ARRAY(&task->arena, int64_t, scans.count);
-    for (size_t i = 0; i < scans.count; i++)
-        ids[i] = scans.items[i]->relation->id;
-    query->source_ids = ids;
-    query->source_count = (int)scans.count;
-
     const Relation *source = find_cycle(task, sink, &scans);
     if (source == NULL)
-        return scans_check_readable(&scans, err);
+        return true;
     error_set(err, SQLSTATE_INVALID_DEFINITION, "the query would form a cycle");
     return error_detail(err, "rows written to \"%s\" reach \"%s\", which the query reads",
                         sink->name, source->name);
+}
+
+static bool read_sources(Task *task, const Plan *plan, QueryEntry *query, Error *err)
+{
+    Scans scans = plan_scans(plan, &task->arena);
+    Relations sources = scans_relations(&scans, &task->arena);
+    int64_t *ids = ARENA_ARRAY(&task->arena, int64_t, sources.count);
+    for (size_t i = 0; i < sources.count; i++)
+        ids[i] = sources.items[i]->id;
+    query->source_ids = ids;
+    query->source_count = (int)sources.count;
+    return scans_check_readable(&scans, err);
 }
 
 static bool check_chosen_name(const CatalogSnapshot *snapshot, const char *name, Error *err)
@@ -98,7 +104,8 @@ static bool check_chosen_name(const CatalogSnapshot *snapshot, const char *name,
                          "a query's name must have 1 to %d bytes", MAX_NAME_LENGTH);
     for (size_t i = 0; i < snapshot->queries.count; i++) {
         const QueryEntry *other = snapshot->queries.items[i];
-        if (other->state != QUERY_TERMINATED && strcmp(other->name, name) == 0) {
+        if (other->state != QUERY_TERMINATED && !other->internal &&
+            strcmp(other->name, name) == 0) {
             error_set(err, SQLSTATE_DUPLICATE_OBJECT, "query \"%s\" already exists", name);
             return error_hint(err, "choose another 'query.name', or terminate that query first");
         }
@@ -106,18 +113,19 @@ static bool check_chosen_name(const CatalogSnapshot *snapshot, const char *name,
     return true;
 }
 
-static bool choose_name(const CatalogSnapshot *snapshot, const Relation *sink, QueryEntry *query,
+static bool choose_name(const CatalogSnapshot *snapshot, const QueryDraft *draft, QueryEntry *query,
                         Error *err)
 {
+    const QueryEntry *predecessor = draft->predecessor;
     const char *chosen = properties_text(&query->properties, "query.name", NULL);
-    query->name = chosen != NULL ? chosen : sink->name;
+    query->name = chosen ?: predecessor != NULL ? predecessor->name : draft->sink->name;
     const QueryEntry *latest = snapshot_query_by_name(snapshot, query->name, 0);
     query->version = latest == NULL ? 1 : latest->version + 1;
-    return chosen == NULL || check_chosen_name(snapshot, chosen, err);
+    return chosen == NULL || (predecessor != NULL && strcmp(chosen, predecessor->name) == 0) ||
+           check_chosen_name(snapshot, chosen, err);
 }
 
-bool query_define(Task *task, const Plan *plan, const Relation *sink, const Properties *properties,
-                  Error *err)
+static QueryEntry entry_for(Task *task, const QueryDraft *draft)
 {
     const Statement *statement = task->statement;
     Arena *arena = &task->arena;
@@ -127,19 +135,37 @@ bool query_define(Task *task, const Plan *plan, const Relation *sink, const Prop
         .database = task->context.database,
         .schema = task->context.schema,
         .time_zone = time_zone_name(task->context.zone),
-        .sink_id = sink->id,
+        .uses = draft->uses,
+        .sink_id = draft->sink->id,
         .created_sink = statement->kind == STATEMENT_CREATE_RELATION_AS,
     };
+    properties_merge(&query.properties, arena, &draft->properties);
+    if (draft->predecessor != NULL) {
+        query.first_id = draft->predecessor->first_id ?: draft->predecessor->id;
+        query.tags = draft->predecessor->tags;
+        query.description = draft->predecessor->description;
+    }
+    return query;
+}
+
+bool query_define(Task *task, const QueryDraft *draft, Error *err)
+{
+    Arena *arena = &task->arena;
+    const Plan *plan = draft->plan;
+    QueryEntry query = entry_for(task, draft);
     Properties ignored = {0};
-    properties_merge(&query.properties, arena, properties);
-    if (!with_accept(
-            &statement->select->query_properties,
-            PROPERTY_TABLES(query_name_properties, source_tuning_properties, foreign_properties),
-            arena, &query.properties, &ignored, err) ||
-        !choose_name(task->context.snapshot, sink, &query, err) ||
-        !read_sources(task, plan, sink, &query, err))
+    if (!with_accept(&task->statement->select->query_properties,
+                     PROPERTY_TABLES(query_name_properties, query_state_properties,
+                                     resume_properties, source_tuning_properties,
+                                     foreign_properties),
+                     arena, &query.properties, &ignored, err) ||
+        !choose_name(task->context.snapshot, draft, &query, err) ||
+        !query_check_no_cycle(task, plan, draft->sink, err) ||
+        !read_sources(task, plan, &query, err))
         return false;
-    query.bounds = runtime_fix_bounds(task->runtime, plan, arena, err);
+    query.bounds = query_resumes(&query.properties)
+                       ? query_resume_bounds(task, plan, &query.properties, err)
+                       : runtime_fix_bounds(task->runtime, plan, arena, err);
     if (query.bounds == NULL || !catalog_add_query(task->catalog, &query, err))
         return false;
     with_report_ignored(task, &ignored);
@@ -150,18 +176,20 @@ bool query_define(Task *task, const Plan *plan, const Relation *sink, const Prop
 
 bool query_define_for_insert(Task *task, Error *err)
 {
-    const Relation *sink;
-    const Plan *plan = plan_write(&task->context, task->statement, &sink, err);
-    if (plan == NULL)
+    QueryDraft draft = {0};
+    PlanContext context = task->context;
+    context.uses = &draft.uses;
+    draft.plan = plan_write(&context, task->statement, &draft.sink, err);
+    if (draft.plan == NULL)
         return false;
-    if (!plan->continuous)
+    if (!draft.plan->continuous)
         return error_set(err, SQLSTATE_WRONG_STATE,
                          "a source was replaced while the query was being created");
-    Properties kept = {0}, ignored = {0};
+    Properties ignored = {0};
     if (!with_accept(&task->statement->properties,
-                     PROPERTY_TABLES(query_name_properties, foreign_properties), &task->arena,
-                     &kept, &ignored, err))
+                     PROPERTY_TABLES(query_name_properties, resume_properties, foreign_properties),
+                     &task->arena, &draft.properties, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
-    return query_define(task, plan, sink, &kept, err);
+    return query_define(task, &draft, err);
 }

@@ -1,30 +1,11 @@
-/* CREATE STREAM, CHANGELOG and MATERIALIZED VIEW, with and without AS SELECT. */
+/* CREATE of every kind of relation, with and without AS SELECT. */
+#include "commands/create_relation.h"
+
 #include "catalog/change.h"
-#include "commands/definition.h"
 #include "commands/queries.h"
+#include "commands/relations.h"
 #include "commands/with.h"
 #include "runtime/topics.h"
-
-static bool check_same_topic(const TopicEntry *existing, const Properties *stated, Error *err)
-{
-    for (size_t i = 0; i < stated->count; i++) {
-        const Property *property = &stated->items[i];
-        const char *value = properties_text(&existing->properties, property->name, NULL);
-        if (value != NULL && strcmp(value, property->value) == 0)
-            continue;
-        if (value == NULL)
-            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                      "topic \"%s\" already exists, without property \"%s\"", existing->name,
-                      property->name);
-        else
-            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                      "topic \"%s\" already exists, with '%s' = %s", existing->name, property->name,
-                      value);
-        return error_hint(err, "leave the property out to share the topic, or name another with "
-                               "'topic' = '...'");
-    }
-    return true;
-}
 
 /* Retention would silently remove the rows of keys that have not changed for a while. */
 static bool check_retention(const Relation *relation, const TopicEntry *topic, Error *err)
@@ -50,13 +31,38 @@ static void default_partitions(Definition *definition, Arena *arena)
                                   : properties_text(&source->properties, PARTITIONS_PROPERTY, "1"));
 }
 
+/* Writes through another relation would get past the table's key and locks. */
+static bool check_not_of_table(const CatalogSnapshot *snapshot, const TopicEntry *topic, Error *err)
+{
+    for (size_t i = 0; i < snapshot->relations.count; i++) {
+        const Relation *table = snapshot->relations.items[i];
+        if (table->kind == RELATION_TABLE && table->topic == topic)
+            return error_set(err, SQLSTATE_OBJECT_IN_USE, "topic \"%s\" belongs to table \"%s\"",
+                             topic->name, table->name);
+    }
+    return true;
+}
+
+static const char *name_topic_of(Task *task, const Relation *table, const StoreEntry *store)
+{
+    const char *stem = arena_printf(&task->arena, "table:%s.%s.%s", table->schema->database->name,
+                                    table->schema->name, table->name);
+    const char *name = stem;
+    for (int number = 2; snapshot_topic(task->context.snapshot, store, name) != NULL; number++)
+        name = arena_printf(&task->arena, "%s:%d", stem, number);
+    return name;
+}
+
 static bool attach_topic(Task *task, Definition *definition, Error *err)
 {
     Relation *relation = &definition->relation;
     TopicEntry *topic = &definition->topic;
+    if (relation->kind == RELATION_TABLE)
+        topic->name = name_topic_of(task, relation, topic->store);
     relation->topic = snapshot_topic(task->context.snapshot, topic->store, topic->name);
     if (relation->topic != NULL)
-        return check_same_topic(relation->topic, &topic->properties, err) &&
+        return check_not_of_table(task->context.snapshot, relation->topic, err) &&
+               definition_check_topic(definition, relation->topic, err) &&
                check_retention(relation, relation->topic, err);
     relation->topic = topic;
     relation->created_topic = true;
@@ -66,29 +72,45 @@ static bool attach_topic(Task *task, Definition *definition, Error *err)
            catalog_add_topic(task->catalog, topic, err);
 }
 
-static bool create_relation(Task *task, Error *err)
+static bool starts_query(const Definition *definition)
+{
+    return definition->plan != NULL && definition->plan->continuous &&
+           definition->relation.kind != RELATION_VIEW;
+}
+
+bool relation_add(Task *task, Definition *definition, Error *err)
+{
+    Relation *relation = &definition->relation;
+    with_report_ignored(task, &definition->ignored);
+    relation->owner = task->analysis->user;
+    QueryDraft draft = {definition->plan, relation, definition->query_properties, definition->uses};
+    return (definition->class == NULL || attach_topic(task, definition, err)) &&
+           catalog_add_relation(task->catalog, relation, err) &&
+           (relation->kind != RELATION_TABLE || table_add_keeper(task, relation, err)) &&
+           (!starts_query(definition) || query_define(task, &draft, err));
+}
+
+bool relation_create(Task *task, Error *err)
 {
     const Statement *create = task->statement;
+    const CatalogSnapshot *snapshot = task->context.snapshot;
     const SchemaEntry *schema = resolve_schema_of(&task->context, &create->name, err);
     if (schema == NULL)
         return false;
-    if (snapshot_relation(task->context.snapshot, schema, create->name.name) != NULL) {
-        error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists",
-                  create->name.name);
+    const Relation *old = snapshot_relation(snapshot, schema, create->name.name);
+    if (old != NULL && create->or_replace)
+        return relation_replace(task, old, err);
+    if (!relation_check_name_free(snapshot, schema, create->name.name, err))
         return task_skip_if(task, create->if_not_exists, err);
-    }
 
     Definition definition;
-    Relation *relation = &definition.relation;
     if (!definition_read(&task->context, create, task->analysis->store, &definition, err))
         return false;
-    with_report_ignored(task, &definition.ignored);
-    relation->owner = task->analysis->user;
-    return (definition.class == NULL || attach_topic(task, &definition, err)) &&
-           catalog_add_relation(task->catalog, relation, err) &&
-           (definition.plan == NULL ||
-            query_define(task, definition.plan, relation, &definition.query_properties, err));
+    if (create->object == OBJECT_TABLE && definition.plan != NULL && !starts_query(&definition))
+        return error_set(err, SQLSTATE_WRONG_STATE,
+                         "a relation was dropped while the table was being created");
+    return relation_add(task, &definition, err);
 }
 
 const Command create_relation_command = {
-    .tag = "CREATE", .tag_names_object = true, .flags = COMMAND_WRITES, .change = create_relation};
+    .tag = "CREATE", .tag_names_object = true, .flags = COMMAND_WRITES, .change = relation_create};

@@ -7,14 +7,22 @@
 #include <strings.h>
 
 #define MAX_TOPIC_NAME_LENGTH 1024
+#define HIDDEN_KEY_NAME "$row"
 
 static bool choose_store(const PlanContext *context, const Statement *create,
                          const char *default_store, Definition *out, Error *err)
 {
-    const char *name = properties_text(&create->properties, "store", default_store);
+    bool is_table = create->object == OBJECT_TABLE;
+    const char *name =
+        properties_text(&create->properties, "store", is_table ? LOCAL_STORE_NAME : default_store);
     out->topic.store = resolve_store(context->snapshot, name, err);
     if (out->topic.store == NULL)
         return false;
+    if (is_table && strcmp(name, LOCAL_STORE_NAME) != 0) {
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "a table in store \"%s\" is not supported", name);
+        return error_hint(err, "tables live in store \"%s\"; elsewhere, use a stream or changelog",
+                          LOCAL_STORE_NAME);
+    }
     out->class = create->select != NULL ? writable_class(out->topic.store, err)
                                         : store_class_find(out->topic.store->type, err);
     out->topic.name = properties_text(&create->properties, "topic", create->name.name);
@@ -25,16 +33,34 @@ static bool choose_store(const PlanContext *context, const Statement *create,
     return out->class != NULL;
 }
 
+static const PropertySpec none[] = {{0}};
+
+static const PropertySpec *own_properties(ObjectKind object)
+{
+    switch (object) {
+    case OBJECT_VIEW:
+        return none;
+    case OBJECT_MATERIALIZED_VIEW:
+        return view_properties;
+    case OBJECT_TABLE:
+        return table_properties;
+    default:
+        return record_properties;
+    }
+}
+
 /* Deals the WITH list out to the relation, its topic and its query. */
 static bool read_properties(const Statement *create, Arena *arena, Definition *out, Error *err)
 {
-    static const PropertySpec none[] = {{0}};
-    bool is_view = out->class == NULL;
-    const PropertySpec *of_topic = is_view ? none : out->class->topic_properties;
-    const PropertySpec *of_query = create->select == NULL ? none : query_name_properties;
+    const PropertySpec *own = own_properties(create->object);
+    bool names_topic = own == record_properties;
+    bool is_tuned = names_topic || own == view_properties;
+    const PropertySpec *of_topic = names_topic ? out->class->topic_properties : none;
+    const PropertySpec *of_query =
+        create->select == NULL || own == none ? none : query_name_properties;
     const PropertySpec *const *tables = PROPERTY_TABLES(
-        is_view ? view_properties : record_properties, is_view ? none : source_position_properties,
-        source_tuning_properties, of_topic, of_query, foreign_properties);
+        own, names_topic ? source_position_properties : none,
+        is_tuned ? source_tuning_properties : none, of_topic, of_query, foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
         return false;
@@ -82,7 +108,7 @@ static bool check_shape(const Statement *create, Error *err)
         error_hint(err, "add PRIMARY KEY (...) after the columns, or use CREATE STREAM");
         return error_at(err, create->name.position);
     }
-    if (!is_changelog && create->key.count > 0) {
+    if (create->object == OBJECT_STREAM && create->key.count > 0) {
         error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION, "a stream cannot have a primary key");
         error_hint(err, "use CREATE CHANGELOG to keep the latest row for each key");
         return error_at(err, create->key.items[0].position);
@@ -90,20 +116,55 @@ static bool check_shape(const Statement *create, Error *err)
     return true;
 }
 
-static bool read_declared(const Statement *create, Arena *arena, Relation *relation,
+static bool read_defaults(const PlanContext *context, const Statement *create, Relation *relation,
+                          Error *err)
+{
+    const char **texts = ARENA_ARRAY(context->arena, const char *, create->columns.count + 1);
+    for (size_t i = 0; i < create->columns.count; i++)
+        if ((texts[i] = create->columns.items[i].default_sql) != NULL)
+            relation->defaults = texts;
+    PlanContext noting = *context;
+    noting.uses = &relation->uses;
+    return relation->defaults == NULL || plan_check_defaults(&noting, create, err);
+}
+
+static bool add_hidden_key(Relation *table, Arena *arena, Error *err)
+{
+    int count = table->column_count;
+    Column *columns = ARENA_ARRAY(arena, Column, count + 1);
+    for (int i = 0; i < count; i++) {
+        columns[i] = table->columns[i];
+        if (strcmp(columns[i].name, HIDDEN_KEY_NAME) == 0)
+            return error_set(err, SQLSTATE_DUPLICATE_COLUMN, "column name \"%s\" is reserved",
+                             HIDDEN_KEY_NAME);
+    }
+    columns[count] = (Column){HIDDEN_KEY_NAME, {TYPE_UUID}};
+    table->columns = columns;
+    table->column_count++;
+    table->keyed = true;
+    table->key_columns = arena_copy(arena, &count, sizeof count);
+    table->key_count = table->hidden_count = 1;
+    return true;
+}
+
+static bool read_declared(const PlanContext *context, const Statement *create, Relation *relation,
                           int *time_column, Error *err)
 {
+    Arena *arena = context->arena;
     if (!check_shape(create, err))
         return false;
     Column *columns = ARENA_ARRAY(arena, Column, create->columns.count);
     relation->columns = columns;
     relation->column_count = (int)create->columns.count;
-    relation->keyed = create->object == OBJECT_CHANGELOG;
-    relation->append_only = !relation->keyed;
-    relation->kind = relation->keyed ? RELATION_CHANGELOG : RELATION_STREAM;
-    if (!read_columns(create, columns, err) ||
+    relation->keyed = create->key.count > 0;
+    relation->append_only = create->object == OBJECT_STREAM;
+    relation->kind = create->object == OBJECT_TABLE ? RELATION_TABLE
+                     : relation->keyed              ? RELATION_CHANGELOG
+                                                    : RELATION_STREAM;
+    if (!read_columns(create, columns, err) || !read_defaults(context, create, relation, err) ||
         (relation->keyed && !resolve_columns(relation, &create->key, arena, &relation->key_columns,
-                                             &relation->key_count, err)))
+                                             &relation->key_count, err)) ||
+        !relation_check_ordered(relation, relation->key_columns, relation->key_count, err))
         return false;
     for (int i = 0; i < relation->key_count; i++)
         columns[relation->key_columns[i]].not_null = true;
@@ -112,13 +173,32 @@ static bool read_declared(const Statement *create, Arena *arena, Relation *relat
            resolve_time_column(columns, relation->column_count, time, time_column, err);
 }
 
+/* As in PostgreSQL, a table made from a snapshot gets the rows, and no constraints with them. */
+static void loosen_table(Relation *table, int *time_column, Arena *arena)
+{
+    Column *columns = arena_copy(arena, table->columns, sizeof(Column) * table->column_count);
+    for (int i = 0; i < table->column_count; i++)
+        columns[i].not_null = false;
+    table->columns = columns;
+    table->keyed = false;
+    if (properties_text(&table->properties, "timestamp", NULL) == NULL)
+        *time_column = -1;
+}
+
 static bool read_selected(const PlanContext *context, const Statement *create, Definition *out,
                           int *time_column, Error *err)
 {
     bool discards = out->class != NULL && out->class->discards;
-    out->plan = plan_create_as(context, create, discards, &out->relation, time_column, err);
+    Relation *relation = &out->relation;
+    PlanContext noting = *context;
+    noting.uses = create->object == OBJECT_VIEW ? &relation->uses : &out->uses;
+    out->plan = plan_create_as(&noting, create, discards, relation, time_column, err);
     if (out->plan == NULL)
         return false;
+    if (relation->kind == RELATION_VIEW)
+        *time_column = -1;
+    if (relation->kind == RELATION_TABLE && !out->plan->continuous)
+        loosen_table(relation, time_column, context->arena);
     Scans scans = plan_scans(out->plan, context->arena);
     out->source = scans.count > 0 ? scans.items[0]->relation : NULL;
     return out->class == NULL || plan_check_deletes(out->plan, out->topic.store, err);
@@ -147,19 +227,45 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
 {
     Arena *arena = context->arena;
     Relation *relation = &out->relation;
-    *out = (Definition){.relation = {.name = create->name.name}};
+    *out = (Definition){.relation = {.name = create->name.name,
+                                     .made_in_database = context->database,
+                                     .made_in_schema = context->schema}};
     relation->sql = arena_text(arena, create->text);
     relation->schema = resolve_schema_of(context, &create->name, err);
-    bool is_view = create->object == OBJECT_MATERIALIZED_VIEW;
+    bool is_view = create->object == OBJECT_MATERIALIZED_VIEW || create->object == OBJECT_VIEW;
     int time_column = -1;
     if (relation->schema == NULL ||
         (!is_view && !choose_store(context, create, default_store, out, err)) ||
         !read_properties(create, arena, out, err) ||
         !(create->select != NULL ? read_selected(context, create, out, &time_column, err)
-                                 : read_declared(create, arena, relation, &time_column, err)))
+                                 : read_declared(context, create, relation, &time_column, err)))
         return false;
     if (time_column >= 0)
         properties_set(&relation->properties, arena, "timestamp",
                        relation->columns[time_column].name);
+    if (relation->kind == RELATION_TABLE)
+        return relation->keyed || add_hidden_key(relation, arena, err);
     return is_view || complete_properties(out, arena, err);
+}
+
+bool definition_check_topic(const Definition *definition, const TopicEntry *existing, Error *err)
+{
+    const Properties *stated = &definition->topic.properties;
+    for (size_t i = 0; i < stated->count; i++) {
+        const Property *property = &stated->items[i];
+        const char *value = properties_text(&existing->properties, property->name, NULL);
+        if (value != NULL && strcmp(value, property->value) == 0)
+            continue;
+        if (value == NULL)
+            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                      "topic \"%s\" already exists, without property \"%s\"", existing->name,
+                      property->name);
+        else
+            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                      "topic \"%s\" already exists, with '%s' = %s", existing->name, property->name,
+                      value);
+        return error_hint(err, "leave the property out to share the topic, or name another with "
+                               "'topic' = '...'");
+    }
+    return true;
 }

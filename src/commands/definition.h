@@ -14,8 +14,12 @@ typedef struct Definition {
     const Relation *source;  /* The leftmost; may be NULL. */
     Properties query_properties;
     Properties ignored;
+    Dependencies uses; /* Of that plan. */
 } Definition;
 
 /* `default_store` is the session's. All that it makes lives in the context's arena. */
 MUST_CHECK bool definition_read(const PlanContext *context, const Statement *create,
                                 const char *default_store, Definition *out, Error *err);
+/* Refuses a topic that exists if it lacks a property that the definition states. */
+MUST_CHECK bool definition_check_topic(const Definition *definition, const TopicEntry *existing,
+                                       Error *err);

@@ -2,19 +2,25 @@
 #include "catalog/change.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
+#include "commands/sql_functions.h"
 
 /* A set of the ids in one of a snapshot's lists, whose last entry has the highest. */
 #define MARKS_FOR(arena, list) \
     ARENA_ARRAY(arena, bool, (list).count == 0 ? 1 : (list).items[(list).count - 1]->id + 1)
 
+typedef struct Named {
+    const char *noun, *name;
+} Named;
+
 typedef struct Drop {
     Task *task;
     const CatalogSnapshot *snapshot;
-    bool *databases, *schemas, *stores, *relations; /* By id: whether it goes. */
-    List(const QueryEntry *) terminated;
+    bool *databases, *schemas, *stores, *relations, *indexes,
+        *functions; /* By id: whether it goes. */
+    bool *queries;  /* By place in the snapshot: whether it is terminated. */
     /* What goes only with CASCADE: a list in words, and the first thing that it depends on. */
     Buffer dependents;
-    const char *depended_noun, *depended_name;
+    Named depended;
 } Drop;
 
 static bool mark_relation(Drop *drop, const Name *name, Error *err)
@@ -27,6 +33,29 @@ static bool mark_relation(Drop *drop, const Name *name, Error *err)
                          relation->name);
     drop->relations[relation->id] = true;
     return relation_check_kind(relation, drop->task->statement->object, err);
+}
+
+static bool mark_index(Drop *drop, const Name *name, Error *err)
+{
+    const SchemaEntry *schema = resolve_schema_of(&drop->task->context, name, err);
+    if (schema == NULL)
+        return false;
+    if (snapshot_relation(drop->snapshot, schema, name->name) != NULL)
+        return error_set(err, SQLSTATE_WRONG_OBJECT, "\"%s\" is not an index", name->name);
+    const RelationIndex *index = snapshot_index(drop->snapshot, schema, name->name);
+    if (index == NULL)
+        return error_set(err, SQLSTATE_UNDEFINED_OBJECT, "index \"%s\" does not exist", name->name);
+    drop->indexes[index->id] = true;
+    return true;
+}
+
+static bool mark_function(Drop *drop, const Name *name, Error *err)
+{
+    const FunctionEntry *function =
+        resolve_function(&drop->task->context, name, drop->task->statement, err);
+    if (function != NULL)
+        drop->functions[function->id] = true;
+    return function != NULL;
 }
 
 static bool mark_database(Drop *drop, const Name *name, Error *err)
@@ -63,17 +92,20 @@ static bool mark_store(Drop *drop, const Name *name, Error *err)
 static bool is_missing(const Error *err)
 {
     return error_is(err, SQLSTATE_UNDEFINED_TABLE) || error_is(err, SQLSTATE_UNDEFINED_SCHEMA) ||
-           error_is(err, SQLSTATE_UNDEFINED_DATABASE) || error_is(err, SQLSTATE_UNDEFINED_STORE);
+           error_is(err, SQLSTATE_UNDEFINED_DATABASE) || error_is(err, SQLSTATE_UNDEFINED_STORE) ||
+           error_is(err, SQLSTATE_UNDEFINED_OBJECT) || error_is(err, SQLSTATE_UNDEFINED_FUNCTION);
 }
 
 static bool mark_named(Drop *drop, Error *err)
 {
     const Statement *statement = drop->task->statement;
     bool (*mark)(Drop *, const Name *, Error *) =
-        statement->object == OBJECT_DATABASE ? mark_database
-        : statement->object == OBJECT_SCHEMA ? mark_schema
-        : statement->object == OBJECT_STORE  ? mark_store
-                                             : mark_relation;
+        statement->object == OBJECT_DATABASE   ? mark_database
+        : statement->object == OBJECT_SCHEMA   ? mark_schema
+        : statement->object == OBJECT_STORE    ? mark_store
+        : statement->object == OBJECT_INDEX    ? mark_index
+        : statement->object == OBJECT_FUNCTION ? mark_function
+                                               : mark_relation;
     for (size_t i = 0; i < statement->names.count; i++) {
         const Name *name = &statement->names.items[i];
         if (!mark(drop, name, err) &&
@@ -83,70 +115,120 @@ static bool mark_named(Drop *drop, Error *err)
     return true;
 }
 
-static void note_dependent(Drop *drop, const char *noun, const char *name, const char *on_noun,
-                           const char *on_name)
+static Named named_relation(const Relation *relation)
 {
-    if (drop->dependents.length == 0) {
-        drop->depended_noun = on_noun;
-        drop->depended_name = on_name;
-    }
-    buffer_printf(&drop->dependents, "%s%s \"%s\"", drop->dependents.length > 0 ? ", " : "", noun,
-                  name);
+    return (Named){relation_noun(relation), relation->name};
 }
 
-static void mark_contents(Drop *drop)
+static void note_dependent(Drop *drop, Named dependent, Named depended)
+{
+    if (drop->dependents.length == 0)
+        drop->depended = depended;
+    buffer_printf(&drop->dependents, "%s%s \"%s\"", drop->dependents.length > 0 ? ", " : "",
+                  dependent.noun, dependent.name);
+}
+
+/* The marked database, schema or store that holds something, if any. `topic` may be NULL. */
+static Named marked_container(const Drop *drop, const SchemaEntry *schema, const TopicEntry *topic)
+{
+    if (drop->databases[schema->database->id])
+        return (Named){"database", schema->database->name};
+    if (drop->schemas[schema->id])
+        return (Named){"schema", schema->name};
+    return topic != NULL && drop->stores[topic->store->id] ? (Named){"store", topic->store->name}
+                                                           : (Named){0};
+}
+
+/* Something marked among those, if any. */
+static Named marked_use(const Drop *drop, const Dependencies *uses)
+{
+    for (size_t i = 0; i < uses->relations.count; i++)
+        if (drop->relations[uses->relations.items[i]])
+            return named_relation(
+                snapshot_relation_by_id(drop->snapshot, uses->relations.items[i]));
+    for (size_t i = 0; i < uses->functions.count; i++)
+        if (drop->functions[uses->functions.items[i]])
+            return (Named){"function",
+                           snapshot_function_by_id(drop->snapshot, uses->functions.items[i])->name};
+    return (Named){0};
+}
+
+static void mark_if(Drop *drop, bool *mark, Named dependent, Named depended)
+{
+    if (*mark || depended.name == NULL)
+        return;
+    *mark = true;
+    note_dependent(drop, dependent, depended);
+}
+
+static void mark_definitions(Drop *drop)
+{
+    const CatalogSnapshot *snapshot = drop->snapshot;
+    for (size_t i = 0; i < snapshot->relations.count; i++) {
+        const Relation *relation = snapshot->relations.items[i];
+        bool *mark = &drop->relations[relation->id];
+        Named named = named_relation(relation);
+        mark_if(drop, mark, named, marked_container(drop, relation->schema, relation->topic));
+        if (relation->kind == RELATION_VIEW)
+            mark_if(drop, mark, named, marked_use(drop, &relation->uses));
+    }
+    for (size_t i = 0; i < snapshot->functions.count; i++) {
+        const FunctionEntry *function = snapshot->functions.items[i];
+        bool *mark = &drop->functions[function->id];
+        Named named = {"function", function->name};
+        mark_if(drop, mark, named, marked_container(drop, function->schema, NULL));
+        mark_if(drop, mark, named, marked_use(drop, &function->uses));
+    }
+}
+
+/* True if a view goes with it. */
+static bool mark_query(Drop *drop, const QueryEntry *query, bool *mark)
+{
+    const Relation *sink = snapshot_relation_by_id(drop->snapshot, query->sink_id);
+    bool sink_goes = drop->relations[sink->id];
+    if (sink_goes && query->created_sink) {
+        *mark = true;
+        return false;
+    }
+    Named used = sink_goes ? named_relation(sink) : marked_use(drop, &query->uses);
+    if (used.name == NULL || sink->kind != RELATION_MATERIALIZED_VIEW) {
+        mark_if(drop, mark, (Named){"query", query->name}, used);
+        return false;
+    }
+    mark_if(drop, &drop->relations[sink->id], named_relation(sink), used);
+    return *mark = true;
+}
+
+/* A view is usually older than its readers, so this seldom takes more than two rounds. */
+static void mark_dependents(Drop *drop)
 {
     const CatalogSnapshot *snapshot = drop->snapshot;
     for (size_t i = 0; i < snapshot->schemas.count; i++)
         if (drop->databases[snapshot->schemas.items[i]->database->id])
             drop->schemas[snapshot->schemas.items[i]->id] = true;
-    for (size_t i = 0; i < snapshot->relations.count; i++) {
-        const Relation *relation = snapshot->relations.items[i];
-        const SchemaEntry *schema = relation->schema;
-        const char *container;
-        if (drop->schemas[schema->id])
-            container =
-                drop->databases[schema->database->id] ? schema->database->name : schema->name;
-        else if (relation->topic != NULL && drop->stores[relation->topic->store->id])
-            container = relation->topic->store->name;
-        else
-            continue;
-        drop->relations[relation->id] = true;
-        note_dependent(drop, relation_noun(relation), relation->name,
-                       object_kind_name(drop->task->statement->object), container);
+    for (bool found_more = true; found_more;) {
+        mark_definitions(drop);
+        found_more = false;
+        for (size_t i = 0; i < snapshot->queries.count; i++)
+            if (!drop->queries[i] && snapshot->queries.items[i]->state != QUERY_TERMINATED)
+                found_more |= mark_query(drop, snapshot->queries.items[i], &drop->queries[i]);
     }
 }
 
-/* A marked relation that the query reads or writes, or NULL. */
-static const Relation *marked_relation_of(const Drop *drop, const QueryEntry *query)
+/* CASCADE must not cost a table its rows, and nothing can change a default. */
+static bool check_defaults(const Drop *drop, Error *err)
 {
-    for (int i = 0; i < query->source_count; i++)
-        if (drop->relations[query->source_ids[i]])
-            return snapshot_relation_by_id(drop->snapshot, query->source_ids[i]);
-    return drop->relations[query->sink_id] ? snapshot_relation_by_id(drop->snapshot, query->sink_id)
-                                           : NULL;
-}
-
-/* One pass is enough, because a view's readers were created after its own query. */
-static void mark_dependents(Drop *drop)
-{
-    for (size_t i = 0; i < drop->snapshot->queries.count; i++) {
-        const QueryEntry *query = drop->snapshot->queries.items[i];
-        const Relation *used =
-            query->state == QUERY_TERMINATED ? NULL : marked_relation_of(drop, query);
-        if (used == NULL)
+    for (size_t i = 0; i < drop->snapshot->relations.count; i++) {
+        const Relation *relation = drop->snapshot->relations.items[i];
+        Named used = drop->relations[relation->id] ? (Named){0} : marked_use(drop, &relation->uses);
+        if (used.name == NULL)
             continue;
-        list_push_in(&drop->task->arena, &drop->terminated, query);
-        if (query->created_sink && drop->relations[query->sink_id])
-            continue;
-        const Relation *sink = snapshot_relation_by_id(drop->snapshot, query->sink_id);
-        if (sink->kind == RELATION_MATERIALIZED_VIEW) {
-            drop->relations[sink->id] = true;
-            note_dependent(drop, relation_noun(sink), sink->name, relation_noun(used), used->name);
-        } else {
-            note_dependent(drop, "query", query->name, relation_noun(used), used->name);
-        }
+        error_set(err, SQLSTATE_DEPENDENT_OBJECTS,
+                  "cannot drop %s \"%s\" because a default of table \"%s\" uses it", used.noun,
+                  used.name, relation->name);
+        return error_hint(err, "drop the table first");
     }
+    return true;
 }
 
 static bool check_cascade(Drop *drop, Error *err)
@@ -159,9 +241,9 @@ static bool check_cascade(Drop *drop, Error *err)
         return true;
     }
     error_set(err, SQLSTATE_DEPENDENT_OBJECTS,
-              "cannot drop %s \"%s\" because other objects depend on it: %s", drop->depended_noun,
-              drop->depended_name, dependents);
-    return error_hint(err, "use DROP ... CASCADE to drop those relations and terminate those "
+              "cannot drop %s \"%s\" because other objects depend on it: %s", drop->depended.noun,
+              drop->depended.name, dependents);
+    return error_hint(err, "use DROP ... CASCADE to drop those objects and terminate those "
                            "queries too");
 }
 
@@ -193,6 +275,22 @@ static bool remove_relations(Drop *drop, Error *err)
     return true;
 }
 
+static bool remove_indexes_and_functions(Drop *drop, Error *err)
+{
+    const CatalogSnapshot *snapshot = drop->snapshot;
+    bool ok = true;
+    for (size_t i = 0; ok && i < snapshot->indexes.count; i++) {
+        const RelationIndex *index = snapshot->indexes.items[i];
+        if (drop->indexes[index->id] || drop->relations[index->relation->id])
+            ok = catalog_remove_index(drop->task->catalog, index->id, err);
+    }
+    for (size_t i = 0; ok && i < snapshot->functions.count; i++)
+        if (drop->functions[snapshot->functions.items[i]->id])
+            ok =
+                catalog_remove_function(drop->task->catalog, snapshot->functions.items[i]->id, err);
+    return ok;
+}
+
 static bool remove_containers(Drop *drop, Error *err)
 {
     const CatalogSnapshot *snapshot = drop->snapshot;
@@ -220,16 +318,20 @@ static bool run_drop(Task *task, Error *err)
         .schemas = MARKS_FOR(&task->arena, snapshot->schemas),
         .stores = MARKS_FOR(&task->arena, snapshot->stores),
         .relations = MARKS_FOR(&task->arena, snapshot->relations),
+        .indexes = MARKS_FOR(&task->arena, snapshot->indexes),
+        .functions = MARKS_FOR(&task->arena, snapshot->functions),
+        .queries = ARENA_ARRAY(&task->arena, bool, snapshot->queries.count),
     };
     if (!mark_named(&drop, err))
         return false;
-    mark_contents(&drop);
     mark_dependents(&drop);
-    bool ok = check_cascade(&drop, err);
+    bool ok = check_defaults(&drop, err) && check_cascade(&drop, err);
     buffer_deinit(&drop.dependents);
-    for (size_t i = 0; ok && i < drop.terminated.count; i++)
-        ok = query_control(task, drop.terminated.items[i], TRIGGER_TERMINATE, "DROP", err);
-    return ok && remove_relations(&drop, err) && remove_containers(&drop, err);
+    for (size_t i = 0; ok && i < snapshot->queries.count; i++)
+        if (drop.queries[i])
+            ok = query_control(task, snapshot->queries.items[i], TRIGGER_TERMINATE, "DROP", err);
+    return ok && remove_indexes_and_functions(&drop, err) && remove_relations(&drop, err) &&
+           remove_containers(&drop, err);
 }
 
 const Command drop_command = {

@@ -1,5 +1,6 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
+#include "commands/relations.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
 #include "commands/task.h"
@@ -33,13 +34,14 @@ void execution_release(Execution *execution)
     if (execution->state != NULL && execution->command->release != NULL)
         execution->command->release(execution->state);
     task_destroy(execution->task);
+    task_destroy(execution->earlier_task);
     analysis_release(execution->analysis);
     prepared_release(execution->prepared);
     arena_deinit(&execution->arena);
     free(execution);
 }
 
-static void close_result(Execution *execution)
+void execution_close_result(Execution *execution)
 {
     Result *result = execution->result;
     execution->result = NULL;
@@ -51,7 +53,7 @@ void execution_destroy(Execution *execution)
     if (execution == NULL)
         return;
     task_cancel(execution->task);
-    close_result(execution);
+    execution_close_result(execution);
     execution_release(execution);
 }
 
@@ -74,6 +76,18 @@ static const char *command_tag(Execution *execution)
     return tag;
 }
 
+/* Pending writes show only in the tables that they went to. */
+static bool could_miss_writes(const Analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->scans.count; i++) {
+        const Relation *relation = analysis->scans.items[i]->relation;
+        if (relation->kind != RELATION_TABLE ||
+            table_feeder(analysis->context.snapshot, relation) != NULL)
+            return true;
+    }
+    return analysis->plan != NULL && analysis->plan->continuous;
+}
+
 /* Earlier writes are committed first if the statement could otherwise tell that they are not. */
 static Progress begin(Execution *execution, Error *err)
 {
@@ -90,7 +104,7 @@ static Progress begin(Execution *execution, Error *err)
     if (analysis == NULL)
         return PROGRESS_FAILED;
     Progress progress = PROGRESS_DONE;
-    if (!(flags & COMMAND_JOINS_WRITES) || analysis->scans.count > 0)
+    if (!(flags & COMMAND_JOINS_WRITES) || could_miss_writes(analysis))
         progress = transaction_commit_implicit(session, err);
     execution->irrevocable = progress == PROGRESS_WAITING;
     if (progress == PROGRESS_DONE)
@@ -137,7 +151,7 @@ Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Err
     if (progress == PROGRESS_FAILED)
         rows->length = 0;
     if (progress == PROGRESS_DONE || progress == PROGRESS_FAILED)
-        close_result(execution);
+        execution_close_result(execution);
     return progress;
 }
 

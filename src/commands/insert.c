@@ -1,31 +1,36 @@
 /* INSERT and COPY FROM. A statement's records join the transaction only once it has succeeded. */
+#include "commands/change_set.h"
+#include "commands/modification.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
-#include "commands/sink.h"
+#include "commands/with.h"
 #include "exec/evaluate.h"
 
 #include <inttypes.h>
 
-/* How much a long INSERT does before other clients get a turn. */
-#define ROWS_PER_TURN (16 * BATCH_ROWS)
-
-typedef struct Target {
-    const Sink *sink;
-    const int *copied_columns; /* COPY: for each column of the input, the relation's. */
-} Target;
+typedef struct CopyTarget {
+    WriteTarget target;
+    const int *columns; /* For each column of the input, the relation's. */
+    const Expr *const *defaults;
+} CopyTarget;
 
 typedef struct Load {
     Execution *execution;
-    const Target *target;
+    const WriteTarget *target;
     FunctionContext functions;
-    Buffer records;
+    /* Rows that need no look at their keys, and are not returned, become records at once. */
+    bool is_direct;
+    RowEncoder encoder;
+    Buffer rows;
     uint64_t row_count;
+    bool loaded;
+    Modification *modification;
     Arena scratch;
 
     CopyReader *reader;
-    bool input_ended, failed;
+    bool failed;
     Error error;
 } Load;
 
@@ -36,6 +41,10 @@ static Load *load_of(Execution *execution)
         load->execution = execution;
         load->target = execution->analysis->detail;
         load->functions = execution_function_context(execution);
+        load->is_direct =
+            !write_target_is_table(load->target) && load->target->plans.returning_count == 0;
+        load->encoder = load->is_direct ? (RowEncoder){sink_encode, load->target->sink}
+                                        : (RowEncoder){change_set_pack, load->target};
         execution->state = load;
     }
     return execution->state;
@@ -46,56 +55,58 @@ static void release_load(void *state)
     Load *load = state;
     if (load->reader != NULL)
         copy_reader_destroy(load->reader);
-    buffer_deinit(&load->records);
+    modification_destroy(load->modification);
+    buffer_deinit(&load->rows);
     arena_deinit(&load->scratch);
 }
 
 static bool check_room(const Load *load, Error *err)
 {
-    return writes_admit(load->execution->session->transaction.pending, load->target->sink->relation,
-                        load->records.length, err);
+    return transaction_has_room(load->execution->session, load->target->sink->relation,
+                                load->rows.length, err);
 }
 
 static bool add_batch(Load *load, const Batch *batch, Error *err)
 {
-    bool ok = sink_encode(load->target->sink, batch, &load->records, err) && check_room(load, err);
+    bool ok = load->encoder.encode(load->encoder.context, batch, &load->rows, err) &&
+              check_room(load, err);
     load->row_count += batch->count;
     arena_reset(&load->scratch);
     return ok;
 }
 
-static Progress finish(Load *load, const char *tag, Error *err)
+static Progress finish_directly(Load *load, const char *tag, Error *err)
 {
     Execution *execution = load->execution;
-    execution->tag = arena_printf(&execution->arena, "%s %" PRIu64, tag, load->row_count);
-    return progress_of(transaction_write_take(execution->session, load->target->sink->relation,
-                                              &load->records, err));
-}
-
-static Target *keep_target(Analysis *analysis, const Relation *relation, Error *err)
-{
-    Target *target = ARENA_NEW(&analysis->arena, Target);
-    analysis->detail = target;
-    target->sink = sink_create(relation, &analysis->arena, err);
-    return target->sink == NULL ? NULL : target;
-}
-
-static bool analyse_insert(Analysis *analysis, const Session *session UNUSED, Error *err)
-{
-    const Relation *sink;
-    const Plan *plan = plan_write(&analysis->context, analysis->statement, &sink, err);
-    if (!analysis_keep_plan(analysis, plan, err))
-        return false;
-    const Properties *stray = analysis->statement->properties.count > 0
-                                  ? &analysis->statement->properties
-                                  : &analysis->statement->select->query_properties;
-    if (!plan->continuous && stray->count > 0) {
-        error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                  "property \"%s\" applies only to an INSERT that starts a continuous query",
-                  stray->items[0].name);
-        return error_at(err, stray->items[0].position);
+    const Relation *relation = load->target->sink->relation;
+    if (relation->kind == RELATION_CHANGELOG) { /* Or an UPDATE under way could undo these rows. */
+        Progress progress = locker_lock_topic(transaction_locker(execution->session),
+                                              relation->topic->id, LOCK_SHARED, err);
+        if (progress != PROGRESS_DONE)
+            return progress;
     }
-    return keep_target(analysis, sink, err) != NULL;
+    execution->tag = arena_printf(&execution->arena, "%s %" PRIu64, tag, load->row_count);
+    return progress_of(
+        transaction_write_take(execution->session, relation, &load->rows, NULL, err));
+}
+
+static Progress finish(Load *load, const char *tag, Output *out, Error *err)
+{
+    if (load->is_direct)
+        return finish_directly(load, tag, err);
+    if (load->modification == NULL)
+        load->modification = modification_create_insert_take(load->execution, load->target,
+                                                             &load->rows, load->row_count);
+    return modification_answer(load->modification, tag, out, err);
+}
+
+static bool analyse_insert(Analysis *analysis, const Session *session, Error *err)
+{
+    const Statement *insert = analysis->statement;
+    return write_target_analyse(analysis, session, err) &&
+           (analysis->plan->continuous ||
+            (with_check_one_off(&insert->properties, err) &&
+             with_check_one_off(&insert->select->query_properties, err)));
 }
 
 static Progress load_values(Load *load, const PlanNode *values, Error *err)
@@ -117,24 +128,13 @@ static Progress load_values(Load *load, const PlanNode *values, Error *err)
 
 static Progress load_selected(Load *load, Error *err)
 {
-    Execution *execution = load->execution;
-    if (execution->result == NULL)
-        execution->result = result_open(execution, (RowEncoder){sink_encode, load->target->sink});
-    Buffer records = {0};
-    Output out = {.bytes = &records};
-    Progress progress = result_next(execution->result, &out, err);
-    buffer_append_take(&load->records, &records);
-    buffer_deinit(&records);
-    if (progress != PROGRESS_ROWS)
-        return progress;
-    load->row_count += out.count;
-    if (!check_room(load, err))
-        return PROGRESS_FAILED;
-    session_wake_soon(execution->session);
-    return PROGRESS_WAITING;
+    const WriteTarget *target = load->target;
+    ResultRequest request = {target->plans.plan, load->encoder, write_target_is_table(target)};
+    return result_collect(load->execution, &request, target->sink->relation, &load->rows,
+                          &load->row_count, err);
 }
 
-static Progress step_insert(Execution *execution, Output *out UNUSED, Error *err)
+static Progress step_insert(Execution *execution, Output *out, Error *err)
 {
     const Plan *plan = execution->analysis->plan;
     if (plan->continuous) {
@@ -142,9 +142,14 @@ static Progress step_insert(Execution *execution, Output *out UNUSED, Error *err
         return task_change_catalog(execution, query_define_for_insert, err);
     }
     Load *load = load_of(execution);
-    Progress progress = plan->root->kind == PLAN_VALUES ? load_values(load, plan->root, err)
-                                                        : load_selected(load, err);
-    return progress == PROGRESS_DONE ? finish(load, "INSERT 0", err) : progress;
+    if (!load->loaded) {
+        Progress progress = plan->root->kind == PLAN_VALUES ? load_values(load, plan->root, err)
+                                                            : load_selected(load, err);
+        if (progress != PROGRESS_DONE)
+            return progress;
+        load->loaded = true;
+    }
+    return finish(load, "INSERT 0", out, err);
 }
 
 static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED, Error *err)
@@ -152,47 +157,52 @@ static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED,
     const Statement *copy = analysis->statement;
     Description *description = &analysis->description;
     const Relation *relation = resolve_writable(&analysis->context, &copy->name, err);
-    Target *target = relation == NULL ? NULL : keep_target(analysis, relation, err);
-    if (target == NULL ||
-        !resolve_columns(relation, &copy->column_names, &analysis->arena, &target->copied_columns,
+    if (relation == NULL)
+        return false;
+    CopyTarget *target = ARENA_NEW(&analysis->arena, CopyTarget);
+    const Sink *sink = sink_create(relation, &analysis->arena, err);
+    target->target = (WriteTarget){STATEMENT_INSERT, .sink = sink};
+    analysis->detail = target;
+    if (sink == NULL ||
+        (target->defaults = plan_defaults(&analysis->context, relation, err)) == NULL ||
+        !resolve_columns(relation, &copy->column_names, &analysis->arena, &target->columns,
                          &description->column_count, err))
         return false;
     Column *columns = ARENA_ARRAY(&analysis->arena, Column, description->column_count);
     for (int i = 0; i < description->column_count; i++)
-        columns[i] = target->sink->columns[target->copied_columns[i]];
+        columns[i] = sink->columns[target->columns[i]];
     description->columns = columns;
     description->delivery = DELIVERY_COPY_IN;
     return copy_format_from_options(&copy->properties, &description->copy, err);
 }
 
-/* The columns that COPY leaves out are NULL. */
+/* The columns that COPY leaves out get their defaults. */
 static bool add_copied(void *context, const Batch *input, Error *err)
 {
     Load *load = context;
+    const CopyTarget *copy = load->execution->analysis->detail;
     const Relation *relation = load->target->sink->relation;
     Vector *columns = ARENA_ARRAY(&load->scratch, Vector, relation->column_count);
     for (int i = 0; i < input->column_count; i++)
-        columns[load->target->copied_columns[i]] = input->columns[i];
-    for (int i = 0; i < relation->column_count; i++) {
-        if (columns[i].type != TYPE_UNKNOWN)
-            continue;
-        Vector null = vector_constant(relation->columns[i].type.id, &(Value){.is_null = true},
-                                      &load->scratch);
-        columns[i] = vector_flatten(&null, input->count, &load->scratch);
-    }
+        columns[copy->columns[i]] = input->columns[i];
+    Evaluation evaluation = {&load->functions, .arena = &load->scratch};
+    for (int i = 0; i < relation->column_count; i++)
+        if (columns[i].type == TYPE_UNKNOWN &&
+            !evaluate(&evaluation, &copy->defaults[i], 1, input, NULL, &columns[i], err))
+            return false;
     Batch batch = {input->count, relation->column_count, columns};
     return add_batch(load, &batch, err);
 }
 
-static Progress step_copy_from(Execution *execution, Output *out UNUSED, Error *err)
+static Progress step_copy_from(Execution *execution, Output *out, Error *err)
 {
     Load *load = load_of(execution);
     if (load->failed) {
         *err = load->error;
         return PROGRESS_FAILED;
     }
-    if (load->input_ended)
-        return finish(load, "COPY", err);
+    if (load->loaded)
+        return finish(load, "COPY", out, err);
     if (load->reader == NULL) {
         if (!check_room(load, err))
             return PROGRESS_FAILED;
@@ -221,7 +231,7 @@ bool execution_end_input(Execution *execution, Error *err)
 {
     Load *load = execution->state;
     load->failed = load->failed || !copy_reader_finish(load->reader, &load->error);
-    load->input_ended = true;
+    load->loaded = true;
     return report(load, err);
 }
 

@@ -17,7 +17,7 @@ static const StoreEntry *store_or_default(const Task *task, const char *name, Er
     return resolve_store(task->context.snapshot, name ?: task->analysis->store, err);
 }
 
-static bool read_list_scope(const Task *task, Scope *scope, Error *err)
+static bool read_list_scope(Task *task, Scope *scope, Error *err)
 {
     const Statement *list = task->statement;
     const PlanContext *context = &task->context;
@@ -59,7 +59,7 @@ static bool read_entity_scope(const Task *task, Scope *scope, Error *err)
     return error_at(err, name->position);
 }
 
-static bool read_describe_scope(const Task *task, Scope *scope, Error *err)
+static bool read_describe_scope(Task *task, Scope *scope, Error *err)
 {
     const Statement *describe = task->statement;
     const PlanContext *context = &task->context;
@@ -74,6 +74,10 @@ static bool read_describe_scope(const Task *task, Scope *scope, Error *err)
         return read_entity_scope(task, scope, err);
     default:
         scope->relation = resolve_relation(context, &describe->name, err);
+        if (scope->relation != NULL && scope->relation->description != NULL)
+            error_format(task_notice(task), SQLSTATE_SUCCESS, "%s \"%s\": %s",
+                         relation_noun(scope->relation), scope->relation->name,
+                         scope->relation->description);
         return scope->relation != NULL &&
                relation_check_kind(scope->relation, describe->object, err);
     }

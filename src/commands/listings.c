@@ -53,6 +53,11 @@ static const Listing columns = {
              {"Properties", "properties"}),
 };
 
+static const Listing indexes = {
+    &indexes_table,
+    HEADINGS({"Name", "name"}, {"Relation", "relation_name"}, {"Columns", "columns"}),
+};
+
 static const Listing functions = {
     &functions_table,
     HEADINGS({"Name", "name"}, {"Kind", "kind"}, {"Arguments", "arguments"}, {"Result", "result"},
@@ -71,7 +76,7 @@ static const Listing query = {
     PROPERTIES("id", "name", "version", "state", "error", "sql", "sources", "sink", "flow",
                "restarts", "last_checkpoint", "records_in", "records_out", "rates", "lag",
                "watermark", "late", "bad", "state_bytes", "skipped_tombstones", "positions",
-               "pending", "properties"),
+               "pending", "properties", "tags", "description"),
 };
 
 static const Listing query_metrics = {
@@ -119,6 +124,8 @@ const Listing *listing_for(const Statement *statement)
         return lists ? &stores : &store;
     case OBJECT_ENTITY:
         return lists ? &entities : &entity;
+    case OBJECT_INDEX:
+        return &indexes;
     case OBJECT_FUNCTION:
         return &functions;
     case OBJECT_QUERY:

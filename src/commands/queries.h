@@ -3,15 +3,32 @@
 
 #include "commands/task.h"
 
-/* Adds the query that the task's statement asks for. `properties` are those from the sink's WITH.
- * Thread, for these three: catalog. */
-MUST_CHECK bool query_define(Task *task, const Plan *plan, const Relation *sink,
-                             const Properties *properties, Error *err);
+typedef struct QueryDraft {
+    const Plan *plan;
+    const Relation *sink;
+    Properties properties; /* From the sink's WITH. */
+    Dependencies uses;
+    const QueryEntry *predecessor; /* The version that it replaces, or NULL. */
+} QueryDraft;
+
+/* Adds the query that the task's statement asks for. Thread, for all but the last: catalog. */
+MUST_CHECK bool query_define(Task *task, const QueryDraft *draft, Error *err);
+MUST_CHECK bool query_check_no_cycle(Task *task, const Plan *plan, const Relation *sink,
+                                     Error *err);
+/* Whether the query can go on under the next plan, or else its view can be rebuilt. */
+MUST_CHECK bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next,
+                                       Error *err);
 /* The work of a continuous INSERT ... SELECT. */
 MUST_CHECK bool query_define_for_insert(Task *task, Error *err);
 /* `reason` goes into the query's events. */
 MUST_CHECK bool query_control(Task *task, const QueryEntry *query, QueryTrigger trigger,
                               const char *reason, Error *err);
+
+extern const PropertySpec resume_properties[];
+/* Whether a query's properties hold any of those; and if so, its QueryEntry.bounds. */
+bool query_resumes(const Properties *properties);
+MUST_CHECK const char *query_resume_bounds(Task *task, const Plan *plan,
+                                           const Properties *properties, Error *err);
 
 /* The query that the statement names by id, name or name:version. Thread: any. */
 MUST_CHECK const QueryEntry *resolve_query(const CatalogSnapshot *snapshot,

@@ -2,11 +2,14 @@
 
 #include "base/suggest.h"
 #include "commands/command.h"
+#include "types/nested.h"
 
 static const ObjectKind objects[] = {
     [RELATION_STREAM] = OBJECT_STREAM,
     [RELATION_CHANGELOG] = OBJECT_CHANGELOG,
     [RELATION_MATERIALIZED_VIEW] = OBJECT_MATERIALIZED_VIEW,
+    [RELATION_TABLE] = OBJECT_TABLE,
+    [RELATION_VIEW] = OBJECT_VIEW,
     [RELATION_SYSTEM] = OBJECT_RELATION,
 };
 
@@ -28,6 +31,32 @@ bool relation_check_kind(const Relation *relation, ObjectKind object, Error *err
               object_kind_name(object));
     return error_hint(err, "it is a %s; the word RELATION stands for any kind",
                       relation_noun(relation));
+}
+
+bool column_equals(const Column *left, const Column *right)
+{
+    Type one = left->type, other = right->type;
+    return strcmp(left->name, right->name) == 0 && one.id == other.id &&
+           one.modified == other.modified &&
+           (!one.modified || (one.precision == other.precision && one.scale == other.scale));
+}
+
+bool relation_check_ordered(const Relation *relation, const int *columns, int count, Error *err)
+{
+    for (int i = 0; i < count; i++)
+        if (type_holds_json(relation->columns[columns[i]].type.id))
+            return error_set(err, SQLSTATE_UNDEFINED_OBJECT,
+                             "column \"%s\" holds JSON, whose values cannot be compared",
+                             relation->columns[columns[i]].name);
+    return true;
+}
+
+bool relation_check_name_free(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                              const char *name, Error *err)
+{
+    return (snapshot_relation(snapshot, schema, name) == NULL &&
+            snapshot_index(snapshot, schema, name) == NULL) ||
+           error_set(err, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", name);
 }
 
 const StoreEntry *resolve_store(const CatalogSnapshot *snapshot, const char *name, Error *err)
@@ -53,6 +82,27 @@ const StoreClass *writable_class(const StoreEntry *store, Error *err)
     return NULL;
 }
 
+const QueryEntry *table_feeder(const CatalogSnapshot *snapshot, const Relation *relation)
+{
+    for (size_t i = 0; relation->kind == RELATION_TABLE && i < snapshot->queries.count; i++) {
+        const QueryEntry *query = snapshot->queries.items[i];
+        if (query->sink_id == relation->id && !query->internal && query->state != QUERY_TERMINATED)
+            return query;
+    }
+    return NULL;
+}
+
+bool table_check_unfed(const CatalogSnapshot *snapshot, const Relation *relation, Error *err)
+{
+    const QueryEntry *feeder = table_feeder(snapshot, relation);
+    if (feeder == NULL)
+        return true;
+    error_set(err, SQLSTATE_OBJECT_IN_USE, "cannot write to table \"%s\" while query \"%s\" does",
+              relation->name, feeder->name);
+    return error_hint(err,
+                      "TERMINATE QUERY leaves the table's rows, and frees it for other writes");
+}
+
 const Relation *resolve_writable(const PlanContext *context, const Name *name, Error *err)
 {
     const Relation *relation = resolve_relation(context, name, err);
@@ -61,12 +111,20 @@ const Relation *resolve_writable(const PlanContext *context, const Name *name, E
     if (relation->schema == NULL || relation->topic == NULL) {
         error_set(err, SQLSTATE_WRONG_OBJECT, "cannot write to %s \"%s\"", relation_noun(relation),
                   relation->name);
-        error_hint(err, "only streams and changelogs take INSERT and COPY");
-    } else if (writable_class(relation->topic->store, err) != NULL) {
+        error_hint(err, "only streams, changelogs and tables can be written to");
+    } else if (writable_class(relation->topic->store, err) != NULL &&
+               table_check_unfed(context->snapshot, relation, err)) {
         return relation;
     }
     error_at(err, name->position);
     return NULL;
+}
+
+bool relation_discards(const Relation *relation)
+{
+    Error ignored; /* The catalog holds only types that exist. */
+    return relation->topic != NULL &&
+           store_class_find(relation->topic->store->type, &ignored)->discards;
 }
 
 const Plan *plan_write(const PlanContext *context, const Statement *insert, const Relation **sink,
@@ -76,9 +134,23 @@ const Plan *plan_write(const PlanContext *context, const Statement *insert, cons
     if (*sink == NULL)
         return NULL;
     const StoreEntry *store = (*sink)->topic->store;
-    const Plan *plan =
-        plan_insert(context, insert, *sink, writable_class(store, err)->discards, err);
+    const Plan *plan = plan_insert(context, insert, *sink, relation_discards(*sink), err);
     return plan != NULL && plan_check_deletes(plan, store, err) ? plan : NULL;
+}
+
+Relations scans_relations(const Scans *scans, Arena *arena)
+{
+    Relations relations = {0};
+    for (size_t i = 0; i < scans->count; i++) {
+        const Relation *relation = scans->items[i]->relation;
+        size_t at = 0;
+        while (at < relations.count && (relations.items[at]->id != relation->id ||
+                                        strcmp(relations.items[at]->name, relation->name) != 0))
+            at++;
+        if (at == relations.count)
+            list_push_in(arena, &relations, relation);
+    }
+    return relations;
 }
 
 bool scans_check_readable(const Scans *scans, Error *err)

@@ -1,15 +1,17 @@
 #include "commands/result.h"
 
 #include "commands/session_state.h"
+#include "commands/staleness.h"
 #include "commands/tables.h"
 
 struct Result {
     Execution *execution;
     Mailbox *loop;
     ReadingRequest request;
-    const SystemTable *table; /* Of schema sys, if the plan reads one. */
-    Reading *reading;         /* NULL while that table's rows are being made. */
-    SystemRows system_rows;
+    Arena arena;
+    Scans scans;
+    List(Overlay *) overlays;
+    Reading *reading; /* NULL while the rows of schema sys are being made. */
     atomic_bool wake_posted;
 };
 
@@ -27,10 +29,19 @@ static void on_wake(void *context)
         mailbox_post(result->loop, deliver_wake, result);
 }
 
+/* Once the reading has ended, so that the transaction's next write need not copy them. */
+static void release_overlays(Result *result)
+{
+    while (result->overlays.count > 0)
+        overlay_release(result->overlays.items[--result->overlays.count]);
+}
+
 static void destroy(void *context)
 {
     Result *result = context;
     Session *session = result->execution->session;
+    release_overlays(result);
+    arena_deinit(&result->arena);
     execution_release(result->execution);
     session_end_work(session);
     free(result);
@@ -58,86 +69,82 @@ static Result *create(Execution *execution)
     return result;
 }
 
-/* Warns of the nearest query, from the relation's own upstream, that keeps it from being current.
- */
-static bool warn_if_stale(Session *session, const CatalogSnapshot *snapshot, const Relation *view,
-                          const Relation *relation, Arena *arena)
-{
-    const QueryEntry *query = relation == NULL ? NULL : snapshot_query_of(snapshot, relation);
-    if (query == NULL)
-        return false;
-    QueryStatus status;
-    runtime_query_status(session->services->runtime, query, arena, &status);
-    if (status.state == QUERY_COMPLETED ||
-        (status.state == QUERY_TERMINATED && relation->topic != NULL))
-        return false;
-    if (status.state == QUERY_NEW || status.state == QUERY_RUNNING) {
-        for (int i = 0; i < query->source_count; i++)
-            if (warn_if_stale(session, snapshot, view,
-                              snapshot_relation_by_id(snapshot, query->source_ids[i]), arena))
-                return true;
-        return false;
-    }
-    Error warning;
-    error_format(&warning, SQLSTATE_WARNING,
-                 "materialized view \"%s\" is not being maintained: query \"%s\" is %s", view->name,
-                 query->name, query_state_name(status.state));
-    if (status.error != NULL)
-        error_format_detail(&warning, "%s", status.error);
-    session_notify(session, SEVERITY_WARNING, &warning);
-    return true;
-}
-
-static void warn_of_stale_views(Session *session, const Scans *scans)
-{
-    const CatalogSnapshot *snapshot = catalog_snapshot(session->services->catalog);
-    Arena arena = {0};
-    for (size_t i = 0; i < scans->count; i++) {
-        const Relation *relation = scans->items[i]->relation;
-        if (relation->kind == RELATION_MATERIALIZED_VIEW)
-            warn_if_stale(session, snapshot, relation, relation, &arena);
-    }
-    arena_deinit(&arena);
-    snapshot_release(snapshot);
-}
-
 static Progress start(Result *result, Error *err)
 {
-    if (result->table != NULL) {
-        const Cells *cells;
-        Progress progress = table_read(result->execution, result->table, NULL, &cells, err);
-        if (progress != PROGRESS_DONE)
-            return progress;
-        const Relation *relation = &result->table->relation;
-        result->system_rows =
-            (SystemRows){relation, cells->items, cells->count / relation->column_count};
-        result->request.bindings.system_rows = &result->system_rows;
-        result->request.bindings.system_count = 1;
-    }
+    Progress progress =
+        tables_read_scanned(result->execution, &result->scans, &result->request.bindings, err);
+    if (progress != PROGRESS_DONE)
+        return progress;
     Runtime *runtime = result->execution->session->services->runtime;
     result->reading = reading_start(runtime, &result->request);
     return PROGRESS_DONE;
 }
 
-Result *result_open(Execution *execution, RowEncoder encoder)
+/* Lets a snapshot see what its transaction has written to tables. */
+static void add_lenses(Result *result, const ResultRequest *given)
+{
+    Writes *writes = result->execution->session->transaction.pending;
+    List(ViewLens) lenses = {0};
+    for (size_t i = 0; i < result->scans.count; i++) {
+        const Relation *table = result->scans.items[i]->relation;
+        if (table->kind != RELATION_TABLE)
+            continue;
+        Overlay *overlay = writes_overlay(writes, table->id);
+        ViewLens lens = {table->id, overlay == NULL ? NULL : &overlay->rows, given->only_keys,
+                         given->only_key_count};
+        list_push_in(&result->arena, &result->overlays, overlay);
+        list_push_in(&result->arena, &lenses, lens);
+    }
+    result->request.bindings.lenses = lenses.items;
+    result->request.bindings.lens_count = lenses.count;
+}
+
+static Result *open_requested(Execution *execution, const ResultRequest *given)
 {
     Session *session = execution->session;
     const Analysis *analysis = execution->analysis;
+    const Plan *plan = given->plan;
     Result *result = create(execution);
+    result->scans = plan == analysis->plan ? analysis->scans : plan_scans(plan, &result->arena);
     ReadingRequest *request = &result->request;
-    request->plan = analysis->plan;
+    request->plan = plan;
     request->bindings.parameters = execution->parameters;
     request->context = execution_function_context(execution);
-    request->strict = settings_is(&session->settings, SETTING_READ_CONSISTENCY, "strict");
-    request->encoder = encoder;
-    if (!request->strict || analysis->plan->continuous)
-        warn_of_stale_views(session, &analysis->scans);
-    for (size_t i = 0; i < analysis->scans.count; i++)
-        if (analysis->scans.items[i]->relation->kind == RELATION_SYSTEM)
-            result->table = (const SystemTable *)analysis->scans.items[i]->relation;
+    request->strict =
+        given->strict || settings_is(&session->settings, SETTING_READ_CONSISTENCY, "strict");
+    request->encoder = given->encoder;
+    if (!plan->continuous)
+        add_lenses(result, given);
+    staleness_warn(session, &result->scans, request->strict && !plan->continuous);
     Error repeated_by_next;
     start(result, &repeated_by_next);
     return result;
+}
+
+Result *result_open(Execution *execution, RowEncoder encoder)
+{
+    return open_requested(execution, &(ResultRequest){execution->analysis->plan, encoder});
+}
+
+Progress result_collect(Execution *execution, const ResultRequest *request, const Relation *written,
+                        Buffer *rows, uint64_t *count, Error *err)
+{
+    if (execution->result == NULL)
+        execution->result = open_requested(execution, request);
+    Progress progress;
+    do {
+        Buffer taken = {0};
+        Output out = {.bytes = &taken};
+        progress = result_next(execution->result, &out, err);
+        buffer_append_take(rows, &taken);
+        buffer_deinit(&taken);
+        *count += out.count;
+        if (!transaction_has_room(execution->session, written, rows->length, err))
+            return PROGRESS_FAILED;
+    } while (progress == PROGRESS_ROWS);
+    if (progress == PROGRESS_DONE)
+        execution_close_result(execution);
+    return progress;
 }
 
 Result *result_open_flush(Execution *execution)
@@ -159,7 +166,10 @@ Progress result_next(Result *result, Output *out, Error *err)
     Progress progress = result->reading == NULL ? start(result, err) : PROGRESS_DONE;
     if (progress != PROGRESS_DONE)
         return progress;
-    return progress_in[reading_take(result->reading, out->bytes, &out->count, err)];
+    progress = progress_in[reading_take(result->reading, out->bytes, &out->count, err)];
+    if (progress == PROGRESS_DONE)
+        release_overlays(result);
+    return progress;
 }
 
 void result_close(Result *result)

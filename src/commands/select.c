@@ -64,8 +64,8 @@ static Progress step_flush(Execution *execution, Output *out, Error *err)
     return result_next(execution->result, out, err);
 }
 
-const Command select_command = {
-    .tag = "SELECT", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_select, .step = step_select};
-const Command copy_to_command = {
-    .tag = "COPY", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_copy_to, .step = step_select};
+#define SELECTS .flags = COMMAND_COUNTS_ROWS | COMMAND_JOINS_WRITES, .step = step_select
+
+const Command select_command = {"SELECT", SELECTS, .analyse = analyse_select};
+const Command copy_to_command = {"COPY", SELECTS, .analyse = analyse_copy_to};
 const Command flush_command = {.tag = "FLUSH", .step = step_flush};

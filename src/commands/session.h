@@ -18,6 +18,7 @@ typedef struct Services {
     /* Work that other threads will still hand back to the loop, also for sessions that are gone.
      * The loop serves its mailbox until this is 0 before it stops the runtime. */
     size_t work_under_way;
+    List(struct TopicLock *) locks; /* Empty when no transaction has written. */
 } Services;
 
 typedef struct SessionHooks {

@@ -24,7 +24,7 @@ const Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
     return sink->format == NULL ? NULL : sink;
 }
 
-static bool check_nulls(const Sink *sink, const Batch *batch, Error *err)
+bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err)
 {
     for (int i = 0; i < sink->relation->column_count; i++) {
         const uint8_t *nulls = batch->columns[i].nulls;
@@ -68,6 +68,7 @@ bool sink_encode(const void *context, const Batch *batch, Buffer *out, Error *er
     const Sink *sink = context;
     int64_t stamps_us[BATCH_ROWS];
     uint32_t failed_row;
-    return check_nulls(sink, batch, err) && stamp(sink, batch, stamps_us, err) &&
+    return (batch->weights != NULL || sink_check_nulls(sink, batch, err)) &&
+           stamp(sink, batch, stamps_us, err) &&
            sink->format->encode(&sink->layout, batch, stamps_us, out, &failed_row, err);
 }

@@ -33,10 +33,21 @@ static const Command *const commands[STATEMENT_KIND_COUNT] = {
     [STATEMENT_FETCH] = &fetch_command,
     [STATEMENT_CLOSE] = &close_command,
     [STATEMENT_DEALLOCATE] = &deallocate_command,
+    [STATEMENT_UPDATE] = &update_command,
+    [STATEMENT_DELETE] = &delete_command,
+    [STATEMENT_TRUNCATE] = &truncate_command,
+    [STATEMENT_CREATE_INDEX] = &create_index_command,
+    [STATEMENT_CREATE_FUNCTION] = &create_function_command,
+    [STATEMENT_ALTER_RELATION] = &alter_relation_command,
+    [STATEMENT_TAG_QUERY] = &tag_query_command,
+    [STATEMENT_COMMENT] = &comment_command,
+    [STATEMENT_DRY_RUN] = &dry_run_command,
 };
 
 const Command *command_of(const Statement *statement)
 {
+    if (statement->kind == STATEMENT_CREATE_RELATION_AS && statement->object == OBJECT_TABLE)
+        return &create_table_as_command;
     return commands[statement->kind];
 }
 
@@ -48,6 +59,8 @@ const char *object_kind_name(ObjectKind kind)
         [OBJECT_DATABASE] = "database",   [OBJECT_SCHEMA] = "schema",
         [OBJECT_STORE] = "store",         [OBJECT_QUERY] = "query",
         [OBJECT_FUNCTION] = "function",   [OBJECT_ENTITY] = "entity",
+        [OBJECT_TABLE] = "table",         [OBJECT_VIEW] = "view",
+        [OBJECT_INDEX] = "index",         [OBJECT_COLUMN] = "column",
     };
     return names[kind];
 }

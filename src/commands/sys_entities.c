@@ -74,7 +74,8 @@ static bool fill_entities(Filling *filling, Error *err UNUSED)
             join_text(&use->relations, snapshot->relations.items[i]->name);
     }
     for (size_t i = 0; i < snapshot->queries.count; i++)
-        if (snapshot->queries.items[i]->state != QUERY_TERMINATED)
+        if (snapshot->queries.items[i]->state != QUERY_TERMINATED &&
+            !snapshot->queries.items[i]->internal)
             note_holds(filling, snapshot->queries.items[i], uses);
     for (size_t i = 0; i < snapshot->topics.count; i++) {
         const TopicEntry *topic = snapshot->topics.items[i];

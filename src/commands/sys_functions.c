@@ -1,11 +1,32 @@
 /* sys.functions. */
 #include "commands/tables.h"
 #include "functions/listing.h"
+#include "types/type_name.h"
 
 static const Column function_columns[] = {
-    {"name", {TYPE_VARCHAR}},   {"kind", {TYPE_VARCHAR}},    {"arguments", {TYPE_VARCHAR}},
-    {"result", {TYPE_VARCHAR}}, {"summary", {TYPE_VARCHAR}}, {"example", {TYPE_VARCHAR}},
+    {"name", {TYPE_VARCHAR}},        {"kind", {TYPE_VARCHAR}},
+    {"arguments", {TYPE_VARCHAR}},   {"result", {TYPE_VARCHAR}},
+    {"summary", {TYPE_VARCHAR}},     {"example", {TYPE_VARCHAR}},
+    {"schema_name", {TYPE_VARCHAR}}, {"database_name", {TYPE_VARCHAR}},
+    {"sql", {TYPE_VARCHAR}},
 };
+
+static void put_sql_function(Filling *filling, const FunctionEntry *function)
+{
+    Buffer arguments = {0};
+    for (int i = 0; i < function->parameter_count; i++)
+        join_text(&arguments, type_to_name(function->parameters[i].type, filling->arena));
+    put_text(filling, function->name);
+    put_text(filling, "sql");
+    put_text(filling, arena_strdup(filling->arena, buffer_text(&arguments)));
+    put_text(filling, type_to_name(function->result, filling->arena));
+    put_text(filling, function->description);
+    put_null(filling);
+    put_text(filling, function->schema->name);
+    put_text(filling, function->schema->database->name);
+    put_text(filling, function->sql);
+    buffer_deinit(&arguments);
+}
 
 static bool fill_functions(Filling *filling, Error *err UNUSED)
 {
@@ -21,7 +42,12 @@ static bool fill_functions(Filling *filling, Error *err UNUSED)
         put_text(filling, function->result);
         put_text(filling, function->summary);
         put_text(filling, function->example.sql);
+        put_null(filling);
+        put_null(filling);
+        put_null(filling);
     }
+    for (size_t i = 0; i < filling->snapshot->functions.count; i++)
+        put_sql_function(filling, filling->snapshot->functions.items[i]);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* sys.databases, schemas, stores, relations and relation_columns. */
+/* sys.databases, schemas, stores, relations, relation_columns and indexes. */
 #include "catalog/encoding.h"
 #include "commands/relations.h"
 #include "commands/tables.h"
@@ -102,14 +102,30 @@ static const Column relation_columns[] = {
     {"owner", {TYPE_VARCHAR}},
     {"created_at", {TYPE_TIMESTAMPTZ}},
     {"updated_at", {TYPE_TIMESTAMPTZ}},
+    {"description", {TYPE_VARCHAR}},
 };
+
+static void put_column_names(Filling *filling, const Relation *relation, const int *columns,
+                             int count)
+{
+    Buffer names = {0};
+    for (int i = 0; i < count; i++)
+        join_text(&names, relation->columns[columns[i]].name);
+    put_joined(filling, &names);
+}
+
+static void set_if_given(Properties *properties, Arena *arena, const char *name, const char *value)
+{
+    if (value != NULL)
+        properties_set(properties, arena, name, value);
+}
 
 static void put_relation(Filling *filling, const Relation *relation)
 {
     const SchemaEntry *schema = relation->schema;
-    Buffer key = {0};
-    for (int i = 0; i < relation->key_count; i++)
-        join_text(&key, relation->columns[relation->key_columns[i]].name);
+    Properties shown = {0};
+    properties_merge(&shown, filling->arena, &relation->properties);
+    set_if_given(&shown, filling->arena, "description", relation->description);
     put_integer(filling, relation->id);
     put_text(filling, relation->name);
     put_text(filling, schema->name);
@@ -119,13 +135,15 @@ static void put_relation(Filling *filling, const Relation *relation)
     put_text(filling, relation_kind_name(relation->kind));
     put_text(filling, relation->topic == NULL ? NULL : relation->topic->store->name);
     put_text(filling, relation->topic == NULL ? NULL : relation->topic->name);
-    put_joined(filling, &key);
+    put_column_names(filling, relation, relation->key_columns,
+                     relation->key_count - relation->hidden_count);
     put_text(filling, "created");
-    put_properties(filling, &relation->properties);
+    put_properties(filling, &shown);
     put_text(filling, relation->sql);
     put_text(filling, relation->owner);
     put_integer(filling, relation->created_us);
-    put_integer(filling, relation->created_us);
+    put_integer(filling, relation->updated_us);
+    put_text(filling, relation->description);
 }
 
 static bool fill_relations(Filling *filling, Error *err UNUSED)
@@ -144,7 +162,8 @@ static const Column column_columns[] = {
     {"schema_name", {TYPE_VARCHAR}}, {"database_name", {TYPE_VARCHAR}},
     {"position", {TYPE_INTEGER}},    {"name", {TYPE_VARCHAR}},
     {"type", {TYPE_VARCHAR}},        {"nullable", {TYPE_BOOLEAN}},
-    {"properties", {TYPE_VARCHAR}},
+    {"properties", {TYPE_VARCHAR}},  {"default_value", {TYPE_VARCHAR}},
+    {"description", {TYPE_VARCHAR}},
 };
 
 static void put_columns(Filling *filling, const Relation *relation)
@@ -154,13 +173,18 @@ static void put_columns(Filling *filling, const Relation *relation)
     bool *in_key = ARENA_ARRAY(filling->arena, bool, relation->column_count);
     for (int i = 0; i < relation->key_count; i++)
         in_key[relation->key_columns[i]] = true;
-    for (int i = 0; i < relation->column_count; i++) {
+    for (int i = 0; i < relation->column_count - relation->hidden_count; i++) {
+        const char *default_value = relation->defaults == NULL ? NULL : relation->defaults[i];
+        const char *description =
+            relation->column_descriptions == NULL ? NULL : relation->column_descriptions[i];
         const Column *column = &relation->columns[i];
         Properties roles = {0};
         if (in_key[i])
             properties_set(&roles, filling->arena, "primary_key", "true");
         if (strcmp(column->name, time) == 0)
             properties_set(&roles, filling->arena, "timestamp", "true");
+        set_if_given(&roles, filling->arena, "default", default_value);
+        set_if_given(&roles, filling->arena, "description", description);
         put_integer(filling, relation->id);
         put_text(filling, relation->name);
         put_text(filling, schema == NULL ? SYSTEM_SCHEMA_NAME : schema->name);
@@ -170,6 +194,8 @@ static void put_columns(Filling *filling, const Relation *relation)
         put_text(filling, type_to_name(column->type, filling->arena));
         put_boolean(filling, !column->not_null);
         put_properties(filling, &roles);
+        put_text(filling, default_value);
+        put_text(filling, description);
     }
 }
 
@@ -184,6 +210,30 @@ static bool fill_columns(Filling *filling, Error *err UNUSED)
     return true;
 }
 
+static const Column index_columns[] = {
+    {"name", {TYPE_VARCHAR}},          {"schema_name", {TYPE_VARCHAR}},
+    {"database_name", {TYPE_VARCHAR}}, {"relation_id", {TYPE_BIGINT}},
+    {"relation_name", {TYPE_VARCHAR}}, {"columns", {TYPE_VARCHAR}},
+};
+
+static bool fill_indexes(Filling *filling, Error *err UNUSED)
+{
+    for (size_t i = 0; i < filling->snapshot->indexes.count; i++) {
+        const RelationIndex *index = filling->snapshot->indexes.items[i];
+        const Relation *relation = index->relation;
+        if (!is_in_scope(&filling->scope, relation->schema))
+            continue;
+        put_text(filling, index->name);
+        put_text(filling, relation->schema->name);
+        put_text(filling, relation->schema->database->name);
+        put_integer(filling, relation->id);
+        put_text(filling, relation->name);
+        put_column_names(filling, relation, index->columns, index->column_count);
+    }
+    return true;
+}
+
+const SystemTable indexes_table = {SYSTEM_RELATION("indexes", index_columns), fill_indexes};
 const SystemTable databases_table = {SYSTEM_RELATION("databases", database_columns),
                                      fill_databases};
 const SystemTable schemas_table = {SYSTEM_RELATION("schemas", schema_columns), fill_schemas};

@@ -13,7 +13,8 @@ static bool fill_each(Filling *filling, QueryFiller fill, Error *err)
         return fill(filling, filling->scope.query, err);
     for (size_t i = 0; i < filling->snapshot->queries.count; i++) {
         const QueryEntry *query = filling->snapshot->queries.items[i];
-        bool hidden = filling->scope.hides_terminated && query->state == QUERY_TERMINATED;
+        bool hidden = query->internal ||
+                      (filling->scope.hides_terminated && query->state == QUERY_TERMINATED);
         if (!hidden && !fill(filling, query, err))
             return false;
     }
@@ -70,6 +71,8 @@ static const Column query_columns[] = {
 
     {"positions", {TYPE_VARCHAR}},
     {"pending", {TYPE_BIGINT}},
+    {"tags", {TYPE_VARCHAR}},
+    {"description", {TYPE_VARCHAR}},
 };
 
 static void put_identity(Filling *filling, const QueryEntry *query, const QueryStatus *status)
@@ -158,6 +161,8 @@ static bool fill_query(Filling *filling, const QueryEntry *query, Error *err UNU
     }
     put_joined(filling, &positions);
     put_integer(filling, pending);
+    put_properties(filling, &query->tags);
+    put_text(filling, query->description);
     return true;
 }
 

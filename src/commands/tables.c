@@ -1,12 +1,13 @@
 #include "commands/tables.h"
 
 #include "catalog/encoding.h"
+#include "commands/relations.h"
 #include "runtime/dead_letters.h"
 
 static const SystemTable *const tables[] = {
     &databases_table,       &schemas_table,          &stores_table,    &entities_table,
     &relations_table,       &relation_columns_table, &functions_table, &queries_table,
-    &query_positions_table, &query_events_table,
+    &query_positions_table, &query_events_table,     &indexes_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)
@@ -32,17 +33,21 @@ typedef struct Request {
     ScopeReader read_scope;
 } Request;
 
-static bool fill(Task *task, Error *err)
+static const Cells *fill_table(Task *task, const Request *request, Error *err)
 {
-    const Request *request = task->input;
     Filling *filling = ARENA_NEW(&task->arena, Filling);
     *filling = (Filling){task, task->context.snapshot, &task->arena};
-    task->output = &filling->cells;
     if ((request->read_scope != NULL && !request->read_scope(task, &filling->scope, err)) ||
         !request->table->fill(filling, err))
-        return false;
+        return NULL;
     INVARIANT(filling->cells.count % request->table->relation.column_count == 0);
-    return true;
+    return &filling->cells;
+}
+
+static bool fill(Task *task, Error *err)
+{
+    task->output = fill_table(task, task->input, err);
+    return task->output != NULL;
 }
 
 Progress table_read(Execution *execution, const SystemTable *table, ScopeReader read_scope,
@@ -54,6 +59,47 @@ Progress table_read(Execution *execution, const SystemTable *table, ScopeReader 
     Progress progress = task_run(execution, fill, request, table->on_catalog_thread, err);
     if (progress == PROGRESS_DONE)
         *out = execution->task->output;
+    return progress;
+}
+
+typedef List(SystemRows) SystemRowsList;
+
+static bool fill_scanned(Task *task, Error *err)
+{
+    Relations read = scans_relations(&task->analysis->scans, &task->arena);
+    SystemRowsList *filled = ARENA_NEW(&task->arena, SystemRowsList);
+    task->output = filled;
+    for (size_t i = 0; i < read.count; i++) {
+        const Relation *relation = read.items[i];
+        if (relation->kind != RELATION_SYSTEM)
+            continue;
+        const Cells *cells = fill_table(task, &(Request){(const SystemTable *)relation}, err);
+        if (cells == NULL)
+            return false;
+        SystemRows rows = {relation, cells->items, cells->count / relation->column_count};
+        list_push_in(&task->arena, filled, rows);
+    }
+    return true;
+}
+
+Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings *out, Error *err)
+{
+    bool any = false, on_catalog_thread = false;
+    for (size_t i = 0; i < scans->count; i++) {
+        const Relation *relation = scans->items[i]->relation;
+        if (relation->kind == RELATION_SYSTEM) {
+            any = true;
+            on_catalog_thread |= ((const SystemTable *)relation)->on_catalog_thread;
+        }
+    }
+    if (!any)
+        return PROGRESS_DONE;
+    Progress progress = task_run(execution, fill_scanned, NULL, on_catalog_thread, err);
+    if (progress == PROGRESS_DONE) {
+        const SystemRowsList *filled = execution->task->output;
+        out->system_rows = filled->items;
+        out->system_count = filled->count;
+    }
     return progress;
 }
 

@@ -40,19 +40,21 @@ typedef struct SystemTable {
     }
 
 extern const SystemTable databases_table, schemas_table, stores_table, entities_table;
-extern const SystemTable relations_table, relation_columns_table, functions_table;
+extern const SystemTable relations_table, relation_columns_table, indexes_table, functions_table;
 extern const SystemTable queries_table, query_positions_table, query_events_table;
 
 /* NULL if there is none. Thread: any. */
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);
 
 /* Sets the scope from the task's statement. */
-typedef bool (*ScopeReader)(const Task *task, Scope *out, Error *err);
+typedef bool (*ScopeReader)(Task *task, Scope *out, Error *err);
 
 /* Makes the rows, as the execution's task; all of them if `read_scope` is NULL. Call it until it no
  * longer says WAITING. Thread: loop. */
 Progress table_read(Execution *execution, const SystemTable *table, ScopeReader read_scope,
                     const Cells **out, Error *err);
+/* The same for every such table that the statement reads, if these scans read any. */
+Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings *out, Error *err);
 
 /* These append one cell. Text is borrowed, and may be NULL. */
 void put_null(Filling *filling);

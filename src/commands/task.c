@@ -26,6 +26,13 @@ void task_destroy(Task *task)
     free(task);
 }
 
+void task_set_aside(Execution *execution)
+{
+    INVARIANT(execution->earlier_task == NULL);
+    execution->earlier_task = execution->task;
+    execution->task = NULL;
+}
+
 void task_cancel(Task *task)
 {
     if (task != NULL)

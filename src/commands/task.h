@@ -1,5 +1,5 @@
 /* The part of a statement that works on the newest catalog, on the catalog thread if it must. An
- * execution has at most one, and keeps it and its arena to the end. */
+ * execution has one at a time, and keeps it and its arena to the end. */
 #pragma once
 
 #include "commands/command.h"
@@ -17,7 +17,7 @@ struct Task {
     PlanContext context; /* With the snapshot that was the newest when the work began. */
     Arena arena;
     const void *input;
-    void *output;
+    const void *output;
 
     Execution *execution;
     TaskWork work;
@@ -32,6 +32,8 @@ Progress task_run(Execution *execution, TaskWork work, const void *input, bool o
                   Error *err);
 /* Wraps the work in one change to the catalog, then has the runtime follow it. */
 Progress task_change_catalog(Execution *execution, TaskWork work, Error *err);
+/* Makes way for a second task, after the first, if any, has finished. Thread: loop. */
+void task_set_aside(Execution *execution);
 /* Stops a change that has not begun. Both accept NULL. Thread: loop. */
 void task_cancel(Task *task);
 void task_destroy(Task *task);

@@ -21,17 +21,32 @@ bool transaction_admits(const Session *session, const Command *command, Error *e
                      "block");
 }
 
-bool transaction_write_take(Session *session, const Relation *relation, Buffer *records, Error *err)
+static Writes *pending_writes(Session *session)
 {
-    Transaction *transaction = &session->transaction;
+    if (session->transaction.pending == NULL)
+        session->transaction.pending = writes_create(session);
+    return session->transaction.pending;
+}
+
+bool transaction_has_room(const Session *session, const Relation *relation, size_t size, Error *err)
+{
+    return writes_admit(session->transaction.pending, relation, size, err);
+}
+
+bool transaction_write_take(Session *session, const Relation *relation, Buffer *records,
+                            Buffer *journal, Error *err)
+{
     if (records->length == 0)
         return true;
-    if (!writes_admit(transaction->pending, relation, records->length, err))
+    if (!transaction_has_room(session, relation, records->length, err))
         return false;
-    if (transaction->pending == NULL)
-        transaction->pending = writes_create(session);
-    writes_add_take(transaction->pending, relation, records);
+    writes_add_take(pending_writes(session), relation, records, journal);
     return true;
+}
+
+Locker *transaction_locker(Session *session)
+{
+    return writes_locker(pending_writes(session));
 }
 
 static Progress commit_writes(Transaction *transaction, Error *err)

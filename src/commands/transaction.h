@@ -14,8 +14,13 @@ typedef struct Transaction {
 void transaction_deinit(Transaction *transaction);
 /* Refuses all but its end in a transaction that has failed. */
 MUST_CHECK bool transaction_admits(const Session *session, const Command *command, Error *err);
-/* Takes a whole statement's records. */
+/* Whether `size` more bytes may be written to the relation. */
+MUST_CHECK bool transaction_has_room(const Session *session, const Relation *relation, size_t size,
+                                     Error *err);
+/* Takes a whole statement's records, and for a table their journal, which is NULL otherwise. */
 MUST_CHECK bool transaction_write_take(Session *session, const Relation *relation, Buffer *records,
-                                       Error *err);
+                                       Buffer *journal, Error *err);
+/* Valid until the transaction ends or fails. */
+Locker *transaction_locker(Session *session);
 /* Commits the pending writes, unless BEGIN holds them. Call it until it no longer says WAITING. */
 Progress transaction_commit_implicit(Session *session, Error *err);

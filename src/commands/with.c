@@ -1,5 +1,7 @@
 #include "commands/with.h"
 
+#define MAX_LIFETIME_MS (INT64_C(100) * 366 * 24 * 60 * 60 * 1000)
+
 static const char *const timestamp_formats[] = {"sql", "iso8601", NULL};
 
 const PropertySpec record_properties[] = {
@@ -13,6 +15,20 @@ const PropertySpec record_properties[] = {
 
 const PropertySpec view_properties[] = {
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
+    {"retention.millis", PROPERTY_INTEGER, 1, MAX_LIFETIME_MS,
+     .summary = "How long a row stays in the view."},
+    {0},
+};
+
+const PropertySpec table_properties[] = {
+    {"store", PROPERTY_TEXT, .summary = "Only the local store holds tables."},
+    {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
+    {0},
+};
+
+const PropertySpec query_state_properties[] = {
+    {STATE_TTL_PROPERTY, PROPERTY_INTEGER, 0, MAX_LIFETIME_MS,
+     .summary = "How long the query keeps state; 0 is for ever."},
     {0},
 };
 
@@ -44,9 +60,6 @@ static const PropertySpec unsupported_properties[] = {
     {"key.type"},
     {"postgresql."},
     {"query.version"},
-    {"resume.from."},
-    {"retention.millis"},
-    {"state.ttl.millis"},
     {"trace"},
     {"value.columns.exclude"},
     {"value.descriptor.name"},
@@ -75,6 +88,16 @@ bool with_accept(const Properties *given, const PropertySpec *const *tables, Are
             properties_set(kept, arena, property->name, property->value);
     }
     return true;
+}
+
+bool with_check_one_off(const Properties *given, Error *err)
+{
+    if (given->count == 0)
+        return true;
+    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+              "property \"%s\" applies only to a statement that starts a continuous query",
+              given->items[0].name);
+    return error_at(err, given->items[0].position);
 }
 
 void with_report_ignored(Task *task, const Properties *ignored)

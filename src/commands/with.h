@@ -3,16 +3,22 @@
 
 #include "commands/task.h"
 
+#define STATE_TTL_PROPERTY "state.ttl.millis"
+
 #define PROPERTY_TABLES(...) ((const PropertySpec *const[]){__VA_ARGS__, NULL})
 
 extern const PropertySpec record_properties[]; /* Of streams and changelogs. */
 extern const PropertySpec view_properties[];
 extern const PropertySpec query_name_properties[]; /* Wherever a query is created. */
-extern const PropertySpec foreign_properties[];    /* Ignored: they mean nothing here. */
+extern const PropertySpec table_properties[];
+extern const PropertySpec query_state_properties[]; /* In QUERY WITH and ALTER QUERY. */
+extern const PropertySpec foreign_properties[];     /* Ignored: they mean nothing here. */
 
 /* Checks `given`, and adds each property to one of the lists, which live in the arena. An ignored
  * one has the reason for its value. Those that other systems have, and that would change the
  * result, are "not supported". */
 MUST_CHECK bool with_accept(const Properties *given, const PropertySpec *const *tables,
                             Arena *arena, Properties *kept, Properties *ignored, Error *err);
+/* Refuses any, for a write that starts no query. */
+MUST_CHECK bool with_check_one_off(const Properties *given, Error *err);
 void with_report_ignored(Task *task, const Properties *ignored);

@@ -1,5 +1,6 @@
 #include "commands/writes.h"
 
+#include "commands/relations.h"
 #include "commands/session_state.h"
 #include "runtime/topics.h"
 
@@ -13,6 +14,8 @@ typedef struct WrittenRelation {
     int64_t id;
     const char *name;
     size_t topic; /* In `topics`. */
+    Overlay *overlay;
+    Buffer journal; /* Applied only if a later statement reads the table. */
 } WrittenRelation;
 
 struct Writes {
@@ -22,6 +25,7 @@ struct Writes {
     size_t size;
     List(TopicWrite) topics;
     List(WrittenRelation) relations;
+    Locker *locker;
 
     Append append;
     bool started, finished, failed;
@@ -43,13 +47,19 @@ void writes_destroy(Writes *writes)
         topics_release(writes->topics.items[i].open);
         buffer_deinit(&writes->topics.items[i].records);
     }
+    for (size_t i = 0; i < writes->relations.count; i++) {
+        overlay_release(writes->relations.items[i].overlay);
+        buffer_deinit(&writes->relations.items[i].journal);
+    }
+    locker_destroy(writes->locker, false);
     arena_deinit(&writes->arena);
     free(writes);
 }
 
 bool writes_admit(const Writes *writes, const Relation *relation, size_t size, Error *err)
 {
-    if (writes != NULL && writes->store_id != relation->topic->store->id) {
+    if (writes != NULL && writes->topics.count > 0 &&
+        writes->store_id != relation->topic->store->id) {
         error_set(err, SQLSTATE_NOT_SUPPORTED, "a transaction cannot write to two stores");
         return error_hint(err, "commit before writing to \"%s\", which is in store \"%s\"",
                           relation->name, relation->topic->store->name);
@@ -62,11 +72,16 @@ bool writes_admit(const Writes *writes, const Relation *relation, size_t size, E
     return true;
 }
 
-static TopicWrite *write_for(Writes *writes, const Relation *relation)
+static WrittenRelation *find_relation(const Writes *writes, int64_t id)
 {
     for (size_t i = writes->relations.count; i-- > 0;)
-        if (writes->relations.items[i].id == relation->id)
-            return &writes->topics.items[writes->relations.items[i].topic];
+        if (writes->relations.items[i].id == id)
+            return &writes->relations.items[i];
+    return NULL;
+}
+
+static WrittenRelation *add_relation(Writes *writes, const Relation *relation)
+{
     size_t at = 0;
     while (at < writes->topics.count && writes->topics.items[at].topic_id != relation->topic->id)
         at++;
@@ -74,15 +89,46 @@ static TopicWrite *write_for(Writes *writes, const Relation *relation)
         list_push_in(&writes->arena, &writes->topics, (TopicWrite){relation->topic->id});
     WrittenRelation written = {relation->id, arena_strdup(&writes->arena, relation->name), at};
     list_push_in(&writes->arena, &writes->relations, written);
-    return &writes->topics.items[at];
+    return &writes->relations.items[writes->relations.count - 1];
 }
 
-void writes_add_take(Writes *writes, const Relation *relation, Buffer *records)
+void writes_add_take(Writes *writes, const Relation *relation, Buffer *records, Buffer *journal)
 {
     INVARIANT(!writes->started);
     writes->store_id = relation->topic->store->id;
     writes->size += records->length;
-    buffer_append_take(&write_for(writes, relation)->records, records);
+    WrittenRelation *written =
+        find_relation(writes, relation->id) ?: add_relation(writes, relation);
+    buffer_append_take(&writes->topics.items[written->topic].records, records);
+    if (journal != NULL)
+        buffer_append_take(&written->journal, journal);
+}
+
+Locker *writes_locker(Writes *writes)
+{
+    if (writes->locker == NULL)
+        writes->locker = locker_create(writes->session);
+    return writes->locker;
+}
+
+bool writes_go_to(const Writes *writes, int64_t topic_id)
+{
+    for (size_t i = 0; writes != NULL && i < writes->topics.count; i++)
+        if (writes->topics.items[i].topic_id == topic_id)
+            return true;
+    return false;
+}
+
+Overlay *writes_overlay(Writes *writes, int64_t table_id)
+{
+    WrittenRelation *written = writes == NULL ? NULL : find_relation(writes, table_id);
+    if (written == NULL)
+        return NULL;
+    if (written->journal.length > 0)
+        written->overlay = overlay_apply_take(written->overlay, buffer_slice(&written->journal));
+    buffer_deinit(&written->journal);
+    written->overlay->references++;
+    return written->overlay;
 }
 
 static bool acquire_topics(Writes *writes, const CatalogSnapshot *snapshot, Error *err)
@@ -93,6 +139,8 @@ static bool acquire_topics(Writes *writes, const CatalogSnapshot *snapshot, Erro
         if (relation == NULL)
             return error_set(err, SQLSTATE_UNDEFINED_TABLE,
                              "could not commit: relation \"%s\" has been dropped", written->name);
+        if (!table_check_unfed(snapshot, relation, err))
+            return false;
         TopicWrite *write = &writes->topics.items[written->topic];
         if (write->open == NULL)
             write->open = topics_acquire(writes->session->services->runtime, relation->topic, err);
@@ -107,6 +155,8 @@ static void finish(void *context)
     Writes *writes = context;
     Session *session = writes->session;
     writes->finished = true;
+    locker_destroy(writes->locker, true);
+    writes->locker = NULL;
     session_wake(session);
     session_end_work(session);
 }
@@ -147,6 +197,8 @@ static bool start(Writes *writes, Error *err)
 
 Progress writes_commit(Writes *writes, Error *err)
 {
+    if (writes->topics.count == 0)
+        return PROGRESS_DONE;
     if (!writes->started && !start(writes, err))
         return PROGRESS_FAILED;
     if (!writes->finished)

@@ -1,8 +1,9 @@
-/* A transaction's records, held in memory until one append to one store commits them all.
- * Thread: loop. */
+/* A transaction's records, held in memory until one append to one store commits them all, and
+ * its locks, held until that append is durable. Thread: loop. */
 #pragma once
 
-#include "commands/session.h"
+#include "commands/locks.h"
+#include "commands/overlay.h"
 
 #define MAX_TRANSACTION_SIZE GIB
 
@@ -15,7 +16,12 @@ void writes_destroy(Writes *writes);
 /* Whether `size` more bytes for this relation may join. `writes` may be NULL. */
 MUST_CHECK bool writes_admit(const Writes *writes, const Relation *relation, size_t size,
                              Error *err);
-void writes_add_take(Writes *writes, const Relation *relation, Buffer *records);
+/* `journal` has the same changes for a table's overlay, and may be NULL. */
+void writes_add_take(Writes *writes, const Relation *relation, Buffer *records, Buffer *journal);
+Locker *writes_locker(Writes *writes);
+/* These two accept NULL. The overlay is the caller's to release, or NULL if there is none. */
+bool writes_go_to(const Writes *writes, int64_t topic_id);
+Overlay *writes_overlay(Writes *writes, int64_t table_id);
 /* The first call starts the commit. WAITING until the records are durable, or it has failed without
  * effect. */
 Progress writes_commit(Writes *writes, Error *err);

@@ -1,0 +1,197 @@
+/* CREATE OR REPLACE of a relation that exists. It keeps its id, and its query gets a next version,
+ * which the runtime lets go on from the state that the last one had. */
+#include "catalog/change.h"
+#include "commands/create_relation.h"
+#include "commands/dependents.h"
+#include "commands/queries.h"
+#include "commands/relations.h"
+#include "commands/with.h"
+
+/* A query that reads the relation and has not been terminated, or NULL. */
+static const QueryEntry *reader_of(const CatalogSnapshot *snapshot, const Relation *relation)
+{
+    for (size_t i = 0; i < snapshot->queries.count; i++) {
+        const QueryEntry *query = snapshot->queries.items[i];
+        for (int j = 0; query->state != QUERY_TERMINATED && j < query->source_count; j++)
+            if (query->source_ids[j] == relation->id)
+                return query;
+    }
+    return NULL;
+}
+
+static bool check_unread(const Task *task, const Relation *relation, const char *change, Error *err)
+{
+    const QueryEntry *reader = reader_of(task->context.snapshot, relation);
+    if (reader == NULL)
+        return true;
+    error_set(err, SQLSTATE_DEPENDENT_OBJECTS, "cannot %s %s \"%s\" because query \"%s\" reads it",
+              change, relation_noun(relation), relation->name, reader->name);
+    return error_hint(err, "terminate or drop what reads it first, or choose a new name");
+}
+
+static bool can_go_on(Task *task, const QueryEntry *query, const Plan *next, const Relation *sink)
+{
+    QueryStatus status;
+    runtime_query_status(task->runtime, query, &task->arena, &status);
+    Error ignored; /* A text that no longer plans has no state to keep. */
+    const Plan *present = plan_stored_query(task->context.snapshot, query, relation_discards(sink),
+                                            &task->arena, &ignored);
+    return status.state != QUERY_COMPLETED && present != NULL &&
+           plan_can_succeed(next, present, &task->arena);
+}
+
+bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next, Error *err)
+{
+    const Relation *sink = snapshot_relation_by_id(task->context.snapshot, query->sink_id);
+    if (can_go_on(task, query, next, sink))
+        return true;
+    if (sink->topic == NULL)
+        return (!sink->append_only || check_unread(task, sink, "rebuild append-only", err)) &&
+               (runtime_check_replayable(task->runtime, query, &task->arena, err) ||
+                error_prefix(err, "cannot rebuild materialized view \"%s\"", sink->name));
+    error_set(err, SQLSTATE_WRONG_STATE,
+              "query \"%s\" cannot go on from where it stands under the new definition",
+              query->name);
+    error_detail(err,
+                 "it has ended, or needs other sources or state; starting over would write "
+                 "its records to \"%s\" a second time",
+                 sink->name);
+    return error_hint(err, "drop the relation and create it again; or choose a new name; or "
+                           "terminate the query, and use INSERT INTO with 'starting.position' = "
+                           "'latest'");
+}
+
+static bool has_same_key(const Relation *next, const Relation *old)
+{
+    bool same = next->keyed == old->keyed && next->key_count == old->key_count;
+    for (int i = 0; same && i < old->key_count; i++)
+        same = next->key_columns[i] == old->key_columns[i];
+    return same;
+}
+
+static bool has_same_property(const Relation *next, const Relation *old, const char *name)
+{
+    return strcmp(properties_text(&next->properties, name, ""),
+                  properties_text(&old->properties, name, "")) == 0;
+}
+
+/* In all that the plan of a reader may have relied on. */
+static bool reads_the_same(const Relation *next, const Relation *old)
+{
+    bool same = next->column_count == old->column_count && relation_extends(next, old) &&
+                has_same_key(next, old) && next->append_only == old->append_only &&
+                next->keeps_order == old->keeps_order && has_same_property(next, old, "timestamp");
+    for (int i = 0; same && i < old->column_count; i++)
+        same = next->columns[i].not_null || !old->columns[i].not_null;
+    return same;
+}
+
+static bool check_indexes_fit(const CatalogSnapshot *snapshot, const Relation *next,
+                              const Relation *old, Error *err)
+{
+    for (size_t i = 0; i < snapshot->indexes.count; i++) {
+        const RelationIndex *index = snapshot->indexes.items[i];
+        for (int j = 0; index->relation == old && j < index->column_count; j++) {
+            int column = index->columns[j];
+            if (column < next->column_count &&
+                column_equals(&next->columns[column], &old->columns[column]))
+                continue;
+            error_set(err, SQLSTATE_DEPENDENT_OBJECTS,
+                      "cannot change or move column \"%s\" because index \"%s\" uses it",
+                      old->columns[column].name, index->name);
+            return error_hint(err, "drop the index first");
+        }
+    }
+    return true;
+}
+
+/* The records that have been written stay, and must still be read as they were meant. */
+static bool keep_topic(Task *task, Definition *definition, const Relation *old, Error *err)
+{
+    Relation *next = &definition->relation;
+    const Properties *stated = &task->statement->properties;
+    static const char *const fixed[] = {"store", "topic", "value.format"};
+    for (size_t i = 0; i < LENGTH_OF(fixed); i++) {
+        if (properties_text(stated, fixed[i], NULL) != NULL &&
+            !has_same_property(next, old, fixed[i]))
+            return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                             "cannot change '%s' of %s \"%s\"", fixed[i], relation_noun(old),
+                             old->name);
+        properties_set(&next->properties, &task->arena, fixed[i],
+                       properties_text(&old->properties, fixed[i], ""));
+    }
+    if (!relation_extends(next, old) || !has_same_key(next, old)) {
+        error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
+                  "cannot change the existing columns or the key of %s \"%s\"", relation_noun(old),
+                  old->name);
+        return error_hint(err, "add columns only at the end, or drop it and create it again");
+    }
+    Column *columns = arena_copy(&task->arena, next->columns, sizeof(Column) * next->column_count);
+    for (int i = 0; i < next->column_count; i++)
+        columns[i].not_null &= i < old->column_count && old->columns[i].not_null;
+    next->columns = columns;
+    next->topic = old->topic;
+    next->created_topic = old->created_topic;
+    return definition_check_topic(definition, old->topic, err);
+}
+
+static const QueryEntry *query_to_replace(const Task *task, const Relation *old, Error *err)
+{
+    const QueryEntry *query = snapshot_query_of(task->context.snapshot, old);
+    if (query != NULL && query->state != QUERY_TERMINATED)
+        return query;
+    error_set(
+        err, SQLSTATE_WRONG_STATE, "cannot replace %s \"%s\", %s", relation_noun(old), old->name,
+        query == NULL ? "which was not created with AS SELECT" : "whose query has been terminated");
+    error_hint(err, "drop it and create it again");
+    return NULL;
+}
+
+static bool replace_query(Task *task, Definition *definition, const Relation *old, Error *err)
+{
+    Relation *next = &definition->relation;
+    const QueryEntry *query = query_to_replace(task, old, err);
+    if (query == NULL || (old->topic != NULL && !keep_topic(task, definition, old, err)))
+        return false;
+    QueryDraft draft = {definition->plan, next, definition->query_properties, definition->uses,
+                        query};
+    return query_check_no_cycle(task, definition->plan, next, err) &&
+           (reads_the_same(next, old) || check_unread(task, old, "change the columns of", err)) &&
+           check_indexes_fit(task->context.snapshot, next, old, err) &&
+           query_check_succession(task, query, definition->plan, err) &&
+           query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&
+           catalog_mark_replaced(task->catalog, query->id, err) && query_define(task, &draft, err);
+}
+
+static bool check_plain_view(const Task *task, const Relation *next, const Relation *old,
+                             Replaced replaced, Error *err)
+{
+    if (relation_extends(next, old))
+        return dependents_check_no_cycle(&next->uses, replaced, err) &&
+               dependents_check_no_query(task, replaced, err);
+    error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
+              "cannot drop, rename or change the type of a column of view \"%s\"", old->name);
+    return error_hint(err, "add columns only at the end, or drop the view and create it again");
+}
+
+bool relation_replace(Task *task, const Relation *old, Error *err)
+{
+    const Statement *create = task->statement;
+    Definition definition;
+    Relation *next = &definition.relation;
+    const char *store = old->topic == NULL ? NULL : old->topic->store->name;
+    if (!relation_is(old, create->object)) {
+        error_set(err, SQLSTATE_WRONG_OBJECT, "\"%s\" is not a %s", old->name,
+                  object_kind_name(create->object));
+        return error_hint(err, "it is a %s; drop it first", relation_noun(old));
+    }
+    if (!definition_read(&task->context, create, store, &definition, err))
+        return false;
+    with_report_ignored(task, &definition.ignored);
+    relation_inherit(next, old, &task->arena);
+    Replaced replaced = {old->id, 0, relation_noun(old), old->name};
+    return (old->kind == RELATION_VIEW ? check_plain_view(task, next, old, replaced, err)
+                                       : replace_query(task, &definition, old, err)) &&
+           catalog_update_relation(task->catalog, next, err) &&
+           dependents_refresh(task, replaced, err);
+}

@@ -1,0 +1,81 @@
+#include "commands/staleness.h"
+
+#include "commands/relations.h"
+#include "commands/session_state.h"
+
+typedef struct Search {
+    Runtime *runtime;
+    const CatalogSnapshot *snapshot;
+    Arena arena;
+    CatalogIds reached; /* Relations, nearest first. */
+} Search;
+
+static void reach(Search *search, int64_t relation_id)
+{
+    if (!catalog_ids_hold(&search->reached, relation_id))
+        list_push_in(&search->arena, &search->reached, relation_id);
+}
+
+/* A topic whose writer was terminated is simply at its end. */
+static bool maintains(const Search *search, const QueryEntry *query, const Relation *relation)
+{
+    if (query->replaced || query->internal)
+        return false;
+    if (relation->topic == NULL || query->state == QUERY_TERMINATED)
+        return relation->topic == NULL && query->sink_id == relation->id;
+    return snapshot_relation_by_id(search->snapshot, query->sink_id)->topic == relation->topic;
+}
+
+/* The nearest query upstream that is halted, or NULL. */
+static const QueryEntry *find_halted(Search *search, int64_t relation_id, QueryStatus *status)
+{
+    const CatalogSnapshot *snapshot = search->snapshot;
+    search->reached.count = 0;
+    reach(search, relation_id);
+    for (size_t at = 0; at < search->reached.count; at++) {
+        const Relation *relation = snapshot_relation_by_id(snapshot, search->reached.items[at]);
+        for (size_t i = 0; relation != NULL && i < snapshot->queries.count; i++) {
+            const QueryEntry *query = snapshot->queries.items[i];
+            if (!maintains(search, query, relation))
+                continue;
+            runtime_query_status(search->runtime, query, &search->arena, status);
+            if (status->state == QUERY_COMPLETED)
+                continue;
+            if (status->state != QUERY_NEW && status->state != QUERY_RUNNING)
+                return query;
+            for (int j = 0; j < query->source_count; j++)
+                reach(search, query->source_ids[j]);
+        }
+    }
+    return NULL;
+}
+
+static void warn_of(Session *session, Search *search, const Relation *relation)
+{
+    QueryStatus status;
+    const QueryEntry *query = find_halted(search, relation->id, &status);
+    if (query == NULL)
+        return;
+    Error warning;
+    error_format(&warning, SQLSTATE_WARNING,
+                 "%s \"%s\" is not being maintained: query \"%s\" is %s", relation_noun(relation),
+                 relation->name, query->name, query_state_name(status.state));
+    if (status.error != NULL)
+        error_format_detail(&warning, "%s", status.error);
+    session_notify(session, SEVERITY_WARNING, &warning);
+}
+
+void staleness_warn(Session *session, const Scans *scans, bool refuses_stale_views)
+{
+    Search search = {session->services->runtime, catalog_snapshot(session->services->catalog)};
+    Relations read = scans_relations(scans, &search.arena);
+    for (size_t i = 0; i < read.count; i++) {
+        const Relation *relation = read.items[i];
+        bool is_view =
+            relation->kind == RELATION_MATERIALIZED_VIEW || relation->kind == RELATION_TABLE;
+        if (relation->schema != NULL && !(is_view && refuses_stale_views))
+            warn_of(session, &search, relation);
+    }
+    arena_deinit(&search.arena);
+    snapshot_release(search.snapshot);
+}

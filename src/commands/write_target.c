@@ -1,0 +1,61 @@
+#include "commands/write_target.h"
+
+#include "commands/relations.h"
+
+static bool check_can_change(const Relation *relation, const StoreClass *class, Error *err)
+{
+    if (relation->kind == RELATION_STREAM) {
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "cannot change or remove the rows of stream \"%s\"",
+                  relation->name);
+        return error_hint(err, "a stream only grows; use a table or a changelog");
+    }
+    return class->keeps_tombstones ||
+           error_set(err, SQLSTATE_NOT_SUPPORTED,
+                     "cannot change or remove the rows of \"%s\", whose store is of type %s",
+                     relation->name, relation->topic->store->type);
+}
+
+static bool check_statement(const Statement *statement, const Relation *relation,
+                            const StoreClass *class, Error *err)
+{
+    if (statement->kind != STATEMENT_INSERT)
+        return check_can_change(relation, class, err) || error_at(err, statement->name.position);
+    if (statement->conflict.action == CONFLICT_FAIL || relation->kind == RELATION_TABLE)
+        return true;
+    error_set(err, SQLSTATE_NOT_SUPPORTED, "ON CONFLICT on %s \"%s\" is not supported",
+              relation_noun(relation), relation->name);
+    error_hint(err,
+               "only a table has conflicts; an INSERT into a changelog replaces its key's row");
+    return error_at(err, statement->conflict.position);
+}
+
+WriteTarget *write_target_plan(Analysis *analysis, const Statement *statement, Error *err)
+{
+    const Relation *relation = resolve_writable(&analysis->context, &statement->name, err);
+    if (relation == NULL)
+        return NULL;
+    const StoreEntry *store = relation->topic->store;
+    const StoreClass *class = writable_class(store, err);
+    if (!check_statement(statement, relation, class, err))
+        return NULL;
+    const WritePlan *plans =
+        plan_modification(&analysis->context, statement, relation, class->discards, err);
+    if (plans == NULL || !plan_check_deletes(plans->plan, store, err))
+        return NULL;
+    WriteTarget *target = ARENA_NEW(&analysis->arena, WriteTarget);
+    *target = (WriteTarget){statement->kind, statement->conflict.action,
+                            sink_create(relation, &analysis->arena, err), *plans};
+    return target->sink == NULL ? NULL : target;
+}
+
+bool write_target_analyse(Analysis *analysis, const Session *session UNUSED, Error *err)
+{
+    const WriteTarget *target = write_target_plan(analysis, analysis->statement, err);
+    if (target == NULL || !analysis_keep_plan(analysis, target->plans.plan, err))
+        return false;
+    analysis->detail = target;
+    if (target->plans.returning_count > 0)
+        analysis_gives_rows(analysis, target->plans.returning_columns,
+                            target->plans.returning_count);
+    return true;
+}
