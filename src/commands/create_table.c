@@ -5,25 +5,8 @@
 #include "commands/modification.h"
 #include "commands/relations.h"
 #include "commands/result.h"
+#include "commands/table_bounds.h"
 #include "commands/with.h"
-#include "runtime/input.h"
-
-/* The runtime cannot be asked, as it opens the topic only after this change. */
-static const char *bounds_in_new_topic(const Plan *plan, Arena *arena, Error *err)
-{
-    InputList inputs = inputs_of_plan(plan);
-    Input *input = &inputs.items[0];
-    json_t *start = source_fix_bounds(NULL, &(Extent){0}, &input->scan->scan.options, err);
-    input->source = source_create(start);
-    json_t *bounds = inputs_save(&inputs);
-    char *text = json_dumps(bounds, JSON_COMPACT);
-    const char *kept = arena_strdup(arena, text);
-    free(text);
-    json_decref(bounds);
-    json_decref(start);
-    inputs_deinit(&inputs);
-    return kept;
-}
 
 bool table_add_keeper(Task *task, const Relation *table, Error *err)
 {
@@ -43,7 +26,7 @@ bool table_add_keeper(Task *task, const Relation *table, Error *err)
         .sink_id = table->id,
         .created_sink = true,
         .internal = true,
-        .bounds = bounds_in_new_topic(plan, &task->arena, err),
+        .bounds = table_bounds(plan, &task->arena, err),
     };
     return catalog_add_query(task->catalog, &query, err);
 }

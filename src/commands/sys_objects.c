@@ -151,7 +151,10 @@ static bool fill_relations(Filling *filling, Error *err UNUSED)
     const Scope *scope = &filling->scope;
     for (size_t i = 0; i < filling->snapshot->relations.count; i++) {
         const Relation *relation = filling->snapshot->relations.items[i];
-        if (is_in_scope(scope, relation->schema) && relation_is(relation, scope->object))
+        bool listed =
+            relation_is(relation, scope->object) ||
+            (scope->object == OBJECT_VIEW && relation->kind == RELATION_MATERIALIZED_VIEW);
+        if (is_in_scope(scope, relation->schema) && listed)
             put_relation(filling, relation);
     }
     return true;

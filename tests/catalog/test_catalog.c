@@ -145,6 +145,39 @@ START_TEST(relation_survives_a_restart)
     ck_assert_int_ne(found->topic->id, snapshot->dead_letters->id);
 }
 
+START_TEST(index_follows_its_relation_through_an_update)
+{
+    static const Column columns[] = {{"a", {TYPE_BIGINT}}, {"b", {TYPE_VARCHAR}}};
+    Relation view = {.schema = public_schema(),
+                     .name = "v",
+                     .owner = "admin",
+                     .kind = RELATION_MATERIALIZED_VIEW,
+                     .columns = columns,
+                     .column_count = 2,
+                     .sql = "CREATE"};
+    RelationIndex index = {.relation = &view, .name = "ix", (int[]){1}, 1};
+    begin();
+    ASSERT_OK(catalog_add_relation(catalog, &view, &err));
+    ASSERT_OK(catalog_add_index(catalog, &index, &err));
+    commit();
+
+    view.column_descriptions = (const char *[]){NULL, "second"};
+    view.uses.functions = (CatalogIds){(int64_t[]){7}, 1};
+    begin();
+    ASSERT_OK(catalog_update_relation(catalog, &view, &err));
+    const CatalogSnapshot *preview = catalog_preview(catalog, &err);
+    ck_assert_ptr_nonnull(snapshot_relation_by_id(preview, view.id)->column_descriptions);
+    ck_assert_ptr_null(snapshot_relation_by_id(snapshot, view.id)->column_descriptions);
+    snapshot_release(preview);
+    commit();
+
+    const Relation *found = snapshot_index(snapshot, public_schema(), "ix")->relation;
+    ck_assert_ptr_eq(found, snapshot_relation_by_id(snapshot, view.id));
+    ck_assert_ptr_null(found->column_descriptions[0]);
+    ck_assert_str_eq(found->column_descriptions[1], "second");
+    ck_assert(catalog_ids_hold(&found->uses.functions, 7));
+}
+
 START_TEST(change_shows_whole_or_not_at_all)
 {
     begin();
@@ -287,6 +320,7 @@ int main(void)
     tcase_add_checked_fixture(tests, open_catalog, close_catalog);
     tcase_add_test(tests, new_catalog_has_its_defaults);
     tcase_add_test(tests, relation_survives_a_restart);
+    tcase_add_test(tests, index_follows_its_relation_through_an_update);
     tcase_add_test(tests, change_shows_whole_or_not_at_all);
     tcase_add_test(tests, old_snapshot_keeps_what_was_dropped);
     tcase_add_test(tests, snapshots_follow_random_changes);
