@@ -88,8 +88,9 @@ static bool control(Task *task, Error *err)
 static bool check_new_ttl(Task *task, const QueryEntry *query, const QueryEntry *altered,
                           Error *err)
 {
-    if (strcmp(properties_text(&query->properties, STATE_TTL_PROPERTY, ""),
-               properties_text(&altered->properties, STATE_TTL_PROPERTY, "")) == 0)
+    const char *name = "state.ttl.millis";
+    if (strcmp(properties_text(&query->properties, name, ""),
+               properties_text(&altered->properties, name, "")) == 0)
         return true;
     const CatalogSnapshot *snapshot = task->context.snapshot;
     bool discards = relation_discards(snapshot_relation_by_id(snapshot, query->sink_id));
@@ -109,7 +110,7 @@ static bool alter(Task *task, Error *err)
         return refuse_in(query->state, "alter", query, err);
     Properties changes = {0}, ignored = {0}, merged = {0};
     if (!with_accept(&task->statement->properties,
-                     PROPERTY_TABLES(source_tuning_properties, query_state_properties), arena,
+                     PROPERTY_TABLES(source_tuning_properties), arena,
                      &changes, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);

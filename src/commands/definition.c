@@ -60,7 +60,7 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
         create->select == NULL || own == none ? none : query_name_properties;
     const PropertySpec *const *tables = PROPERTY_TABLES(
         own, names_topic ? source_position_properties : none,
-        is_tuned ? source_tuning_properties : none, of_topic, of_query, foreign_properties);
+        is_tuned ? source_tuning_properties : none, own == view_properties ? view_retention_properties : none, of_topic, of_query, foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
         return false;

@@ -78,9 +78,13 @@ static bool has_same_property(const Relation *next, const Relation *old, const c
 /* In all that the plan of a reader may have relied on. */
 static bool reads_the_same(const Relation *next, const Relation *old)
 {
+    static const char *const planned[] = {"timestamp", "ending.position", "state.ttl.millis",
+                                          "flink.sql.state.ttl"};
     bool same = next->column_count == old->column_count && relation_extends(next, old) &&
                 has_same_key(next, old) && next->append_only == old->append_only &&
-                next->keeps_order == old->keeps_order && has_same_property(next, old, "timestamp");
+                next->keeps_order == old->keeps_order;
+    for (size_t i = 0; same && i < LENGTH_OF(planned); i++)
+        same = has_same_property(next, old, planned[i]);
     for (int i = 0; same && i < old->column_count; i++)
         same = next->columns[i].not_null || !old->columns[i].not_null;
     return same;
@@ -156,7 +160,7 @@ static bool replace_query(Task *task, Definition *definition, const Relation *ol
     QueryDraft draft = {definition->plan, next, definition->query_properties, definition->uses,
                         query};
     return query_check_no_cycle(task, definition->plan, next, err) &&
-           (reads_the_same(next, old) || check_unread(task, old, "change the columns of", err)) &&
+           (reads_the_same(next, old) || check_unread(task, old, "change the columns, key or properties of", err)) &&
            check_indexes_fit(task->context.snapshot, next, old, err) &&
            query_check_succession(task, query, definition->plan, err) &&
            query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&

@@ -1,7 +1,5 @@
 #include "commands/with.h"
 
-#define MAX_LIFETIME_MS (INT64_C(100) * 366 * 24 * 60 * 60 * 1000)
-
 static const char *const timestamp_formats[] = {"sql", "iso8601", NULL};
 
 const PropertySpec record_properties[] = {
@@ -15,20 +13,12 @@ const PropertySpec record_properties[] = {
 
 const PropertySpec view_properties[] = {
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
-    {"retention.millis", PROPERTY_INTEGER, 1, MAX_LIFETIME_MS,
-     .summary = "How long a row stays in the view."},
     {0},
 };
 
 const PropertySpec table_properties[] = {
     {"store", PROPERTY_TEXT, .summary = "Only the local store holds tables."},
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
-    {0},
-};
-
-const PropertySpec query_state_properties[] = {
-    {STATE_TTL_PROPERTY, PROPERTY_INTEGER, 0, MAX_LIFETIME_MS,
-     .summary = "How long the query keeps state; 0 is for ever."},
     {0},
 };
 
@@ -53,7 +43,6 @@ const PropertySpec foreign_properties[] = {
 static const PropertySpec unsupported_properties[] = {
     {"event.subtype"},
     {"event.type"},
-    {"flink.sql.state.ttl"},
     {"key.columns"},
     {"key.descriptor.name"},
     {"key.format"},

@@ -3,15 +3,12 @@
 
 #include "commands/task.h"
 
-#define STATE_TTL_PROPERTY "state.ttl.millis"
-
 #define PROPERTY_TABLES(...) ((const PropertySpec *const[]){__VA_ARGS__, NULL})
 
 extern const PropertySpec record_properties[]; /* Of streams and changelogs. */
 extern const PropertySpec view_properties[];
 extern const PropertySpec query_name_properties[]; /* Wherever a query is created. */
 extern const PropertySpec table_properties[];
-extern const PropertySpec query_state_properties[]; /* In QUERY WITH and ALTER QUERY. */
 extern const PropertySpec foreign_properties[];     /* Ignored: they mean nothing here. */
 
 /* Checks `given`, and adds each property to one of the lists, which live in the arena. An ignored
