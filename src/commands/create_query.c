@@ -155,8 +155,8 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
     QueryEntry query = entry_for(task, draft);
     Properties ignored = {0};
     if (!with_accept(&task->statement->select->query_properties,
-                     PROPERTY_TABLES(query_name_properties, resume_properties, source_tuning_properties,
-                                     foreign_properties),
+                     PROPERTY_TABLES(query_name_properties, resume_properties,
+                                     source_tuning_properties, foreign_properties),
                      arena, &query.properties, &ignored, err) ||
         !choose_name(task->context.snapshot, draft, &query, err) ||
         !query_check_no_cycle(task, plan, draft->sink, err) ||

@@ -58,9 +58,11 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
     const PropertySpec *of_topic = names_topic ? out->class->topic_properties : none;
     const PropertySpec *of_query =
         create->select == NULL || own == none ? none : query_name_properties;
-    const PropertySpec *const *tables = PROPERTY_TABLES(
-        own, names_topic ? source_position_properties : none,
-        is_tuned ? source_tuning_properties : none, own == view_properties ? view_retention_properties : none, of_topic, of_query, foreign_properties);
+    const PropertySpec *const *tables =
+        PROPERTY_TABLES(own, names_topic ? source_position_properties : none,
+                        is_tuned ? source_tuning_properties : none,
+                        own == view_properties ? view_retention_properties : none, of_topic,
+                        of_query, foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
         return false;

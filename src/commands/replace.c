@@ -160,7 +160,8 @@ static bool replace_query(Task *task, Definition *definition, const Relation *ol
     QueryDraft draft = {definition->plan, next, definition->query_properties, definition->uses,
                         query};
     return query_check_no_cycle(task, definition->plan, next, err) &&
-           (reads_the_same(next, old) || check_unread(task, old, "change the columns, key or properties of", err)) &&
+           (reads_the_same(next, old) ||
+            check_unread(task, old, "change the columns, key or properties of", err)) &&
            check_indexes_fit(task->context.snapshot, next, old, err) &&
            query_check_succession(task, query, definition->plan, err) &&
            query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&

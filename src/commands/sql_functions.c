@@ -3,7 +3,6 @@
 
 #include "catalog/change.h"
 #include "commands/dependents.h"
-#include "functions/listing.h"
 
 #define SQLSTATE_DUPLICATE_FUNCTION "42723"
 #define SQLSTATE_INVALID_FUNCTION "42P13"
@@ -48,20 +47,6 @@ const FunctionEntry *resolve_function(const PlanContext *context, const Name *na
     return NULL;
 }
 
-static bool check_not_built_in(const Name *name, Arena *arena, Error *err)
-{
-    const FunctionDescription *built_in;
-    size_t count = function_describe_all(arena, &built_in);
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(built_in[i].name, name->name) == 0) {
-            error_set(err, SQLSTATE_DUPLICATE_FUNCTION, "function \"%s\" is built in", name->name);
-            error_hint(err, "choose another name");
-            return error_at(err, name->position);
-        }
-    }
-    return true;
-}
-
 static bool read_definition(Task *task, FunctionEntry *out, Error *err)
 {
     const Statement *create = task->statement;
@@ -83,8 +68,7 @@ static bool read_definition(Task *task, FunctionEntry *out, Error *err)
     };
     PlanContext context = task->context;
     context.uses = &out->uses;
-    return out->schema != NULL && check_not_built_in(&create->name, &task->arena, err) &&
-           plan_check_function(&context, create, err);
+    return out->schema != NULL && plan_check_function(&context, create, err);
 }
 
 static bool take_over(const Task *task, FunctionEntry *next, const FunctionEntry *old, Error *err)

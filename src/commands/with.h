@@ -9,7 +9,7 @@ extern const PropertySpec record_properties[]; /* Of streams and changelogs. */
 extern const PropertySpec view_properties[];
 extern const PropertySpec query_name_properties[]; /* Wherever a query is created. */
 extern const PropertySpec table_properties[];
-extern const PropertySpec foreign_properties[];     /* Ignored: they mean nothing here. */
+extern const PropertySpec foreign_properties[]; /* Ignored: they mean nothing here. */
 
 /* Checks `given`, and adds each property to one of the lists, which live in the arena. An ignored
  * one has the reason for its value. Those that other systems have, and that would change the
