@@ -32,51 +32,20 @@ bool dependents_check_no_cycle(const Dependencies *uses, Replaced replaced, Erro
                      replaced.noun, replaced.name);
 }
 
-bool relation_extends(const Relation *next, const Relation *old)
+/* As a reader would, so it must still give the columns that it was made with. */
+static bool plan_view_again(const PlanContext *context, const Relation *view, Error *err)
 {
-    bool same = next->column_count >= old->column_count;
-    for (int i = 0; same && i < old->column_count; i++)
-        same = column_equals(&next->columns[i], &old->columns[i]);
-    return same;
-}
-
-void relation_inherit(Relation *next, const Relation *old, Arena *arena)
-{
-    next->id = old->id;
-    next->owner = old->owner;
-    next->created_us = old->created_us;
-    next->description = old->description;
-    next->column_descriptions = NULL;
-    if (old->column_descriptions == NULL)
-        return;
-    const char **descriptions = ARENA_ARRAY(arena, const char *, next->column_count);
-    for (int i = 0; i < old->column_count; i++)
-        for (int j = 0; old->column_descriptions[i] != NULL && j < next->column_count; j++)
-            if (strcmp(old->columns[i].name, next->columns[j].name) == 0)
-                descriptions[j] = old->column_descriptions[i];
-    next->column_descriptions = descriptions;
-}
-
-static const Statement *parse_stored(const char *sql, Arena *arena, Error *err)
-{
-    Statements statements;
-    return parse_script(slice_of(sql), arena, &statements, err) ? statements.items[0] : NULL;
-}
-
-static bool plan_view_again(const PlanContext *context, const Relation *old, Relation *next,
-                            Error *err)
-{
-    const Statement *create = parse_stored(old->sql, context->arena, err);
-    Relation planned = {0};
-    int time_column;
-    if (create == NULL ||
-        plan_create_as(context, create, false, &planned, &time_column, err) == NULL)
+    From from = {FROM_RELATION, {view->schema->database->name, view->schema->name, view->name}};
+    Select select = {.from = &from, .emit = EMIT_CLAUSE_SNAPSHOT};
+    SelectItem all = {&(Ast){AST_STAR}};
+    list_push_in(context->arena, &select.items, all);
+    if (plan_select(context, &select, err) == NULL)
         return false;
-    next->columns = planned.columns;
-    next->column_count = planned.column_count;
-    relation_inherit(next, old, context->arena);
-    return relation_extends(next, old) ||
-           error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION, "its columns would change");
+    CatalogIds *used = &context->uses->relations;
+    for (size_t i = used->count; i-- > 0;)
+        if (used->items[i] == view->id)
+            list_remove(used, i);
+    return true;
 }
 
 static bool refuse_breaking(Replaced replaced, const char *noun, const char *name, Error *err)
@@ -96,7 +65,7 @@ static bool refresh_relation(Task *task, PlanContext context, const Relation *ol
     context.database = old->made_in_database;
     context.schema = old->made_in_schema;
     context.uses = &next.uses;
-    bool works = old->kind == RELATION_VIEW ? plan_view_again(&context, old, &next, err)
+    bool works = old->kind == RELATION_VIEW ? plan_view_again(&context, old, err)
                                             : plan_defaults(&context, old, err) != NULL;
     return works ? catalog_update_relation(task->catalog, &next, err)
                  : refuse_breaking(replaced, relation_noun(old), old->name, err);
@@ -110,8 +79,9 @@ static bool refresh_function(Task *task, PlanContext context, const FunctionEntr
     context.database = old->made_in_database;
     context.schema = old->made_in_schema;
     context.uses = &next.uses;
-    const Statement *create = parse_stored(old->sql, context.arena, err);
-    return create != NULL && plan_check_function(&context, create, err)
+    Statements parsed;
+    return parse_script(slice_of(old->sql), context.arena, &parsed, err) &&
+                   plan_check_function(&context, parsed.items[0], err)
                ? catalog_put_function(task->catalog, &next, err)
                : refuse_breaking(replaced, "function", old->name, err);
 }

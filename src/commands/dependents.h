@@ -17,8 +17,3 @@ MUST_CHECK bool dependents_check_no_cycle(const Dependencies *uses, Replaced rep
 /* Once the open change holds the new definition: checks that the views, functions and defaults
  * that use it still work, and stores what they now use. */
 MUST_CHECK bool dependents_refresh(Task *task, Replaced replaced, Error *err);
-
-/* Whether `next` begins with the columns of `old`, by name and type. */
-bool relation_extends(const Relation *next, const Relation *old);
-/* Carries over what a replacement does not state: id, owner, times and descriptions. */
-void relation_inherit(Relation *next, const Relation *old, Arena *arena);

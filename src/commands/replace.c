@@ -7,6 +7,33 @@
 #include "commands/relations.h"
 #include "commands/with.h"
 
+/* Whether `next` begins with the columns of `old`, by name and type. */
+static bool relation_extends(const Relation *next, const Relation *old)
+{
+    bool same = next->column_count >= old->column_count;
+    for (int i = 0; same && i < old->column_count; i++)
+        same = column_equals(&next->columns[i], &old->columns[i]);
+    return same;
+}
+
+/* Carries over what a replacement does not state. */
+static void relation_inherit(Relation *next, const Relation *old, Arena *arena)
+{
+    next->id = old->id;
+    next->owner = old->owner;
+    next->created_us = old->created_us;
+    next->description = old->description;
+    next->column_descriptions = NULL;
+    if (old->column_descriptions == NULL)
+        return;
+    const char **descriptions = ARENA_ARRAY(arena, const char *, next->column_count);
+    for (int i = 0; i < old->column_count; i++)
+        for (int j = 0; old->column_descriptions[i] != NULL && j < next->column_count; j++)
+            if (strcmp(old->columns[i].name, next->columns[j].name) == 0)
+                descriptions[j] = old->column_descriptions[i];
+    next->column_descriptions = descriptions;
+}
+
 /* A query that reads the relation and has not been terminated, or NULL. */
 static const QueryEntry *reader_of(const CatalogSnapshot *snapshot, const Relation *relation)
 {
