@@ -38,6 +38,18 @@ static int place_below(Planner *planner, const Node *input, Outputs *below, cons
     return outputs_find(below, expr);
 }
 
+/* A FILTER needs no CASE to guard a value that is already there. Then calls can share the value. */
+static Aggregation without_guard(Aggregation call)
+{
+    const Expr *guard = call.argument;
+    if (guard == NULL || guard->kind != EXPR_CASE || guard->arg_count != 2 ||
+        guard->args[1]->arg_count > 0 || (call.function->flags & AGGREGATE_KEEPS_NULLS))
+        return call;
+    call.filter = guard->args[0];
+    call.argument = guard->args[1];
+    return call;
+}
+
 static AggregateCall place_call(Planner *planner, const Node *input, Outputs *below,
                                 const Aggregation *wanted)
 {
@@ -72,8 +84,9 @@ static Node *group(Planner *planner, const Node *input, Outputs below, const Agg
     AggregateCall *calls = ARENA_ARRAY(planner->arena, AggregateCall, wanted->count);
     Column *columns = ARENA_ARRAY(planner->arena, Column, key_count + wanted->count);
     for (size_t i = 0; i < wanted->count; i++) {
-        calls[i] = place_call(planner, input, &below, &wanted->items[i]);
-        columns[key_count + i] = (Column){calls[i].function->name, wanted->items[i].type};
+        Aggregation call = without_guard(wanted->items[i]);
+        calls[i] = place_call(planner, input, &below, &call);
+        columns[key_count + i] = (Column){calls[i].function->name, call.type};
     }
     Node *projection = node_project(planner, input, &below);
     Node *node = node_over(planner, PLAN_AGGREGATE, projection);

@@ -11,8 +11,7 @@ typedef struct AggregateCall {
     int column; /* -1 for count(*). */
     bool distinct;
     int separator; /* For AGGREGATE_SEPARATED; else -1. */
-    /* A BOOLEAN, or -1. Where NULLs are skipped, FILTER is a CASE in the projection below. */
-    int filter;
+    int filter;    /* A BOOLEAN, or -1. */
     const SortKey *order;
     int order_count;
 } AggregateCall;

@@ -11,8 +11,8 @@ static void count_rows(char *const *states, size_t offset, const Vector *arg,
 {
     const uint8_t *nulls = arg != NULL ? arg->nulls : NULL;
     for (uint32_t i = 0; i < count; i++) {
-        if (nulls == NULL || !nulls[i])
-            *(int64_t *)(states[i] + offset) += weights == NULL ? 1 : weights[i];
+        int64_t counts = nulls == NULL ? 1 : 1 - nulls[i]; /* FILTER would defeat a branch. */
+        *(int64_t *)(states[i] + offset) += weights == NULL ? counts : counts * weights[i];
     }
 }
 

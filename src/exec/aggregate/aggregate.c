@@ -69,6 +69,22 @@ static bool add_calls(Aggregate *self, Error *err)
     return true;
 }
 
+static bool share_values(Aggregate *self, CallLayout *call)
+{
+    if (call->mode != CALL_DISTINCT || call->has_variants)
+        return false;
+    for (CallLayout *first = self->calls.items; first < call; first++) {
+        if (first->mode != CALL_DISTINCT || first->plan.column != call->plan.column ||
+            first->stores_values != call->stores_values)
+            continue;
+        if (first->sharers.count == 0)
+            list_push_in(&self->base.flow->arena, &first->sharers, first);
+        list_push_in(&self->base.flow->arena, &first->sharers, call);
+        return true;
+    }
+    return false;
+}
+
 static void add_tables(Aggregate *self)
 {
     Operator *base = &self->base;
@@ -81,7 +97,7 @@ static void add_tables(Aggregate *self)
     self->partial_size = self->fixed_size;
     for (size_t i = 0; i < self->calls.count; i++) {
         CallLayout *call = &self->calls.items[i];
-        if (call->mode == CALL_PLAIN)
+        if (call->mode == CALL_PLAIN || share_values(self, call))
             continue;
         bool ordered = windowed || expires || call->mode != CALL_DISTINCT || call->has_variants;
         call->values =

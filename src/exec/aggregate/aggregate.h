@@ -21,6 +21,9 @@ typedef struct CallLayout {
      * the group's, then that of ORDER BY, the value and its separator. A value is the last two. */
     StateTable *values;
     size_t list_offset;
+    /* CALL_DISTINCTs that differ only in their function or FILTER share the values of the first,
+     * which lists them all. A value then begins with a count for each, and its own is their sum. */
+    List(const struct CallLayout *) sharers;
     bool stores_values; /* count(DISTINCT) needs only the keys. */
     bool has_variants;  /* Equal values can print differently, so a key ends with the value. */
 } CallLayout;

@@ -61,7 +61,7 @@ static void merge_summary(Aggregate *self, Lane *lane, size_t key_group, const P
         if (call->mode == CALL_PLAIN)
             call->plan.function->merge(group->value + call->offset,
                                        (const char *)summary->partial + call->offset);
-        else
+        else if (call->values != NULL)
             aggregate_merge_values(self, lane, call, key_group, group,
                                    *partial_list(summary->partial, call));
     }

@@ -60,41 +60,60 @@ static void collect_best(Collected **list, Slice key, Slice row, Arena *arena)
     **list = (Collected){.key = arena_slice(arena, key), arena_slice(arena, row), 1};
 }
 
-static void collect_each(KeyMap *map, Collected **list, uint64_t hash, Slice key, Slice row,
-                         int64_t weight)
+/* A Collected is followed by its row, which has room for the counts of the call's sharers. */
+static Collected *find_collected(KeyMap *map, Collected **list, const CallLayout *call,
+                                 uint64_t hash, Slice key, Slice row)
 {
     Entry *entry = key_map_find(map, hash, key);
-    if (entry == NULL) {
-        entry = key_map_add_new(map, hash, key, sizeof(Collected) + row.length);
-        char *copy = entry->value + sizeof(Collected);
-        if (row.length > 0)
-            memcpy(copy, row.data, row.length);
-        *(Collected *)entry->value = (Collected){*list, hash, entry_key(entry), {copy, row.length}};
-        *list = (Collected *)entry->value;
-    }
-    ((Collected *)entry->value)->count += weight;
+    if (entry != NULL)
+        return (Collected *)entry->value;
+    size_t counts_size = call->sharers.count * sizeof(int64_t);
+    entry = key_map_add_new(map, hash, key, sizeof(Collected) + counts_size + row.length);
+    Collected *collected = (Collected *)entry->value;
+    char *stored = (char *)(collected + 1);
+    if (row.length > 0)
+        memcpy(stored + counts_size, row.data, row.length);
+    *collected = (Collected){*list, hash, entry_key(entry), {stored, counts_size + row.length}};
+    return *list = collected;
 }
 
-/* The rows of a batch that count for a call. */
+/* Marks, as a vector's NULLs, the rows that the filter leaves out and those in `nulls`. */
+static uint8_t *left_out(const Batch *batch, int filter, uint8_t *nulls, Arena *arena)
+{
+    if (filter < 0)
+        return nulls;
+    const uint8_t *passes = batch->columns[filter].values, *unknown = batch->columns[filter].nulls;
+    uint32_t count = batch->count;
+    uint8_t *marks = arena_alloc(arena, count);
+    for (uint32_t row = 0; row < count; row++)
+        marks[row] = passes[row] == 0;
+    for (uint32_t row = 0; unknown != NULL && row < count; row++)
+        marks[row] |= unknown[row];
+    for (uint32_t row = 0; nulls != NULL && row < count; row++)
+        marks[row] |= nulls[row];
+    return marks;
+}
+
+/* The rows of a batch that count for a call, or may for one of its sharers. */
 typedef struct Selection {
     const Batch *batch;
     uint32_t count;
     uint16_t rows[BATCH_ROWS];
 } Selection;
 
-static void select_rows(Selection *selection, const AggregateCall *call)
+static void select_rows(Selection *selection, const CallLayout *call, Arena *arena)
 {
     const Batch *batch = selection->batch;
-    bool keeps_nulls = call->function->flags & AGGREGATE_KEEPS_NULLS;
-    const uint8_t *nulls = keeps_nulls ? NULL : batch->columns[call->column].nulls;
-    const Vector *filter = call->filter < 0 ? NULL : &batch->columns[call->filter];
-    selection->count = 0;
+    bool keeps_nulls = call->plan.function->flags & AGGREGATE_KEEPS_NULLS;
+    const uint8_t *skipped =
+        left_out(batch, call->sharers.count > 0 ? -1 : call->plan.filter,
+                 keeps_nulls ? NULL : batch->columns[call->plan.column].nulls, arena);
+    uint32_t count = 0;
     for (uint32_t row = 0; row < batch->count; row++) {
-        selection->rows[selection->count] = (uint16_t)row;
-        selection->count += (nulls == NULL || !nulls[row]) &&
-                            (filter == NULL || (!vector_is_null(filter, row) &&
-                                                ((const uint8_t *)filter->values)[row]));
+        selection->rows[count] = (uint16_t)row;
+        count += skipped == NULL || !skipped[row];
     }
+    selection->count = count;
 }
 
 static const Vector *selected_column(const Selection *selection, int column, Arena *arena)
@@ -147,31 +166,63 @@ static const Slice *encode_values(const Aggregate *self, const CallLayout *call,
     return keys;
 }
 
+/* `found` has the Collected of each selected row. */
+static void count_collected(const CallLayout *call, const Selection *selection,
+                            Collected *const *found, Arena *arena)
+{
+    const Batch *batch = selection->batch;
+    for (uint32_t i = 0; call->sharers.count == 0 && i < selection->count; i++)
+        found[i]->count += batch_weight(batch, selection->rows[i]);
+    for (size_t slot = 0; slot < call->sharers.count; slot++) {
+        const uint8_t *skipped =
+            left_out(batch, call->sharers.items[slot]->plan.filter, NULL, arena);
+        for (uint32_t i = 0; i < selection->count; i++) {
+            uint32_t row = selection->rows[i];
+            ((int64_t *)(found[i] + 1))[slot] +=
+                batch_weight(batch, row) * (skipped == NULL ? 1 : 1 - skipped[row]);
+        }
+    }
+}
+
 static void collect_values(Aggregate *self, Lane *lane, const Batch *batch, size_t index,
                            char *const *partials)
 {
     const CallLayout *call = &self->calls.items[index];
     Selection selection;
     selection.batch = batch;
-    select_rows(&selection, &call->plan);
+    select_rows(&selection, call, lane->scratch);
     const Slice *rows, *keys = encode_values(self, call, &selection, &rows, lane->scratch);
+    if (call->mode == CALL_PICK && self->append_only) {
+        for (uint32_t i = 0; i < selection.count; i++)
+            collect_best(partial_list((Partial *)partials[selection.rows[i]], call), keys[i],
+                         rows[i], lane->step_arena);
+        return;
+    }
 
     KeyMap *map = &self->lanes[lane->index].collected[index];
     map->arena = lane->step_arena;
-    bool best_only = call->mode == CALL_PICK && self->append_only;
     uint64_t hashes[BATCH_ROWS];
-    for (uint32_t i = 0; !best_only && i < selection.count; i++) {
+    for (uint32_t i = 0; i < selection.count; i++) {
         hashes[i] = hash_bytes(keys[i]);
         key_map_prefetch(map, hashes[i]);
     }
-    for (uint32_t i = 0; i < selection.count; i++) {
-        uint32_t row = selection.rows[i];
-        Collected **list = partial_list((Partial *)partials[row], call);
-        if (best_only)
-            collect_best(list, keys[i], rows[i], lane->step_arena);
-        else
-            collect_each(map, list, hashes[i], keys[i], rows[i], batch_weight(batch, row));
+    Collected *found[BATCH_ROWS];
+    for (uint32_t i = 0; i < selection.count; i++)
+        found[i] = find_collected(map, partial_list((Partial *)partials[selection.rows[i]], call),
+                                  call, hashes[i], keys[i], rows[i]);
+    count_collected(call, &selection, found, lane->scratch);
+}
+
+static void accumulate(const CallLayout *call, const Batch *batch, char *const *partials,
+                       Arena *arena)
+{
+    Vector arg, *given = NULL;
+    if (call->plan.column >= 0) {
+        arg = batch->columns[call->plan.column];
+        arg.nulls = left_out(batch, call->plan.filter, arg.nulls, arena);
+        given = &arg;
     }
+    call->plan.function->update(partials, call->offset, given, batch->weights, batch->count);
 }
 
 bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
@@ -189,13 +240,10 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
                   partials);
     for (size_t i = 0; i < self->calls.count; i++) {
         const CallLayout *call = &self->calls.items[i];
-        int column = call->plan.column;
-        if (call->mode != CALL_PLAIN)
+        if (call->mode == CALL_PLAIN)
+            accumulate(call, &batch, partials, lane->scratch);
+        else if (call->values != NULL)
             collect_values(self, lane, &batch, i, partials);
-        else
-            call->plan.function->update(partials, call->offset,
-                                        column < 0 ? NULL : &batch.columns[column], batch.weights,
-                                        batch.count);
     }
     return true;
 }

@@ -46,16 +46,13 @@ static bool change_value(const Aggregate *self, Lane *lane, const CallLayout *ca
 }
 
 static void feed(const Aggregate *self, Lane *lane, const CallLayout *call, Entry *group,
-                 const Entry *value, int64_t weight)
+                 const char *row, int64_t weight)
 {
-    if (value == NULL)
-        return;
     if (!call->stores_values) {
         call->plan.function->update(&group->value, call->offset, NULL, &weight, 1);
         return;
     }
     ArenaMark mark = arena_mark(lane->scratch);
-    const char *row = value->value;
     Vector arg = rows_decode_column(&row, 1, argument_type(self, call), lane->scratch);
     call->plan.function->update(&group->value, call->offset, &arg, &weight, 1);
     arena_rewind(lane->scratch, mark);
@@ -69,10 +66,37 @@ static void merge_variant(const Aggregate *self, Lane *lane, const CallLayout *c
     Entry *before = first_present(values, prefix), *value;
     change_value(self, lane, call, values, collected, &value);
     const Entry *after = first_present(values, prefix);
-    if (after == before)
+    if (after != before && before != NULL)
+        feed(self, lane, call, group, before->value, -1);
+    if (after != before && after != NULL)
+        feed(self, lane, call, group, after->value, 1);
+}
+
+static void merge_shared(const Aggregate *self, Lane *lane, const CallLayout *call, Shard *values,
+                         Entry *group, const Collected *collected)
+{
+    size_t count = call->sharers.count;
+    const int64_t *changes = (const int64_t *)(collected + 1);
+    Entry *value = key_map_find(&values->map, collected->hash, collected->key);
+    int64_t *counts = value == NULL ? NULL : (int64_t *)value->value;
+    bool matters = false;
+    for (size_t i = 0; i < count; i++)
+        matters |= changes[i] != 0 && !(self->append_only && counts != NULL && counts[i] > 0);
+    if (!matters)
         return;
-    feed(self, lane, call, group, before, -1);
-    feed(self, lane, call, group, after, 1);
+
+    value = shard_touch(values, collected->hash, collected->key, collected->row.length,
+                        lane->step_arena);
+    counts = (int64_t *)value->value;
+    char *row = (char *)(counts + count);
+    memcpy(row, changes + count, collected->row.length - count * sizeof *counts);
+    for (size_t i = 0; i < count; i++) {
+        bool was_present = counts[i] > 0;
+        counts[i] += changes[i];
+        value->count += changes[i];
+        if (was_present != (counts[i] > 0))
+            feed(self, lane, call->sharers.items[i], group, row, was_present ? -1 : 1);
+    }
 }
 
 static void merge_best(Lane *lane, Shard *values, const Entry *group, const Collected *offer)
@@ -97,15 +121,17 @@ void aggregate_merge_values(const Aggregate *self, Lane *lane, const CallLayout 
     for (Entry *value; collected != NULL; collected = collected->next) {
         if (collected->next != NULL)
             key_map_prefetch(&values->map, collected->next->hash);
-        if (collected->count == 0)
+        if (call->sharers.count > 0)
+            merge_shared(self, lane, call, values, group, collected);
+        else if (collected->count == 0)
             continue;
-        if (call->mode == CALL_PICK && self->append_only)
+        else if (call->mode == CALL_PICK && self->append_only)
             merge_best(lane, values, group, collected);
         else if (call->mode == CALL_DISTINCT && call->has_variants)
             merge_variant(self, lane, call, values, group, collected);
         else if (change_value(self, lane, call, values, collected, &value) &&
                  call->mode == CALL_DISTINCT)
-            feed(self, lane, call, group, value, value->count > 0 ? 1 : -1);
+            feed(self, lane, call, group, value->value, value->count > 0 ? 1 : -1);
     }
 }
 
