@@ -4,6 +4,9 @@
 #include "exec/time/time.h"
 #include "exec/timers.h"
 
+/* Summaries whose cache misses are taken side by side. */
+#define MERGED_TOGETHER 16
+
 static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t hash, Slice key,
                           Slice key_row)
 {
@@ -69,6 +72,21 @@ static void merge_summary(Aggregate *self, Lane *lane, size_t key_group, const P
         postpone_expiry(self, lane, key_group, parcel);
 }
 
+static void prefetch_values(const Aggregate *self, size_t key_group, const Parcel *const *parcels,
+                            size_t count)
+{
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        const Shard *values = call->values == NULL ? NULL : call->values->shards[key_group];
+        for (size_t j = 0; values != NULL && j < count; j++) {
+            const Summary *summary = parcels[j]->summary;
+            const Collected *first = *partial_list(summary->partial, call);
+            if (first != NULL)
+                key_map_prefetch(&values->map, first->hash);
+        }
+    }
+}
+
 static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
 {
     /* Without GROUP BY there is one row even over no input: a count of 1 extra keeps it alive. */
@@ -82,8 +100,17 @@ static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
         touch_group(self, lane, shard, hash_bytes(no_key), no_key, no_key)->count = 1;
 
     Arrivals arrivals = {&self->exchange, key_group};
-    for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &shard->map)) != NULL;)
-        merge_summary(self, lane, key_group, parcel);
+    const Parcel *parcels[MERGED_TOGETHER];
+    for (size_t count = MERGED_TOGETHER; count == MERGED_TOGETHER;) {
+        for (count = 0; count < MERGED_TOGETHER; count++) {
+            if ((parcels[count] = arrivals_next(&arrivals, &shard->map)) == NULL)
+                break;
+            __builtin_prefetch(((const Summary *)parcels[count]->summary)->partial);
+        }
+        prefetch_values(self, key_group, parcels, count);
+        for (size_t i = 0; i < count; i++)
+            merge_summary(self, lane, key_group, parcels[i]);
+    }
 }
 
 /* A fold reads the whole group, so it waits until its result is wanted. */
