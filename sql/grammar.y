@@ -777,7 +777,12 @@ expr(A) ::= DEFAULT(T). { A = ast_leaf(parser, AST_DEFAULT, T); }
 expr(A) ::= expr(A) OR(T) expr(R). { A = ast_logic(parser, AST_OR, T, A, R); }
 expr(A) ::= expr(A) AND(T) expr(R). { A = ast_logic(parser, AST_AND, T, A, R); }
 expr(A) ::= NOT(T) expr(E). { A = ast_operator(parser, T, E, NULL); }
-expr(A) ::= expr(A) EQUALS|COMPARE(T) expr(R). { A = ast_operator(parser, T, A, R); }
+expr(A) ::= expr(A) EQUALS|COMPARE(T) expr(R). {
+    // Without compressed tables, lemon reduces where %nonassoc asks for an error.
+    if (parser->current.kind == TOKEN_EQUALS || parser->current.kind == TOKEN_COMPARE)
+        parser_fail_syntax(parser, parser->current);
+    A = ast_operator(parser, T, A, R);
+}
 expr(A) ::= expr(A) EQUALS|COMPARE(T) ANY|ALL(Q) quantified(R). {
     A = ast_quantified(parser, T, Q.kind == TOKEN_ALL, A, R);
 }

@@ -142,7 +142,7 @@ static bool node_is_sound(const PlanNode *node)
 {
     if ((node->input == NULL) != (node->kind < PLAN_FILTER))
         return false;
-    bool sound = (node->identity != NULL) == (node->kind >= PLAN_UPSERT);
+    bool sound = node->identity != NULL || node->kind < PLAN_UPSERT;
     for (const PlanNode *below = node->input; below != NULL; below = below->input)
         if (node->identity != NULL && below->identity != NULL)
             sound &= strcmp(node->identity, below->identity) != 0;
@@ -161,7 +161,8 @@ static bool node_is_sound(const PlanNode *node)
                  node->values.cells[i]->type.id == node->columns[i % node->column_count].type.id;
     for (int i = 0; node->kind == PLAN_AGGREGATE && i < node->aggregate.key_count; i++)
         sound &= node->columns[i].type.id == node->input->columns[i].type.id;
-    return sound && (node->input == NULL || node_is_sound(node->input));
+    return sound && (node->input == NULL || node_is_sound(node->input)) &&
+(node->right == NULL || node_is_sound(node->right));
 }
 
 static const Plan *plan_statement(const Statement *statement)
