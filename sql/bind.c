@@ -90,22 +90,23 @@ static bool has_range(const Scope *scope, const Name *qualifier)
     return false;
 }
 
-/* a.b is a field of column a if no item of FROM is named a. */
+/* a.b is a field of a, if that is a struct and no item of FROM is named so. */
 static bool bind_dotted_field(const Binder *binder, const Scope *scope, const Ast *ast,
                               const Expr **out)
 {
     const Name *name = ast->qualifier;
     if (name == NULL || has_range(scope, name))
         return false;
-    Name range = {NULL, name->database, name->schema, name->position};
+    Name rest = {NULL, name->database, name->schema, name->position};
     Ast whole = {AST_COLUMN, ast->position, .text = name->name,
-                 .qualifier = range.name != NULL ? &range : NULL};
+                 .qualifier = rest.name != NULL ? &rest : NULL};
     int column;
-    if (scope_match(scope, &whole, &column) != 1 ||
-        nested_kind(scope->node->plan.columns[column].type.id) != NESTED_STRUCT)
+    if (scope_match(scope, &whole, &column) == 1 &&
+        nested_kind(scope->node->plan.columns[column].type.id) == NESTED_STRUCT)
+        *out = bind_part(binder, &whole);
+    else if (!bind_dotted_field(binder, scope, &whole, out))
         return false;
-    *out =
-        bind_field(binder->planner, bind_part(binder, &whole), slice_of(ast->text), ast->position);
+    *out = bind_field(binder->planner, *out, slice_of(ast->text), ast->position);
     return true;
 }
 

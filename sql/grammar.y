@@ -225,6 +225,7 @@ function_options ::= .
 function_options ::= function_options ID(T). { ast_function_option(parser, T); }
 function_options ::= function_options LANGUAGE ID|STRING(T). { ast_function_language(parser, T); }
 function_options ::= function_options AS STRING(T). { ast_function_text(parser, T); }
+function_options ::= function_options WITH_LIST(T). { parser_refuse(parser, T.position, "a function with properties"); }
 function_return ::= .
 function_return ::= RETURN(T) expr(E). { ast_function_body(parser, T, E); }
 

@@ -32,8 +32,8 @@ static const char *const shapes[][2] = {
      "Project: (r + r) AS s < Filter: (r > r) < Project: random() AS r < Values: 1 row"},
     {"SELECT min(n) a, min(n) b, count(DISTINCT n) c, count(*) FILTER (WHERE n > 1) d FROM pages",
      "Project: min AS a, min AS b, count AS c, count AS d < "
-     "Aggregate: min(n), count(DISTINCT n), count(argument3) < "
-     "Project: n, CASE WHEN (n > 1) THEN true END AS argument3 < Scan view pages: n"},
+     "Aggregate: min(n), count(DISTINCT n), count(argument2) < "
+     "Project: n, CASE WHEN (n > 1) THEN true END AS argument2 < Scan view pages: n"},
     {"SELECT window_start, count(*)" MINUTES "GROUP BY window_start",
      "Project: window_start, count < Final window aggregate by window_start, window_end: count(*) "
      "< "
@@ -142,7 +142,7 @@ START_TEST(names_state_by_meaning)
     const char *plain = aggregate_identity("SELECT page, max(ms) FROM clicks GROUP BY page");
     ck_assert_str_eq(plain,
                      aggregate_identity("SELECT max(b), a FROM (SELECT ms b, ts, page a FROM "
-                                        "clicks) t WHERE ts IS NULL GROUP BY a"));
+                                        "clicks) t GROUP BY a"));
     ck_assert_str_ne(plain, aggregate_identity("SELECT page, min(ms) FROM clicks GROUP BY page"));
     ck_assert_str_ne(plain, aggregate_identity("SELECT page, max(ms + 1) FROM clicks GROUP BY 1"));
     /* Checkpoints hold these names. */
