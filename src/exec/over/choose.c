@@ -1,6 +1,0 @@
-#include "exec/operator.h"
-
-const OperatorClass *over_class_for(const PlanNode *node UNUSED)
-{
-    UNREACHABLE(); /* The planner makes no such node. */
-}
