@@ -4,6 +4,8 @@
 #include "sql/bind.h"
 #include "sql/node.h"
 
+/* Whether the name is that of a function which is meant to be called with OVER. */
+bool over_function_exists(const char *name);
 /* A call with OVER. Gives an EXPR_WINDOW_CALL, whose arguments are all of its expressions. */
 const Expr *over_bind(const Binder *binder, const Ast *ast);
 /* Adds the nodes that compute the window calls in `outputs`, and puts their columns in the calls'
