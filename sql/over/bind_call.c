@@ -70,7 +70,8 @@ static bool bind_number(Binding *binding, const Arguments *args, int index)
     if (number->type.id != TYPE_UNKNOWN && !type_is_integer(number->type.id))
         return refuse_arguments(binding, args);
     if (number->type.id == TYPE_UNKNOWN)
-        number = coerce(planner, number, (Type){TYPE_INTEGER}, CAST_IMPLICIT, args->positions[index]);
+        number =
+            coerce(planner, number, (Type){TYPE_INTEGER}, CAST_IMPLICIT, args->positions[index]);
     if (number != NULL && over_is_fixed(number))
         binding->record.call.number = number;
     else
@@ -91,8 +92,9 @@ static bool bind_value(Binding *binding, const Arguments *args)
         return refuse_arguments(binding, args);
     Type type = {common == TYPE_UNKNOWN ? TYPE_VARCHAR : common};
     *value = coerce(planner, args->exprs[0], type, CAST_IMPLICIT, args->positions[0]);
-    return *value != NULL && (binding->operands[OPERAND_EXTRA] = coerce(
-                                  planner, args->exprs[2], type, CAST_IMPLICIT, args->positions[2]));
+    return *value != NULL &&
+           (binding->operands[OPERAND_EXTRA] =
+                coerce(planner, args->exprs[2], type, CAST_IMPLICIT, args->positions[2]));
 }
 
 static bool bind_function(Binding *binding, const WindowFunction *function)
@@ -227,8 +229,8 @@ uint64_t over_call_meaning(const OverCall *call)
     uint64_t meaning = meaning_add_text(call->kind, call->aggregate ? call->aggregate->name : "");
     meaning = add_constant(meaning_add(meaning, call->unit * 2 + call->skips_nulls), call->number);
     for (FrameSide side = FRAME_START; side <= FRAME_END; side++)
-        meaning = add_constant(meaning_add(meaning, call->bounds[side].kind),
-                               call->bounds[side].offset);
+        meaning =
+            add_constant(meaning_add(meaning, call->bounds[side].kind), call->bounds[side].offset);
     for (int i = 0; i < OPERAND_COUNT; i++)
         meaning = meaning_add(meaning, (uint64_t)call->columns[i]);
     return meaning;
@@ -239,8 +241,8 @@ static int add_record(Planner *planner, WindowCallRecord record)
 {
     record.meaning = meaning_add(over_call_meaning(&record.call), (uint64_t)record.partition_count);
     for (int i = 0; i < record.key_count; i++)
-        record.meaning =
-            meaning_add(record.meaning, record.keys[i].descending * 2U + record.keys[i].nulls_first);
+        record.meaning = meaning_add(record.meaning,
+                                     record.keys[i].descending * 2U + record.keys[i].nulls_first);
     if (planner->window_calls == NULL)
         planner->window_calls = ARENA_NEW(planner->arena, WindowCalls);
     WindowCalls *calls = planner->window_calls;
@@ -265,8 +267,8 @@ const Expr *over_bind(const Binder *binder, const Ast *ast)
                      "window functions are not allowed in %s", binder->clause);
         return NULL;
     }
-    Binding binding = {*binder, ast,
-                       {arena_strdup(planner->arena, ast->text), .position = ast->position}};
+    Binding binding = {
+        *binder, ast, {arena_strdup(planner->arena, ast->text), .position = ast->position}};
     binding.binder.allows_windows = false;
     binding.binder.clause = "a window function's arguments";
     if (!bind_callee(&binding) || !bind_window(&binding))
@@ -277,6 +279,7 @@ const Expr *over_bind(const Binder *binder, const Ast *ast)
             list_push_in(planner->arena, &binding.args, binding.operands[i]);
     }
     int index = add_record(planner, binding.record);
-    ExprFacts call = {{EXPR_WINDOW_CALL, binding.type, index, .arg_count = (int)binding.args.count}};
+    ExprFacts call = {
+        {EXPR_WINDOW_CALL, binding.type, index, .arg_count = (int)binding.args.count}};
     return index < 0 ? NULL : expr_with_args(planner, &call.expr, binding.args.items);
 }

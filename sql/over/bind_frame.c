@@ -31,7 +31,8 @@ static TypeId offset_type(TypeId key, const Expr *offset)
         return TYPE_INTERVAL;
     if (type_is_number(key))
         return type_is_integer(key) ? TYPE_BIGINT : key == TYPE_DECIMAL ? key : TYPE_DOUBLE;
-    return is_moment(key) || key == TYPE_TIME || key == TYPE_INTERVAL ? TYPE_INTERVAL : TYPE_UNKNOWN;
+    return is_moment(key) || key == TYPE_TIME || key == TYPE_INTERVAL ? TYPE_INTERVAL
+                                                                      : TYPE_UNKNOWN;
 }
 
 static const Expr *coerce_range_offset(Planner *planner, const Expr *offset, TypeId key,
@@ -117,8 +118,8 @@ bool over_bind_frame(const Binder *binder, const AstWindow *window, const Expr *
         if (call->unit != FRAME_RANGE || is_fixed_distance(planner, key->type.id, bound->offset))
             continue;
         bool is_lower = (bound->kind == BOUND_PRECEDING) != window->order_by.items[0].descending;
-        edges[side] = coerce_call(planner, is_lower ? "-" : "+", (const Expr *[]){key, bound->offset},
-                                  2, NULL, written->position);
+        edges[side] = coerce_call(planner, is_lower ? "-" : "+",
+                                  (const Expr *[]){key, bound->offset}, 2, NULL, written->position);
         if (edges[side] == NULL)
             return false;
     }

@@ -22,8 +22,8 @@ typedef struct WindowCalls {
     List(WindowCallRecord) records;
 } WindowCalls;
 
-/* bind_frame.c: fills in the call's frame. `key` is the first sort key, if there is one. edges[side]
- * is set where a bound's value has to be computed for each row. */
+/* bind_frame.c: fills in the call's frame. `key` is the first sort key, if there is one.
+ * edges[side] is set where a bound's value has to be computed for each row. */
 MUST_CHECK bool over_bind_frame(const Binder *binder, const AstWindow *window, const Expr *key,
                                 OverCall *call, const Expr **edges);
 /* Whether it is the same for every row, and can be evaluated before the first. */

@@ -108,7 +108,8 @@ Layout layout_start(Planner *planner, const Node *input, const Expr *const *expr
     ordering->by_arrival = key_count == 1 && input->plan.append_only &&
                            is_processing_time(input, exprs[keys[0].column]);
     ordering->pace = choose_pace(&layout, &ordering->clock);
-    if (input->plan.append_only && ordering->pace != PACE_AT_END && ordering->pace != PACE_ON_WINDOW)
+    if (input->plan.append_only && ordering->pace != PACE_AT_END &&
+        ordering->pace != PACE_ON_WINDOW)
         ordering->ttl_us = planner->state_ttl_us;
     return layout;
 }
@@ -125,7 +126,8 @@ Node *layout_node(Layout *layout, PlanKind kind, const Column *added, int added_
     for (int i = 0; i < input->plan.column_count; i++) {
         if (layout->places[i] == 0)
             append(layout, node_column(planner, input, i));
-        layout->places[i] = (layout->places[i] > 0 ? layout->places[i] : (int)layout->columns.count) - 1;
+        layout->places[i] =
+            (layout->places[i] > 0 ? layout->places[i] : (int)layout->columns.count) - 1;
     }
 
     const Node *below = node_project(planner, input, &layout->columns);

@@ -34,17 +34,18 @@ static void describe(Planner *planner, Node *node)
     const RankPlan *plan = node->plan.rank;
     PlanShape *shape = &node->plan.shape;
     int64_t limit = known_count(plan->limit, NOT_KNOWN), offset = known_count(plan->offset, 0);
-    shape->summary = arena_printf(
-        planner->arena, "Top%s%s%s%s",
-        limit == NOT_KNOWN ? "" : arena_printf(planner->arena, " %" PRId64, limit),
-        offset <= 0 ? "" : arena_printf(planner->arena, " after %" PRId64, offset),
-        kinds[plan->kind], ordering_describe(planner, &plan->ordering, node));
+    shape->summary =
+        arena_printf(planner->arena, "Top%s%s%s%s",
+                     limit == NOT_KNOWN ? "" : arena_printf(planner->arena, " %" PRId64, limit),
+                     offset <= 0 ? "" : arena_printf(planner->arena, " after %" PRId64, offset),
+                     kinds[plan->kind], ordering_describe(planner, &plan->ordering, node));
     Pace pace = plan->ordering.pace;
     shape->bound = !node->plan.input->append_only ? "every row"
                    : pace == PACE_ON_WINDOW       ? "the first rows of open windows"
                    : pace >= PACE_ON_TIME         ? "a count for each partition"
                                                   : "the first rows of each partition";
-    shape->meaning = meaning_add(shape->meaning, plan->kind * 4 + plan->gives_rank * 2U + plan->is_compact);
+    shape->meaning =
+        meaning_add(shape->meaning, plan->kind * 4 + plan->gives_rank * 2U + plan->is_compact);
     const Expr *counts[] = {plan->limit, plan->offset};
     for (size_t i = 0; i < LENGTH_OF(counts); i++)
         shape->meaning =
@@ -127,7 +128,8 @@ static Node *add_rank(Planner *planner, Node *input, const int *partition, int p
         for (int j = 0; j < partition_count; j++)
             varies &= partition[j] != keys[i].column;
         exprs[partition_count + i] = node_column(planner, input, keys[i].column);
-        places[place_count] = (SortKey){partition_count + i, keys[i].descending, keys[i].nulls_first};
+        places[place_count] =
+            (SortKey){partition_count + i, keys[i].descending, keys[i].nulls_first};
         place_count += varies;
     }
     Layout layout = layout_start(planner, input, exprs, partition_count, places, place_count);

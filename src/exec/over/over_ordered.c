@@ -68,7 +68,8 @@ static Entry *touch_copy(Outlet *out, Shard *shard, const Parcel *parcel, int64_
     ArenaMark mark = arena_mark(out->lane->scratch);
     char number[KEY_NUMBER_SIZE];
     key_put_number(number, copy);
-    Slice key = arena_join(out->lane->scratch, parcel_whole(parcel), (Slice){number, sizeof number});
+    Slice key =
+        arena_join(out->lane->scratch, parcel_whole(parcel), (Slice){number, sizeof number});
     size_t known = shard->map.count;
     Entry *entry = shard_touch(shard, hash_bytes(key), key, ((OrderedOver *)out->owner)->usual_size,
                                out->lane->step_arena);
@@ -183,8 +184,8 @@ static Pass read_run(Outlet *out, Run run, Slice milestone, Entries *entries)
     Cursor saved = {milestone};
     Milestone at;
     cursor_read(&saved, &at, sizeof at);
-    Pass pass = {window, scratch, arena_alloc(scratch, entries->count * sizeof(WindowRow)), at.index,
-                 at.index + (int64_t)entries->count};
+    Pass pass = {window, scratch, arena_alloc(scratch, entries->count * sizeof(WindowRow)),
+                 at.index, at.index + (int64_t)entries->count};
     for (size_t i = 0; i < entries->count; i++, at.index++) {
         if (i > 0 && !are_peers(entries->items[i], entries->items[i - 1]))
             at = (Milestone){at.index, at.group + 1, at.index};

@@ -254,7 +254,8 @@ static void hold(Outlet *out, const Parcel *parcel, int64_t time)
     Shard *waiting = state_table_shard(((StreamingOver *)out->owner)->waiting, out->group);
     char number[KEY_NUMBER_SIZE];
     key_put_number(number, time);
-    Slice key = arena_join(out->lane->scratch, (Slice){number, sizeof number}, parcel_whole(parcel));
+    Slice key =
+        arena_join(out->lane->scratch, (Slice){number, sizeof number}, parcel_whole(parcel));
     Entry *entry = shard_touch(waiting, hash_bytes(key), key, sizeof(Seams), out->lane->step_arena);
     *(Seams *)entry->value = parcel_seams(parcel);
     entry->count++;
@@ -298,7 +299,8 @@ static int64_t span_of(const Window *window)
         if (call->plan->unit != FRAME_RANGE || call->plan->bounds[FRAME_START].kind == BOUND_NONE)
             return NO_SPAN;
         Int128 offset = call->offsets[FRAME_START];
-        if (call->plan->columns[OPERAND_START] >= 0) /* No month or day is twice its usual length. */
+        if (call->plan->columns[OPERAND_START] >=
+            0) /* No month or day is twice its usual length. */
             offset *= 2;
         span = (int64_t)MAX(span, MIN(offset / call->scale, INT64_MAX));
     }

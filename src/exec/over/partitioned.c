@@ -264,8 +264,8 @@ static void sort_by_time(Outgoing *items, Outgoing *spare, size_t count)
         return;
     memcpy(spare, items, half * sizeof *items);
     for (size_t left = 0, right = half, at = 0; left < half; at++)
-        items[at] = right < count && items[right].time < spare[left].time ? items[right++]
-                                                                          : spare[left++];
+        items[at] =
+            right < count && items[right].time < spare[left].time ? items[right++] : spare[left++];
 }
 
 void partitioned_arrange(Operator *base, Arena *step_arena)

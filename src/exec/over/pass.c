@@ -95,9 +95,8 @@ static void accumulate(Pass *pass, const WindowCall *call, CallState *state, int
                        int64_t weight)
 {
     Vector value = vector_of(call->value_type, operand_at(pass, call, OPERAND_VALUE, index));
-    call->plan->aggregate->update(&state->accumulator, 0,
-                                  call->plan->columns[OPERAND_VALUE] < 0 ? NULL : &value, &weight,
-                                  1);
+    call->plan->aggregate->update(
+        &state->accumulator, 0, call->plan->columns[OPERAND_VALUE] < 0 ? NULL : &value, &weight, 1);
 }
 
 static void extend_frame(Pass *pass, const WindowCall *call, CallState *state)
@@ -246,7 +245,8 @@ static bool ntile(Pass *pass, const WindowCall *call, int64_t index, Value *out,
     if (out->is_null)
         return true;
     if (out->i64 <= 0)
-        return error_set(err, SQLSTATE_INVALID_NTILE, "argument of ntile must be greater than zero");
+        return error_set(err, SQLSTATE_INVALID_NTILE,
+                         "argument of ntile must be greater than zero");
     int64_t size = pass->count / out->i64, larger = pass->count % out->i64;
     out->i64 = 1 + (index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size);
     return true;

@@ -61,11 +61,12 @@ bool rank_give_difference(Outlet *out, const Contenders *before, const Contender
     const Rank *self = (Rank *)out->owner;
     size_t old = first_given(self, before), new = first_given(self, after);
     while (old < before->count || new < after->count) {
-        int order = old == before->count  ? 1
-                    : new == after->count ? -1
-                                          : contender_compare(&before->items[old], &after->items[new]);
-        bool stays = order == 0 && (!self->plan->gives_rank ||
-                                    before->items[old].rank == after->items[new].rank);
+        int order = old == before->count ? 1
+                    : new == after->count
+                        ? -1
+                        : contender_compare(&before->items[old], &after->items[new]);
+        bool stays = order == 0 &&
+                     (!self->plan->gives_rank || before->items[old].rank == after->items[new].rank);
         if (!stays && ((order <= 0 && !give(out, &before->items[old], 0, -1)) ||
                        (order >= 0 && !give(out, &after->items[new], 0, 1))))
             return false;

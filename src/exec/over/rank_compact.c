@@ -43,7 +43,8 @@ static Slice write_standing(const Standing *standing, Arena *arena)
     const Contenders *leaders = &standing->leaders;
     size_t size = sizeof standing->given;
     for (size_t i = 0; i < leaders->count; i++)
-        size += 2 * sizeof(uint32_t) + leaders->items[i].order.length + leaders->items[i].row.length;
+        size +=
+            2 * sizeof(uint32_t) + leaders->items[i].order.length + leaders->items[i].row.length;
     char *value = arena_alloc(arena, size);
     char *at = mempcpy(value, &standing->given, sizeof standing->given);
     for (size_t i = 0; i < leaders->count; i++) {
