@@ -50,6 +50,8 @@ static bool find_event_clock(const Layout *layout, int column, RowClock *clock)
     if (input->windowed)
         return find_window_clock(layout, column, clock);
     *clock = (RowClock){column, expr->type.id == TYPE_BIGINT ? US_PER_MS : 1};
+    if (role_of(input, expr) == ROLE_STAMP)
+        return true;
     if (node_find_role(input, ROLE_TIME_COLUMN) >= 0)
         return role_of(input, expr) == ROLE_TIME_COLUMN && type_holds_event_time(expr->type.id);
     return is_rowtime(input, expr) || role_of(input, expr) == ROLE_RECORD_TIME;

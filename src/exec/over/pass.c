@@ -1,8 +1,8 @@
 /* Moves frames along a partition, and gives the calls' results. */
 #include "exec/over/window.h"
 
-#include "functions/order.h"
 #include "state/row.h"
+#include "types/order.h"
 
 #define SQLSTATE_INVALID_NTILE "22014"
 #define SQLSTATE_INVALID_NTH_VALUE "22016"

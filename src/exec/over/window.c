@@ -1,8 +1,8 @@
 /* Prepares window calls: evaluates their constants, and works out which rows they can see. */
 #include "exec/over/window.h"
 
-#include "functions/order.h"
 #include "state/row.h"
+#include "types/order.h"
 
 #define SQLSTATE_INVALID_FRAME_OFFSET "22013"
 
