@@ -240,6 +240,8 @@ static void trace(Tracer *tracer, Meaning *self)
     self->whole = add_layout(meaning_add(self->rows, kind), self);
     for (int side = 0; side < 2 && inputs[side] != NULL; side++)
         self->whole = add_layout(self->whole, inputs[side]);
+    for (int side = 0; side < 2 && node->kind == PLAN_JOIN; side++)
+        self->whole = meaning_add(self->whole, node->join.ttl_us[side] > 0);
 }
 
 static bool needs_name(PlanKind kind)

@@ -21,6 +21,13 @@ Node *node_source(Planner *planner, PlanKind kind, const Column *columns, int co
     return node;
 }
 
+Node *node_unit(Planner *planner)
+{
+    Node *node = node_source(planner, PLAN_VALUES, NULL, 0);
+    node->plan.values.row_count = 1;
+    return node;
+}
+
 Node *node_over(Planner *planner, PlanKind kind, const Node *input)
 {
     Node *node = arena_copy(planner->arena, input, sizeof *input);
@@ -57,6 +64,15 @@ int outputs_find(const Outputs *outputs, const Expr *expr)
     return -1;
 }
 
+int outputs_include(Planner *planner, Outputs *outputs, const Expr *expr, const char *name)
+{
+    int place = outputs_find(outputs, expr);
+    if (place >= 0)
+        return place;
+    outputs_add(planner, outputs, expr, name);
+    return (int)outputs->count - 1;
+}
+
 Outputs node_outputs(Planner *planner, const Node *node, int count)
 {
     Outputs outputs = {0};
@@ -71,6 +87,14 @@ int node_find_role(const Node *node, Role role)
         if (node->roles[i] == role)
             return i;
     return -1;
+}
+
+bool node_is_unique_by(const Node *node, int count)
+{
+    bool unique = node->plan.keyed;
+    for (int i = 0; i < node->plan.key_count; i++)
+        unique &= node->plan.key_columns[i] < count;
+    return unique;
 }
 
 static void list_beneath(Planner *planner, Nodes *nodes, Node *node)
@@ -174,6 +198,30 @@ Node *node_relabel(Planner *planner, const Node *input)
     Outputs outputs = node_outputs(planner, input, input->plan.column_count);
     Node *node = node_project(planner, input, &outputs);
     node->visible_count = input->visible_count;
+    return node;
+}
+
+Node *node_share(Planner *planner, const Node *input)
+{
+    Node *node = node_relabel(planner, input);
+    node->shared = true;
+    return node;
+}
+
+Node *node_extend(Planner *planner, Node *input, Exprs *exprs, const char *name)
+{
+    Outputs outputs = node_outputs(planner, input, input->plan.column_count);
+    for (size_t i = 0; i < exprs->count; i++) {
+        const Expr *expr = exprs->items[i];
+        exprs->items[i] =
+            expr_column(planner, outputs_include(planner, &outputs, expr, name), expr->type);
+    }
+    if ((int)outputs.count == input->plan.column_count)
+        return input;
+    Node *node = node_project(planner, input, &outputs);
+    node->visible_count = input->visible_count;
+    for (size_t i = (size_t)input->plan.column_count; i < outputs.count; i++)
+        node->roles[i] = ROLE_NONE;
     return node;
 }
 

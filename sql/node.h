@@ -54,6 +54,12 @@ static inline Node *node_right(const Node *node)
     return (Node *)node->plan.right;
 }
 
+static inline bool node_is_unit(const Node *node)
+{
+    return node->plan.kind == PLAN_VALUES && node->plan.column_count == 0 &&
+           node->plan.values.row_count == 1;
+}
+
 static inline bool role_bounds_window(Role role)
 {
     return role >= ROLE_WINDOW_START && role <= ROLE_WINDOW_TIME;
@@ -61,6 +67,8 @@ static inline bool role_bounds_window(Role role)
 
 /* Append-only and without a key. */
 Node *node_source(Planner *planner, PlanKind kind, const Column *columns, int column_count);
+/* One row of no columns. */
+Node *node_unit(Planner *planner);
 /* With all the columns and properties of its input. */
 Node *node_over(Planner *planner, PlanKind kind, const Node *input);
 /* Forgets its key and its columns' roles. */
@@ -69,16 +77,25 @@ const Expr *node_column(Planner *planner, const Node *node, int column);
 /* The first `count` columns, as they are. */
 Outputs node_outputs(Planner *planner, const Node *node, int count);
 void outputs_add(Planner *planner, Outputs *outputs, const Expr *expr, const char *name);
+/* The place of the expression among the outputs, to which it is added if need be. */
+int outputs_include(Planner *planner, Outputs *outputs, const Expr *expr, const char *name);
 /* The place of the expression among the outputs, or -1. */
 int outputs_find(const Outputs *outputs, const Expr *expr);
 /* The first column with the role, or -1. */
 int node_find_role(const Node *node, Role role);
+/* Whether no two of its rows agree in the first `count` columns. */
+bool node_is_unique_by(const Node *node, int count);
 /* Each node beneath the root once, after its inputs. */
 Nodes node_list(Planner *planner, Node *root);
 
 Node *node_project(Planner *planner, const Node *input, const Outputs *outputs);
 /* A projection of all its columns, whose roles and other properties the caller may change. */
 Node *node_relabel(Planner *planner, const Node *input);
+/* The same rows, for several readers. */
+Node *node_share(Planner *planner, const Node *input);
+/* Adds a column for each of the expressions that is not one, and puts the columns in their places.
+ */
+Node *node_extend(Planner *planner, Node *input, Exprs *exprs, const char *name);
 /* A copy of the node, over an input with the same columns as its own but fewer rows. */
 Node *node_with_input(Planner *planner, const Node *node, const Node *input);
 /* Gives each row as often as `count` (BIGINT) says: the input's columns, and then 0, 1, ... */

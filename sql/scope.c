@@ -22,6 +22,43 @@ bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, co
     return true;
 }
 
+bool scope_append(Planner *planner, Scope *scope, const Scope *other, int offset, int position)
+{
+    size_t own_count = scope->ranges.count;
+    for (size_t i = 0; i < other->ranges.count; i++) {
+        Range range = other->ranges.items[i];
+        for (size_t j = 0; j < own_count && range.name != NULL; j++) {
+            const Range *earlier = &scope->ranges.items[j];
+            bool schemas_differ = range.relation != NULL && earlier->relation != NULL &&
+                                  range.relation->schema != earlier->relation->schema;
+            if (earlier->name != NULL && strcmp(earlier->name, range.name) == 0 && !schemas_differ)
+                return planner_fail(planner, position, SQLSTATE_DUPLICATE_ALIAS,
+                                    "table name \"%s\" specified more than once", range.name);
+        }
+        const ScopeColumn *columns = range.columns.items;
+        range.columns.items = ARENA_ARRAY(planner->arena, ScopeColumn, range.columns.count);
+        range.columns.capacity = range.columns.count;
+        for (size_t j = 0; j < range.columns.count; j++) {
+            range.columns.items[j] = columns[j];
+            range.columns.items[j].column += offset;
+        }
+        list_push_in(planner->arena, &scope->ranges, range);
+    }
+    return true;
+}
+
+ScopeColumns scope_star(Planner *planner, const Scope *scope, const Name *qualifier)
+{
+    ScopeColumns columns = {0};
+    for (size_t i = 0; i < scope->ranges.count; i++) {
+        const Range *range = &scope->ranges.items[i];
+        for (size_t j = 0; j < range->columns.count && range_matches(range, qualifier); j++)
+            if (qualifier != NULL || !range->columns.items[j].merged)
+                list_push_in(planner->arena, &columns, range->columns.items[j]);
+    }
+    return columns;
+}
+
 bool range_matches(const Range *range, const Name *qualifier)
 {
     if (qualifier == NULL)
@@ -59,6 +96,8 @@ static int match(const Scope *scope, const Ast *reference, int *column, Suggesti
         if (!range_matches(range, reference->qualifier))
             continue;
         for (size_t j = 0; j < range->columns.count; j++) {
+            if (reference->qualifier == NULL && range->columns.items[j].merged)
+                continue;
             if (suggestion != NULL)
                 suggestion_consider(suggestion, range->columns.items[j].name);
             if (strcmp(range->columns.items[j].name, reference->text) == 0) {
@@ -73,6 +112,15 @@ static int match(const Scope *scope, const Ast *reference, int *column, Suggesti
 int scope_match(const Scope *scope, const Ast *reference, int *column)
 {
     return match(scope, reference, column, NULL);
+}
+
+bool scope_claims(const Scope *scope, const Ast *reference)
+{
+    for (size_t i = 0; i < scope->ranges.count && reference->qualifier != NULL; i++)
+        if (range_matches(&scope->ranges.items[i], reference->qualifier))
+            return true;
+    int column;
+    return scope_match(scope, reference, &column) > 0;
 }
 
 bool scope_find(Planner *planner, const Scope *scope, const Ast *reference, int *column)

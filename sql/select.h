@@ -7,6 +7,8 @@
 typedef struct Reach {
     const CommonTable *table;
     const struct Reach *earlier;
+    Node *node;
+    bool follows_topic;
 } Reach;
 
 /* The columns that a query's results go into. */
@@ -17,8 +19,8 @@ typedef struct Destination {
     bool named; /* Each of them must get a value. */
 } Destination;
 
-/* select.c. Open types take the destination's, if there is one. The LIMIT of a continuous
- * result for a client is left to the caller. */
+/* select.c. Open types take the destination's, if there is one. A LIMIT that ends a client's
+ * continuous result is left to the caller, who adds it with select_limit(). */
 Node *select_plan(Planner *planner, const Select *select, const Reach *reach,
                   const Destination *destination);
 Node *select_limit(Planner *planner, Node *input, const Select *select);

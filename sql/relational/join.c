@@ -235,9 +235,8 @@ static Node *arrange_side(Draft *draft, int side, int offset, Exprs *pair)
             outputs_add(planner, &outputs, column, columns[i].name);
     }
     const Expr *time = draft->times[side];
-    if (time != NULL && outputs_find(&outputs, time) < 0)
-        outputs_add(planner, &outputs, time, "event_time");
-    draft->plan.time_columns[side] = time != NULL ? outputs_find(&outputs, time) : -1;
+    draft->plan.time_columns[side] =
+        time != NULL ? outputs_include(planner, &outputs, time, "event_time") : -1;
     return node_project(planner, input, &outputs);
 }
 

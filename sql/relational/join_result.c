@@ -2,15 +2,6 @@
 #include "sql/relational/join.h"
 #include "sql/relational/logic.h"
 
-/* Whether a row of the other side can match only one row of this input. */
-static bool is_unique(const PlanNode *input, int key_count)
-{
-    bool unique = input->keyed;
-    for (int i = 0; i < input->key_count; i++)
-        unique &= input->key_columns[i] < key_count;
-    return unique;
-}
-
 static bool is_never_null(const PlanNode *node, int column)
 {
     for (; column >= 0 && node->input != NULL; node = node->input) {
@@ -43,10 +34,11 @@ static void set_key(Planner *planner, const Joining *joining, PlanNode *node)
     bool uses[2] = {true, join->kind <= JOIN_FULL};
     if (join->kind == JOIN_FULL && !tells_padding_apart(joining))
         return;
-    if (join->kind != JOIN_FULL &&
-        (join->timing == JOIN_TEMPORAL || is_unique(node->right, join->key_count)))
+    if (join->kind != JOIN_FULL && (join->timing == JOIN_TEMPORAL ||
+                                    node_is_unique_by((const Node *)node->right, join->key_count)))
         uses[1] = false;
-    else if (join->kind == JOIN_INNER && is_unique(node->input, join->key_count))
+    else if (join->kind == JOIN_INNER &&
+             node_is_unique_by((const Node *)node->input, join->key_count))
         uses[0] = false;
     List(int) key = {0};
     for (int side = 0; side < 2; side++) {

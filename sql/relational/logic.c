@@ -87,6 +87,13 @@ const Expr *logic_raise(Planner *planner, Type type, const char *sqlstate, const
     return compound(planner, EXPR_CALL, type, &function_raise_error, args, LENGTH_OF(args));
 }
 
+const Expr *logic_placeholder(Planner *planner, ExprKind kind, Type type, int index,
+                              const Exprs *args)
+{
+    ExprFacts model = {.expr = {kind, type, index, .arg_count = (int)args->count}};
+    return expr_with_args(planner, &model.expr, args->items);
+}
+
 const Expr *logic_shift(Planner *planner, const Expr *expr, int places)
 {
     if (expr_facts(expr)->last_column < 0)
@@ -97,6 +104,43 @@ const Expr *logic_shift(Planner *planner, const Expr *expr, int places)
     for (int i = 0; i < expr->arg_count; i++)
         args[i] = logic_shift(planner, expr->args[i], places);
     return expr_with_args(planner, expr, args);
+}
+
+int logic_find(const Exprs *list, const Expr *expr)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == expr)
+            return (int)i;
+    return -1;
+}
+
+const Expr *logic_substitute(Planner *planner, const Expr *expr, const Exprs *from, const Exprs *to)
+{
+    int place = logic_find(from, expr);
+    if (place >= 0)
+        return to->items[place];
+    const Expr **args = ARENA_ARRAY(planner->arena, const Expr *, expr->arg_count);
+    bool changed = false;
+    for (int i = 0; i < expr->arg_count; i++) {
+        args[i] = logic_substitute(planner, expr->args[i], from, to);
+        changed |= args[i] != expr->args[i];
+    }
+    return changed ? expr_with_args(planner, expr, args) : expr;
+}
+
+const Expr *logic_relabel(Planner *planner, const Expr *expr, Type type)
+{
+    return type_equals(expr->type, type) ? expr : expr_cast(planner, expr, type, NULL);
+}
+
+void logic_collect(Planner *planner, const Expr *expr, bool (*wanted)(const Expr *), Exprs *found)
+{
+    if (!wanted(expr)) {
+        for (int i = 0; i < expr->arg_count; i++)
+            logic_collect(planner, expr->args[i], wanted, found);
+    } else if (logic_find(found, expr) < 0) {
+        list_push_in(planner->arena, found, expr);
+    }
 }
 
 static bool has_conjunct(const Expr *predicate, const Expr *conjunct)

@@ -23,8 +23,21 @@ const Expr *logic_if(Planner *planner, const Expr *condition, const Expr *then,
 /* Fails the rows that reach it. `anchor` is any expression of those rows. */
 const Expr *logic_raise(Planner *planner, Type type, const char *sqlstate, const char *message,
                         const Expr *anchor);
+/* An expression of one of the kinds that only the planner sees. */
+const Expr *logic_placeholder(Planner *planner, ExprKind kind, Type type, int index,
+                              const Exprs *args);
 /* Renumbers its columns. */
 const Expr *logic_shift(Planner *planner, const Expr *expr, int places);
+
+/* Puts each of `to` in the place of the same one of `from`. */
+const Expr *logic_substitute(Planner *planner, const Expr *expr, const Exprs *from,
+                             const Exprs *to);
+/* The same value under another type of the same physical type. */
+const Expr *logic_relabel(Planner *planner, const Expr *expr, Type type);
+/* The expression's place in the list, or -1. */
+int logic_find(const Exprs *list, const Expr *expr);
+/* The outermost parts that `wanted` accepts are added to the list, each once. */
+void logic_collect(Planner *planner, const Expr *expr, bool (*wanted)(const Expr *), Exprs *found);
 
 /* Adds the parts of an AND, which may be NULL, and what all the arms of an OR have in common. */
 void logic_add_conjuncts(Planner *planner, Exprs *conjuncts, const Expr *predicate);

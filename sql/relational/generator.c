@@ -1,0 +1,191 @@
+#include "sql/relational/generator.h"
+
+#include "base/clock.h"
+#include "sql/coerce.h"
+#include "sql/relational/logic.h"
+#include "sql/unsupported.h"
+#include "types/nested.h"
+
+/* Runs only for a call that was left where no rows can be made. */
+static bool refuse_kernel(Call *call, Vector *out, Error *err)
+{
+    for (call->failed_row = 0; call->failed_row < call->count; call->failed_row++)
+        if (!vector_is_null(out, call->failed_row))
+            return error_set(err, SQLSTATE_NOT_SUPPORTED,
+                             "a set-returning function is not supported in this place");
+    return true;
+}
+
+static const ScalarFunction unnest_function = {"unnest", .kernel = refuse_kernel};
+/* (start, stop, step). For times, the step is in microseconds. */
+static const ScalarFunction series_function = {"generate_series", .kernel = refuse_kernel};
+
+bool generator_is_named(const char *name)
+{
+    return strcmp(name, unnest_function.name) == 0 || strcmp(name, series_function.name) == 0;
+}
+
+bool generator_is_call(const Expr *expr)
+{
+    return expr->function == &unnest_function || expr->function == &series_function;
+}
+
+static const Expr *unnest_call(Planner *planner, const Arguments *args, int position)
+{
+    if (args->count == 1 && nested_kind(args->exprs[0]->type.id) == NESTED_ARRAY)
+        return expr_compound(planner, EXPR_CALL, nested_part_type(args->exprs[0]->type.id, 0),
+                             &unnest_function, args->exprs, 1);
+    planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                 "function unnest(%s) does not exist",
+                 args->count == 1 ? type_infos[args->exprs[0]->type.id].postgres_name : "...");
+    error_hint(planner->err, "unnest takes an array; in FROM also several, or a map");
+    return NULL;
+}
+
+static const Expr *make_series(Planner *planner, const Expr *start, const Expr *stop,
+                               const Expr *step)
+{
+    const Expr *args[] = {start, stop, step};
+    if (start == NULL || stop == NULL || step == NULL)
+        return NULL;
+    return expr_compound(planner, EXPR_CALL, (Type){start->type.id}, &series_function,
+                         arena_copy(planner->arena, args, sizeof args), LENGTH_OF(args));
+}
+
+/* Days are counted on the local clock, and shorter units in elapsed time. */
+static const Expr *time_series_call(Planner *planner, const Arguments *args, TypeId type,
+                                    int position)
+{
+    const Expr *step =
+        coerce(planner, args->exprs[2], (Type){TYPE_INTERVAL}, CAST_IMPLICIT, position);
+    if (step == NULL)
+        return NULL;
+    Interval interval = step->value.interval;
+    Int128 us = (Int128)interval.days * US_PER_DAY + interval.us;
+    if (step->kind != EXPR_CONSTANT || step->value.is_null || interval.months != 0 ||
+        us != (int64_t)us || (type == TYPE_TIMESTAMPTZ && interval.days != 0 && interval.us != 0)) {
+        refuse_feature("a series whose step is not a constant number of days or of shorter units",
+                       position, planner->err);
+        return NULL;
+    }
+    Type counted = {interval.days != 0 ? TYPE_TIMESTAMP : type};
+    const Expr *series =
+        make_series(planner, coerce(planner, args->exprs[0], counted, CAST_EXPLICIT, position),
+                    coerce(planner, args->exprs[1], counted, CAST_EXPLICIT, position),
+                    logic_bigint(planner, (int64_t)us));
+    return coerce(planner, series, (Type){type}, CAST_EXPLICIT, position);
+}
+
+static const Expr *series_call(Planner *planner, const Arguments *args, int position)
+{
+    TypeId type = TYPE_UNKNOWN;
+    for (int i = 0; i < args->count && args->exprs[i]->type.id != TYPE_INTERVAL; i++)
+        type = MAX(type, args->exprs[i]->type.id);
+    if (args->count == 3 &&
+        (type == TYPE_DATE || type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ))
+        return time_series_call(planner, args, type == TYPE_DATE ? TYPE_TIMESTAMPTZ : type,
+                                position);
+    if (args->count < 2 || args->count > 3 || (type != TYPE_UNKNOWN && !type_is_integer(type))) {
+        refuse_feature("generate_series of anything but integers or timestamps", position,
+                       planner->err);
+        return NULL;
+    }
+    Type integer = {MAX(type, TYPE_INTEGER)};
+    const Expr *parts[] = {NULL, NULL, expr_constant(planner, integer, (Value){.i64 = 1})};
+    for (int i = 0; i < args->count; i++)
+        if ((parts[i] = coerce(planner, args->exprs[i], integer, CAST_IMPLICIT, position)) == NULL)
+            return NULL;
+    return make_series(planner, parts[0], parts[1], parts[2]);
+}
+
+const Expr *generator_call(Planner *planner, const char *name, const Arguments *args, int position)
+{
+    return strcmp(name, unnest_function.name) == 0 ? unnest_call(planner, args, position)
+                                                   : series_call(planner, args, position);
+}
+
+static const Expr *as_bigint(Planner *planner, const Expr *expr)
+{
+    return logic_relabel(planner, expr, (Type){TYPE_BIGINT});
+}
+
+/* NULL, or not above zero, if it has no rows. */
+static const Expr *count_rows(Planner *planner, const Expr *call)
+{
+    if (call->function == &unnest_function)
+        return as_bigint(planner, logic_call(planner, "cardinality", call->args[0], NULL));
+    const Expr *zero = logic_bigint(planner, 0), *step = as_bigint(planner, call->args[2]);
+    const Expr *span = logic_call(planner, "-", as_bigint(planner, call->args[1]),
+                                  as_bigint(planner, call->args[0]));
+    const Expr *count =
+        logic_call(planner, "+", logic_call(planner, "/", span, step), logic_bigint(planner, 1));
+    const Expr *advances =
+        logic_if(planner, logic_call(planner, ">", step, zero),
+                 logic_call(planner, ">=", span, zero), logic_call(planner, "<=", span, zero));
+    return logic_if(planner, logic_call(planner, "=", step, zero),
+                    logic_raise(planner, zero->type, SQLSTATE_INVALID_PARAMETER_VALUE,
+                                "step size cannot equal zero", span),
+                    logic_if(planner, advances, count, NULL));
+}
+
+/* `place` counts from 0. */
+static const Expr *value_at(Planner *planner, const Expr *call, const Expr *place)
+{
+    const Expr *value =
+        call->function == &unnest_function
+            ? logic_call(planner, "subscript", call->args[0],
+                         logic_call(planner, "+", place, logic_bigint(planner, 1)))
+            : logic_call(planner, "+", as_bigint(planner, call->args[0]),
+                         logic_call(planner, "*", place, as_bigint(planner, call->args[2])));
+    return logic_relabel(planner, value, call->type);
+}
+
+/* So that an array is made once, and not once for each of its elements. */
+static Node *compute_arguments(Planner *planner, Node *input, Exprs *calls)
+{
+    for (size_t i = 0; i < calls->count; i++) {
+        Exprs args = {0};
+        for (int j = 0; j < calls->items[i]->arg_count; j++)
+            list_push_in(planner->arena, &args, calls->items[i]->args[j]);
+        input = node_extend(planner, input, &args, "argument");
+        calls->items[i] = expr_with_args(planner, calls->items[i], args.items);
+    }
+    return input;
+}
+
+Node *generator_lower(Planner *planner, Node *input, Outputs *outputs, bool keeps_empty,
+                      const Expr **ordinality)
+{
+    Exprs found = {0}, calls = {0}, values = {0};
+    for (size_t i = 0; i < outputs->count; i++)
+        logic_collect(planner, outputs->items[i].expr, generator_is_call, &found);
+    if (ordinality != NULL)
+        *ordinality = logic_bigint(planner, 1);
+    if (found.count == 0)
+        return input;
+    for (size_t i = 0; i < found.count; i++)
+        list_push_in(planner->arena, &calls, found.items[i]);
+    input = compute_arguments(planner, input, &calls);
+    const Expr *longest = count_rows(planner, calls.items[0]), *one = logic_bigint(planner, 1);
+    for (size_t i = 1; i < calls.count; i++)
+        longest = logic_call(planner, "greatest", longest, count_rows(planner, calls.items[i]));
+    Node *node = node_repeat(planner, input,
+                             keeps_empty ? logic_call(planner, "greatest", longest, one) : longest);
+
+    const Expr *copy = node_column(planner, node, input->plan.column_count);
+    for (size_t i = 0; i < calls.count; i++) {
+        const Expr *value = value_at(planner, calls.items[i], copy);
+        if (calls.count > 1 || keeps_empty)
+            value = logic_if(planner,
+                             logic_call(planner, "<", copy, count_rows(planner, calls.items[i])),
+                             value, NULL);
+        list_push_in(planner->arena, &values, value);
+    }
+    for (size_t i = 0; i < outputs->count; i++)
+        outputs->items[i].expr = logic_substitute(planner, outputs->items[i].expr, &found, &values);
+    if (ordinality != NULL)
+        *ordinality =
+            logic_if(planner, keeps_empty ? logic_call(planner, "<", copy, longest) : NULL,
+                     logic_call(planner, "+", copy, one), NULL);
+    return node;
+}

@@ -1,0 +1,202 @@
+/* DISTINCT ON, ORDER BY and LIMIT. A snapshot sorts; a result that is kept up to date has no order,
+ * and there they only choose rows. */
+#include "sql/coerce.h"
+#include "sql/over/over.h"
+#include "sql/relational/correlation.h"
+#include "sql/relational/query.h"
+#include "sql/unsupported.h"
+
+/* The output that the expression means, which is added if need be. */
+static bool bind_output(Query *query, const Ast *ast, const char *clause, int *index)
+{
+    Planner *planner = query->planner;
+    int position = ast_start(ast);
+    if (!select_find_item(query, ast, clause, index))
+        return false;
+    if (*index >= 0)
+        return true;
+    Binder binder = select_binder(query, clause, true, true);
+    const Expr *expr = coerce_settle(planner, bind_expression(&binder, ast), position);
+    if (expr == NULL)
+        return false;
+    if ((*index = outputs_find(&query->outputs, expr)) >= 0)
+        return true;
+    if (query->select->distinct)
+        return planner_fail(planner, position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                            "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+    *index = (int)query->outputs.count;
+    return select_add_output(query, &query->outputs, expr, ast_column_name(ast), position);
+}
+
+static bool is_distinct_on(const Query *query, int output)
+{
+    const Output *items = query->outputs.items;
+    for (size_t i = 0; i < query->distinct_on.count; i++)
+        if (items[query->distinct_on.items[i]].expr == items[output].expr)
+            return true;
+    return false;
+}
+
+/* ORDER BY may go on to other expressions only once it has named all of DISTINCT ON's. */
+static bool check_order_starts_with(const Query *query, int output, int position)
+{
+    const Output *items = query->outputs.items;
+    for (size_t i = 0; i < query->order.count; i++) {
+        int column = query->order.items[i].column;
+        if (items[column].expr == items[output].expr)
+            break;
+        if (!is_distinct_on(query, column))
+            return planner_fail(
+                query->planner, position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+    }
+    return true;
+}
+
+bool select_bind_order(Query *query)
+{
+    Planner *planner = query->planner;
+    const Select *select = query->select;
+    int index;
+    for (size_t i = 0; i < select->order_by.count; i++) {
+        OrderItem item = select->order_by.items[i];
+        if (!bind_output(query, item.expr, "ORDER BY", &index) ||
+            !select_check_comparable(planner, query->outputs.items[index].expr, "ordering",
+                                     ast_start(item.expr)))
+            return false;
+        list_push_in(planner->arena, &query->order,
+                     ((SortKey){index, item.descending, item.nulls_first}));
+    }
+    for (size_t i = 0; i < select->distinct_on.count; i++) {
+        const Ast *ast = select->distinct_on.items[i];
+        if (!bind_output(query, ast, "DISTINCT ON", &index) ||
+            !select_check_comparable(planner, query->outputs.items[index].expr, "equality",
+                                     ast_start(ast)))
+            return false;
+        if (!is_distinct_on(query, index))
+            list_push_in(planner->arena, &query->distinct_on, index);
+    }
+    for (size_t i = 0; i < query->distinct_on.count; i++)
+        if (!check_order_starts_with(query, query->distinct_on.items[i],
+                                     ast_start(select->distinct_on.items[i])))
+            return false;
+    return true;
+}
+
+static Indexes outer_columns(Planner *planner, const Node *node)
+{
+    OuterIds ids = correlation_ids(planner, node);
+    Indexes columns = {0};
+    for (size_t i = 0; i < ids.count; i++)
+        list_push_in(planner->arena, &columns,
+                     expr_source_column(correlation_column(planner, node, ids.items[i])));
+    return columns;
+}
+
+static Node *plan_distinct_on(const Query *query, Node *node)
+{
+    Planner *planner = query->planner;
+    Indexes partition = outer_columns(planner, node);
+    for (size_t i = 0; i < query->distinct_on.count; i++)
+        list_push_in(planner->arena, &partition, query->distinct_on.items[i]);
+    List(SortKey) keys = {0};
+    for (size_t i = 0; i < query->order.count; i++)
+        if (!is_distinct_on(query, query->order.items[i].column))
+            list_push_in(planner->arena, &keys, query->order.items[i]);
+    return rank_first(planner, node, partition.items, (int)partition.count, keys.items,
+                      (int)keys.count, 1, 0);
+}
+
+static bool bind_bound(Planner *planner, const Ast *ast, const char *clause, const Expr **out)
+{
+    return ast == NULL ||
+           (*out = bind_argument(&(Binder){planner, .clause = clause}, ast, TYPE_BIGINT)) != NULL;
+}
+
+static bool bind_bounds(Planner *planner, const Select *select, SortPlan *sort)
+{
+    return bind_bound(planner, select->limit, "LIMIT", &sort->limit) &&
+           bind_bound(planner, select->offset, "OFFSET", &sort->offset);
+}
+
+/* Leaves *number alone for a bound that is absent or NULL. */
+static bool read_bound(Planner *planner, const Expr *bound, const Ast *ast, const char *clause,
+                       const char *sqlstate, int64_t *number)
+{
+    if (bound == NULL || (bound->kind == EXPR_CONSTANT && bound->value.is_null))
+        return true;
+    if (bound->kind != EXPR_CONSTANT)
+        return refuse_feature("a LIMIT or OFFSET other than a number in a correlated subquery",
+                              ast->position, planner->err);
+    *number = bound->value.i64;
+    return *number >= 0 ||
+           planner_fail(planner, ast->position, sqlstate, "%s must not be negative", clause);
+}
+
+static Node *limit_each(const Query *query, Node *node, const Indexes *partition,
+                        const SortPlan *sort)
+{
+    Planner *planner = query->planner;
+    const Select *select = query->select;
+    int64_t limit = -1, offset = 0;
+    if (!read_bound(planner, sort->limit, select->limit, "LIMIT", SQLSTATE_INVALID_LIMIT, &limit) ||
+        !read_bound(planner, sort->offset, select->offset, "OFFSET", SQLSTATE_INVALID_OFFSET,
+                    &offset))
+        return NULL;
+    return rank_first(planner, node, partition->items, (int)partition->count, sort->keys,
+                      sort->key_count, limit, offset);
+}
+
+static Node *make_sort(Planner *planner, Node *input, const SortPlan *sort)
+{
+    if (sort->key_count == 0 && sort->limit == NULL && sort->offset == NULL)
+        return input;
+    Node *node = node_over(planner, PLAN_SORT, input);
+    node->plan.sort = *sort;
+    return node;
+}
+
+static Node *plan_limit(const Query *query, Node *node)
+{
+    Planner *planner = query->planner;
+    const Select *select = query->select;
+    bool goes_to_client = planner->target == TARGET_CLIENT && select == planner->outermost;
+    if (planner->continuous && goes_to_client && select->order_by.count == 0)
+        return node;
+    if (planner->continuous && goes_to_client && select->limit == NULL) {
+        refuse_feature("ORDER BY without LIMIT on a continuous result",
+                       ast_start(select->order_by.items[0].expr), planner->err);
+        error_hint(planner->err, "add EMIT SNAPSHOT to read what is there now");
+        return NULL;
+    }
+    SortPlan sort = {query->order.items, (int)query->order.count};
+    if (!bind_bounds(planner, select, &sort))
+        return NULL;
+    Indexes partition = outer_columns(planner, node);
+    if (!planner->continuous && partition.count == 0)
+        return make_sort(planner, node, &sort);
+    if (sort.limit == NULL && sort.offset == NULL)
+        return node;
+    if (partition.count > 0)
+        return limit_each(query, node, &partition, &sort);
+    if (!planner_is_persistent(planner) && sort.key_count == 0 && node->plan.append_only)
+        return make_sort(planner, node, &sort);
+    return rank_limit(planner, node, sort.keys, sort.key_count, sort.limit, sort.offset);
+}
+
+Node *select_plan_order(const Query *query, Node *node)
+{
+    if (query->distinct_on.count > 0 && (node = plan_distinct_on(query, node)) == NULL)
+        return NULL;
+    if ((node = plan_limit(query, node)) != NULL)
+        node->visible_count = query->visible_count;
+    return node;
+}
+
+Node *select_limit(Planner *planner, Node *input, const Select *select)
+{
+    SortPlan sort = {0};
+    if (select->order_by.count > 0)
+        return input;
+    return bind_bounds(planner, select, &sort) ? make_sort(planner, input, &sort) : NULL;
+}
