@@ -263,7 +263,9 @@ const Expr *over_bind(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
     if (!binder->allows_windows) {
-        planner_fail(planner, ast->position, SQLSTATE_WINDOWING_ERROR,
+        bool in_aggregate = strstr(binder->clause, "aggregate") != NULL;
+        planner_fail(planner, ast->position,
+                     in_aggregate ? SQLSTATE_GROUPING_ERROR : SQLSTATE_WINDOWING_ERROR,
                      "window functions are not allowed in %s", binder->clause);
         return NULL;
     }

@@ -1,6 +1,26 @@
 /* The frame of a window call. */
 #include "sql/coerce.h"
 #include "sql/over/call.h"
+#include "types/order.h"
+
+#define SQLSTATE_INVALID_FRAME_OFFSET "22013"
+
+bool over_check_offset(const OverCall *call, FrameSide side, const Value *value, Error *err)
+{
+    const char *name = side == FRAME_START ? "starting" : "ending";
+    TypeId type = call->bounds[side].offset->type.id;
+    if (value->is_null)
+        return error_set(err, SQLSTATE_NULL_NOT_ALLOWED, "frame %s offset must not be null", name);
+    if (type == TYPE_DOUBLE
+            ? value->f64 >= 0
+            : order_values(type_physical(type), value, &(Value){.decimal = {0}}) >= 0)
+        return true;
+    if (call->unit == FRAME_RANGE)
+        return error_set(err, SQLSTATE_INVALID_FRAME_OFFSET,
+                         "invalid preceding or following size in window function");
+    return error_set(err, SQLSTATE_INVALID_FRAME_OFFSET, "frame %s offset must not be negative",
+                     name);
+}
 
 bool over_is_fixed(const Expr *expr)
 {
@@ -115,6 +135,9 @@ bool over_bind_frame(const Binder *binder, const AstWindow *window, const Expr *
             continue;
         if ((bound->offset = bind_offset(binder, window, written, key)) == NULL)
             return false;
+        if (bound->offset->kind == EXPR_CONSTANT &&
+            !over_check_offset(call, side, &bound->offset->value, planner->err))
+            return error_at(planner->err, written->position);
         if (call->unit != FRAME_RANGE || is_fixed_distance(planner, key->type.id, bound->offset))
             continue;
         bool is_lower = (bound->kind == BOUND_PRECEDING) != window->order_by.items[0].descending;

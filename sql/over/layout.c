@@ -100,6 +100,9 @@ Layout layout_start(Planner *planner, const Node *input, const Expr *const *expr
     Layout layout = {planner, input};
     for (int i = 0; i < partition_count; i++)
         layout_add(&layout, exprs[i]);
+    for (int i = 0; i < input->plan.column_count; i++)
+        if (input->roles[i] >= ROLE_OUTER) /* A correlated subquery's rows for each outer value. */
+            layout_add(&layout, node_column(planner, input, i));
     SortKey *placed = ARENA_ARRAY(planner->arena, SortKey, key_count);
     Ordering *ordering = &layout.ordering;
     *ordering = (Ordering){(int)layout.columns.count, placed, key_count};

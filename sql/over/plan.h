@@ -109,6 +109,10 @@ typedef struct RankPlan {
     bool is_compact;            /* A partition's first rows are few, and are all that it needs. */
 } RankPlan;
 
+/* Fails unless the bound's offset may have this value. Thread: any. */
+MUST_CHECK bool over_check_offset(const OverCall *call, FrameSide side, const Value *value,
+                                  Error *err);
+
 static inline bool over_has_frame(OverKind kind)
 {
     return kind >= OVER_CUME_DIST;

@@ -4,32 +4,15 @@
 #include "state/row.h"
 #include "types/order.h"
 
-#define SQLSTATE_INVALID_FRAME_OFFSET "22013"
-
-static bool is_negative(TypeId type, const Value *value)
-{
-    if (type == TYPE_DOUBLE)
-        return !(value->f64 >= 0);
-    return order_values(type_physical(type), value, &(Value){.decimal = {0}}) < 0;
-}
-
 static bool evaluate_offset(Operator *owner, WindowCall *call, FrameSide side, Error *err)
 {
     const Expr *offset = call->plan->bounds[side].offset;
-    const char *name = side == FRAME_START ? "starting" : "ending";
     Value value;
     if (offset == NULL)
         return true;
-    if (!partitioned_constant(owner, offset, &value, err))
+    if (!partitioned_constant(owner, offset, &value, err) ||
+        !over_check_offset(call->plan, side, &value, err))
         return false;
-    if (value.is_null)
-        return error_set(err, SQLSTATE_NULL_NOT_ALLOWED, "frame %s offset must not be null", name);
-    if (is_negative(offset->type.id, &value))
-        return call->plan->unit == FRAME_RANGE
-                   ? error_set(err, SQLSTATE_INVALID_FRAME_OFFSET,
-                               "invalid preceding or following size in window function")
-                   : error_set(err, SQLSTATE_INVALID_FRAME_OFFSET,
-                               "frame %s offset must not be negative", name);
 
     if (offset->type.id == TYPE_BIGINT)
         call->offsets[side] = value.i64;
