@@ -45,15 +45,20 @@ static void store_relation(void *argument)
     relation->topic = NULL;
 }
 
+static void change_catalog(void (*change)(void *), void *argument)
+{
+    mailbox_call(catalog_mailbox(catalog), change, argument);
+    snapshot_release(context.snapshot);
+    context.snapshot = catalog_snapshot(catalog);
+}
+
 static void add_relation(Relation *relation, const Statement *create)
 {
     relation->name = create->name.name;
     relation->owner = "admin";
     relation->sql = arena_text(&arena, create->text);
     ASSERT_OK(relation->schema = resolve_schema_of(&context, &create->name, &err));
-    mailbox_call(catalog_mailbox(catalog), store_relation, relation);
-    snapshot_release(context.snapshot);
-    context.snapshot = catalog_snapshot(catalog);
+    change_catalog(store_relation, relation);
 }
 
 static void define(const char *sql)
@@ -84,6 +89,20 @@ const Plan *create_as(const char *sql)
                        relation.columns[created_time_column].name);
     add_relation(&relation, parse_one(sql));
     return must_plan(sql);
+}
+
+static void store_index(void *index)
+{
+    ASSERT_OK(catalog_begin(catalog, &err));
+    ASSERT_OK(catalog_add_index(catalog, index, &err));
+    ASSERT_OK(catalog_commit(catalog, &err));
+}
+
+void create_index(const char *relation, const int *columns, int column_count)
+{
+    RelationIndex index = {.name = "ix", .columns = columns, .column_count = column_count};
+    ASSERT_OK(index.relation = resolve_relation(&context, &(Name){.name = relation}, &err));
+    change_catalog(store_index, &index);
 }
 
 static void set_up(void)
@@ -162,7 +181,7 @@ static bool node_is_sound(const PlanNode *node)
     for (int i = 0; node->kind == PLAN_AGGREGATE && i < node->aggregate.key_count; i++)
         sound &= node->columns[i].type.id == node->input->columns[i].type.id;
     return sound && (node->input == NULL || node_is_sound(node->input)) &&
-(node->right == NULL || node_is_sound(node->right));
+           (node->right == NULL || node_is_sound(node->right));
 }
 
 static const Plan *plan_statement(const Statement *statement)
@@ -175,10 +194,12 @@ static const Plan *plan_statement(const Statement *statement)
                               &created, &created_time_column, &err);
     }
     error_set(&err, SQLSTATE_WRONG_OBJECT, "the statement has no plan");
-    const Relation *sink = statement->kind == STATEMENT_INSERT
-                               ? resolve_relation(&context, &statement->name, &err)
-                               : NULL;
-    return sink == NULL ? NULL : plan_insert(&context, statement, sink, false, &err);
+    bool writes = statement->kind == STATEMENT_INSERT || statement->kind == STATEMENT_UPDATE ||
+                  statement->kind == STATEMENT_DELETE;
+    const Relation *sink = writes ? resolve_relation(&context, &statement->name, &err) : NULL;
+    const WritePlan *write =
+        sink == NULL ? NULL : plan_modification(&context, statement, sink, false, &err);
+    return write == NULL ? NULL : write->plan;
 }
 
 const Plan *try_plan(const char *sql)

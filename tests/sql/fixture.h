@@ -25,6 +25,7 @@ const Plan *must_plan(const char *sql);
 void check_refusal(const Refusal *refusal);
 /* Plans a CREATE ... AS, and adds its relation to the catalog. */
 const Plan *create_as(const char *sql);
+void create_index(const char *relation, const int *columns, int column_count);
 /* EXPLAIN's operators, from the root down, with " < " between them. */
 const char *shape_of(const Plan *plan);
 

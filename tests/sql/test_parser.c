@@ -241,10 +241,16 @@ START_TEST(caps_depth_but_not_breadth)
                           repeat("SELECT ", "", "1", "+1", 10000),
                           repeat("SELECT ", "NOT ", "true", "", 10000),
                           repeat("", "SELECT * FROM (", "SELECT 1", ") t", 300),
-                          repeat("SELECT ", "(", "true", " BETWEEN false AND true)", 60)};
+                          repeat("SELECT ", "(", "true", " BETWEEN false AND true)", 60),
+                          repeat("SELECT ", "(SELECT ", "1",
+                                 arena_printf(context.arena, "%s)", repeat("", "", "", "+1", 900)),
+                                 20),
+                          repeat("SELECT 1 FROM clicks", "", "", ", clicks", 100),
+                          repeat("SELECT 1", "", "", " UNION SELECT 1 EXCEPT SELECT 2", 500)};
     for (size_t i = 0; i < LENGTH_OF(deep); i++)
         check_refusal(&(Refusal){deep[i], SQLSTATE_TOO_COMPLEX, ""});
     must_plan(repeat("SELECT ", "", "1", "+1", 900));
+    must_plan(repeat("SELECT 1", "", "", " UNION ALL SELECT 1", 999));
     must_plan(repeat("SELECT 1 FROM clicks WHERE ", "ms = 1 OR ", "true", "", 10000));
     must_plan(repeat("SELECT 1 FROM clicks WHERE ms IN (", "1, ", "2)", "", 10000));
     const Plan *insert =

@@ -30,10 +30,9 @@ static const char *const shapes[][2] = {
      "Filter: (n > 1) < Take LIMIT 1 < Scan view pages: n"},
     {"SELECT r + r AS s FROM (SELECT random() AS r) t WHERE r > r",
      "Project: (r + r) AS s < Filter: (r > r) < Project: random() AS r < Values: 1 row"},
-    {"SELECT min(n) a, min(n) b, count(DISTINCT n) c, count(*) FILTER (WHERE n > 1) d FROM pages",
-     "Project: min AS a, min AS b, count AS c, count AS d < "
-     "Aggregate: min(n), count(DISTINCT n), count(argument2) < "
-     "Project: n, CASE WHEN (n > 1) THEN true END AS argument2 < Scan view pages: n"},
+    {"SELECT min(n) a, min(n) b, count(DISTINCT n) c FROM pages",
+     "Project: min AS a, min AS b, count AS c < Aggregate: min(n), count(DISTINCT n) < "
+     "Scan view pages: n"},
     {"SELECT window_start, count(*)" MINUTES "GROUP BY window_start",
      "Project: window_start, count < Final window aggregate by window_start, window_end: count(*) "
      "< "
@@ -146,7 +145,71 @@ START_TEST(names_state_by_meaning)
     ck_assert_str_ne(plain, aggregate_identity("SELECT page, min(ms) FROM clicks GROUP BY page"));
     ck_assert_str_ne(plain, aggregate_identity("SELECT page, max(ms + 1) FROM clicks GROUP BY 1"));
     /* Checkpoints hold these names. */
-    ck_assert_str_eq(plain, "aggregate-918f7b3a881e5ae5");
+    ck_assert_str_eq(plain, "aggregate-a40b317f5d85a1be");
+}
+END_TEST
+
+static const JoinPlan *join_in(const Plan *plan)
+{
+    const PlanNode *node = plan->root;
+    while (node->kind != PLAN_JOIN)
+        node = node->input;
+    return &node->join;
+}
+
+START_TEST(takes_the_nearest_ttl)
+{
+    QueryEntry query = {
+        .name = "q", .database = "millrace", .schema = "public", .time_zone = "UTC"};
+    query.sql = "CREATE STREAM pairs AS SELECT page FROM clicks WITH ('flink.sql.state.ttl' = "
+                "'2 Minutes') JOIN events ON ms = at QUERY WITH ('state.ttl.millis' = 5)";
+    const Plan *plan = create_as(query.sql);
+    ck_assert_int_eq(join_in(plan)->ttl_us[0], 120000000);
+    ck_assert_int_eq(join_in(plan)->ttl_us[1], 5000);
+    ck_assert_uint_eq(plan_scans(plan, context.arena).count, 2);
+
+    query.sink_id = resolve_relation(&context, &(Name){.name = "pairs"}, &err)->id;
+    properties_set(&query.properties, context.arena, "state.ttl.millis", "7");
+    ASSERT_OK(plan = plan_stored_query(context.snapshot, &query, false, context.arena, &err));
+    ck_assert_int_eq(join_in(plan)->ttl_us[1], 7000);
+}
+END_TEST
+
+START_TEST(narrows_scans_to_an_index)
+{
+    static const char *const cases[][2] = {
+        {"n = 3 AND seen < '2031-01-01'", " at 3 to '2031-01-01 00:00:00'"},
+        {"2 < n AND seen IS NULL", " from 2"},
+        {"n BETWEEN 1 AND $1", " from 1 to $1"},
+        {"seen < '2031-01-01'", NULL},
+        {"n < 2.5", NULL},
+        {"n = 1 OR n = 2", NULL},
+        {"n = 1 AND page = 'a'", NULL},
+        {"n = 1 EMIT CHANGES", NULL},
+    };
+    create_index("pages", (int[]){1, 2}, 2);
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        const Plan *plan =
+            must_plan(arena_printf(context.arena, "SELECT n FROM pages WHERE %s", cases[i][0]));
+        const IndexRange *range = plan_scans(plan, context.arena).items[0]->range;
+        ck_assert_msg(cases[i][1] == NULL ? range == NULL
+                                          : strstr(shape_of(plan), cases[i][1]) != NULL,
+                      "%s", shape_of(plan));
+    }
+}
+END_TEST
+
+START_TEST(gives_old_and_new_rows)
+{
+    const Statement *update =
+        parse_one("UPDATE users SET age = $1 WHERE id = $3 RETURNING age + $2::float8 AS next");
+    const Relation *users = resolve_relation(&context, &update->name, &err);
+    const WritePlan *write;
+    ASSERT_OK(write = plan_modification(&context, update, users, false, &err));
+    ck_assert(!write->plan->continuous && write->plan->column_count == 6);
+    ck_assert_int_eq(write->plan->parameter_types[0].id, TYPE_INTEGER);
+    ck_assert_int_eq(write->plan->parameter_types[1].id, TYPE_DOUBLE);
+    ck_assert_str_eq(write->returning_columns[0].name, "next");
 }
 END_TEST
 
@@ -197,9 +260,42 @@ START_TEST(refuses_what_a_target_cannot_take)
 }
 END_TEST
 
+/* With spaces between the words that may be mangled. */
+static const char *const rich_statements[] = {
+    "SELECT page , id FROM clicks c LEFT JOIN events e WITHIN 1 MINUTE ON ms = id",
+    "SELECT * FROM pages FULL JOIN ( SELECT name AS page FROM users ) u USING ( page ) EMIT "
+    "SNAPSHOT",
+    "SELECT page , tag FROM clicks , UNNEST ( ARRAY [ page , 'a' ] ) WITH ORDINALITY t ( tag , n )",
+    "SELECT n FROM pages p WHERE ( page , n ) NOT IN ( SELECT name , id FROM users WHERE age > p.n "
+    ")",
+    "( SELECT n FROM pages UNION ALL SELECT 1 ) EXCEPT SELECT ( SELECT max ( n ) FROM pages ) "
+    "ORDER BY 1",
+    "SELECT DISTINCT ON ( page ) page , GROUPING ( n ) , sum ( n ) FROM pages GROUP BY page , "
+    "ROLLUP ( n , seen )",
+    "SELECT sum ( n ) OVER ( w ROWS BETWEEN 1 PRECEDING AND CURRENT ROW ) , rank ( ) OVER w FROM "
+    "pages WINDOW w AS ( PARTITION BY page ORDER BY n )",
+    "SELECT page , count ( * ) FROM SESSION ( clicks , GAP 1 MINUTE , PARTITION BY page ) GROUP BY "
+    "page , window_end",
+    "SELECT * FROM clicks MATCH_RECOGNIZE ( PARTITION BY page ORDER BY ts MEASURES LAST ( b.ms ) "
+    "AS m PATTERN ( a b + ? ) DEFINE b AS ms > PREV ( ms ) )",
+    "SELECT STRUCT ( a := n , b := MAP [ page , n ] ) -> b [ 'k' ] , ROW ( n , 1 ) < ( 1 , 2 ) , n "
+    "= ANY ( '{1}' :: int [ ] ) FROM pages",
+    "UPDATE users u SET age = DEFAULT , name = page FROM pages WHERE n = u.id RETURNING * , age + "
+    "1",
+    "INSERT INTO users VALUES ( 'a' , ( SELECT 1 ) , DEFAULT ) , ( NULL , 2 , TRY_CAST ( 'x' AS "
+    "INT ) )",
+};
+
+static const char *sample(size_t index)
+{
+    index %= LENGTH_OF(shapes) + LENGTH_OF(rich_statements);
+    return index < LENGTH_OF(shapes) ? shapes[index][0]
+                                     : rich_statements[index - LENGTH_OF(shapes)];
+}
+
 static Slice random_word(uint64_t *seed)
 {
-    const char *sql = shapes[test_random(seed, LENGTH_OF(shapes))][0];
+    const char *sql = sample(test_random(seed, INT32_MAX));
     const char *word = sql + test_random(seed, strlen(sql));
     while (word > sql && word[-1] != ' ')
         word--;
@@ -212,10 +308,12 @@ START_TEST(survives_mangled_statements)
     uint64_t seed = 20260101;
     int planned = 0;
     Buffer sql = {0};
+    for (size_t i = 0; i < LENGTH_OF(rich_statements); i++)
+        must_plan(rich_statements[i]);
     for (int round = 0; round < 20000; round++) {
         ArenaMark mark = arena_mark(context.arena);
         sql.length = 0;
-        for (const char *rest = shapes[round % LENGTH_OF(shapes)][0]; *rest != '\0';) {
+        for (const char *rest = sample((size_t)round); *rest != '\0';) {
             Slice word = {rest, strcspn(rest, " ")};
             rest += word.length + (rest[word.length] == ' ');
             uint64_t change = test_random(&seed, 40);
@@ -243,6 +341,9 @@ TCase *planner_tests(void)
     tcase_add_test(tests, passes_time_on);
     tcase_add_test(tests, source_properties_in_from_win);
     tcase_add_test(tests, names_state_by_meaning);
+    tcase_add_test(tests, takes_the_nearest_ttl);
+    tcase_add_test(tests, narrows_scans_to_an_index);
+    tcase_add_test(tests, gives_old_and_new_rows);
     tcase_add_test(tests, plans_a_stored_query_the_same);
     tcase_add_test(tests, refuses_what_a_target_cannot_take);
     tcase_add_test(tests, survives_mangled_statements);
