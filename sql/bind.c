@@ -16,50 +16,6 @@
 /* BETWEEN and CASE repeat their operand, so a short text can stand for a huge tree. */
 #define MAX_EXPRESSION_SIZE (4 * MIB)
 
-int ast_start(const Ast *ast)
-{
-    int start = ast->position;
-    for (; ast->args.count > 0; ast = ast->args.items[0])
-        start = MIN(start, ast->args.items[0]->position);
-    return start;
-}
-
-const char *ast_column_name(const Ast *ast)
-{
-    static const char *const cast_names[TYPE_COUNT] = {[TYPE_BOOLEAN] = "bool",
-                                                       [TYPE_TINYINT] = "tinyint",
-                                                       [TYPE_SMALLINT] = "int2",
-                                                       [TYPE_INTEGER] = "int4",
-                                                       [TYPE_BIGINT] = "int8",
-                                                       [TYPE_DECIMAL] = "numeric",
-                                                       [TYPE_REAL] = "float4",
-                                                       [TYPE_DOUBLE] = "float8",
-                                                       [TYPE_VARCHAR] = "varchar",
-                                                       [TYPE_VARBINARY] = "bytea",
-                                                       [TYPE_DATE] = "date",
-                                                       [TYPE_TIME] = "time",
-                                                       [TYPE_TIMESTAMP] = "timestamp",
-                                                       [TYPE_TIMESTAMPTZ] = "timestamptz",
-                                                       [TYPE_INTERVAL] = "interval",
-                                                       [TYPE_UUID] = "uuid",
-                                                       [TYPE_JSON] = "json"};
-    if (ast->label != NULL)
-        return ast->label;
-    if (ast->kind == AST_CAST || ast->kind == AST_TRY_CAST) {
-        Type type = ast->type;
-        while (nested_kind(type.id) == NESTED_ARRAY)
-            type = nested_part_type(type.id, 0);
-        if (type_is_nested(type.id))
-            return nested_kind(type.id) == NESTED_MAP ? "map" : "struct";
-        return type_equals(type, (Type){TYPE_VARCHAR}) ? "text" : cast_names[type.id];
-    }
-    if (ast->kind != AST_CASE && ast->kind != AST_SIMPLE_CASE)
-        return "?column?";
-    bool has_else = ast->args.count % 2 == (ast->kind == AST_CASE);
-    const char *label = has_else ? ast->args.items[ast->args.count - 1]->label : NULL;
-    return label != NULL ? label : "case";
-}
-
 static const Expr *boolean(Planner *planner, bool truth)
 {
     return expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = truth});
@@ -344,7 +300,9 @@ static const Expr *bind_form(const Binder *binder, const Ast *ast)
     case AST_GROUPING:
         return grouping_call_bind(binder, ast);
     case AST_ASSIGN:
-        return bind_for_column(binder, ast->args.items[0], &(Column){ast->text, ast->type});
+        return bind_for_column(
+            &(Binder){planner, binder->scope, .clause = "a value that is written"},
+            ast->args.items[0], &(Column){ast->text, ast->type});
     case AST_ARRAY:
         return bind_array(binder, ast);
     case AST_MAP:

@@ -2,12 +2,23 @@
  * lets joins and look-ups see the equalities. */
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
+#include "sql/unsupported.h"
 
 #define MAX_ORDERED_FIELDS 100
 
 static bool is_named(const Ast *ast, const char *name)
 {
     return strcmp(ast->text, name) == 0;
+}
+
+static bool is_row(const Ast *ast)
+{
+    return ast->kind == AST_ROW && ast->args.count > 0;
+}
+
+static bool is_row_subquery(const Ast *ast)
+{
+    return ast->kind == AST_SCALAR_SUBQUERY && ast->subquery->items.count > 1;
 }
 
 bool bind_compares_rows(const Ast *ast)
@@ -17,7 +28,7 @@ bool bind_compares_rows(const Ast *ast)
     if (ast->kind != AST_OPERATOR)
         return false;
     for (size_t i = 0; i < ast->args.count; i++)
-        if (ast->args.items[i]->kind != AST_ROW || ast->args.items[i]->args.count == 0)
+        if (!is_row(ast->args.items[i]) && (i == 0 || !is_row_subquery(ast->args.items[i])))
             return false;
     for (size_t i = 0; i < LENGTH_OF(operators); i++)
         if (is_named(ast, operators[i]))
@@ -85,6 +96,11 @@ const Expr *bind_row_comparison(const Binder *binder, const Ast *ast)
         return NULL;
     Exprs tests = {0};
     for (size_t i = 1; i < ast->args.count; i++) {
+        if (is_row_subquery(ast->args.items[i])) {
+            refuse_feature("a subquery as a row", ast->args.items[i]->position, planner->err);
+            error_hint(planner->err, "use IN or ANY");
+            return NULL;
+        }
         const Expr *test = bind_arguments(binder, ast->args.items[i], &rows[1])
                                ? compare_rows(planner, ast, rows)
                                : NULL;

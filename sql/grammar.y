@@ -51,13 +51,13 @@ void grammar_run(Parser *parser)
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
     COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
     DESCRIBE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER FIRST FLUSH FOLLOWING
-    FORWARD FUNCTION HOLD INDEX INTERSECT INTERVAL ISNULL JOIN JSON_ARRAY JSON_OBJECT JSON_PATH KEY LANGUAGE
-    LATERAL LEVEL LIKE LIMIT LIST LOCAL MAP MAP_TYPE MATCH_RECOGNIZE MEASURES NATURAL NEXT NOTNULL
-    OFFSET ONLY OVER OVERLAY PATTERN PLACING POSITION PRECEDING PREPARE QUERY RANGE RELATION RESET
-    RESTART RESTRICT RETURN RETURNING RETURNS ROLLBACK ROLLUP ROW ROWS SCHEMA SEMANTICS SESSION SET
-    SHOW START STOP STORE STREAM STRUCT STRUCT_TYPE SUBSTRING TABLE TAG TERMINATE TO TRANSACTION
-    TRIM TRIM_SIDE TRUNCATE UNION UNIT UNKNOWN UPDATE USE USING VALUE VALUES VIEW WINDOW WINDOW_CALL
-    WINDOW_WORD WITHIN WITHOUT WORK.
+    FORWARD FUNCTION HOLD INDEX INTERSECT INTERVAL ISNULL JOIN JSON_ARRAY JSON_OBJECT JSON_PATH KEY
+    LANGUAGE LATERAL LEVEL LIKE LIMIT LIST LOCAL MAP MAP_TYPE MATCH_RECOGNIZE MEASURES NATURAL NEXT
+    NOTNULL OFFSET ONLY OVER OVERLAY PATTERN PLACING POSITION PRECEDING PREPARE QUERY RANGE RELATION
+    RESET RESTART RESTRICT RETURN RETURNING RETURNS ROLLBACK ROLLUP ROW ROWS SCHEMA SEMANTICS
+    SESSION SET SHOW START STOP STORE STREAM STRUCT STRUCT_TYPE SUBSTRING TABLE TAG TERMINATE TO
+    TRANSACTION TRIM TRIM_SIDE TRUNCATE UNION UNIT UNKNOWN UPDATE USE USING VALUE VALUES VIEW WINDOW
+    WINDOW_CALL WINDOW_WORD WITHIN WITHOUT WORK.
 
 %left UNION EXCEPT.
 %left INTERSECT.
@@ -174,7 +174,8 @@ planned ::= create relation_kind if_not_exists name(N) with_list. {
 planned ::= create relation_kind(K) if_not_exists name(N) with AS query(Q). {
     ast_create_as(parser, K, N, Q);
 }
-planned ::= create relation_kind(K) if_not_exists name(N) OPEN words(W) CLOSE_PAREN with AS query(Q). {
+planned ::= create relation_kind(K) if_not_exists name(N) OPEN words(W) CLOSE_PAREN
+            with AS query(Q). {
     ast_create_as(parser, K, N, Q)->column_names = W;
 }
 statement ::= CREATE DATABASE if_not_exists name(N). {
@@ -201,7 +202,8 @@ column ::= column NOT NULL. { ast_last_column(parser)->not_null = true; }
 column ::= column PRIMARY_KEY(T). { ast_column_is_key(parser, T); }
 column ::= column DEFAULT(T) operand(E). { ast_column_default(parser, T, E); }
 
-statement ::= CREATE INDEX if_not_exists index_name ON name(N) index_method OPEN indexed CLOSE_PAREN. {
+statement ::= CREATE INDEX if_not_exists index_name ON name(N) index_method OPEN
+              indexed CLOSE_PAREN. {
     ast_object_statement(parser, STATEMENT_CREATE_INDEX, OBJECT_INDEX, N);
 }
 index_name ::= .
@@ -219,13 +221,17 @@ signature ::= OPEN CLOSE_PAREN. { STATEMENT->has_parameters = true; }
 signature ::= OPEN parameters CLOSE_PAREN. { STATEMENT->has_parameters = true; }
 parameters ::= parameter.
 parameters ::= parameters COMMA parameter.
-parameter ::= type(Y). { ast_define_column(parser, (Token){.position = parser->previous.position}, Y); }
+parameter ::= type(Y). {
+    ast_define_column(parser, (Token){.position = parser->previous.position}, Y);
+}
 parameter ::= ID(N) type(Y). { ast_define_column(parser, N, Y); }
 function_options ::= .
 function_options ::= function_options ID(T). { ast_function_option(parser, T); }
 function_options ::= function_options LANGUAGE ID|STRING(T). { ast_function_language(parser, T); }
 function_options ::= function_options AS STRING(T). { ast_function_text(parser, T); }
-function_options ::= function_options WITH_LIST(T). { parser_refuse(parser, T.position, "a function with properties"); }
+function_options ::= function_options WITH_LIST(T). {
+    parser_refuse(parser, T.position, "a function with properties");
+}
 function_return ::= .
 function_return ::= RETURN(T) expr(E). { ast_function_body(parser, T, E); }
 
@@ -245,7 +251,9 @@ statement ::= COMMENT ON commented IS NULL.
 statement ::= COMMENT ON commented IS STRING(T). { STATEMENT->comment = T.text; }
 commented ::= any_relation(K) name(N). { ast_object_statement(parser, STATEMENT_COMMENT, K, N); }
 commented ::= function(N). { ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_FUNCTION, N); }
-commented ::= QUERY query_name(N). { ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_QUERY, N); }
+commented ::= QUERY query_name(N). {
+    ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_QUERY, N);
+}
 commented ::= COLUMN name(N). { ast_comment_on_column(parser, N); }
 
 statement ::= DROP any_relation(K) if_exists names(N) behaviour. { ast_drop(parser, K, N); }
@@ -493,7 +501,9 @@ unbracketed(A) ::= query(A) LIMIT ALL.
 unbracketed(A) ::= query(A) LIMIT(T) expr(E). { ast_bound(parser, &A->limit, T, E); }
 unbracketed(A) ::= query(A) OFFSET(T) expr(E). { ast_bound(parser, &A->offset, T, E); }
 unbracketed(A) ::= query(A) OFFSET(T) expr(E) ROWS. { ast_bound(parser, &A->offset, T, E); }
-unbracketed(A) ::= query(A) FETCH(T) FIRST|NEXT fetched(E) ROWS ONLY. { ast_bound(parser, &A->limit, T, E); }
+unbracketed(A) ::= query(A) FETCH(T) FIRST|NEXT fetched(E) ROWS ONLY. {
+    ast_bound(parser, &A->limit, T, E);
+}
 unbracketed(A) ::= query(A) EMIT_CHANGES(T). { ast_emit(parser, A, T, EMIT_CLAUSE_CHANGES); }
 unbracketed(A) ::= query(A) EMIT_FINAL(T). { ast_emit(parser, A, T, EMIT_CLAUSE_FINAL); }
 unbracketed(A) ::= query(A) EMIT_SNAPSHOT(T). { ast_emit(parser, A, T, EMIT_CLAUSE_SNAPSHOT); }
@@ -577,7 +587,9 @@ groups(A) ::= groups(A) COMMA group(E). { A = ast_list(parser, A, E); }
 %type group {Ast *}
 group(A) ::= expr(A).
 group(A) ::= OPEN(T) CLOSE_PAREN. { A = ast_row(parser, T, NO_ARGS); }
-group(A) ::= GROUPING_SETS(T) OPEN groups(L) CLOSE_PAREN. { A = ast_node(parser, AST_GROUPING_SETS, T, L); }
+group(A) ::= GROUPING_SETS(T) OPEN groups(L) CLOSE_PAREN. {
+    A = ast_node(parser, AST_GROUPING_SETS, T, L);
+}
 group(A) ::= ROLLUP(T) OPEN exprs(L) CLOSE_PAREN. {
     A = ast_node(parser, token_is(T, "cube") ? AST_CUBE : AST_ROLLUP, T, L);
 }
@@ -618,7 +630,10 @@ joined(A) ::= joined(A) NATURAL JOIN|KIND_OF_JOIN(T) source(R) within(W). {
     A->join.within = W;
 }
 joined(A) ::= join(A) within(W) ON expr(E). { A->join.within = W; A->join.on = E; }
-joined(A) ::= join(A) within(W) USING OPEN words(C) CLOSE_PAREN. { A->join.within = W; A->join.using = C; }
+joined(A) ::= join(A) within(W) USING OPEN words(C) CLOSE_PAREN. {
+    A->join.within = W;
+    A->join.using = C;
+}
 
 %type join {From *}
 join(A) ::= joined(A) JOIN|KIND_OF_JOIN(T) joined(R). { A = ast_from_join(parser, A, T, R); }
@@ -649,26 +664,40 @@ table(A) ::= OPEN joined(J) CLOSE_PAREN. { A = J; }
 table(A) ::= derived(A).
 table(A) ::= LATERAL derived(D). { A = D; A->lateral = true; }
 table(A) ::= window_call(A) CLOSE_PAREN. { ast_check_window_call(parser, A); }
-table(A) ::= source(A) MATCH_RECOGNIZE(T) OPEN match(M) CLOSE_PAREN. { A = ast_from_match(parser, A, T, M); }
+table(A) ::= source(A) MATCH_RECOGNIZE(T) OPEN match(M) CLOSE_PAREN. {
+    A = ast_from_match(parser, A, T, M);
+}
 
 %type derived {From *}
 derived(A) ::= bracketed(Q). [GREEDY] { A = ast_from_subquery(parser, Q); }
 derived(A) ::= table_function(A).
 derived(A) ::= table_function(A) WITH_ORDINALITY. { A->ordinality = true; }
 %type table_function {From *}
-table_function(A) ::= table_function_name(N) CLOSE_PAREN. { A = ast_from_function(parser, N, NO_ARGS); }
-table_function(A) ::= table_function_name(N) exprs(L) CLOSE_PAREN. { A = ast_from_function(parser, N, L); }
+table_function(A) ::= table_function_name(N) CLOSE_PAREN. {
+    A = ast_from_function(parser, N, NO_ARGS);
+}
+table_function(A) ::= table_function_name(N) exprs(L) CLOSE_PAREN. {
+    A = ast_from_function(parser, N, L);
+}
 %type table_function_name {Name}
 table_function_name(A) ::= name(A) OPEN. { ast_check_function(parser, A); }
 
 %type window_call {From *}
-window_call(A) ::= WINDOW_CALL(T) OPEN source(S) partition_by_one(E). { A = ast_window_call(parser, T, S, E); }
-window_call(A) ::= window_call(A) COMMA PARTITION_BY expr(E). { ast_window_partition(parser, A, E); }
-window_call(A) ::= window_call(A) COMMA WINDOW_WORD(T) duration(E). { ast_window_duration(parser, A, T, E); }
+window_call(A) ::= WINDOW_CALL(T) OPEN optional_table source(S) partition_by_one(E). {
+    A = ast_window_call(parser, T, S, E);
+}
+window_call(A) ::= window_call(A) COMMA PARTITION_BY expr(E). {
+    ast_window_partition(parser, A, E);
+}
+window_call(A) ::= window_call(A) COMMA WINDOW_WORD(T) duration(E). {
+    ast_window_duration(parser, A, T, E);
+}
 window_call(A) ::= window_call(A) COMMA duration(E). { ast_window_argument(parser, A, E); }
 window_call(A) ::= window_call(A) COMMA WINDOW_WORD(T). {
     ast_window_argument(parser, A, ast_column(parser, ast_name(T)));
 }
+optional_table ::= .
+optional_table ::= TABLE.
 %type partition_by_one {Ast *}
 partition_by_one(A) ::= . { A = NULL; }
 partition_by_one(A) ::= PARTITION_BY expr(E). { A = E; }
@@ -687,7 +716,9 @@ match_head(A) ::= match_rows(A) SKIP(T). { ast_match_skip(A, T, NO_NAME); }
 match_head(A) ::= match_rows(A) SKIP_TO(T) ID(V). { ast_match_skip(A, T, ast_name(V)); }
 %type match_rows {AstMatch *}
 match_rows(A) ::= match_measures(A).
-match_rows(A) ::= match_measures(A) PER_MATCH(T). { A->all_rows = token_is(T, "all rows per match"); }
+match_rows(A) ::= match_measures(A) PER_MATCH(T). {
+    A->all_rows = token_is(T, "all rows per match");
+}
 %type match_measures {AstMatch *}
 match_measures(A) ::= partition_by(P) order_by(O) measures(M). {
     A = ARENA_NEW(parser->arena, AstMatch);
@@ -701,12 +732,17 @@ measures(A) ::= MEASURES items(I). { A = I; ast_check_measures(parser, I); }
 definitions(A) ::= . { A = (AstDefinitions){0}; }
 definitions(A) ::= DEFINE defined(D). { A = D; }
 %type defined {AstDefinitions}
-defined(A) ::= ID(V) AS expr(E). { A = (AstDefinitions){0}; PUSH(A, (AstDefinition){ast_name(V), E}); }
+defined(A) ::= ID(V) AS expr(E). {
+    A = (AstDefinitions){0};
+    PUSH(A, (AstDefinition){ast_name(V), E});
+}
 defined(A) ::= defined(A) COMMA ID(V) AS expr(E). { PUSH(A, (AstDefinition){ast_name(V), E}); }
 
 %type pattern {AstPattern *}
 pattern(A) ::= sequence(A).
-pattern(A) ::= pattern(A) BAR sequence(R). { A = ast_pattern_join(parser, AST_PATTERN_ALTERNATION, A, R); }
+pattern(A) ::= pattern(A) BAR sequence(R). {
+    A = ast_pattern_join(parser, AST_PATTERN_ALTERNATION, A, R);
+}
 %type sequence {AstPattern *}
 sequence(A) ::= factor(A).
 sequence(A) ::= sequence(A) factor(R). { A = ast_pattern_join(parser, AST_PATTERN_SEQUENCE, A, R); }
@@ -716,6 +752,10 @@ factor(A) ::= repeat(A).
 factor(A) ::= repeat(A) QUESTION. { A->reluctant = true; }
 %type term {AstPattern *}
 term(A) ::= ID(T). { A = ast_pattern_variable(parser, T); }
+term(A) ::= CARET(T). {
+    A = ast_pattern_variable(parser, T);
+    parser_refuse(parser, T.position, "an anchor in a pattern");
+}
 term(A) ::= OPEN pattern(P) CLOSE_PAREN. { A = P; }
 %type repeat {AstPattern *}
 repeat(A) ::= term(A) STAR. { A = ast_pattern_repeat(parser, A, 0, AST_REPEAT_UNBOUNDED); }
@@ -754,7 +794,9 @@ window(A) ::= unframed(A) ROWS|RANGE(T) BETWEEN bound(S) AND bound(E) CLOSE_PARE
 }
 %type unframed {AstWindow *}
 unframed(A) ::= OPEN(T) partition_by(P) order_by(O). { A = ast_window(parser, T, NULL, P, O); }
-unframed(A) ::= OPEN(T) ID(B) partition_by(P) order_by(O). { A = ast_window(parser, T, B.text, P, O); }
+unframed(A) ::= OPEN(T) ID(B) partition_by(P) order_by(O). {
+    A = ast_window(parser, T, B.text, P, O);
+}
 %type bound {AstBound}
 bound(A) ::= UNBOUNDED_PRECEDING(T). { A = (AstBound){AST_UNBOUNDED_PRECEDING, NULL, T.position}; }
 bound(A) ::= duration(E) PRECEDING. { A = (AstBound){AST_PRECEDING, E, E->position}; }
@@ -813,7 +855,9 @@ expr(A) ::= operand(X) not(N) LIKE(T) ANY|ALL(Q) quantified(R). {
     A = ast_not(parser, N, ast_quantified(parser, T, (Q.kind == TOKEN_ALL) != N, X, R));
 }
 %type subquery {Ast *}
-subquery(A) ::= bracketed(Q). [GREEDY] { A = ast_subquery(parser, AST_SCALAR_SUBQUERY, Q->position, Q); }
+subquery(A) ::= bracketed(Q). [GREEDY] {
+    A = ast_subquery(parser, AST_SCALAR_SUBQUERY, Q->position, Q);
+}
 // A subquery that gives an array needs a cast to be taken as one, as in PostgreSQL.
 %type quantified {Ast *}
 quantified(A) ::= subquery(A).
@@ -825,10 +869,14 @@ escape(A) ::= ESCAPE operand(E). { A = E; }
 // Operands
 
 %type operand {Ast *}
-operand(A) ::= operand(A) OPERATOR|TILDE|BAR|ARROW(T) operand(R). { A = ast_operator(parser, T, A, R); }
+operand(A) ::= operand(A) OPERATOR|TILDE|BAR|ARROW(T) operand(R). {
+    A = ast_operator(parser, T, A, R);
+}
 operand(A) ::= operand(A) QUESTION(T) operand(R). { A = ast_operator(parser, T, A, R); }
 // Two tokens, since a pattern may have them too.
-operand(A) ::= operand(A) QUESTION(T) BAR operand(R). { A = ast_test(parser, T, "?|", ARGS(A, R, NULL)); }
+operand(A) ::= operand(A) QUESTION(T) BAR operand(R). {
+    A = ast_test(parser, T, "?|", ARGS(A, R, NULL));
+}
 operand(A) ::= operand(A) PLUS|MINUS(T) operand(R). { A = ast_operator(parser, T, A, R); }
 operand(A) ::= operand(A) STAR|DIVIDE(T) operand(R). { A = ast_operator(parser, T, A, R); }
 operand(A) ::= operand(A) CARET(T) operand(R). { A = ast_operator(parser, T, A, R); }
@@ -840,10 +888,14 @@ operand(A) ::= PLUS(T) operand(E). [SIGN] { A = ast_operator(parser, T, E, NULL)
 operand(A) ::= MINUS(T) operand(E). [SIGN] { A = ast_negate(parser, T, E); }
 operand(A) ::= operand(A) TYPECAST(T) type(Y). { A = ast_cast(parser, T.position, A, Y); }
 operand(A) ::= OPEN expr(E) CLOSE_PAREN. { A = E; }
-operand(A) ::= OPEN(T) expr(E) COMMA exprs(L) CLOSE_PAREN. { A = ast_row(parser, T, ast_prepend(parser, E, L)); }
+operand(A) ::= OPEN(T) expr(E) COMMA exprs(L) CLOSE_PAREN. {
+    A = ast_row(parser, T, ast_prepend(parser, E, L));
+}
 operand(A) ::= subquery(A).
 operand(A) ::= EXISTS(T) bracketed(Q). { A = ast_subquery(parser, AST_EXISTS, T.position, Q); }
-operand(A) ::= ARRAY(T) bracketed(Q). { A = ast_subquery(parser, AST_ARRAY_SUBQUERY, T.position, Q); }
+operand(A) ::= ARRAY(T) bracketed(Q). {
+    A = ast_subquery(parser, AST_ARRAY_SUBQUERY, T.position, Q);
+}
 
 operand(A) ::= name(N). [GREEDY] { A = ast_column(parser, N); }
 operand(A) ::= NULL(T). { A = ast_leaf(parser, AST_NULL, T); }
@@ -865,7 +917,9 @@ optional_expr(A) ::= . { A = NULL; }
 optional_expr(A) ::= expr(A).
 %type whens {AstList}
 whens(A) ::= WHEN expr(C) THEN expr(R). { A = ARGS(C, R, NULL); }
-whens(A) ::= whens(A) WHEN expr(C) THEN expr(R). { A = ast_list(parser, ast_list(parser, A, C), R); }
+whens(A) ::= whens(A) WHEN expr(C) THEN expr(R). {
+    A = ast_list(parser, ast_list(parser, A, C), R);
+}
 %type else {Ast *}
 else(A) ::= . { A = NULL; }
 else(A) ::= ELSE expr(E). { A = E; }
@@ -874,8 +928,12 @@ else(A) ::= ELSE expr(E). { A = E; }
 
 operand(A) ::= ROW(T) OPEN optional_exprs(L) CLOSE_PAREN. { A = ast_row(parser, T, L); }
 operand(A) ::= ARRAY(T) array(E). { A = E; A->position = T.position; }
-operand(A) ::= MAP(T) OPEN_BRACKET optional_exprs(L) CLOSE_BRACKET. { A = ast_constructor(parser, AST_MAP, T, L); }
-operand(A) ::= STRUCT(T) OPEN fields(L) CLOSE_PAREN. { A = ast_constructor(parser, AST_STRUCT, T, L); }
+operand(A) ::= MAP(T) OPEN_BRACKET optional_exprs(L) CLOSE_BRACKET. {
+    A = ast_constructor(parser, AST_MAP, T, L);
+}
+operand(A) ::= STRUCT(T) OPEN fields(L) CLOSE_PAREN. {
+    A = ast_constructor(parser, AST_STRUCT, T, L);
+}
 %type optional_exprs {AstList}
 optional_exprs(A) ::= . { A = NO_ARGS; }
 optional_exprs(A) ::= exprs(A).
@@ -886,12 +944,18 @@ array(A) ::= OPEN_BRACKET(T) arrays(L) CLOSE_BRACKET. { A = ast_array(parser, T,
 arrays(A) ::= array(E). { A = ARGS(E, NULL, NULL); }
 arrays(A) ::= arrays(A) COMMA array(E). { A = ast_list(parser, A, E); }
 %type fields {AstList}
-fields(A) ::= label(N) ASSIGN expr(E). { A = ast_pair(parser, NO_ARGS, ast_leaf(parser, AST_STRING, N), E); }
-fields(A) ::= fields(A) COMMA label(N) ASSIGN expr(E). { A = ast_pair(parser, A, ast_leaf(parser, AST_STRING, N), E); }
+fields(A) ::= label(N) ASSIGN expr(E). {
+    A = ast_pair(parser, NO_ARGS, ast_leaf(parser, AST_STRING, N), E);
+}
+fields(A) ::= fields(A) COMMA label(N) ASSIGN expr(E). {
+    A = ast_pair(parser, A, ast_leaf(parser, AST_STRING, N), E);
+}
 
 operand(A) ::= operand(A) DOT label(N). { A = ast_field(parser, A, N); }
 operand(A) ::= operand(A) FIELD_ARROW(T) label(N). { A = ast_arrow(parser, A, T, N); }
-operand(A) ::= operand(A) OPEN_BRACKET(T) expr(E) CLOSE_BRACKET. { A = ast_subscript(parser, A, T, E); }
+operand(A) ::= operand(A) OPEN_BRACKET(T) expr(E) CLOSE_BRACKET. {
+    A = ast_subscript(parser, A, T, E);
+}
 operand(A) ::= operand(A) OPEN_BRACKET(T) optional_expr(L) COLON optional_expr(H) CLOSE_BRACKET. {
     A = ast_slice(parser, A, T, L, H);
 }
@@ -899,13 +963,20 @@ operand(A) ::= operand(A) OPEN_BRACKET(T) optional_expr(L) COLON optional_expr(H
 // Calls
 
 operand(A) ::= call(A).
-operand(A) ::= SEMANTICS(T) call(C). { A = C; A->semantics = token_is(T, "final") ? AST_FINAL : AST_RUNNING; }
+operand(A) ::= SEMANTICS(T) call(C). {
+    A = C;
+    A->semantics = token_is(T, "final") ? AST_FINAL : AST_RUNNING;
+}
 %type call {Ast *}
-call(A) ::= plain_call(A) within_group(G) filter(F) nulls(N) over(W). { ast_call_clauses(parser, A, G, F, N, W); }
+call(A) ::= plain_call(A) within_group(G) filter(F) nulls(N) over(W). {
+    ast_call_clauses(parser, A, G, F, N, W);
+}
 %type plain_call {Ast *}
 plain_call(A) ::= name(N) OPEN CLOSE_PAREN. { A = ast_call(parser, N, false, NO_ARGS); }
 plain_call(A) ::= name(N) OPEN STAR CLOSE_PAREN. { A = ast_star_call(parser, N, false, NO_NAME); }
-plain_call(A) ::= name(N) OPEN distinct(D) name(Q) DOT STAR CLOSE_PAREN. { A = ast_star_call(parser, N, D, Q); }
+plain_call(A) ::= name(N) OPEN distinct(D) name(Q) DOT STAR CLOSE_PAREN. {
+    A = ast_star_call(parser, N, D, Q);
+}
 plain_call(A) ::= name(N) OPEN distinct(D) exprs(L) nulls(I) order_by(O) CLOSE_PAREN. {
     A = ast_call(parser, N, D, L);
     A->ignores_nulls = I;
@@ -922,22 +993,33 @@ nulls(A) ::= . [GREEDY] { A = false; }
 nulls(A) ::= NULL_TREATMENT(T). { A = token_is(T, "ignore nulls"); }
 
 // The type of timestamp(3) '...' has been read as a call.
-operand(A) ::= name(N) OPEN distinct(D) exprs(L) nulls(I) order_by(O) CLOSE_PAREN zone(Z) STRING(T). {
+operand(A) ::= name(N) OPEN distinct(D) exprs(L) nulls(I) order_by(O) CLOSE_PAREN
+               zone(Z) STRING(T). {
     if (D || I || O.count > 0)
         parser_fail_syntax(parser, T);
     A = ast_typed_literal(parser, N, L, Z, T);
 }
 
-operand(A) ::= JSON_PATH(T) OPEN exprs(L) json_clauses(C) CLOSE_PAREN. { A = ast_json_path(parser, T, L, C); }
+operand(A) ::= JSON_PATH(T) OPEN exprs(L) json_clauses(C) CLOSE_PAREN. {
+    A = ast_json_path(parser, T, L, C);
+}
 %type json_clauses {JsonClauses}
 json_clauses(A) ::= . { A = (JsonClauses){0}; }
 json_clauses(A) ::= json_clauses(A) RETURNING type(Y). { A.returning = Y; }
 json_clauses(A) ::= json_clauses(A) WRAPPER(T). { A.wrapper = ast_json_wrapper(T); }
 json_clauses(A) ::= json_clauses(A) NULL|ID(T) ON ID(E). { ast_json_behaviour(parser, &A, T, E); }
-json_clauses(A) ::= json_clauses(A) DEFAULT(T). { parser_refuse(parser, T.position, "a DEFAULT for a JSON path"); }
-operand(A) ::= JSON_ARRAY(T) OPEN optional_exprs(L) on_null(N) CLOSE_PAREN. { A = ast_json(parser, T, L, N); }
-operand(A) ::= JSON_OBJECT(T) OPEN CLOSE_PAREN. { A = ast_json(parser, T, NO_ARGS, NULL); }
-operand(A) ::= JSON_OBJECT(T) OPEN members(L) on_null(N) CLOSE_PAREN. { A = ast_json(parser, T, L, N); }
+json_clauses(A) ::= json_clauses(A) DEFAULT(T). {
+    parser_refuse(parser, T.position, "a DEFAULT for a JSON path");
+}
+operand(A) ::= JSON_ARRAY(T) OPEN optional_exprs(L) on_null(N) CLOSE_PAREN. {
+    A = ast_json(parser, T, L, N);
+}
+operand(A) ::= JSON_OBJECT(T) OPEN optional_exprs(L) CLOSE_PAREN. {
+    A = ast_json(parser, T, L, NULL);
+}
+operand(A) ::= JSON_OBJECT(T) OPEN members(L) on_null(N) CLOSE_PAREN. {
+    A = ast_json(parser, T, L, N);
+}
 %type members {AstList}
 members(A) ::= member_key(K) expr(E). { A = ast_pair(parser, NO_ARGS, K, E); }
 members(A) ::= members(A) COMMA member_key(K) expr(E). { A = ast_pair(parser, A, K, E); }
@@ -958,7 +1040,9 @@ operand(A) ::= EXTRACT(T) OPEN ID|STRING(F) FROM expr(E) CLOSE_PAREN. {
 operand(A) ::= POSITION(T) OPEN operand(N) IN operand(H) CLOSE_PAREN. {
     A = ast_special_call(parser, T, T.text, ARGS(N, H, NULL));
 }
-operand(A) ::= SUBSTRING(T) OPEN exprs(L) CLOSE_PAREN. { A = ast_special_call(parser, T, T.text, L); }
+operand(A) ::= SUBSTRING(T) OPEN exprs(L) CLOSE_PAREN. {
+    A = ast_special_call(parser, T, T.text, L);
+}
 operand(A) ::= OVERLAY(T) OPEN exprs(L) CLOSE_PAREN. { A = ast_special_call(parser, T, T.text, L); }
 operand(A) ::= SUBSTRING(T) OPEN expr(E) FROM expr(S) for(L) CLOSE_PAREN. {
     A = ast_special_call(parser, T, T.text, ARGS(E, S, L));
@@ -974,8 +1058,12 @@ for(A) ::= . { A = NULL; }
 for(A) ::= FOR expr(E). { A = E; }
 
 operand(A) ::= TRIM(T) OPEN side(S) exprs(L) CLOSE_PAREN. { A = ast_trim(parser, T, S, L, NULL); }
-operand(A) ::= TRIM(T) OPEN side(S) FROM exprs(L) CLOSE_PAREN. { A = ast_trim(parser, T, S, L, NULL); }
-operand(A) ::= TRIM(T) OPEN side(S) expr(C) FROM exprs(L) CLOSE_PAREN. { A = ast_trim(parser, T, S, L, C); }
+operand(A) ::= TRIM(T) OPEN side(S) FROM exprs(L) CLOSE_PAREN. {
+    A = ast_trim(parser, T, S, L, NULL);
+}
+operand(A) ::= TRIM(T) OPEN side(S) expr(C) FROM exprs(L) CLOSE_PAREN. {
+    A = ast_trim(parser, T, S, L, C);
+}
 %type side {const char *}
 side(A) ::= . { A = "both"; }
 side(A) ::= TRIM_SIDE(T). { A = T.text; }
@@ -987,7 +1075,9 @@ type(A) ::= name(N) zone(Z). { A = ast_type(parser, N, NO_ARGS, Z); }
 type(A) ::= name(N) OPEN modifiers(M) CLOSE_PAREN zone(Z). { A = ast_type(parser, N, M, Z); }
 type(A) ::= type(A) OPEN_BRACKET(T) CLOSE_BRACKET. { A = ast_array_type(parser, T, A); }
 type(A) ::= ARRAY_TYPE(T) angle type(E) CLOSE_ANGLE. { A = ast_array_type(parser, T, E); }
-type(A) ::= MAP_TYPE(T) angle type(K) COMMA type(V) CLOSE_ANGLE. { A = ast_map_type(parser, T, K, V); }
+type(A) ::= MAP_TYPE(T) angle type(K) COMMA type(V) CLOSE_ANGLE. {
+    A = ast_map_type(parser, T, K, V);
+}
 type(A) ::= STRUCT_TYPE(T) angle field_types(F) CLOSE_ANGLE. { A = ast_struct_type(parser, T, F); }
 // While one is open, the parser reads each ">" by itself.
 angle ::= COMPARE(T). { ast_open_angle(parser, T); }
@@ -996,7 +1086,9 @@ field_types(A) ::= label(N) type(Y). { A = (FieldTypes){0}; PUSH(A, (Column){N.t
 field_types(A) ::= field_types(A) COMMA label(N) type(Y). { PUSH(A, (Column){N.text, Y}); }
 %type modifiers {AstList}
 modifiers(A) ::= NUMBER(T). { A = ARGS(ast_leaf(parser, AST_NUMBER, T), NULL, NULL); }
-modifiers(A) ::= modifiers(A) COMMA NUMBER(T). { A = ast_list(parser, A, ast_leaf(parser, AST_NUMBER, T)); }
+modifiers(A) ::= modifiers(A) COMMA NUMBER(T). {
+    A = ast_list(parser, A, ast_leaf(parser, AST_NUMBER, T));
+}
 %type zone {const char *}
 zone(A) ::= . [GREEDY] { A = NULL; }
 zone(A) ::= ZONE_SUFFIX(T). { A = T.text; }

@@ -56,7 +56,8 @@ static const Feature clauses[] = {
     {"operator (", "OPERATOR()"}, {"~~", "operator ~~"}, {":=", "a named argument"},
     {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},
     {"generated"}, {"watermark for"}, {"constraint"}, {"restart identity"},
-    {"table (", "a function that returns rows"}, {"begin atomic"},
+    {"returns table", "a function that returns rows"}, {"permute (", "PERMUTE"},
+    {"$ )", "an anchor in a pattern"},  {"begin atomic"},
     {". *", "a whole row as a value"},
     {0},
 };
@@ -109,6 +110,10 @@ static const char *accept_statement(Lexer *lexer)
 
 bool unsupported_recognize(Lexer lexer, Token first, Token previous, Token failed, Error *err)
 {
+    if (first.kind == TOKEN_WITH && previous.kind == TOKEN_CLOSE_PAREN &&
+        (failed.kind == TOKEN_INSERT_INTO || failed.kind == TOKEN_UPDATE ||
+         failed.kind == TOKEN_DELETE))
+        return !refuse_feature("WITH before INSERT, UPDATE or DELETE", first.position, err);
     const Token starts[] = {first, previous, failed};
     for (size_t i = 0; i < LENGTH_OF(starts); i++) {
         lexer.at = (size_t)starts[i].position - 1;

@@ -210,6 +210,14 @@ static const Refusal refusals[] = {
     {"?CREATE UNIQUE INDEX i ON t (a)", "0A000", "UNIQUE INDEX"},
     {"?ALTER TABLE t ADD COLUMN a INT", "0A000", "ALTER TABLE"},
     {"?UPDATE STORE s WITH ('a' = 1)", "0A000", "UPDATE STORE"},
+    {"?WITH c AS (SELECT 1) DELETE FROM t", "0A000", "WITH before"},
+    {"CREATE TABLE t (a INT, ?FOREIGN KEY (a) REFERENCES u)", "0A000", "FOREIGN KEY"},
+    {"CREATE FUNCTION f() ?RETURNS TABLE (a INT) RETURN 1", "0A000", "returns rows"},
+    {"SELECT * FROM t MATCH_RECOGNIZE (PATTERN (?PERMUTE(a, b)))", "0A000", "PERMUTE"},
+    {"SELECT * FROM t MATCH_RECOGNIZE (PATTERN (?^ a))", "0A000", "anchor"},
+    {"SELECT (1, 2) = (?SELECT 1, 2)", "0A000", "IN or ANY"},
+    {"SELECT ?count(t.*) FROM clicks t", "0A000", "whole row"},
+    {"UPDATE users SET age = ?rank() OVER ()", "42P20", "not allowed"},
     {"LIST ?ROLES", "0A000", "roles"},
 };
 

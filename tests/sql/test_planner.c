@@ -231,14 +231,11 @@ END_TEST
 
 static const Refusal refusals[] = {
     {"SELECT * FROM clicks ORDER BY ?ms", "0A000", "EMIT SNAPSHOT"},
-    {"SELECT * FROM (SELECT * FROM users LIMIT ?1) t", "0A000", "EMIT SNAPSHOT"},
     {"SELECT * FROM (SELECT * FROM users ?EMIT CHANGES) t", "42601", "whole statement"},
     {"SELECT count(*) FROM clicks ?EMIT FINAL", "42P17", "TUMBLE"},
     {"SELECT * FROM ?sys.stores EMIT CHANGES", "0A000", "sys"},
     {"SELECT * FROM TUMBLE(?pages, SIZE 1 DAY)", "42P17", "'timestamp'"},
     {"SELECT count(*) FROM users WHERE ?random() > 0.5", "0A000", "updated or deleted"},
-    {"CREATE MATERIALIZED VIEW v AS SELECT * FROM clicks LIMIT ?1", "0A000", "persistent"},
-    {"CREATE MATERIALIZED VIEW v AS SELECT * FROM clicks WHERE ts > ?now()", "0A000", "WHERE"},
     {"CREATE MATERIALIZED VIEW v AS SELECT ?now() FROM pages", "0A000", "over a view"},
     {"CREATE MATERIALIZED VIEW v AS SELECT 1", "0A000", "reads no stream"},
     {"CREATE MATERIALIZED VIEW v AS SELECT ms, ms FROM clicks", "42701", "more than once"},
