@@ -19,8 +19,7 @@ Values row_parts(const Row *row, int arg)
 bool row_nested(Row *row, const Value *parts, size_t count)
 {
     const Call *call = row->call;
-    return row_allocate(row, 0) != NULL && /* Checks the limit on a batch. */
-           nested_build(call->result.id, parts, count, call->arena, &row->result, row->err);
+    return nested_build(call->result.id, parts, count, call->arena, &row->result, row->err);
 }
 
 bool row_from_arguments(Row *row)

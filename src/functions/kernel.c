@@ -2,9 +2,6 @@
 
 #include "types/text.h"
 
-/* A batch of results that are each within the limit on a value could still exhaust memory. */
-#define MAX_BATCH_SIZE (2 * GIB)
-
 static void load_argument(const Vector *vector, uint32_t at, Value *out)
 {
     out->is_null = vector->nulls != NULL && vector->nulls[at];
@@ -49,14 +46,8 @@ bool map_rows(Call *call, Step step, int option, Vector *out, Error *err)
 
 char *row_allocate(Row *row, size_t size)
 {
-    if (!value_check_size(size, row->err))
+    if (!value_check_room(row->call->arena, size, row->err))
         return NULL;
-    if (row->call->arena->size + size > MAX_BATCH_SIZE) {
-        error_set(row->err, SQLSTATE_LIMIT_EXCEEDED,
-                  "the values of one batch of rows are larger than the limit of %zu GiB",
-                  MAX_BATCH_SIZE / GIB);
-        return NULL;
-    }
     char *room = arena_alloc(row->call->arena, size);
     row->result.bytes = (Slice){room, size};
     return room;

@@ -156,8 +156,9 @@ static bool round_argument(Row *row, const NumberPattern *pattern, char *text, P
     bool parsed = numeral_parse(
         (Slice){text, decimal_print(text, decimal_normalize(number)) - text}, numeral);
     INVARIANT(parsed);
-    if (numeral->fraction.length > 0 || pattern->kept_digits > 0 ||
-        (pattern->fraction_digits > 0 && !pattern->compact))
+    bool shows_fraction = numeral->fraction.length > 0 || pattern->kept_digits > 0 ||
+                          (pattern->fraction_digits > 0 && !pattern->compact);
+    if (shows_fraction && pattern->whole_digits > 0)
         scan_char(&numeral->whole, '0');
     printer->overflows |= numeral->whole.length > (size_t)pattern->whole_digits;
     return true;

@@ -17,7 +17,7 @@
  *   json_object(key, value, ...), json_object_absent    NULL ON NULL, and ABSENT ON NULL
  *   json_build_array(value...), json_array              the same two
  *
- * json_value and json_query give VARCHAR; RETURNING is an explicit cast of that.
+ * json_value and json_query give VARCHAR; RETURNING is a cast of that.
  *
  * Thread: any. */
 #pragma once

@@ -137,24 +137,36 @@ static bool convert_part(Type type, const Token *token, Arena *arena, Value *out
     return out->is_null || value_from_json(type, token, arena, out, err);
 }
 
-/* An array's elements, or a map's keys and values. */
-static bool convert_members(TypeId type, const Token *token, Arena *arena, Value *out, Error *err)
+/* An array's elements, or a map's keys and values, into a list on the heap. */
+static bool collect_members(TypeId type, const Token *token, Values *parts, Arena *arena,
+                            Error *err)
 {
-    Values parts = {0};
+    size_t size = 0; /* Of nested parts, which may be far larger than their text. */
     for (JsonWalk walk = json_walk(token); json_next(&walk);) {
         Value part;
         if (walk.is_object &&
             !(convert_part(nested_part_type(type, 0), &walk.key, arena, &part, err) &&
-              nested_add(&parts, part, arena, err)))
+              nested_add(parts, part, NULL, err)))
             return false;
-        if (!convert_part(nested_part_type(type, 1), &walk.value, arena, &part, err))
+        Type part_type = nested_part_type(type, 1);
+        if (!convert_part(part_type, &walk.value, arena, &part, err))
             return walk.is_object
                        ? error_prefix(err, "key %s", excerpt_of(token_text(&walk.key)).text)
-                       : error_prefix(err, "element %zu", parts.count + 1);
-        if (!nested_add(&parts, part, arena, err))
+                       : error_prefix(err, "element %zu", parts->count + 1);
+        size += type_is_nested(part_type.id) && !part.is_null ? part.bytes.length : 0;
+        if (!value_check_size(size, err) || !nested_add(parts, part, NULL, err))
             return false;
     }
-    return nested_build(type, parts.items, parts.count, arena, out, err);
+    return true;
+}
+
+static bool convert_members(TypeId type, const Token *token, Arena *arena, Value *out, Error *err)
+{
+    Values parts = {0};
+    bool ok = collect_members(type, token, &parts, arena, err) &&
+              nested_build(type, parts.items, parts.count, arena, out, err);
+    list_deinit(&parts);
+    return ok;
 }
 
 static bool is_named(const Column *field, Slice name)
@@ -185,14 +197,18 @@ static void find_fields(TypeId type, const Token *object, Token *tokens, Arena *
 static bool convert_struct(TypeId type, const Token *object, Arena *arena, Value *out, Error *err)
 {
     const NestedType *nested = nested_type(type);
-    Token *tokens = ARENA_ARRAY(arena, Token, nested->part_count);
-    Value *fields = arena_alloc(arena, nested->part_count * sizeof *fields);
+    /* On the heap, since the arena would keep them for a whole batch. */
+    size_t count = nested->part_count;
+    Value *fields = memory_alloc(count * (sizeof(Value) + sizeof(Token)));
+    Token *tokens = memset(fields + count, 0, count * sizeof(Token));
     find_fields(type, object, tokens, arena);
-    for (int i = 0; i < nested->part_count; i++) {
-        if (!convert_part(nested->parts[i].type, &tokens[i], arena, &fields[i], err))
-            return error_prefix(err, "field \"%s\"", nested->parts[i].name);
-    }
-    return nested_build(type, fields, nested->part_count, arena, out, err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = convert_part(nested->parts[i].type, &tokens[i], arena, &fields[i], err) ||
+             error_prefix(err, "field \"%s\"", nested->parts[i].name);
+    ok = ok && nested_build(type, fields, count, arena, out, err);
+    free(fields);
+    return ok;
 }
 
 bool value_from_json(Type type, const Token *token, Arena *arena, Value *out, Error *err)

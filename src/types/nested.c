@@ -66,7 +66,7 @@ static bool pack(TypeId type, const Value *parts, size_t count, Arena *arena, Va
     size_t end = WORD * (count + 1), size = end;
     for (size_t i = 0; i < count; i++)
         size += stored_part(type, parts, i).length;
-    if (!check_count(count, err) || !value_check_size(size, err))
+    if (!check_count(count, err) || !value_check_room(arena, size, err))
         return false;
     char *data = arena_alloc(arena, size);
     memcpy(data, &(uint32_t){count}, WORD);

@@ -82,7 +82,7 @@ int nested_find_field(TypeId type, Slice name);
 
 typedef List(Value) Values;
 
-/* Adds a part, unless there would be too many for any value to hold. */
+/* Adds a part, unless there would be too many for a value. A NULL arena is the heap. */
 MUST_CHECK bool nested_add(Values *parts, Value part, Arena *arena, Error *err);
 /* Copies the parts, which must already fit their types, into a value in the arena. A map is sorted,
  * and of equal keys the last counts. Fails for a NULL key, and past MAX_VALUE_SIZE. */

@@ -11,6 +11,9 @@
 
 #include <uuid/uuid.h>
 
+/* A batch of values that are each within the limit on a value could still exhaust memory. */
+#define MAX_BATCH_SIZE (2 * GIB)
+
 static bool is_temporal(TypeId type)
 {
     return type >= TYPE_DATE && type <= TYPE_INTERVAL;
@@ -47,6 +50,15 @@ bool value_check_size(size_t size, Error *err)
     return size <= MAX_VALUE_SIZE ||
            error_set(err, SQLSTATE_LIMIT_EXCEEDED, "value is larger than the limit of %zu MiB",
                      MAX_VALUE_SIZE / MIB);
+}
+
+bool value_check_room(const Arena *arena, size_t size, Error *err)
+{
+    return value_check_size(size, err) &&
+           (arena->size + size <= MAX_BATCH_SIZE ||
+            error_set(err, SQLSTATE_LIMIT_EXCEEDED,
+                      "the values of one batch of rows are larger than the limit of %zu GiB",
+                      MAX_BATCH_SIZE / GIB));
 }
 
 /* The size of the valid character at the start of the text, or 0. */

@@ -24,3 +24,5 @@ bool value_invalid_text(TypeId type, Slice text, Error *err);
 bool value_out_of_range(TypeId type, Error *err);
 /* Refuses a text or binary value of more than MAX_VALUE_SIZE bytes. */
 MUST_CHECK bool value_check_size(size_t size, Error *err);
+/* The same, and also one that would make the arena of a batch too large. */
+MUST_CHECK bool value_check_room(const Arena *arena, size_t size, Error *err);

@@ -75,3 +75,9 @@ def test_asyncpg_reads_and_sends_text_arrays_and_structs(server):
 
     texts, event = asyncio.run(exchange())
     assert (texts, json.loads(event)) == (["a", None, "c"], EVENT)
+
+
+def test_small_json_that_would_make_a_huge_value_is_refused(db):
+    fields = ", ".join(f"f{number} INT" for number in range(1600))
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="64 MiB"):
+        db.execute(f"SELECT CAST('[' || repeat('{{}},', 999999) || '{{}}]' AS STRUCT<{fields}>[])")
