@@ -209,8 +209,10 @@ bool outlet_give(Outlet *out, Outgoing outgoing, int64_t weight)
 {
     if (out->owner->ordering->pace < PACE_ON_WINDOW)
         return outlet_queue(out, outgoing, weight);
-    list_push_in(out->lane->step_arena, &out->owner->lanes[out->lane->index].released, outgoing);
-    return true;
+    const DataflowHost *host = &out->owner->base.flow->setup.host;
+    OutgoingList *released = &out->owner->lanes[out->lane->index].released;
+    list_push_in(out->lane->step_arena, released, outgoing);
+    return released->count % BATCH_ROWS != 0 || host->may_go_on(host->context, out->lane, out->err);
 }
 
 bool outlet_reject(Outlet *out, const char *row)
