@@ -41,7 +41,9 @@ bool outer_column_bind(const Binder *binder, const Ast *ast, const Expr **out)
 static Node *gather_array(Planner *planner, Node *rows, const Query *query, int position)
 {
     Aggregations calls = {0};
-    if (!correlated_call(planner, "array_agg", node_column(planner, rows, 0), &calls)) {
+    const Expr *element = node_column(planner, rows, 0);
+    if (!correlated_call(planner, "array_agg", element, &calls) ||
+        !nested_array_type((Type){element->type.id}, &calls.items[0].type, planner->err)) {
         error_at(planner->err, position);
         return NULL;
     }
