@@ -1,4 +1,9 @@
-"""Compares a result with DuckDB's answer over the same files, in any row order."""
+"""Compares a result with DuckDB's answer over the same files, in any row order.
+
+A query's file begins with the SELECT that gives the right rows. Where several results are right, a
+second SELECT takes from the view `answer` what must equal those rows, and any further ones look for
+rows of `answer` that are wrong.
+"""
 
 import math
 from dataclasses import dataclass
@@ -21,27 +26,42 @@ class Fingerprint:
         return (self.rows, self.exact) == (other.rows, other.exact) and close
 
 
-def _fingerprint(db: duckdb.DuckDBPyConnection, source: str, types: dict[str, str]) -> Fingerprint:
+def _fingerprint(db: duckdb.DuckDBPyConnection, select: str, types: dict[str, str]) -> Fingerprint:
     floating = [name for name, kind in types.items() if kind in ("FLOAT", "DOUBLE")]
     digest = f"hash({', '.join(name for name in types if name not in floating)})"
     sums = "".join(f", fsum({name} * ({digest} % 1000 + 1))" for name in floating)
-    query = f"SELECT count(*), sum({digest}){sums} FROM {source} AS result({', '.join(types)})"
+    casts = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
+    source = f"SELECT {casts} FROM ({select}) AS result({', '.join(types)})"
+    query = f"SELECT count(*), sum({digest}){sums} FROM ({source})"
     rows, exact, *rounded = db.execute(query).fetchall()[0]
     return Fingerprint(rows, exact or 0, [total or 0.0 for total in rounded])
 
 
-def check(query: str, events: Events, csv: Path) -> int:
-    """Ends the program unless the CSV file holds the query's answer. Returns the row count."""
+def _load(db: duckdb.DuckDBPyConnection, columns: str, csv: Path) -> None:
+    db.execute(f"CREATE TABLE shape ({columns})")
+    types = {name: kind for name, kind, *_ in db.execute("DESCRIBE shape").fetchall()}
+    options = f"columns = {types}, header = false, auto_detect = false, allow_quoted_nulls = false"
+    path = str(csv).replace("'", "''")
+    db.execute(f"CREATE VIEW answer AS FROM read_csv('{path}', {options})")
+
+
+def check(query: str, events: Events, columns: str, csv: Path) -> int:
+    """Ends the program unless the CSV file, with these SQL columns, holds the query's answer.
+
+    Returns its row count.
+    """
+    expected_sql, *rest = statements("duckdb", query, events)
+    actual_sql, *faults = rest or ["FROM answer"]
     with duckdb.connect() as db:
         for statement in statements("duckdb", "schema", events):
             db.execute(statement)
-        (select,) = statements("duckdb", query, events)
-        types = {f"c{index}": str(kind) for index, kind in enumerate(db.sql(select).types)}
-        expected = _fingerprint(db, f"({select})", types)
-        options = f"columns = {types}, header = false, auto_detect = false"
-        path = str(csv).replace("'", "''")
-        source = f"read_csv('{path}', {options}, allow_quoted_nulls = false)"
-        actual = _fingerprint(db, source, types)
-    if not actual.matches(expected):
-        raise SystemExit(f"{query}: wrong answer in {csv}\n  got {actual}\n  not {expected}")
-    return expected.rows
+        _load(db, columns, csv)
+        types = {f"c{index}": str(kind) for index, kind in enumerate(db.sql(expected_sql).types)}
+        expected = _fingerprint(db, expected_sql, types)
+        actual = _fingerprint(db, actual_sql, types)
+        if not actual.matches(expected):
+            raise SystemExit(f"{query}: wrong answer in {csv}\n  got {actual}\n  not {expected}")
+        for fault in faults:
+            if row := db.sql(fault).fetchone():
+                raise SystemExit(f"{query}: wrong row in {csv}\n  {row}")
+        return int(db.sql("SELECT count(*) FROM answer").fetchall()[0][0])

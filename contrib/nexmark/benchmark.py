@@ -11,9 +11,10 @@ from statistics import geometric_mean, median
 
 import flink_engine
 from millrace_engine import Millrace
-from workload import Measurement, generate
+from workload import Measurement, generate, has_query
 
 Results = dict[str, Measurement]  # By query.
+MEAN = "Geometric mean"
 
 
 def measure_all(
@@ -21,25 +22,40 @@ def measure_all(
 ) -> Results:
     results = {}
     for query in options.queries:
+        if not has_query(engine.lower(), query):
+            continue
         results[query] = measure(query, options.runs)
         times = " ".join(f"{seconds:.3f}" for seconds in results[query].seconds)
         print(f"{engine} {query}: {times} s", file=sys.stderr)
     return results
 
 
+def _medians(results: Results, shared: list[str]) -> dict[str, float]:
+    times = {query: median(result.seconds) for query, result in results.items()}
+    return times | ({MEAN: geometric_mean(times[query] for query in shared)} if shared else {})
+
+
 def table(queries: list[str], engines: dict[str, Results]) -> str:
-    """With two engines, the speed-up is that of the first over the second."""
-    columns = {"Query": [*queries, "Geometric mean"]}
-    times = []
-    for engine, results in engines.items():
-        medians = [median(results[query].seconds) for query in queries]
-        times.append([*medians, geometric_mean(medians)])
-        columns[f"{engine} (s)"] = [f"{seconds:.3f}" for seconds in times[-1]]
+    """With two engines, the speed-up is that of the first over the second.
+
+    The means are over the queries that all engines ran.
+    """
+    shared = [query for query in queries if all(query in results for results in engines.values())]
+    names = [*queries, MEAN]
+    columns = {"Query": names}
+
+    def add(title: str, figures: dict[str, float], form: str) -> None:
+        columns[title] = [form.format(figures[name]) if name in figures else "" for name in names]
+
+    times = {engine: _medians(results, shared) for engine, results in engines.items()}
+    for engine, seconds in times.items():
+        add(f"{engine} (s)", seconds, "{:.3f}")
     if len(times) == 2:
-        columns["Speed-up"] = [f"{theirs / ours:.1f}x" for ours, theirs in zip(*times, strict=True)]
+        ours, theirs = times.values()
+        add("Speed-up", {name: theirs[name] / ours[name] for name in theirs}, "{:.1f}x")
     for engine, results in engines.items():
-        peaks = [f"{results[query].peak_bytes / 1e6:,.0f}" for query in queries]
-        columns[f"{engine} peak (MB)"] = [*peaks, ""]
+        peaks = {query: result.peak_bytes / 1e6 for query, result in results.items()}
+        add(f"{engine} peak (MB)", peaks, "{:,.0f}")
     rule = ["---"] + ["---:"] * (len(columns) - 1)
     rows = [list(columns), rule, *zip(*columns.values(), strict=True)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -55,7 +71,7 @@ def main(options: Namespace) -> None:
     cores = len(os.sched_getaffinity(0))
     workers = options.workers or cores
     classpath = flink_engine.fetch(work_dir) if "flink" in options.engines else None
-    events = generate(work_dir / "events", options.events, max(workers, 2), options.seed)
+    events = generate(work_dir / "events", options.events, workers, options.seed)
     notes = [
         f"{options.events:,} events, seed {options.seed}, {workers} workers",
         f"Median of {options.runs} runs on {cores} cores of {processor()}",

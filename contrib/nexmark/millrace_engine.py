@@ -13,7 +13,8 @@ from harness import Connection, Server, describe_query
 from workload import RUN_TIMEOUT_S, Events, Measurement, statements
 
 _INSERT = "INSERT INTO sink"
-_SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid)\b")
+_SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid|side)\b")
+_SINK = re.compile(r"CREATE (STREAM|CHANGELOG) sink \((.*?)(?:,\s*PRIMARY KEY.*)?\) WITH", re.DOTALL)
 
 
 class Millrace:
@@ -27,33 +28,36 @@ class Millrace:
     def measure(self, query: str, runs: int) -> Measurement:
         *setup, insert = statements("millrace", query, self._events)
         select = insert.removeprefix(_INSERT)
-        updates = any(statement.startswith("CREATE CHANGELOG sink") for statement in setup)
-        rows = self._check_answer(query, select, updates=updates)
+        ((kind, columns),) = _SINK.findall(setup[-1])
+        updates = kind == "CHANGELOG"
+        csv = self._write_answer(setup, select, updates=updates)
+        rows = answers.check(query, self._events, columns, csv)
+        csv.unlink()
         counts = {"records_in": sum(self._events.counts[s] for s in set(_SOURCE.findall(select)))}
-        if not updates:
+        if not updates and "proctime()" not in select:
             counts["records_out"] = rows
         timed = [self._time(setup, insert, counts) for _ in range(runs)]
         return Measurement([seconds for seconds, _ in timed], max(peak for _, peak in timed))
 
     @contextmanager
-    def _fresh_server(self) -> Iterator[tuple[Server, Connection]]:
+    def _fresh_server(self, setup: list[str]) -> Iterator[tuple[Server, Connection]]:
         with (
             tempfile.TemporaryDirectory(dir=self._work_dir) as folder,
             Server(Path(folder), *self._flags) as server,
         ):
             server.start()
             db = server.connect()
-            for statement in statements("millrace", "schema", self._events):
+            for statement in statements("millrace", "schema", self._events) + setup:
                 db.execute(statement)
             yield server, db
 
-    def _check_answer(self, query: str, select: str, *, updates: bool) -> int:
+    def _write_answer(self, setup: list[str], select: str, *, updates: bool) -> Path:
         csv = self._work_dir / "answer.csv"
-        with self._fresh_server() as (server, db), csv.open("wb") as file:
+        with self._fresh_server(setup) as (server, db), csv.open("wb") as file:
             if updates:
                 db.execute(f"CREATE MATERIALIZED VIEW answer AS {select}")
                 db.execute("FLUSH")
-            result = "SELECT * FROM answer" if updates else f"{select} EMIT SNAPSHOT"
+            result = "SELECT * FROM answer" if updates else select
             copy = f"COPY ({result}) TO STDOUT WITH (FORMAT csv)"
             subprocess.run(
                 ["psql", "--no-psqlrc", "--quiet", "--command", copy],
@@ -62,14 +66,10 @@ class Millrace:
                 timeout=RUN_TIMEOUT_S,
                 check=True,
             )
-        rows = answers.check(query, self._events, csv)
-        csv.unlink()
-        return rows
+        return csv
 
     def _time(self, setup: list[str], insert: str, counts: dict[str, int]) -> tuple[float, int]:
-        with self._fresh_server() as (server, db):
-            for statement in setup:
-                db.execute(statement)
+        with self._fresh_server(setup) as (server, db):
             start = time.perf_counter()
             db.execute(insert)
             db.execute("FLUSH")

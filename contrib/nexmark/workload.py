@@ -1,5 +1,6 @@
 """The events and the SQL that all engines share."""
 
+import json
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -10,12 +11,13 @@ from harness import PROGRAM
 HERE = Path(__file__).resolve().parent
 GENERATOR = PROGRAM.parent / "contrib/nexmark/generate"
 RUN_TIMEOUT_S = 3600
+SIDE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Events:
     folder: Path
-    counts: dict[str, int]  # By kind: person, auction, bid.
+    counts: dict[str, int]  # By kind: person, auction, bid, side.
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,24 @@ class Measurement:
     peak_bytes: int
 
 
+def _write_side_input(folder: Path) -> None:
+    folder.mkdir()
+    rows = ({"id": n, "label": str(n), "since": "2000-01-01 00:00:00"} for n in range(SIDE_ROWS))
+    (folder / "000.json").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+
 def generate(folder: Path, events: int, files: int, seed: int) -> Events:
     if folder.exists():
         shutil.rmtree(folder)
     command = [str(part) for part in (GENERATOR, folder, events, files, seed)]
     lines = subprocess.check_output(command, text=True).splitlines()
-    return Events(folder, {kind: int(count) for kind, count in map(str.split, lines)})
+    _write_side_input(folder / "side")
+    counts = {kind: int(count) for kind, count in map(str.split, lines)}
+    return Events(folder, counts | {"side": SIDE_ROWS})
+
+
+def has_query(engine: str, name: str) -> bool:
+    return (HERE / "queries" / engine / f"{name}.sql").exists()
 
 
 def statements(engine: str, name: str, events: Events) -> list[str]:

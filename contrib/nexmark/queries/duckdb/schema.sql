@@ -12,3 +12,5 @@ CREATE VIEW bid AS FROM read_ndjson('$EVENTS/bid/*.json', columns = {
   auction: 'BIGINT', bidder: 'BIGINT', price: 'BIGINT', channel: 'VARCHAR', url: 'VARCHAR',
   dateTime: 'TIMESTAMP', extra: 'VARCHAR'
 });
+
+CREATE VIEW side AS FROM read_ndjson('$EVENTS/side/*.json', columns = {id: 'BIGINT', label: 'VARCHAR'});

@@ -15,3 +15,8 @@ CREATE TABLE bid (
   `dateTime` TIMESTAMP(3), extra STRING,
   WATERMARK FOR `dateTime` AS `dateTime` - INTERVAL '4' SECOND
 ) WITH ('connector' = 'filesystem', 'path' = '$EVENTS/bid', 'format' = 'json');
+
+CREATE TABLE side (
+  id BIGINT, label STRING, since TIMESTAMP(3),
+  PRIMARY KEY (id) NOT ENFORCED, WATERMARK FOR since AS since
+) WITH ('connector' = 'filesystem', 'path' = '$EVENTS/side', 'format' = 'json');

@@ -18,3 +18,6 @@ CREATE STREAM bid (
   dateTime TIMESTAMP(3), extra VARCHAR
 ) WITH ('store' = 'files', 'topic' = 'bid', 'ending.position' = 'latest',
         'timestamp' = 'datetime', 'source.allow.latency.millis' = 4000);
+
+CREATE CHANGELOG side (id BIGINT, label VARCHAR, PRIMARY KEY (id))
+  WITH ('store' = 'files', 'topic' = 'side', 'ending.position' = 'latest');
