@@ -14,7 +14,7 @@ from workload import RUN_TIMEOUT_S, Events, Measurement, statements
 
 _INSERT = "INSERT INTO sink"
 _SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid|side)\b")
-_SINK = re.compile(r"CREATE (STREAM|CHANGELOG) sink \((.*?)(?:,\s*PRIMARY KEY.*)?\) WITH", re.DOTALL)
+_SINK = re.compile(r"CREATE (\w+) sink \((.*?)(?:,\s*PRIMARY KEY.*)?\)\s+WITH", re.DOTALL)
 
 
 class Millrace:

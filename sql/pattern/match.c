@@ -1,11 +1,9 @@
 /* A PLAN_MATCH, between a projection of what it reads and one that computes the measures. */
-#include "base/clock.h"
 #include "sql/coerce.h"
 #include "sql/pattern/navigation.h"
 #include "sql/pattern/pattern.h"
+#include "sql/time/nodes.h"
 #include "sql/unsupported.h"
-
-#define MAX_WITHIN_DAYS 36500
 
 static const Expr *bind_key(const Navigator *self, const Ast *ast, const char *clause)
 {
@@ -90,16 +88,10 @@ static bool bind_within(Planner *planner, const Ast *ast, int64_t *within_us)
     const Expr *within = bind_argument(&(Binder){planner, .clause = "WITHIN"}, ast, TYPE_INTERVAL);
     if (within == NULL)
         return false;
-    Interval interval = within->value.interval;
-    Int128 us = (Int128)interval.days * US_PER_DAY + interval.us;
-    if (within->kind != EXPR_CONSTANT || within->value.is_null || interval.months != 0 || us <= 0 ||
-        us > MAX_WITHIN_DAYS * US_PER_DAY)
-        return planner_fail(planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                            "WITHIN must be a constant above zero, in weeks or smaller units, of "
-                            "at most %d days",
-                            MAX_WITHIN_DAYS);
-    *within_us = (int64_t)us;
-    return true;
+    return (time_fixed_duration(within, within_us) && *within_us > 0) ||
+           planner_fail(planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
+                        "WITHIN must be a constant above zero, in weeks or smaller units, of at "
+                        "most 100 years");
 }
 
 static bool bind_skip(Navigator *self, const AstMatch *match)

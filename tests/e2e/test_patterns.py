@@ -278,16 +278,17 @@ def test_state_is_flat_with_within(db):
     create_events(db)
     db.execute(
         "CREATE STREAM found AS SELECT * FROM events MATCH_RECOGNIZE (PARTITION BY k ORDER BY t"
-        " MEASURES count(*) AS n PATTERN (a b+ c?) WITHIN 20 MILLISECONDS"
+        " MEASURES count(*) AS n PATTERN (a b+ c?) WITHIN 5 MILLISECONDS"
         " DEFINE a AS v <> PREV(v), b AS v >= a.v, c AS v < 0)"
     )
     sizes = []
-    for at in range(0, 40_000, 4000):
-        insert(db, [Row(t, t // 50, t, t % 5) for t in range(at, at + 4000)])
+    for at in range(0, 200, 20):  # Every 10 ms, 200 new partitions take the place of the old.
+        times = range(at, at + 20)
+        insert(db, [Row(t, t // 10 * 200 + k, 0, t % 5) for t in times for k in range(200)])
         db.execute("FLUSH")
         sizes.append(int(describe_query(db, "found")["state_bytes"]))
-    assert int(describe_query(db, "found")["records_out"]) > 5000
-    assert 0 < max(sizes[5:]) <= 1.5 * max(sizes[:5])
+    assert int(describe_query(db, "found")["records_out"]) > 3000
+    assert 0 < max(sizes[5:]) <= 1.1 * max(sizes[:5])
 
 
 def count_matches(db, rows, rest):
