@@ -90,8 +90,7 @@ static bool bind_within(Planner *planner, const Ast *ast, int64_t *within_us)
         return false;
     return (time_fixed_duration(within, within_us) && *within_us > 0) ||
            planner_fail(planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                        "WITHIN must be a constant above zero, in weeks or smaller units, of at "
-                        "most 100 years");
+                        "WITHIN must be a constant above zero, in weeks or smaller units");
 }
 
 static bool bind_skip(Navigator *self, const AstMatch *match)

@@ -57,11 +57,32 @@ static const char *unsupported_feature(const Ast *ast)
                                           : NULL;
 }
 
+/* In a.address.city, it is the first name. */
+static const char **first_part(Name *name)
+{
+    return name->database != NULL ? &name->database
+           : name->schema != NULL ? &name->schema
+                                  : &name->name;
+}
+
 static int variable_named_by(const Navigator *self, const Ast *ast)
 {
-    if (ast->qualifier == NULL || ast->qualifier->schema != NULL)
+    if (ast->qualifier == NULL)
         return ANY_VARIABLE;
-    return automaton_find_variable(&self->variables, ast->qualifier->name);
+    Name qualifier = *ast->qualifier;
+    return automaton_find_variable(&self->variables, *first_part(&qualifier));
+}
+
+static const Expr *bind_without_variable(const Binder *binder, const Ast *ast, int variable)
+{
+    Ast bare = *ast;
+    Name rest;
+    if (variable != ANY_VARIABLE) {
+        rest = *ast->qualifier;
+        *first_part(&rest) = NULL;
+        bare.qualifier = rest.name == NULL ? NULL : &rest;
+    }
+    return bind_expression(&(Binder){binder->planner, binder->scope, NULL, binder->clause}, &bare);
 }
 
 int navigator_variable(const Navigator *self, const Name *name)
@@ -117,9 +138,7 @@ static bool intercept_in_row(const Binder *binder, const Ast *ast, const Expr **
     } else if (!reads_row(ast)) {
         return false;
     } else if (note_variable(row, ast)) {
-        Ast bare = *ast;
-        bare.qualifier = row->variable == ANY_VARIABLE ? ast->qualifier : NULL;
-        *out = bind_expression(&(Binder){planner, binder->scope, NULL, binder->clause}, &bare);
+        *out = bind_without_variable(binder, ast, row->variable);
     }
     return true;
 }
