@@ -62,6 +62,6 @@ def check(query: str, events: Events, columns: str, csv: Path) -> int:
         if not actual.matches(expected):
             raise SystemExit(f"{query}: wrong answer in {csv}\n  got {actual}\n  not {expected}")
         for fault in faults:
-            if row := db.sql(fault).fetchone():
-                raise SystemExit(f"{query}: wrong row in {csv}\n  {row}")
+            if rows := db.sql(fault).limit(1).fetchall():
+                raise SystemExit(f"{query}: wrong row in {csv}\n  {rows[0]}")
         return int(db.sql("SELECT count(*) FROM answer").fetchall()[0][0])

@@ -33,10 +33,10 @@ class Millrace:
         csv = self._write_answer(setup, select, updates=updates)
         rows = answers.check(query, self._events, columns, csv)
         csv.unlink()
-        counts = {"records_in": sum(self._events.counts[s] for s in set(_SOURCE.findall(select)))}
+        expected = {"state": "COMPLETED", "late": "0"}
         if not updates and "proctime()" not in select:
-            counts["records_out"] = rows
-        timed = [self._time(setup, insert, counts) for _ in range(runs)]
+            expected["records_out"] = str(rows)
+        timed = [self._time(setup, insert, expected) for _ in range(runs)]
         return Measurement([seconds for seconds, _ in timed], max(peak for _, peak in timed))
 
     @contextmanager
@@ -68,7 +68,7 @@ class Millrace:
             )
         return csv
 
-    def _time(self, setup: list[str], insert: str, counts: dict[str, int]) -> tuple[float, int]:
+    def _time(self, setup: list[str], insert: str, expected: dict[str, str]) -> tuple[float, int]:
         with self._fresh_server(setup) as (server, db):
             start = time.perf_counter()
             db.execute(insert)
@@ -76,7 +76,9 @@ class Millrace:
             seconds = time.perf_counter() - start
 
             found = describe_query(db, "sink")
-            expected = {"state": "COMPLETED"} | {name: str(n) for name, n in counts.items()}
             if not expected.items() <= found.items():
                 raise SystemExit(f"{insert}\nshould have ended with {expected}, not {found}")
+            events = sum(self._events.counts[source] for source in set(_SOURCE.findall(insert)))
+            if int(found["records_in"] or 0) < events:
+                raise SystemExit(f"{insert}\nshould have read all {events} events: {found}")
             return seconds, server.memory_bytes("VmHWM")
