@@ -176,7 +176,7 @@ static PlanShape shape_of(const Navigator *self)
 {
     const MatchPlan *plan = self->plan;
     Arena *arena = self->planner->arena;
-    const char *summary = "pattern of";
+    const char *summary = "Match a pattern of";
     for (int i = 0; i < plan->variable_count; i++)
         summary =
             arena_printf(arena, "%s%s %s", summary, i > 0 ? "," : "", plan->variables[i].name);
