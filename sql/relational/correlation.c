@@ -288,7 +288,12 @@ Node *correlation_import(Planner *planner, Node *node)
 
 Node *correlation_supply(Planner *planner, Frame *frame, Node *outer, Exprs *values)
 {
-    outer = node_extend(planner, outer, values, "value");
+    Exprs columns = {0};
+    for (size_t i = 0; i < values->count; i++)
+        list_push_in(planner->arena, &columns, logic_unlabel(values->items[i]));
+    outer = node_extend(planner, outer, &columns, "value");
+    for (size_t i = 0; i < values->count; i++)
+        values->items[i] = logic_relabel(planner, columns.items[i], values->items[i]->type);
     if (frame->domains.count > 0)
         outer = node_share(planner, outer);
     for (size_t i = 0; i < frame->domains.count; i++) {
@@ -322,4 +327,13 @@ const Expr *correlation_match(Planner *planner, const Exprs *values, const Node 
                                                         : logic_call(planner, "=", outer, inner));
     }
     return logic_all(planner, &conjuncts);
+}
+
+Node *correlation_detach(Planner *planner, const Node *rows)
+{
+    Node *node = node_relabel(planner, rows);
+    for (int i = 0; i < node->plan.column_count; i++)
+        if (node->roles[i] >= ROLE_OUTER)
+            node->roles[i] = ROLE_NONE;
+    return node;
 }

@@ -83,6 +83,9 @@ const Expr *correlation_supplied(const Planner *planner, const Exprs *values, in
  * `offset`. NULL if it is not correlated. */
 const Expr *correlation_match(Planner *planner, const Exprs *values, const Node *rows, int offset);
 
+/* The subquery's rows as the outer query joins them: its own values are plain columns there. */
+Node *correlation_detach(Planner *planner, const Node *rows);
+
 /* correlated_nodes.c: operators that keep each outer value's rows apart. */
 
 /* The outputs are the visible columns. The input's stamp and outer values follow, hidden. */

@@ -285,10 +285,7 @@ static void link_lateral(Join *join, Frame *frame, Joining *joining)
                         correlation_match(planner, &values, rows, join->offset));
     if (frame->domains.count > 0)
         joining->origin = JOIN_OF_PLANNER;
-    joining->sides[1] = rows = node_relabel(planner, rows);
-    for (int i = 0; i < rows->plan.column_count; i++)
-        if (rows->roles[i] >= ROLE_OUTER)
-            rows->roles[i] = ROLE_NONE;
+    joining->sides[1] = correlation_detach(planner, rows);
 }
 
 /* Sorts the condition into what the join tests, and what an inner join leaves to a filter. */

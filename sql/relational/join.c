@@ -42,19 +42,24 @@ static bool drops_unmatched(JoinKind kind)
 /* Lets `a.x = 5` filter the other side too, given `a.x = b.y`. */
 static void add_implied(Planner *planner, const Joining *joining, const Expr *fact, Exprs *implied)
 {
-    if (!logic_is_call(fact, "=") || fact->args[0]->kind != EXPR_COLUMN ||
-        expr_facts(fact->args[1])->last_column >= 0 || !logic_cannot_fail(fact))
+    if (!logic_is_call(fact, "=") || expr_facts(fact->args[1])->last_column >= 0 ||
+        !logic_cannot_fail(fact))
         return;
+    const Expr *known = logic_unlabel(fact->args[0]), *ends[2];
     int width = width_of(joining, 0);
-    for (size_t i = 0; i < joining->conjuncts.count; i++) {
-        const Expr *link = joining->conjuncts.items[i];
-        for (int end = 0; end < 2 && logic_is_call(link, "="); end++) {
-            const Expr *other = link->args[1 - end];
-            if (link->args[end] == fact->args[0] && other->kind == EXPR_COLUMN &&
-                other->type.id == fact->args[0]->type.id &&
-                (other->index < width) != (fact->args[0]->index < width))
-                list_push_in(planner->arena, implied,
-                             logic_call(planner, "=", other, fact->args[1]));
+    for (size_t i = 0; i < joining->conjuncts.count && known->kind == EXPR_COLUMN; i++) {
+        bool nulls_match,
+            links = logic_is_equality(joining->conjuncts.items[i], ends, &nulls_match);
+        for (int end = 0; end < 2 && links; end++) {
+            const Expr *other = logic_unlabel(ends[1 - end]);
+            if (logic_unlabel(ends[end]) != known || other->kind != EXPR_COLUMN ||
+                (other->index < width) == (known->index < width))
+                continue;
+            const Expr *args[] = {logic_relabel(planner, other, fact->args[0]->type),
+                                  fact->args[1]};
+            list_push_in(
+                planner->arena, implied,
+                expr_with_args(planner, fact, arena_copy(planner->arena, args, sizeof args)));
         }
     }
 }
@@ -87,15 +92,6 @@ static void filter_sides(Planner *planner, Joining *joining)
         joining->sides[side] = node_filter_all(planner, joining->sides[side], &filters[side]);
 }
 
-/* A cast that does no work would only make the side store the value twice. */
-static const Expr *key_operand(const Expr *expr)
-{
-    while (expr->kind == EXPR_CALL && expr->function == NULL &&
-           !type_is_nested(expr->args[0]->type.id))
-        expr = expr->args[0];
-    return expr;
-}
-
 static bool read_key(Planner *planner, int width, const Expr *conjunct, JoinKey *key)
 {
     const Expr *operands[2];
@@ -106,8 +102,8 @@ static bool read_key(Planner *planner, int width, const Expr *conjunct, JoinKey 
         expr_facts(operands[1 - left])->last_column < width ||
         logic_reads(operands[1 - left], 0, width))
         return false;
-    key->operands[0] = key_operand(operands[left]);
-    key->operands[1] = logic_shift(planner, key_operand(operands[1 - left]), -width);
+    key->operands[0] = logic_unlabel(operands[left]);
+    key->operands[1] = logic_shift(planner, logic_unlabel(operands[1 - left]), -width);
     key->conjunct = conjunct;
     return true;
 }

@@ -40,16 +40,9 @@ static bool add_offset(Moment *moment, const Expr *constant, int sign, TypeId ti
     return us >= -MAX_OFFSET_US && us <= MAX_OFFSET_US;
 }
 
-static const Expr *without_relabel(const Expr *expr)
-{
-    while (expr->kind == EXPR_CALL && expr->function == NULL)
-        expr = expr->args[0];
-    return expr;
-}
-
 static bool read_moment(const Expr *expr, Moment *moment)
 {
-    expr = without_relabel(expr);
+    expr = logic_unlabel(expr);
     if (expr->kind == EXPR_COLUMN) {
         moment->column = expr->index;
         return type_holds_event_time(expr->type.id);

@@ -133,6 +133,14 @@ const Expr *logic_relabel(Planner *planner, const Expr *expr, Type type)
     return type_equals(expr->type, type) ? expr : expr_cast(planner, expr, type, NULL);
 }
 
+const Expr *logic_unlabel(const Expr *expr)
+{
+    while (expr->kind == EXPR_CALL && expr->function == NULL &&
+           !type_is_nested(expr->args[0]->type.id))
+        expr = expr->args[0];
+    return expr;
+}
+
 void logic_collect(Planner *planner, const Expr *expr, bool (*wanted)(const Expr *), Exprs *found)
 {
     if (!wanted(expr)) {

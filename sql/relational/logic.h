@@ -34,6 +34,8 @@ const Expr *logic_substitute(Planner *planner, const Expr *expr, const Exprs *fr
                              const Exprs *to);
 /* The same value under another type of the same physical type. */
 const Expr *logic_relabel(Planner *planner, const Expr *expr, Type type);
+/* Without the casts around it that do no work, and leave its keys the same. */
+const Expr *logic_unlabel(const Expr *expr);
 /* The expression's place in the list, or -1. */
 int logic_find(const Exprs *list, const Expr *expr);
 /* The outermost parts that `wanted` accepts are added to the list, each once. */

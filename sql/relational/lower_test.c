@@ -17,8 +17,9 @@ Node *lowering_join(Planner *planner, JoinKind kind, const Frame *frame, Node *o
                     const Exprs *values, Node *rows, const Expr *condition)
 {
     /* Rows made from a domain are not made again for a later outer row, so they must not expire. */
-    Joining joining = {
-        kind, frame->domains.count > 0 ? JOIN_OF_PLANNER : JOIN_OF_SUBQUERY, {outer, rows}};
+    Joining joining = {kind,
+                       frame->domains.count > 0 ? JOIN_OF_PLANNER : JOIN_OF_SUBQUERY,
+                       {outer, correlation_detach(planner, rows)}};
     logic_add_conjuncts(planner, &joining.conjuncts,
                         correlation_match(planner, values, rows, outer->plan.column_count));
     logic_add_conjuncts(planner, &joining.conjuncts, condition);
