@@ -220,7 +220,9 @@ static bool make_sessions(Windows *windows)
         return false;
     SessionPlan *plan = ARENA_NEW(planner->arena, SessionPlan);
     *plan = (SessionPlan){(int)first.count, windows->size_us, emit};
-    outputs_add(planner, &first, windows->time.expr, "session_time");
+    /* Going by way of the end refuses a row whose session would end after the year 9999. */
+    const Expr *end = timestamp_plus(planner, windows->time.expr, plan->gap_us);
+    outputs_add(planner, &first, timestamp_plus(planner, end, -plan->gap_us), "session_time");
     windows->rows = time_lead(planner, windows->time.input, &first, plan->partition_count);
 
     Node *node = windows->rows.node =
