@@ -119,9 +119,10 @@ const Expr *correlation_column(Planner *planner, const Node *node, int id)
 
 void correlation_carry(Planner *planner, const Node *node, const OuterIds *ids, Outputs *outputs)
 {
-    for (size_t i = 0; i < ids->count; i++)
-        outputs_add(planner, outputs, correlation_column(planner, node, ids->items[i]),
-                    arena_printf(planner->arena, "outer%d", ids->items[i] + 1));
+    for (size_t i = 0; i < ids->count; i++) {
+        const Expr *column = correlation_column(planner, node, ids->items[i]);
+        outputs_add(planner, outputs, column, node->plan.columns[expr_source_column(column)].name);
+    }
 }
 
 /* 1.0 and 1.00 would fall together in a domain, unless what tells them apart is there too. */

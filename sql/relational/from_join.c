@@ -242,7 +242,8 @@ static bool plan_second(Join *join, const From *second, Frame **frame)
 {
     Planner *planner = join->planner;
     Scope *scope = &join->sides[1];
-    if ((join->swapped || !has_lateral(second)) && !moves_condition(join))
+    bool sees_first = !join->swapped && join->kind != JOIN_FULL && has_lateral(second);
+    if (!sees_first && !moves_condition(join))
         return from_plan(planner, second, join->reach, scope);
     join->sides[0].takes_subqueries = true;
     *frame = correlation_enter(&(Binder){planner, &join->sides[0], .clause = "FROM"});
@@ -256,10 +257,6 @@ static bool plan_second(Join *join, const From *second, Frame **frame)
     correlation_leave(planner);
     if ((*frame)->ids.count == 0)
         *frame = NULL;
-    else if (ok && join->kind == JOIN_FULL)
-        return planner_fail(
-            planner, position_of(join), SQLSTATE_INVALID_COLUMN_REFERENCE,
-            "the combining JOIN type must be INNER or LEFT for a LATERAL reference");
     return ok;
 }
 
