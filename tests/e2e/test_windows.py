@@ -124,8 +124,12 @@ def test_windows_over_a_stream(server, db, seed):
             assert read(db, query) == everything
             assert read(db, f"SELECT * FROM final_{kind}") == close(kind, arrivals, watermark)[0]
 
-    letters = Counter(str(row[0]) for row in db.execute(
-        "SELECT query_id FROM sys.dead_letters WHERE reason = 'late' EMIT SNAPSHOT"))
+    letters = Counter(
+        str(row[0])
+        for row in db.execute(
+            "SELECT query_id FROM sys.dead_letters WHERE reason = 'late' EMIT SNAPSHOT"
+        )
+    )
     for kind in WINDOWS:
         described = describe_query(db, f"final_{kind}")
         late = close(kind, arrivals, watermark)[1]
@@ -197,7 +201,9 @@ def test_expiry_frees_state(db):
     grouped = "SELECT v, count(DISTINCT k), listagg(v) FROM s GROUP BY v"
     db.execute(f"CREATE MATERIALIZED VIEW kept AS {grouped}")
     db.execute(f"CREATE MATERIALIZED VIEW brief AS {grouped} QUERY WITH ('state.ttl.millis' = 100)")
-    db.execute("CREATE MATERIALIZED VIEW retained WITH ('retention.millis' = 100) AS SELECT * FROM s")
+    db.execute(
+        "CREATE MATERIALIZED VIEW retained WITH ('retention.millis' = 100) AS SELECT * FROM s"
+    )
     feed(db, 0, 20000)
     limit = state_bytes(db, "kept") / 20
     for view in ("brief", "retained"):
