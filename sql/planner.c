@@ -94,7 +94,6 @@ Plan *statement_finish(Planner *planner, Node *root, int column_count)
                    .op_column = -1,
                    .stamp_column = -1};
     statement_settle_parameters(planner, plan);
-    index_ranges_choose(planner, plan);
     return plan;
 }
 

@@ -34,6 +34,3 @@ const Select *values_as_query(Planner *planner, const Select *values,
 
 /* scan.c. All that a table's topic holds, as its latest row for each key. */
 Node *scan_table_topic(Planner *planner, const Relation *table);
-
-/* index_range.c */
-void index_ranges_choose(Planner *planner, const Plan *plan);
