@@ -134,7 +134,7 @@ const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan, const Quer
     InputList inputs = inputs_of_plan(plan);
     json_decref(inquiry.inputs);
     bool ok = true;
-    for (Input *input = inputs.items; ok && input < inputs.items + inputs.count; input++) {
+    list_each (input, &inputs) {
         for (size_t i = 0; input->source == NULL && i < ended.count; i++) {
             if (input->topic_id != 0 && ended.items[i].topic_id == input->topic_id) {
                 input->source = ended.items[i].source;
@@ -143,10 +143,11 @@ const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan, const Quer
         }
         for (size_t i = 0; input->source != NULL && i < input->source->unseen.count; i++)
             input->source->unseen.items[i].limit = INT64_MAX;
-        ok = (input->source != NULL && !input->scan->scan.options.bounded) ||
-             error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                       "cannot resume \"%s\" from query \"%s\": both must follow the same topic",
-                       input->scan->scan.relation->name, terminated->name);
+        ok = ok &&
+             ((input->source != NULL && !input->scan->scan.options.bounded) ||
+              error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                        "cannot resume \"%s\" from query \"%s\": both must follow the same topic",
+                        input->scan->scan.relation->name, terminated->name));
     }
     inputs_deinit(&ended);
     return bounds_text(&inputs, ok, arena);

@@ -140,7 +140,7 @@ static bool cut_local_inputs(Job *job, Arena *arena, Error *err)
     uint64_t last;
     if (!find_last_commit(job, arena, &last, err))
         return false;
-    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    list_each (input, job->setup.inputs) {
         if (!is_in_step_with_others(input))
             continue;
         Cut cut = begin_input(job, input, arena);
@@ -167,7 +167,7 @@ static int64_t backlog_time(const Input *input)
 static Input *next_uncut(Job *job)
 {
     Input *best = NULL;
-    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++)
+    list_each (input, job->setup.inputs)
         if (input->source != NULL && input->until == NULL &&
             (best == NULL || backlog_time(input) < backlog_time(best)))
             best = input;
@@ -185,7 +185,7 @@ bool cut_inputs(Job *job, Arena *arena, Error *err)
             return false;
         room -= MIN(room, cut.size);
         /* Two scans of one topic stay on one prefix of it. */
-        for (Input *twin = job->inputs; twin < job->inputs + job->input_count; twin++)
+        list_each (twin, job->setup.inputs)
             if (twin->source != NULL && twin->until == NULL &&
                 twin->is_looked_up == input->is_looked_up &&
                 source_is_level_with(twin->source, input->source))

@@ -112,7 +112,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
     study_plan(job);
 
     bool ok = true;
-    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    list_each (input, job->setup.inputs) {
         input->on_error = input->scan->scan.options.on_error;
         if (input->upstream != NULL) {
             input->view = input->upstream->result;
@@ -155,7 +155,7 @@ void job_destroy(Job *job)
         return;
     job->setup.flow.result = NULL;
     job_finish(job);
-    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    list_each (input, job->setup.inputs) {
         for (int lane = 0; input->decoders != NULL && lane < MAX_LANES; lane++)
             if (input->decoders[lane] != NULL)
                 input->format->destroy_decoder(input->decoders[lane]);
@@ -197,7 +197,7 @@ static bool looks_up(const Job *job)
 static void note_gates(Job *job)
 {
     job->gate = barrier_for_lookups(job->runtime, job->inputs, job->input_count);
-    for (Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    list_each (input, job->setup.inputs) {
         if (input->source == NULL)
             continue;
         input->gate_count = input->source->partitions.count;
@@ -211,7 +211,7 @@ static void tend_gate(Job *job)
 {
     bool reached = true;
     bool more = false;
-    for (const Input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    list_each (input, job->setup.inputs) {
         if (input->source == NULL || input->is_looked_up)
             continue;
         reached = reached && source_has_reached(input->source, input->gate, input->gate_count);

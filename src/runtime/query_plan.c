@@ -106,8 +106,7 @@ static void load_bounds(Query *query, const QueryEntry *entry)
 
 static bool link_views(Query *query, Error *err)
 {
-    for (Input *input = query->inputs.items; input < query->inputs.items + query->inputs.count;
-         input++) {
+    list_each (input, &query->inputs) {
         if (input->topic_id != 0)
             continue;
         if (input->upstream == NULL)

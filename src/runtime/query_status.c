@@ -53,8 +53,7 @@ void query_publish(Query *query)
         .watermark_us = ended ? INT64_MAX : lowest_watermark(&query->inputs),
         .state_bytes = (int64_t)(job == NULL ? kept_size : job->state_size),
     };
-    for (const Input *input = query->inputs.items;
-         input < query->inputs.items + query->inputs.count; input++) {
+    list_each (input, &query->inputs) {
         if (input->source != NULL) {
             add_positions(input, &input->source->partitions, arena, &query->status);
             add_positions(input, &input->source->unseen, arena, &query->status);

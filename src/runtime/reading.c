@@ -177,8 +177,7 @@ static bool check_view(const Input *input, Error *err)
 static bool start_job(Reading *reading, Error *err)
 {
     ReadingRequest *request = &reading->request;
-    for (Input *input = reading->inputs.items;
-         input < reading->inputs.items + reading->inputs.count; input++)
+    list_each (input, &reading->inputs)
         if (!(input->source != NULL ? fix_bounds(input, err) : check_view(input, err)))
             return false;
     JobSetup setup = {

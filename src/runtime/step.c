@@ -198,8 +198,7 @@ static void scan_task(void *context, size_t index, Worker *worker)
 static void run_scans(Stepping *self)
 {
     for (int phase = 0; phase < self->phase_count; phase++) {
-        for (const Scan *scan = self->scans.items; scan < self->scans.items + self->scans.count;
-             scan++)
+        list_each (scan, &self->scans)
             for (int lane = 0;
                  scan->phase == phase && scan->chunks.count > 0 && lane < scan->lane_count; lane++)
                 list_push_in(self->arena, &self->assignments, ((Assignment){.scan = scan, lane}));
