@@ -19,5 +19,5 @@ CREATE STREAM bid (
 ) WITH ('store' = 'files', 'topic' = 'bid', 'ending.position' = 'latest',
         'timestamp' = 'datetime', 'source.allow.latency.millis' = 4000);
 
-CREATE CHANGELOG side (id BIGINT, label VARCHAR, PRIMARY KEY (id))
-  WITH ('store' = 'files', 'topic' = 'side', 'ending.position' = 'latest');
+CREATE CHANGELOG side (id BIGINT, label VARCHAR, since TIMESTAMP(3), PRIMARY KEY (id))
+  WITH ('store' = 'files', 'topic' = 'side', 'ending.position' = 'latest', 'timestamp' = 'since');
