@@ -242,6 +242,8 @@ static void trace(Tracer *tracer, Meaning *self)
         self->whole = add_layout(self->whole, inputs[side]);
     for (int side = 0; side < 2 && node->kind == PLAN_JOIN; side++)
         self->whole = meaning_add(self->whole, node->join.ttl_us[side] > 0);
+    if (node->kind == PLAN_AGGREGATE && node->aggregate.ttl_us > 0)
+        self->whole = meaning_add_text(self->whole, "deadlines");
 }
 
 static bool needs_name(PlanKind kind)
@@ -274,7 +276,8 @@ void node_name_state(Planner *planner, Node *root)
 {
     Nodes nodes = node_list(planner, root);
     Tracer tracer = {planner, ARENA_ARRAY(planner->arena, Meaning, nodes.count),
-                     ARENA_ARRAY(planner->arena, const Meaning *, nodes.count * 2), nodes.count * 2};
+                     ARENA_ARRAY(planner->arena, const Meaning *, nodes.count * 2),
+                     nodes.count * 2};
     for (size_t i = 0; i < nodes.count; i++) {
         tracer.meanings[i].node = nodes.items[i];
         trace(&tracer, &tracer.meanings[i]);

@@ -1,6 +1,7 @@
 /* Scans of relations, with all their columns; pruning comes later. */
 #include "sql/expansion.h"
 #include "sql/statement.h"
+#include "sql/time/time.h"
 #include "sql/unsupported.h"
 
 static const PropertySpec from_properties[] = {
@@ -48,8 +49,9 @@ static bool configure(Planner *planner, ScanPlan *scan, const From *from)
     const char *time = properties_text(&from->properties, "timestamp",
                                        properties_text(&relation->properties, "timestamp", NULL));
     scan->time_column = SCAN_RECORD_TIME;
-    return time == NULL || resolve_time_column(relation->columns, relation->column_count, time,
-                                               &scan->time_column, err);
+    return time == NULL || time_names_arrival(time) ||
+           resolve_time_column(relation->columns, relation->column_count, time, &scan->time_column,
+                               err);
 }
 
 static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan)

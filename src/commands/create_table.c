@@ -5,7 +5,6 @@
 #include "commands/modification.h"
 #include "commands/relations.h"
 #include "commands/result.h"
-#include "commands/table_bounds.h"
 #include "commands/with.h"
 
 bool table_add_keeper(Task *task, const Relation *table, Error *err)
@@ -26,7 +25,7 @@ bool table_add_keeper(Task *task, const Relation *table, Error *err)
         .sink_id = table->id,
         .created_sink = true,
         .internal = true,
-        .bounds = table_bounds(plan, &task->arena, err),
+        .bounds = runtime_fix_bounds(task->runtime, plan, &task->arena, err),
     };
     return catalog_add_query(task->catalog, &query, err);
 }

@@ -56,23 +56,6 @@ static bool check_unread(const Task *task, const Relation *relation, const char 
     return error_hint(err, "terminate or drop what reads it first, or choose a new name");
 }
 
-/* Groups that begin to expire need deadlines, which is state that their identity does not tell of.
- */
-static bool gains_deadlines(const Plan *next, const Plan *present, Arena *arena)
-{
-    PlanNodes nodes = plan_nodes(next, arena), earlier = plan_nodes(present, arena);
-    for (size_t i = 0; i < nodes.count; i++) {
-        const PlanNode *node = nodes.items[i];
-        bool expires = node->kind == PLAN_AGGREGATE && node->aggregate.ttl_us > 0;
-        for (size_t j = 0; expires && j < earlier.count; j++)
-            if (earlier.items[j]->kind == PLAN_AGGREGATE &&
-                earlier.items[j]->aggregate.ttl_us == 0 &&
-                strcmp(earlier.items[j]->identity, node->identity) == 0)
-                return true;
-    }
-    return false;
-}
-
 static bool can_go_on(Task *task, const QueryEntry *query, const Plan *next, const Relation *sink)
 {
     QueryStatus status;
@@ -81,8 +64,7 @@ static bool can_go_on(Task *task, const QueryEntry *query, const Plan *next, con
     const Plan *present = plan_stored_query(task->context.snapshot, query, relation_discards(sink),
                                             &task->arena, &ignored);
     return status.state != QUERY_COMPLETED && present != NULL &&
-           plan_can_succeed(next, present, &task->arena) &&
-           !gains_deadlines(next, present, &task->arena);
+           plan_can_succeed(next, present, &task->arena);
 }
 
 bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next, Error *err)

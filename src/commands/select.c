@@ -1,6 +1,7 @@
 /* SELECT, COPY TO and FLUSH. */
 #include "commands/result.h"
 #include "commands/session_state.h"
+#include "commands/staleness.h"
 
 static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
 {
@@ -61,7 +62,10 @@ static Progress step_flush(Execution *execution, Output *out, Error *err)
 {
     if (execution->result == NULL)
         execution->result = result_open_flush(execution);
-    return result_next(execution->result, out, err);
+    Progress progress = result_next(execution->result, out, err);
+    if (progress == PROGRESS_DONE)
+        staleness_warn_of_errored(execution->session);
+    return progress;
 }
 
 #define SELECTS .flags = COMMAND_COUNTS_ROWS | COMMAND_JOINS_WRITES, .step = step_select

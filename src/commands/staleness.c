@@ -79,3 +79,25 @@ void staleness_warn(Session *session, const Scans *scans, bool refuses_stale_vie
     arena_deinit(&search.arena);
     snapshot_release(search.snapshot);
 }
+
+void staleness_warn_of_errored(Session *session)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(session->services->catalog);
+    Arena arena = {0};
+    list_each (query, &snapshot->queries) {
+        if ((*query)->state == QUERY_TERMINATED)
+            continue;
+        QueryStatus status;
+        runtime_query_status(session->services->runtime, *query, &arena, &status);
+        if (status.state == QUERY_ERRORED) {
+            Error warning;
+            error_format(&warning, SQLSTATE_WARNING, "query \"%s\" is ERRORED, and was not flushed",
+                         (*query)->name);
+            error_format_detail(&warning, "%s", status.error);
+            session_notify(session, SEVERITY_WARNING, &warning);
+        }
+        arena_reset(&arena);
+    }
+    arena_deinit(&arena);
+    snapshot_release(snapshot);
+}

@@ -5,3 +5,5 @@
 
 /* `refuses_stale_views`: the read will fail on a stale view or table, so those need no warning. */
 void staleness_warn(Session *session, const Scans *scans, bool refuses_stale_views);
+/* For FLUSH, which does not wait for a query that has already failed. */
+void staleness_warn_of_errored(Session *session);

@@ -68,7 +68,14 @@ static bool fix_input(Input *input, Topic *topic, const Extent *extent, Error *e
 const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena, Error *err)
 {
     InputList inputs = inputs_of_plan(plan);
-    return bounds_text(&inputs, visit_topics(runtime, &inputs, fix_input, arena, err), arena);
+    Input *first = inputs.items;
+    /* A table's topic is made along with the query that keeps its rows, so it has no partition yet.
+     */
+    bool ok = inputs.count == 1 && first->topic_id != 0 &&
+                      first->scan->scan.relation->kind == RELATION_TABLE
+                  ? fix_input(first, NULL, &(Extent){0}, err)
+                  : visit_topics(runtime, &inputs, fix_input, arena, err);
+    return bounds_text(&inputs, ok, arena);
 }
 
 static bool check_start_is_kept(Input *input, Topic *topic, const Extent *extent, Error *err)
