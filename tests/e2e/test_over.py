@@ -97,7 +97,9 @@ def top_query(rng, source):
         return f"SELECT DISTINCT ON (k) k, id FROM {source} ORDER BY k, {order}, id"
     function = rng.choice(["row_number", "row_number", "rank", "dense_rank"])
     order += ", id" * (function == "row_number")
-    test = rng.choice(["n = 1", "n <= 3", "n < 3", "n BETWEEN 2 AND 5", "4 > n", "n = 2", "n <= 70"])
+    test = rng.choice(
+        ["n = 1", "n <= 3", "n < 3", "n BETWEEN 2 AND 5", "4 > n", "n = 2", "n <= 70"]
+    )
     return (
         f"SELECT {rng.choice(['k, id, n', 'id'])} FROM (SELECT *, {function}() OVER"
         f" ({rng.choice(['', 'PARTITION BY k'])} ORDER BY {order}) AS n FROM {source}) AS ranked"
@@ -152,7 +154,9 @@ def test_views_and_snapshots_match_postgresql(make_server, oracle, seed):
     db = server.connect()
     oracle.execute(f"DROP TABLE IF EXISTS t; CREATE TABLE t ({COLUMNS})")
     db.execute(
-        f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY (id))" if retracts else f"CREATE STREAM t ({COLUMNS})"
+        f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY (id))"
+        if retracts
+        else f"CREATE STREAM t ({COLUMNS})"
     )
     queries = [window_query(rng, "t") for _ in range(24)] + [top_query(rng, "t") for _ in range(12)]
     queries += duplicate_queries("t")
