@@ -18,8 +18,8 @@
                                     &(list)->capacity, sizeof(__typeof__(*(list)->items))), \
      (list)->items[(list)->count] = (item), (void)(list)->count++)
 /* A loop in which `item` points to each in turn. */
-#define list_each(item, list)                            \
-    for (__typeof__((list)->items) item = (list)->items; \
+#define list_each(item, list)                              \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          item != NULL && item < (list)->items + (list)->count; item++)
 /* Keeps the order of the rest. */
 #define list_remove(list, index)                                         \
