@@ -229,7 +229,7 @@ def test_the_watermark_releases_rows_in_order(make_server, oracle, seed):
         rows = [random_row(rng, turn * 100 + at, second) for at, second in enumerate(seconds)]
         db.execute(f"INSERT INTO t VALUES {', '.join(rows)}")
         db.execute("FLUSH")
-        for row, second in zip(rows, seconds):
+        for row, second in zip(rows, seconds, strict=True):
             if second < highest - LATENCY_S:
                 late += 1
             else:
@@ -269,7 +269,8 @@ def test_state_stays_flat(db):
         "running": "SELECT sum(v) OVER w AS a, max(v) OVER w AS b, lag(v, 5) OVER w AS c FROM t"
         " WINDOW w AS (PARTITION BY k ORDER BY ts)",
         "sliding": "SELECT min(v) OVER (PARTITION BY k ORDER BY ts ROWS 30 PRECEDING) FROM t",
-        "churning": "SELECT sum(v) OVER (PARTITION BY o ORDER BY ts RANGE 1 MINUTE PRECEDING) FROM t",
+        "churning": "SELECT sum(v) OVER (PARTITION BY o ORDER BY ts RANGE 1 MINUTE PRECEDING)"
+        " FROM t",
         "firsts": ranked("row_number()", "PARTITION BY k ORDER BY ts", "n = 1"),
         "best": ranked("row_number()", "PARTITION BY window_end ORDER BY v", "n <= 3", windows),
         "tied": ranked("rank()", "PARTITION BY window_start ORDER BY k", "n <= 3", windows),
