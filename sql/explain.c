@@ -2,7 +2,6 @@
  * operator with state a line that says what bounds it. An operator with several readers is numbered,
  * and shown in full only under the first. */
 #include "sql/node.h"
-#include "sql/relational/logic.h"
 #include "types/text.h"
 #include "types/type_name.h"
 
@@ -171,7 +170,6 @@ static void write_projection(Writer *writer, const PlanNode *node)
         const char *name = node->columns[i].name;
         write_separator(writer, i, ": ");
         write_expr(writer, expr);
-        expr = logic_unlabel(expr);
         if (expr->kind != EXPR_COLUMN || strcmp(writer->columns[expr->index].name, name) != 0)
             buffer_printf(&writer->line, " AS %s", name);
     }

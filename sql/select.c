@@ -12,6 +12,7 @@
 
 #define MAX_QUERY_DEPTH 250
 #define MAX_PLAN_HEIGHT 5000
+#define COLUMN_COST 4 /* About as many nodes carry each. */
 
 bool select_check_repeatable(Planner *planner, const Node *input, const Expr *expr, Use use)
 {
@@ -29,6 +30,11 @@ bool select_check_repeatable(Planner *planner, const Node *input, const Expr *ex
     planner_fail(planner, planner->volatile_position, SQLSTATE_NOT_SUPPORTED,
                  "a clock or random function %s is not supported", place);
     return error_hint(planner->err, "use it in the SELECT that reads the result");
+}
+
+bool select_charge_columns(Planner *planner, size_t count, int position)
+{
+    return planner_charge(planner, count * COLUMN_COST, position);
 }
 
 static bool check_outputs(Planner *planner, const Node *input, const Outputs *outputs, Use use)
@@ -158,8 +164,9 @@ static Node *plan_clauses(Query *query, const Reach *reach)
     if (node == NULL || (node = plan_windows(query, node)) == NULL ||
         (node = plan_outputs(query, node)) == NULL || (node = select_plan_order(query, node)) == NULL)
         return NULL;
+    size_t width = (size_t)query->scope.node->plan.column_count + query->outputs.count;
     if (node->height <= MAX_PLAN_HEIGHT)
-        return node;
+        return select_charge_columns(planner, width, query->select->position) ? node : NULL;
     planner_fail(planner, query->select->position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
     return NULL;
 }

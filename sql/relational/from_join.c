@@ -8,7 +8,6 @@
 #include "sql/relational/walk.h"
 #include "sql/unsupported.h"
 
-#define MAX_JOINED_ITEMS 256
 #define MAX_JOINED_COLUMNS (4 * MAX_COLUMNS)
 #define MAX_WITHIN_DAYS 36500
 
@@ -422,10 +421,10 @@ bool from_plan_join(Planner *planner, const From *from, const Reach *reach, Scop
     if (!from_plan(planner, first, reach, &join.sides[0]) || !try_function(&join, second, &done) ||
         (!done && !join_sides(&join, second)) || !name_result(&join, scope))
         return false;
-    if (scope->ranges.count > MAX_JOINED_ITEMS ||
-        scope->node->plan.column_count > MAX_JOINED_COLUMNS)
-        return planner_fail(planner, from->name.position, SQLSTATE_TOO_COMPLEX,
-                            "a FROM clause can join at most %d items, with %d columns",
-                            MAX_JOINED_ITEMS, MAX_JOINED_COLUMNS);
-    return from->alias.name == NULL || apply_alias(planner, from, scope);
+    if (scope->node->plan.column_count > MAX_JOINED_COLUMNS)
+        return planner_fail(planner, from->name.position, SQLSTATE_TOO_MANY_COLUMNS,
+                            "joins can have at most %d columns", MAX_JOINED_COLUMNS);
+    return select_charge_columns(planner, (size_t)scope->node->plan.column_count,
+                                 from->name.position) &&
+           (from->alias.name == NULL || apply_alias(planner, from, scope));
 }

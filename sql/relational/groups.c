@@ -357,6 +357,9 @@ Node *select_plan_groups(Query *query)
         if ((*places.items[i] = regroup(&regrouping, *places.items[i])) == NULL)
             return NULL;
 
+    size_t width = query->keys.count + query->grouping.calls.count + regrouping.groupings.count;
+    if (!select_charge_columns(planner, query->sets.count * width, query->select->position))
+        return NULL;
     Outputs keys = {0};
     Node *input = plan_group_input(query, &keys);
     Nodes sets = {0};

@@ -31,6 +31,8 @@ typedef enum Use {
 
 /* select.c */
 Node *select_plan_query(Query *query, const Reach *reach);
+/* Counts against the statement's size: `*` and CUBE make many columns from little text. */
+MUST_CHECK bool select_charge_columns(Planner *planner, size_t count, int position);
 /* Filters by a bound WHERE, HAVING or ON. */
 Node *select_filter(Planner *planner, Node *node, const Expr *predicate, Use use);
 /* A row is retracted, or rebuilt from a view, by computing it again, which must give the same. */
