@@ -220,8 +220,8 @@ static const Expr *make_try_cast(Planner *planner, const Ast *ast, const Expr *o
 static const Expr *bind_compound(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
-    Arguments args;
-    if (!bind_arguments(binder, ast, &args))
+    Arguments args = {0};
+    if (!bind_names_range(ast) && !bind_arguments(binder, ast, &args))
         return NULL;
     switch (ast->kind) {
     case AST_CAST:

@@ -1,5 +1,4 @@
 /* Calls of operators and scalar functions, some of which are only spellings of others. */
-#include "base/clock.h"
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
 #include "sql/unsupported.h"
@@ -37,31 +36,14 @@ bool bind_bare_function(Planner *planner, const Ast *reference, const Expr **out
     return false;
 }
 
-static const Expr *column_in_role(const Binder *binder, const Ast *call, Role role)
+static const Expr *make_event_time(const Binder *binder, const Ast *call, Arguments *args UNUSED)
 {
-    int column = binder->scope == NULL ? -1 : node_find_role(binder->scope->node, role);
+    int column = binder->scope == NULL ? -1 : node_find_role(binder->scope->node, ROLE_STAMP);
     if (column >= 0)
         return bind_scope_column(binder, column, call->position);
     planner_fail(binder->planner, call->position, SQLSTATE_WRONG_OBJECT,
                  "%s() needs a stream or changelog in its own FROM clause", call->text);
     return NULL;
-}
-
-static const Expr *make_rowtime(const Binder *binder, const Ast *call, Arguments *args UNUSED)
-{
-    Planner *planner = binder->planner;
-    const Expr *time = column_in_role(binder, call, ROLE_RECORD_TIME);
-    if (time == NULL)
-        return NULL;
-    Type bigint = {TYPE_BIGINT};
-    const Expr *operands[] = {expr_cast(planner, time, bigint, NULL),
-                              expr_constant(planner, bigint, (Value){.i64 = US_PER_MS})};
-    return coerce_call(planner, "/", operands, 2, NULL, call->position);
-}
-
-static const Expr *make_event_time(const Binder *binder, const Ast *call, Arguments *args UNUSED)
-{
-    return column_in_role(binder, call, ROLE_STAMP);
 }
 
 static const Expr *make_proctime(const Binder *binder, const Ast *call, Arguments *args UNUSED)
@@ -96,7 +78,9 @@ static const struct {
     {"ifnull", 2, 2, make_coalesce},
     {"if", 3, 3, make_if},
     {"not", 1, 1, make_not},
-    {"rowtime", 0, 0, make_rowtime},
+    {"rowtime", 0, 0, bind_rowtime},
+    {"rowkey", 0, 0, bind_rowkey},
+    {"rowmeta", 0, 0, bind_rowmeta},
     {"record_timestamp", 0, 0, make_event_time},
     {"proctime", 0, 0, make_proctime},
     {"->", 2, 2, bind_access},

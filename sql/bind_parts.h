@@ -35,6 +35,13 @@ const Expr *bind_arrow(const Binder *binder, const Ast *ast);
 const Expr *bind_access(const Binder *binder, const Ast *ast, Arguments *args);
 const Expr *bind_quantified(Planner *planner, const Ast *ast, const Arguments *args);
 
+/* bind_record.c. Whether it is a call whose argument is no expression, but names an item of FROM.
+ */
+bool bind_names_range(const Ast *ast);
+const Expr *bind_rowtime(const Binder *binder, const Ast *call, Arguments *args);
+const Expr *bind_rowkey(const Binder *binder, const Ast *call, Arguments *args);
+const Expr *bind_rowmeta(const Binder *binder, const Ast *call, Arguments *args);
+
 /* bind_row.c. Whether it is an operator that compares rows field by field. */
 bool bind_compares_rows(const Ast *ast);
 const Expr *bind_row_comparison(const Binder *binder, const Ast *ast);

@@ -145,7 +145,8 @@ const Plan *plan_create_as(const PlanContext *context, const Statement *create, 
                     : kind == RELATION_TABLE || kind == RELATION_VIEW ? TARGET_INSERT
                                                                       : TARGET_TOPIC;
     Planner planner;
-    Node *result = statement_begin(&planner, context, target, create->select, err)
+    Node *result = statement_begin(&planner, context, target, create->select, err) &&
+                           partition_check_allowed(&planner, kind == RELATION_STREAM)
                        ? plan_definition(&planner, create)
                        : NULL;
     if (result == NULL)
@@ -168,13 +169,15 @@ const Plan *plan_create_as(const PlanContext *context, const Statement *create, 
         return finish_view(&planner, result, relation);
     Relation sink = *relation;
     sink.name = create->name.name;
+    sink.properties = create->properties;
     return finish_topic(&planner, result, sink, *time_column, sink_discards);
 }
 
 const Plan *plan_table(const PlanContext *context, const Relation *table, Error *err)
 {
     Planner planner = {context, context->arena, err, TARGET_VIEW, &(Select){0}, .continuous = true};
-    return finish_view(&planner, scan_table_topic(&planner, table), table);
+    Node *rows = scan_table_topic(&planner, table);
+    return rows == NULL ? NULL : finish_view(&planner, rows, table);
 }
 
 static bool has_shape_of(const Relation *planned, const Relation *stored)

@@ -1,6 +1,6 @@
 /* A plan as text: a line for each operator, above and outside the one that feeds it, and under each
- * operator with state a line that says what bounds it. An operator with several readers is numbered,
- * and shown in full only under the first. */
+ * operator with state a line that says what bounds it. An operator with several readers is
+ * numbered, and shown in full only under the first. */
 #include "sql/node.h"
 #include "types/text.h"
 #include "types/type_name.h"
@@ -141,15 +141,17 @@ static void write_scan(Writer *writer, const PlanNode *node)
                                         [RELATION_MATERIALIZED_VIEW] = "view",
                                         [RELATION_TABLE] = "table",
                                         [RELATION_SYSTEM] = "system relation"};
+    static const char *const extras[] = {[-SCAN_RECORD_TIME] = "record time",
+                                         [-SCAN_EVENT_TIME] = "event time",
+                                         [-SCAN_RECORD_KEY] = "record key",
+                                         [-SCAN_RECORD_METADATA] = "record metadata"};
     const ScanPlan *scan = &node->scan;
     const Relation *relation = scan->relation;
     buffer_printf(&writer->line, "Scan %s %s", kinds[relation->kind], relation->name);
     for (int i = 0; i < node->column_count; i++) {
         int column = scan->columns[i];
         write_separator(writer, i, ": ");
-        write_text(writer, column >= 0                  ? relation->columns[column].name
-                           : column == SCAN_RECORD_TIME ? "record time"
-                                                        : "event time");
+        write_text(writer, column >= 0 ? relation->columns[column].name : extras[-column]);
     }
     for (int i = 0; scan->lookup != NULL && i < relation->key_count; i++) {
         write_separator(writer, i, "; look up ");
@@ -309,7 +311,7 @@ static const char *aggregate_bound(Writer *writer, const PlanNode *node)
     const char *groups = aggregate->key_count == 0 ? "one row" : "a row for each group";
     const char *until = aggregate->emit == EMIT_ON_WINDOW ? "until the watermark closes its window"
                         : aggregate->emit == EMIT_AT_END  ? "until the input ends"
-                        : aggregate->ttl_us > 0 ? "until it has had no row for the TTL"
+                        : aggregate->ttl_us > 0           ? "until it has had no row for the TTL"
                         : node->input->append_only        ? "never dropped"
                                                           : "while it has input rows";
     return arena_printf(writer->arena, "%s%s, %s", groups,

@@ -7,6 +7,7 @@
 #include "sql/expr.h"
 #include "sql/grouping/plan.h"
 #include "sql/source_options.h"
+#include "types/record_key.h"
 
 typedef enum PlanKind {
     /* Sources, which have no input. */
@@ -35,10 +36,20 @@ typedef enum PlanKind {
     PLAN_APPEND,
 } PlanKind;
 
-/* What a scan of a topic offers besides the relation's columns. Both are TIMESTAMP. */
+/* What a scan of a topic offers besides the relation's columns. */
 enum {
-    SCAN_RECORD_TIME = -1,
+    SCAN_RECORD_TIME = -1, /* TIMESTAMP, as is the next. */
     SCAN_EVENT_TIME = -2,
+    SCAN_RECORD_KEY = -3,      /* Of the key's type, if it has one. */
+    SCAN_RECORD_METADATA = -4, /* A STRUCT of these fields. */
+};
+
+enum {
+    METADATA_TOPIC,
+    METADATA_PARTITION,
+    METADATA_OFFSET,
+    METADATA_TIMESTAMP_TYPE,
+    METADATA_FIELD_COUNT,
 };
 
 /* Expressions have no columns, and the types of the index's. The range may hold rows that the query
@@ -61,6 +72,7 @@ typedef struct ScanPlan {
      * columns for each key column, of that column's physical type. NULL reads all. */
     const Expr *const *lookup;
     const struct IndexRange *range; /* Or only the rows in a range of an index. May be NULL. */
+    RecordKey key;                  /* Of a topic's records. */
 } ScanPlan;
 
 /* Over append-only input. With keys it waits for the end; without, it is LIMIT alone. */
@@ -183,6 +195,7 @@ typedef struct Plan {
     int stamp_column; /* TIMESTAMP: the event time to stamp each record with. */
     /* The stamps follow the watermark, and are the sink's event time too, so it may carry it. */
     bool passes_watermark;
+    RecordKey sink_key; /* Of the records that it writes, also in a one-off INSERT. */
 
     const Type *parameter_types;
     int parameter_count;

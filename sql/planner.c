@@ -2,7 +2,6 @@
 #include "sql/planner.h"
 
 #include "sql/statement.h"
-#include "sql/unsupported.h"
 
 bool statement_begin(Planner *planner, const PlanContext *context, Target target,
                      const Select *select, Error *err)
@@ -12,10 +11,8 @@ bool statement_begin(Planner *planner, const PlanContext *context, Target target
         list_push_in(planner->arena, &planner->parameters, (Type){context->declared_types[i]});
     if (select == NULL)
         return true;
-    if (select->partition_by.count > 0)
-        return refuse_feature("PARTITION BY after a query",
-                              ast_start(select->partition_by.items[0]), err);
-    return source_options_ttl(&select->query_properties, &planner->state_ttl_us, err) &&
+    return partition_check_allowed(planner, target != TARGET_CLIENT) &&
+           source_options_ttl(&select->query_properties, &planner->state_ttl_us, err) &&
            (context->query_properties == NULL ||
             source_options_ttl(context->query_properties, &planner->state_ttl_us, err));
 }

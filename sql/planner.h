@@ -37,6 +37,10 @@ MUST_CHECK const Relation *resolve_relation(const PlanContext *context, const Na
 /* For each name, the relation's column; all of them in order if there are no names. */
 MUST_CHECK bool resolve_columns(const Relation *relation, const Names *names, Arena *arena,
                                 const int **columns, int *count, Error *err);
+/* A column that a property names: exactly, or else ignoring case. */
+MUST_CHECK bool resolve_property_column(const Column *columns, int column_count,
+                                        const char *property, const char *name, int *column,
+                                        Error *err);
 /* The column that a 'timestamp' property names, which must be able to hold an event time. */
 MUST_CHECK bool resolve_time_column(const Column *columns, int column_count, const char *name,
                                     int *column, Error *err);

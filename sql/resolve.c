@@ -153,18 +153,25 @@ bool resolve_columns(const Relation *relation, const Names *names, Arena *arena,
     return true;
 }
 
-bool resolve_time_column(const Column *columns, int column_count, const char *name, int *column,
-                         Error *err)
+bool resolve_property_column(const Column *columns, int column_count, const char *property,
+                             const char *name, int *column, Error *err)
 {
     /* A property's text keeps its case, where a bare column name does not. */
     *column = find_column(columns, column_count, name, strcmp);
     if (*column < 0)
         *column = find_column(columns, column_count, name, strcasecmp);
-    if (*column < 0) {
-        error_set(err, SQLSTATE_UNDEFINED_COLUMN,
-                  "column \"%s\" named in property \"timestamp\" does not exist", name);
-        return hint_nearest_column(columns, column_count, name, err);
-    }
+    if (*column >= 0)
+        return true;
+    error_set(err, SQLSTATE_UNDEFINED_COLUMN,
+              "column \"%s\" named in property \"%s\" does not exist", name, property);
+    return hint_nearest_column(columns, column_count, name, err);
+}
+
+bool resolve_time_column(const Column *columns, int column_count, const char *name, int *column,
+                         Error *err)
+{
+    if (!resolve_property_column(columns, column_count, "timestamp", name, column, err))
+        return false;
     TypeId type = columns[*column].type.id;
     if (type_holds_event_time(type))
         return true;

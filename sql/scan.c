@@ -1,5 +1,6 @@
 /* Scans of relations, with all their columns; pruning comes later. */
 #include "sql/expansion.h"
+#include "sql/keys.h"
 #include "sql/statement.h"
 #include "sql/time/time.h"
 #include "sql/unsupported.h"
@@ -54,31 +55,49 @@ static bool configure(Planner *planner, ScanPlan *scan, const From *from)
                                err);
 }
 
-static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan)
+typedef struct Extra {
+    Column column;
+    int source;
+    Role role;
+} Extra;
+
+/* `extras` become hidden columns. */
+static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan, const Extra *extras,
+                       int extra_count)
 {
     const Relation *relation = scan.relation;
-    int own = relation->column_count, count = own + (kind == PLAN_SCAN_TOPIC ? 2 : 0);
+    int own = relation->column_count, count = own + extra_count;
     Column *columns = ARENA_ARRAY(planner->arena, Column, count);
     int *sources = ARENA_ARRAY(planner->arena, int, count);
-    for (int i = 0; i < own; i++) {
-        columns[i] = relation->columns[i];
-        sources[i] = i;
-    }
     Node *node = node_source(planner, kind, columns, count);
+    for (int i = 0; i < count; i++) {
+        columns[i] = i < own ? relation->columns[i] : extras[i - own].column;
+        sources[i] = i < own ? i : extras[i - own].source;
+        node->roles[i] = i < own ? ROLE_NONE : extras[i - own].role;
+    }
     node->visible_count = own;
     node->plan.scan = scan;
     node->plan.scan.columns = sources;
     if (scan.time_column >= 0)
         node->roles[scan.time_column] = ROLE_TIME_COLUMN;
-    if (kind == PLAN_SCAN_TOPIC) {
-        columns[own] = (Column){"record_time", {TYPE_TIMESTAMP}};
-        sources[own] = SCAN_RECORD_TIME;
-        node->roles[own] = ROLE_RECORD_TIME;
-        columns[own + 1] = (Column){"event_time", {TYPE_TIMESTAMP}};
-        sources[own + 1] = SCAN_EVENT_TIME;
-        node->roles[own + 1] = ROLE_STAMP;
-        node->watermarked = true;
-    }
+    return node;
+}
+
+static Node *scan_records(Planner *planner, ScanPlan scan)
+{
+    Type metadata;
+    if (!keys_resolve(scan.relation, NULL, planner->arena, &scan.key, planner->err) ||
+        !keys_metadata_type(&metadata, planner->err))
+        return NULL;
+    const Extra extras[] = {
+        {{record_part_names[RECORD_TIME], {TYPE_TIMESTAMP}}, SCAN_RECORD_TIME, ROLE_RECORD_TIME},
+        {{"event_time", {TYPE_TIMESTAMP}}, SCAN_EVENT_TIME, ROLE_STAMP},
+        {{record_part_names[RECORD_METADATA], metadata}, SCAN_RECORD_METADATA},
+        {{record_part_names[RECORD_KEY], scan.key.type}, SCAN_RECORD_KEY},
+    };
+    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan, extras,
+                           (int)LENGTH_OF(extras) - (scan.key.type.id == TYPE_UNKNOWN));
+    node->watermarked = true;
     return node;
 }
 
@@ -98,8 +117,8 @@ static Node *scan_topic(Planner *planner, ScanPlan scan)
                         planner->outermost->order_by.count > 0;
     planner->follows_topic |= relation->schema != NULL && !sorts_to_end;
     scan.options.bounded |= !planner->continuous;
-    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan);
-    if (relation->kind == RELATION_STREAM)
+    Node *node = scan_records(planner, scan);
+    if (node == NULL || relation->kind == RELATION_STREAM)
         return node;
     node->plan.append_only = false;
     node = take_key(planner, node_over(planner, PLAN_UPSERT, node), relation);
@@ -125,10 +144,10 @@ static Node *scan_stored(Planner *planner, const Relation *relation, const From 
         return NULL;
     }
     if (relation->kind == RELATION_SYSTEM)
-        return make_scan(planner, PLAN_SCAN_SYSTEM, scan);
+        return make_scan(planner, PLAN_SCAN_SYSTEM, scan, NULL, 0);
     if (reads_topic(relation))
         return scan_topic(planner, scan);
-    Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan);
+    Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan, NULL, 0);
     node->reads_view = true;
     if (from != planner->whole_rows)
         node->visible_count -= relation->hidden_count;

@@ -2,6 +2,9 @@
 
 #include "base/suggest.h"
 
+const char *const record_part_names[] = {
+    [RECORD_TIME] = "record_time", [RECORD_KEY] = "rowkey()", [RECORD_METADATA] = "rowmeta()"};
+
 bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, const Alias *alias,
                 int position)
 {
@@ -17,6 +20,10 @@ bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, co
                               i};
         list_push_in(planner->arena, &range.columns, column);
     }
+    for (int i = node->visible_count; i < node->plan.column_count; i++)
+        for (int part = 0; part < RECORD_PART_COUNT; part++)
+            if (strcmp(node->plan.columns[i].name, record_part_names[part]) == 0)
+                range.record_columns[part] = i + 1;
     *scope = (Scope){node};
     list_push_in(planner->arena, &scope->ranges, range);
     return true;
@@ -42,6 +49,8 @@ bool scope_append(Planner *planner, Scope *scope, const Scope *other, int offset
             range.columns.items[j] = columns[j];
             range.columns.items[j].column += offset;
         }
+        for (int part = 0; part < RECORD_PART_COUNT; part++)
+            range.record_columns[part] += range.record_columns[part] > 0 ? offset : 0;
         list_push_in(planner->arena, &scope->ranges, range);
     }
     return true;

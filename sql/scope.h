@@ -5,9 +5,19 @@
 
 typedef struct ScopeColumn {
     const char *name;
-    int column; /* Of the scope's node. */
+    int column;  /* Of the scope's node. */
     bool merged; /* USING has put another in its place, so it needs its qualifier. */
 } ScopeColumn;
+
+typedef enum RecordPart {
+    RECORD_TIME,
+    RECORD_KEY,
+    RECORD_METADATA,
+    RECORD_PART_COUNT,
+} RecordPart;
+
+/* The names of the hidden columns in which a scan gives these. */
+extern const char *const record_part_names[RECORD_PART_COUNT];
 
 /* One item of FROM. */
 typedef struct Range {
@@ -15,6 +25,7 @@ typedef struct Range {
     const Relation *relation; /* If it goes by the relation's own name. */
     List(ScopeColumn) columns;
     const Relation *source; /* If its columns are a relation's, under whatever name. */
+    int record_columns[RECORD_PART_COUNT]; /* Hidden ones, from 1; 0 for a part that it lacks. */
 } Range;
 
 typedef struct Scope {

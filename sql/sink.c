@@ -83,7 +83,9 @@ Plan *sink_finish_topic(Planner *planner, const Node *result, const Destination 
 {
     const Relation *sink = destination->relation;
     Node *rows = sink_fit(planner, result, destination);
-    if (rows == NULL || (!discards && !check_sink_takes(planner, sink, &rows->plan)))
+    RecordKey key;
+    if (rows == NULL || (!discards && !check_sink_takes(planner, sink, &rows->plan)) ||
+        !partition_sink_key(planner, result, destination, &key))
         return NULL;
     bool nets = rows->reads_view || (!rows->plan.append_only && !discards);
     if (nets)
@@ -105,6 +107,7 @@ Plan *sink_finish_topic(Planner *planner, const Node *result, const Destination 
     plan->op_column = nets ? sink->column_count : -1;
     plan->stamp_column = stamp >= 0 ? sink->column_count + nets : -1;
     plan->passes_watermark = passes_watermark;
+    plan->sink_key = key;
     return plan;
 }
 

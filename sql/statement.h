@@ -24,6 +24,12 @@ MUST_CHECK bool sink_named_time_column(const Relation *relation, const Propertie
 /* Whether the column is what the rows' event time comes from. */
 bool sink_is_event_time(const Node *rows, int column);
 
+/* partition.c. Refuses the statement's PARTITION BY, if it has one, unless it `writes_stream`. */
+MUST_CHECK bool partition_check_allowed(Planner *planner, bool writes_stream);
+/* The key of the records that the result becomes, once sink_fit() has accepted it. */
+MUST_CHECK bool partition_sink_key(Planner *planner, const Node *result,
+                                   const Destination *destination, RecordKey *out);
+
 /* values.c */
 bool values_have_subquery(const AstRows *rows);
 /* The value as it is stored in the sink's column. */

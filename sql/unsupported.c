@@ -63,7 +63,7 @@ static const Feature clauses[] = {
 };
 
 static const Feature functions[] = {
-    {"link", "LINK"}, {"table", "TABLE(...)"}, {"rowkey", "rowkey()"}, {"rowmeta", "rowmeta()"},
+    {"link", "LINK"}, {"table", "TABLE(...)"},
     {"rowid", "rowid()"}, {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"},
     {"rowingesttime", "rowingesttime()"}, {"rowheaders", "rowheaders()"},
     {"rowtrace", "rowtrace()"},

@@ -70,9 +70,13 @@ static Plan *plan_inserted(Planner *planner, const Statement *insert, const Rela
                    ? sink_finish_topic(planner, result, &destination, time_column, discards)
                    : NULL;
     Node *rows = sink_fit(planner, result, &destination);
-    return rows == NULL ? NULL
-                        : statement_finish(planner, statement_drop_hidden(planner, rows),
-                                           sink->column_count);
+    RecordKey key;
+    if (rows == NULL || !partition_sink_key(planner, result, &destination, &key))
+        return NULL;
+    Plan *plan =
+        statement_finish(planner, statement_drop_hidden(planner, rows), sink->column_count);
+    plan->sink_key = key;
+    return plan;
 }
 
 const Plan *plan_insert(const PlanContext *context, const Statement *insert, const Relation *sink,

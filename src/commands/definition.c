@@ -1,8 +1,10 @@
 #include "commands/definition.h"
 
+#include "commands/key_definition.h"
 #include "commands/relations.h"
 #include "commands/with.h"
 #include "formats/format.h"
+#include "sql/keys.h"
 
 #include <strings.h>
 
@@ -58,11 +60,11 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
     const PropertySpec *of_topic = names_topic ? out->class->topic_properties : none;
     const PropertySpec *of_query =
         create->select == NULL || own == none ? none : query_name_properties;
-    const PropertySpec *const *tables =
-        PROPERTY_TABLES(own, names_topic ? source_position_properties : none,
-                        is_tuned ? source_tuning_properties : none,
-                        own == view_properties ? view_retention_properties : none, of_topic,
-                        of_query, foreign_properties);
+    const PropertySpec *const *tables = PROPERTY_TABLES(
+        own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
+        is_tuned ? source_tuning_properties : none,
+        own == view_properties ? view_retention_properties : none, of_topic, of_query,
+        foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
         return false;
@@ -247,7 +249,8 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
                        relation->columns[time_column].name);
     if (relation->kind == RELATION_TABLE)
         return relation->keyed || add_hidden_key(relation, arena, err);
-    return is_view || complete_properties(out, arena, err);
+    return is_view || (complete_properties(out, arena, err) &&
+                       key_definition_complete(out, create, arena, err));
 }
 
 bool definition_check_topic(const Definition *definition, const TopicEntry *existing, Error *err)

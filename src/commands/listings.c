@@ -17,7 +17,7 @@ static const Listing schemas = {
 
 static const Listing stores = {
     &stores_table,
-    HEADINGS({"Name", "name"}, {"Type", "type"}, {"State", "status"}, {"Message"},
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"State", "status"}, {"Message", "status_message"},
              {"IsDefault", "is_default"}, {"Owner", "owner"}, {"CreatedAt", "created_at"},
              {"UpdatedAt", "updated_at"}, {"Path", "path"}),
 };

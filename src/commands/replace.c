@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "commands/create_relation.h"
 #include "commands/dependents.h"
+#include "commands/key_definition.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/with.h"
@@ -163,7 +164,8 @@ static bool keep_topic(Task *task, Definition *definition, const Relation *old, 
     next->columns = columns;
     next->topic = old->topic;
     next->created_topic = old->created_topic;
-    return definition_check_topic(definition, old->topic, err);
+    return definition_check_topic(definition, old->topic, err) &&
+           key_check_unchanged(next, old, &task->arena, err);
 }
 
 static const QueryEntry *query_to_replace(const Task *task, const Relation *old, Error *err)

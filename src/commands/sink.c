@@ -1,12 +1,13 @@
 #include "commands/sink.h"
 
 #include "runtime/topics.h"
+#include "sql/keys.h"
 #include "sql/planner.h"
 #include "types/datetime.h"
 
 #include <inttypes.h>
 
-const Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
+Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
 {
     Sink *sink = ARENA_NEW(arena, Sink);
     Column *columns = arena_copy(arena, relation->columns, sizeof(Column) * relation->column_count);
@@ -21,7 +22,9 @@ const Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
         columns[sink->time_column].not_null = true;
     }
     sink->format = topics_layout(relation, &sink->layout, err);
-    return sink->format == NULL ? NULL : sink;
+    return sink->format != NULL && keys_resolve(relation, NULL, arena, &sink->layout.key, err)
+               ? sink
+               : NULL;
 }
 
 bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err)

@@ -14,7 +14,7 @@ typedef struct Sink {
 } Sink;
 
 /* Borrows the relation. */
-MUST_CHECK const Sink *sink_create(const Relation *relation, Arena *arena, Error *err);
+MUST_CHECK Sink *sink_create(const Relation *relation, Arena *arena, Error *err);
 MUST_CHECK bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err);
 /* A RowEncoder's `encode`, for batches of all the relation's columns. One with weights holds
  * rows to delete. */

@@ -2,6 +2,7 @@
 #include "catalog/encoding.h"
 #include "commands/relations.h"
 #include "commands/tables.h"
+#include "sql/keys.h"
 #include "types/type_name.h"
 
 static const Column database_columns[] = {
@@ -57,10 +58,11 @@ static bool fill_schemas(Filling *filling, Error *err UNUSED)
 
 static const Column store_columns[] = {
     {"name", {TYPE_VARCHAR}},           {"type", {TYPE_VARCHAR}},
-    {"status", {TYPE_VARCHAR}},         {"is_default", {TYPE_BOOLEAN}},
-    {"properties", {TYPE_VARCHAR}},     {"metadata", {TYPE_VARCHAR}},
-    {"path", {TYPE_VARCHAR}},           {"owner", {TYPE_VARCHAR}},
-    {"created_at", {TYPE_TIMESTAMPTZ}}, {"updated_at", {TYPE_TIMESTAMPTZ}},
+    {"status", {TYPE_VARCHAR}},         {"status_message", {TYPE_VARCHAR}},
+    {"is_default", {TYPE_BOOLEAN}},     {"properties", {TYPE_VARCHAR}},
+    {"metadata", {TYPE_VARCHAR}},       {"path", {TYPE_VARCHAR}},
+    {"owner", {TYPE_VARCHAR}},          {"created_at", {TYPE_TIMESTAMPTZ}},
+    {"updated_at", {TYPE_TIMESTAMPTZ}},
 };
 
 static bool fill_stores(Filling *filling, Error *err UNUSED)
@@ -75,6 +77,7 @@ static bool fill_stores(Filling *filling, Error *err UNUSED)
         put_text(filling, store->name);
         put_text(filling, store->type);
         put_text(filling, "ready");
+        put_text(filling, NULL);
         put_boolean(filling, strcmp(store->name, filling->task->analysis->store) == 0);
         put_properties(filling, &store->properties);
         put_properties(filling, &metadata);
@@ -96,6 +99,7 @@ static const Column relation_columns[] = {
     {"store_name", {TYPE_VARCHAR}},
     {"topic", {TYPE_VARCHAR}},
     {"primary_key", {TYPE_VARCHAR}},
+    {"partition_keys", {TYPE_VARCHAR}},
     {"state", {TYPE_VARCHAR}},
     {"properties", {TYPE_VARCHAR}},
     {"sql", {TYPE_VARCHAR}},
@@ -120,6 +124,16 @@ static void set_if_given(Properties *properties, Arena *arena, const char *name,
         properties_set(properties, arena, name, value);
 }
 
+static void put_partition_keys(Filling *filling, const Relation *relation)
+{
+    RecordKey key;
+    bool has_key = (relation->kind == RELATION_STREAM || relation->kind == RELATION_CHANGELOG) &&
+                   keys_resolve(relation, NULL, filling->arena, &key, &(Error){0}) &&
+                   key.columns != NULL;
+    put_column_names(filling, relation, has_key ? key.columns : NULL,
+                     has_key ? key.field_count : 0);
+}
+
 static void put_relation(Filling *filling, const Relation *relation)
 {
     const SchemaEntry *schema = relation->schema;
@@ -137,6 +151,7 @@ static void put_relation(Filling *filling, const Relation *relation)
     put_text(filling, relation->topic == NULL ? NULL : relation->topic->name);
     put_column_names(filling, relation, relation->key_columns,
                      relation->key_count - relation->hidden_count);
+    put_partition_keys(filling, relation);
     put_text(filling, "created");
     put_properties(filling, &shown);
     put_text(filling, relation->sql);

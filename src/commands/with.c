@@ -1,5 +1,7 @@
 #include "commands/with.h"
 
+#include "sql/keys.h"
+
 static const char *const timestamp_formats[] = {"sql", "iso8601", NULL};
 
 const PropertySpec record_properties[] = {
@@ -8,6 +10,7 @@ const PropertySpec record_properties[] = {
     {"value.format", PROPERTY_TEXT, .summary = "The format of the records."},
     {"timestamp.format", PROPERTY_CHOICE, .choices = timestamp_formats,
      .summary = "The form in which timestamps are written."},
+    {UPSERT_MODE_PROPERTY, PROPERTY_BOOLEAN, .summary = "Deletes are written, as they always are."},
     {0},
 };
 
@@ -33,7 +36,7 @@ const PropertySpec foreign_properties[] = {
     {"kafka.", PROPERTY_IGNORED, .summary = "Applies only to Kafka."},
     {"kinesis.", PROPERTY_IGNORED, .summary = "Applies only to Kinesis."},
     {"delivery.guarantee", PROPERTY_IGNORED, .summary = "Delivery is always exactly once."},
-    {"enable.upsert.mode", PROPERTY_IGNORED,
+    {UPSERT_MODE_PROPERTY, PROPERTY_IGNORED,
      .summary = "A changelog always writes its keys and its deletes."},
     {"access_region", PROPERTY_IGNORED, .summary = "Applies only to DeltaStream's cloud."},
     {"compute_pool.", PROPERTY_IGNORED, .summary = "Applies only to DeltaStream's cloud."},
@@ -43,29 +46,35 @@ const PropertySpec foreign_properties[] = {
 static const PropertySpec unsupported_properties[] = {
     {"event.subtype"},
     {"event.type"},
-    {"key.columns"},
     {"key.descriptor.name"},
-    {"key.format"},
-    {"key.type"},
     {"postgresql."},
     {"query.version"},
+    {"snowflake."},
     {"trace"},
-    {"value.columns.exclude"},
     {"value.descriptor.name"},
     {0},
 };
 
+/* For a property that the statement does not take, but that is no misspelling. */
+static bool check_not_misplaced(const Property *property, Error *err)
+{
+    if (property_spec_find(PROPERTY_TABLES(unsupported_properties), property->name) != NULL)
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "property \"%s\" is not supported", property->name);
+    else if (property_spec_find(PROPERTY_TABLES(key_properties), property->name) != NULL)
+        error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                  "property \"%s\" belongs in CREATE STREAM or CREATE CHANGELOG", property->name);
+    else
+        return true;
+    return error_at(err, property->position);
+}
+
 bool with_accept(const Properties *given, const PropertySpec *const *tables, Arena *arena,
                  Properties *kept, Properties *ignored, Error *err)
 {
-    for (size_t i = 0; i < given->count; i++) {
-        const char *name = given->items[i].name;
-        if (property_spec_find(tables, name) == NULL &&
-            property_spec_find(PROPERTY_TABLES(unsupported_properties), name) != NULL) {
-            error_set(err, SQLSTATE_NOT_SUPPORTED, "property \"%s\" is not supported", name);
-            return error_at(err, given->items[i].position);
-        }
-    }
+    for (size_t i = 0; i < given->count; i++)
+        if (property_spec_find(tables, given->items[i].name) == NULL &&
+            !check_not_misplaced(&given->items[i], err))
+            return false;
     if (!properties_check(given, tables, err))
         return false;
     for (size_t i = 0; i < given->count; i++) {

@@ -3,6 +3,7 @@
 
 #include "commands/task.h"
 
+#define UPSERT_MODE_PROPERTY "enable.upsert.mode"
 #define PROPERTY_TABLES(...) ((const PropertySpec *const[]){__VA_ARGS__, NULL})
 
 extern const PropertySpec record_properties[]; /* Of streams and changelogs. */

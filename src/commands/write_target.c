@@ -1,5 +1,6 @@
 #include "commands/write_target.h"
 
+#include "commands/key_definition.h"
 #include "commands/relations.h"
 
 static bool check_can_change(const Relation *relation, const StoreClass *class, Error *err)
@@ -36,16 +37,21 @@ WriteTarget *write_target_plan(Analysis *analysis, const Statement *statement, E
         return NULL;
     const StoreEntry *store = relation->topic->store;
     const StoreClass *class = writable_class(store, err);
-    if (!check_statement(statement, relation, class, err))
+    if (!check_statement(statement, relation, class, err) ||
+        !key_check_partitioning(statement, store, class, err))
         return NULL;
     const WritePlan *plans =
         plan_modification(&analysis->context, statement, relation, class->discards, err);
     if (plans == NULL || !plan_check_deletes(plans->plan, store, err))
         return NULL;
+    Sink *sink = sink_create(relation, &analysis->arena, err);
+    if (sink == NULL)
+        return NULL;
+    if (plans->plan->sink_key.columns != NULL)
+        sink->layout.key = plans->plan->sink_key;
     WriteTarget *target = ARENA_NEW(&analysis->arena, WriteTarget);
-    *target = (WriteTarget){statement->kind, statement->conflict.action,
-                            sink_create(relation, &analysis->arena, err), *plans};
-    return target->sink == NULL ? NULL : target;
+    *target = (WriteTarget){statement->kind, statement->conflict.action, sink, *plans};
+    return target;
 }
 
 bool write_target_analyse(Analysis *analysis, const Session *session UNUSED, Error *err)

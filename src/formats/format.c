@@ -12,6 +12,17 @@ static const Format formats[] = {
      .encode = json_encode},
 };
 
+static int compare_bad_records(const void *left, const void *right)
+{
+    return (int)((const BadRecord *)left)->index - (int)((const BadRecord *)right)->index;
+}
+
+void decoded_sort_bad(Decoded *decoded)
+{
+    if (decoded->bad.count > 1)
+        qsort(decoded->bad.items, decoded->bad.count, sizeof(BadRecord), compare_bad_records);
+}
+
 static bool is_unsupported(const char *name)
 {
     static const char *const names[] = {"CSV", "AVRO", "PROTOBUF", "PRIMITIVE"};

@@ -8,7 +8,6 @@
 struct Decoder {
     const RecordLayout *layout;
     ChunkScanner chunk;
-    bool is_key[MAX_COLUMNS];
     uint16_t all_rows[BATCH_ROWS]; /* 0, 1, 2... */
 };
 
@@ -34,8 +33,6 @@ Decoder *json_decoder_create_with(const RecordLayout *layout, InstructionSet ins
     Decoder *decoder = NEW(Decoder);
     decoder->layout = layout;
     chunk_scanner_init(&decoder->chunk, layout, instructions);
-    for (int i = 0; i < layout->key_count; i++)
-        decoder->is_key[layout->key_columns[i]] = true;
     for (uint16_t row = 0; row < BATCH_ROWS; row++)
         decoder->all_rows[row] = row;
     return decoder;
@@ -75,49 +72,23 @@ static const char *describe_malformed(SyntaxFault fault, Slice text, Arena *aren
 /* Rejects text that is malformed, or else holds none of the columns that it should. */
 static void reject_text(Decoding *decoding, uint32_t row, Slice text, SyntaxFault fault)
 {
-    const RecordLayout *layout = decoding->decoder->layout;
     Arena *arena = decoding->arena;
-    bool is_key = decoding->states[row] == ROW_TOMBSTONE;
     const char *cause;
     if (fault.cause != NULL)
         cause = describe_malformed(fault, text, arena);
-    else if ((is_key ? layout->key_count : layout->column_count) > 0)
+    else if (decoding->decoder->layout->column_count > 0)
         cause = arena_printf(arena, "no field matches a column: %s", excerpt_of(text).text);
     else
         return;
-    if (is_key)
-        cause = arena_printf(arena, "key of a tombstone: %s", cause);
     reject(decoding, row, (BadRecord){.sqlstate = SQLSTATE_INVALID_TEXT, .cause = cause});
 }
 
-/* Returns the key, if it is to be read. */
-static Slice begin_tombstone(Decoding *decoding, uint32_t row)
+static void note_tombstone(Decoding *decoding, uint32_t row)
 {
-    Slice key = decoding->records[row].key;
-    if (!decoding->decoder->layout->keyed) {
-        decoding->states[row] = ROW_DROPPED;
-        decoding->out->skipped_tombstones++;
-        return (Slice){0};
-    }
-    decoding->states[row] = ROW_TOMBSTONE;
-    decoding->has_deletes = true;
-    if (key.data == NULL)
-        reject(decoding, row,
-               (BadRecord){.sqlstate = SQLSTATE_INVALID_TEXT, .cause = "a tombstone has no key"});
-    return key;
-}
-
-/* Only key columns count in a tombstone's key. Returns whether it has any. */
-static bool keep_key_columns(Decoder *decoder, uint32_t place)
-{
-    bool found = false;
-    for (int i = 0; i < decoder->layout->column_count; i++) {
-        Token *token = &decoder->chunk.tokens[i][place];
-        if (!decoder->is_key[i])
-            token->kind = TOKEN_ABSENT;
-        found |= token->kind != TOKEN_ABSENT;
-    }
-    return found;
+    bool deletes = decoding->decoder->layout->keyed;
+    decoding->states[row] = deletes ? ROW_TOMBSTONE : ROW_DROPPED;
+    decoding->has_deletes |= deletes;
+    decoding->out->skipped_tombstones += !deletes;
 }
 
 static void scan_chunk(Decoding *decoding, uint32_t first, uint32_t count)
@@ -125,18 +96,14 @@ static void scan_chunk(Decoding *decoding, uint32_t first, uint32_t count)
     ChunkScanner *chunk = &decoding->decoder->chunk;
     Slice texts[CHUNK_ROWS];
     for (uint32_t i = 0; i < count; i++) {
-        Slice value = decoding->records[first + i].value;
-        texts[i] = LIKELY(value.data != NULL) ? value : begin_tombstone(decoding, first + i);
+        texts[i] = decoding->records[first + i].value;
+        if (UNLIKELY(texts[i].data == NULL))
+            note_tombstone(decoding, first + i);
     }
     chunk_scanner_scan(chunk, texts, count);
-    if (chunk->failed == 0 && !decoding->has_deletes)
-        return;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; chunk->failed != 0 && i < count; i++)
         if (chunk->failed >> i & 1)
             reject_text(decoding, first + i, texts[i], chunk->faults[i]);
-        if (decoding->states[first + i] == ROW_TOMBSTONE && !keep_key_columns(decoding->decoder, i))
-            reject_text(decoding, first + i, texts[i], (SyntaxFault){0});
-    }
 }
 
 static void convert_column(Decoding *decoding, int index, uint32_t first, uint32_t count,
@@ -152,18 +119,13 @@ static void convert_column(Decoding *decoding, int index, uint32_t first, uint32
         BadRecord bad;
         if (state == ROW_DROPPED)
             continue;
-        if (state == ROW_TOMBSTONE && !decoding->decoder->is_key[index])
+        if (state == ROW_TOMBSTONE)
             vector_set_null(vector, row, decoding->count, decoding->arena);
         else if (json_convert(column, &source.tokens[place], decoding->arena, &value, &bad))
             vector_set(vector, row, &value, decoding->count, decoding->arena);
         else
             reject(decoding, row, bad);
     }
-}
-
-static int compare_bad_records(const void *left, const void *right)
-{
-    return (int)((const BadRecord *)left)->index - (int)((const BadRecord *)right)->index;
 }
 
 /* Weighs the rows, and closes the gaps that dropped records left. */
@@ -188,8 +150,7 @@ static void finish_batch(Decoding *decoding, Vector *vectors)
             weights[i] = decoding->states[rows[i]] == ROW_TOMBSTONE ? -1 : 1;
         out->batch.weights = weights;
     }
-    if (out->bad.count > 1)
-        qsort(out->bad.items, out->bad.count, sizeof(BadRecord), compare_bad_records);
+    decoded_sort_bad(out);
 }
 
 void json_decode(Decoder *decoder, const Record *records, uint32_t count, const bool *wanted,

@@ -1,5 +1,6 @@
 /* Writes rows as compact JSON objects, each on one line. */
 #include "formats/json.h"
+#include "formats/primitive.h"
 #include "types/json_value.h"
 #include "types/number.h"
 
@@ -9,8 +10,8 @@ typedef struct Encoder {
     const RecordLayout *layout;
     const Batch *batch;
     JsonStyle style, key_style;
-    Buffer names;        /* `,"name":` for each column, then padding. */
-    size_t *name_starts; /* One more than there are columns. */
+    Buffer names;        /* `,"name":` for each column and each key field, then padding. */
+    size_t *name_starts; /* One more than there are names. */
 } Encoder;
 
 /* The commonest types are written here, and save a call. */
@@ -52,6 +53,8 @@ static Slice write_row(const Encoder *encoder, uint32_t row, Buffer *out)
 {
     out->length = 0;
     for (int i = 0; i < encoder->layout->column_count; i++) {
+        if (record_key_excludes(&encoder->layout->key, i))
+            continue;
         write_name(encoder, i, out);
         write_value(&encoder->batch->columns[i], row, &encoder->style, out);
     }
@@ -60,11 +63,16 @@ static Slice write_row(const Encoder *encoder, uint32_t row, Buffer *out)
 
 static Slice write_key(const Encoder *encoder, uint32_t row, Buffer *out)
 {
+    const RecordKey *key = &encoder->layout->key;
+    const Vector *columns = encoder->batch->columns;
+    if (key->format == KEY_PRIMITIVE) {
+        Value value = vector_get(&columns[key->columns[0]], row);
+        return value.is_null ? (Slice){0} : primitive_write(key->type.id, &value, out);
+    }
     out->length = 0;
-    for (int i = 0; i < encoder->layout->key_count; i++) {
-        int column = encoder->layout->key_columns[i];
-        write_name(encoder, column, out);
-        write_value(&encoder->batch->columns[column], row, &encoder->key_style, out);
+    for (int i = 0; i < key->field_count; i++) {
+        write_name(encoder, encoder->layout->column_count + i, out);
+        write_value(&columns[key->columns[i]], row, &encoder->key_style, out);
     }
     return close_object(out);
 }
@@ -72,14 +80,31 @@ static Slice write_key(const Encoder *encoder, uint32_t row, Buffer *out)
 static void prepare_names(Encoder *encoder)
 {
     const RecordLayout *layout = encoder->layout;
-    encoder->name_starts = NEW_ARRAY(size_t, (size_t)layout->column_count + 1);
-    for (int i = 0; i < layout->column_count; i++) {
+    int width = layout->column_count, count = width + layout->key.field_count;
+    encoder->name_starts = NEW_ARRAY(size_t, (size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        const Column *named = i < width ? &layout->columns[i] : &layout->key.fields[i - width];
         buffer_append_byte(&encoder->names, ',');
-        json_write_string(slice_of(layout->columns[i].name), &encoder->names);
+        json_write_string(slice_of(named->name), &encoder->names);
         buffer_append_byte(&encoder->names, ':');
         encoder->name_starts[i + 1] = encoder->names.length;
     }
     memset(buffer_extend(&encoder->names, NAME_STRIDE), 0, NAME_STRIDE);
+}
+
+static bool check_record(const RecordLayout *layout, const Record *record, Error *err)
+{
+    size_t size = record->key.length + record->value.length;
+    if (size > MAX_RECORD_SIZE)
+        return error_set(err, SQLSTATE_LIMIT_EXCEEDED,
+                         "a record of %zu bytes is over the limit of %zu MiB", size,
+                         MAX_RECORD_SIZE / MIB);
+    if (!layout->keyed || record->key.data != NULL)
+        return true;
+    error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
+              "null value in column \"%s\" cannot be a changelog's primitive key",
+              layout->columns[layout->key.columns[0]].name);
+    return error_hint(err, "use 'key.format' = 'json', or COALESCE");
 }
 
 bool json_encode(const RecordLayout *layout, const Batch *batch, const int64_t *timestamps_us,
@@ -94,17 +119,13 @@ bool json_encode(const RecordLayout *layout, const Batch *batch, const int64_t *
     uint32_t row = 0;
     for (; row < batch->count; row++) {
         Record record = {.timestamp_us = timestamps_us[row]};
-        if (layout->keyed)
+        if (layout->keyed || layout->key.columns != NULL)
             record.key = write_key(&encoder, row, &key);
         int64_t weight = batch_weight(batch, row);
         if (weight >= 0)
             record.value = write_row(&encoder, row, &value);
-        size_t size = record.key.length + record.value.length;
-        if (size > MAX_RECORD_SIZE) {
+        if (!check_record(layout, &record, err)) {
             *failed_row = row;
-            error_set(err, SQLSTATE_LIMIT_EXCEEDED,
-                      "a record of %zu bytes is over the limit of %zu MiB", size,
-                      MAX_RECORD_SIZE / MIB);
             break;
         }
         int64_t copies = layout->keyed || weight < 0 ? weight != 0 : weight;

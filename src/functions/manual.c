@@ -15,7 +15,17 @@ static const char introduction[] =
     "that\n"
     "the last argument, or the last name and value, may repeat. Where a function stands for SQL\n"
     "syntax, its example shows how to write it. For `CAST` and `TRY_CAST`, see\n"
-    "[Types](types.md#casts).\n";
+    "[Types](types.md#casts).\n"
+    "\n"
+    "| On other pages | |\n"
+    "|---|---|\n"
+    "| `CASE`, `COALESCE`, `IF`, `IFNULL` | [Expressions](select.md#expressions) |\n"
+    "| `count`, `sum` and the other aggregates | [Aggregates](aggregates.md) |\n"
+    "| `row_number`, `lag` and the other window functions | [OVER](over.md) |\n"
+    "| `TUMBLE`, `HOP`, `CUMULATE`, `SESSION`, `proctime` | [Windows](windows.md) |\n"
+    "| `FIRST`, `LAST`, `PREV`, `MATCH_ROWTIME` | [Patterns](patterns.md) |\n"
+    "| `rowkey`, `rowmeta`, `rowtime`, `record_timestamp` | "
+    "[Formats](formats.md#reading-a-records-key-and-place) |\n";
 
 static void print_escaped(const char *text, const char *special)
 {

@@ -1,6 +1,7 @@
 /* One relation that a job reads: a topic, or a view. */
 #pragma once
 
+#include "formats/reader.h"
 #include "runtime/source.h"
 
 typedef struct Input {
@@ -18,9 +19,9 @@ typedef struct Input {
     bool is_looked_up;             /* It feeds the right side of a temporal join. */
     const Format *format;
     RecordLayout layout;
-    Decoder **decoders; /* For each lane; made when first needed. */
-    bool *wanted;       /* By the relation's columns. */
-    int64_t *gate;      /* See Job.gate. */
+    RecordReader **readers; /* For each lane; made when first needed. */
+    bool *wanted;           /* By the relation's columns, and then the key. */
+    int64_t *gate;          /* See Job.gate. */
     size_t gate_count;
     const int64_t *until; /* In a step of a job with several inputs: where it stops reading. */
 } Input;

@@ -59,14 +59,18 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
 static bool prepare_topic(Input *input, Error *err)
 {
     const ScanPlan *scan = &input->scan->scan;
-    input->decoders = NEW_ARRAY(Decoder *, MAX_LANES);
-    input->wanted = NEW_ARRAY(bool, scan->relation->column_count);
-    for (int i = 0; i < input->scan->column_count; i++)
+    input->readers = NEW_ARRAY(RecordReader *, MAX_LANES);
+    int width = scan->relation->column_count;
+    input->wanted = NEW_ARRAY(bool, width + 1);
+    for (int i = 0; i < input->scan->column_count; i++) {
         if (scan->columns[i] >= 0)
             input->wanted[scan->columns[i]] = true;
+        input->wanted[width] |= scan->columns[i] == SCAN_RECORD_KEY;
+    }
     if (scan->time_column >= 0)
         input->wanted[scan->time_column] = true;
     input->format = topics_layout(scan->relation, &input->layout, err);
+    input->layout.key = scan->key;
     return input->format != NULL;
 }
 
@@ -156,10 +160,9 @@ void job_destroy(Job *job)
     job->setup.flow.result = NULL;
     job_finish(job);
     list_each (input, job->setup.inputs) {
-        for (int lane = 0; input->decoders != NULL && lane < MAX_LANES; lane++)
-            if (input->decoders[lane] != NULL)
-                input->format->destroy_decoder(input->decoders[lane]);
-        free(input->decoders);
+        for (int lane = 0; input->readers != NULL && lane < MAX_LANES; lane++)
+            record_reader_destroy(input->readers[lane]);
+        free(input->readers);
         free(input->wanted);
         free(input->gate);
         *input = (Input){input->relation_id, input->topic_id, input->source, input->upstream,

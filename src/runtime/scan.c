@@ -2,6 +2,7 @@
 
 #include "runtime/dead_letters.h"
 #include "types/datetime.h"
+#include "types/nested.h"
 
 /* A chunk and its columns stay in a core's second-level cache. */
 #define CHUNK_SIZE (256 * KIB)
@@ -35,12 +36,12 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
     const RuntimeConfig *config = &leader.job->runtime->config;
     size_t size = SIZE_MAX;
     bool splittable = true;
-    scan->wanted = ARENA_ARRAY(arena, bool, leader.input->layout.column_count);
+    scan->wanted = ARENA_ARRAY(arena, bool, leader.input->layout.column_count + 1);
     for (size_t i = 0; i < scan->subscribers.count; i++) {
         const Subscriber *subscriber = &scan->subscribers.items[i];
         size = MIN(size, subscriber->job->step_size);
         splittable = splittable && subscriber->job->splittable;
-        for (int column = 0; column < leader.input->layout.column_count; column++)
+        for (int column = 0; column <= leader.input->layout.column_count; column++)
             scan->wanted[column] |= subscriber->input->wanted[column];
     }
 
@@ -83,13 +84,37 @@ static bool reject_undecodable(Job *job, Lane *lane, const Decoded *decoded,
     return true;
 }
 
-static Vector record_times(const Batch *batch, Arena *arena)
+static const Record *record_at(const Batch *batch, uint32_t row)
 {
     const Record *records = ((const RecordOrigin *)batch->origin)->records;
+    return &records[batch->origin_rows == NULL ? row : batch->origin_rows[row]];
+}
+
+static bool record_metadata(const Batch *batch, TypeId type, Arena *arena, Vector *out, Error *err)
+{
+    const RecordOrigin *origin = batch->origin;
+    Value fields[METADATA_FIELD_COUNT] = {
+        [METADATA_TOPIC] = {.bytes = slice_of(origin->input->source->topic->topic->name)},
+        [METADATA_PARTITION] = {.i64 = origin->partition},
+        /* Kafka's word for a time that the writer gave. */
+        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of("CreateTime")},
+    };
+    *out = vector_create(type, batch->count, arena);
+    for (uint32_t row = 0; row < batch->count; row++) {
+        Value value;
+        fields[METADATA_OFFSET].i64 = record_at(batch, row)->offset;
+        if (!nested_build(type, fields, METADATA_FIELD_COUNT, arena, &value, err))
+            return false;
+        vector_set(out, row, &value, batch->count, arena);
+    }
+    return true;
+}
+
+static Vector record_times(const Batch *batch, Arena *arena)
+{
     Vector times = vector_create(TYPE_TIMESTAMP, batch->count, arena);
     for (uint32_t row = 0; row < batch->count; row++)
-        ((int64_t *)times.values)[row] =
-            records[batch->origin_rows == NULL ? row : batch->origin_rows[row]].timestamp_us;
+        ((int64_t *)times.values)[row] = record_at(batch, row)->timestamp_us;
     return times;
 }
 
@@ -168,9 +193,15 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
         return false;
     for (int i = 0; i < count; i++) {
         int index = origin->input->scan->scan.columns[i];
-        columns[i] = index >= 0                 ? batch.columns[index]
-                     : index == SCAN_EVENT_TIME ? *events
-                                                : *stamps;
+        if (index >= 0)
+            columns[i] = batch.columns[index];
+        else if (index == SCAN_RECORD_KEY)
+            columns[i] = batch.columns[origin->input->layout.column_count];
+        else if (index != SCAN_RECORD_METADATA)
+            columns[i] = index == SCAN_EVENT_TIME ? *events : *stamps;
+        else if (!record_metadata(&batch, origin->input->scan->columns[i].type.id, lane->scratch,
+                                  &columns[i], err))
+            return false;
     }
     batch.columns = columns;
     batch.column_count = count + 2;
@@ -188,10 +219,10 @@ typedef struct Slab {
 
 static Decoded decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena)
 {
-    if (input->decoders[lane] == NULL)
-        input->decoders[lane] = input->format->create_decoder(&input->layout);
+    if (input->readers[lane] == NULL)
+        input->readers[lane] = record_reader_create(input->format, &input->layout);
     Decoded decoded = {0};
-    input->format->decode(input->decoders[lane], slab.records, slab.count, wanted, arena, &decoded);
+    record_reader_decode(input->readers[lane], slab.records, slab.count, wanted, arena, &decoded);
     return decoded;
 }
 

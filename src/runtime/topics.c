@@ -259,8 +259,6 @@ const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *
     *out = (RecordLayout){
         .columns = relation->columns,
         .column_count = relation->column_count,
-        .key_columns = relation->key_columns,
-        .key_count = relation->key_count,
         .keyed = relation->kind == RELATION_CHANGELOG || relation->kind == RELATION_TABLE,
         .iso8601 = strcasecmp(times, "iso8601") == 0,
     };

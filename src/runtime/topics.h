@@ -22,5 +22,6 @@ MUST_CHECK bool topics_check_store(Runtime *runtime, const StoreClass *class,
 MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,
                                    const Properties *properties, Error *err);
 
-/* How a relation's records are written. The layout borrows from it. Thread: any. */
+/* How a relation's records are written. The layout borrows from it, and lacks the key, which a
+ * plan or keys_resolve() gives. Thread: any. */
 MUST_CHECK const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *err);

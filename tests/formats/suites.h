@@ -13,4 +13,5 @@ void render_batch(const Batch *batch, Buffer *out);
 
 void add_copy_tests(TCase *tests);
 void add_json_tests(TCase *tests);
+void add_key_tests(TCase *tests);
 void add_json_differential_tests(TCase *tests);

@@ -83,6 +83,7 @@ int main(void)
     tcase_add_test(tests, formats_are_found_by_name);
     add_json_tests(tests);
     add_json_differential_tests(tests);
+    add_key_tests(tests);
     add_copy_tests(tests);
     suite_add_tcase(suite, tests);
     return test_run(suite);

@@ -119,7 +119,7 @@ START_TEST(values_convert_to_their_column_type)
 }
 
 static const Column pair[] = {{"id", {TYPE_INTEGER}, true}, {"name", {TYPE_VARCHAR}}};
-static const RecordLayout stream = {pair, 2}, changelog = {pair, 2, (const int[]){0}, 1, true};
+static const RecordLayout stream = {pair, 2}, changelog = {pair, 2, .keyed = true};
 
 static const char *const objects[][2] = {
     {"\xef\xbb\xbf { \"name\" : \"x\" , \"id\" : 1 }\r\n", "1|x;"},
@@ -189,16 +189,12 @@ START_TEST(nesting_is_capped)
     }
 }
 
-START_TEST(tombstones_delete_by_their_key)
+START_TEST(tombstones_are_rows_only_in_a_changelog)
 {
     Record records[] = {{padded("not read"), padded("{\"id\":1,\"name\":\"a\"}")},
-                        {padded("{\"id\":2,\"name\":\"not a key\"}")},
-                        {padded("{\"name\":\"a\"}")},
-                        {padded(NULL)}};
-    ck_assert_str_eq(decode(&changelog, records, 4, everything),
-                     "1|a;-2|NULL;!2 22P02 record: key of a tombstone: no field matches a column: "
-                     "{\"name\":\"a\"}!3 22P02 record: a tombstone has no key");
-    ck_assert_str_eq(decode(&stream, records, 4, everything), "1|a;skipped 3");
+                        {padded("not read")}};
+    ck_assert_str_eq(decode(&changelog, records, 2, everything), "1|a;-NULL|NULL;");
+    ck_assert_str_eq(decode(&stream, records, 2, everything), "1|a;skipped 1");
 }
 
 static const Column *column_of(TypeId type)
@@ -218,7 +214,7 @@ static Record encode_value(TypeId type, const char *text, int64_t weight, Batch 
     vector_set(vector, 0, &value, 1, &arena);
     *batch = (Batch){1, 1, vector, arena_copy(&arena, &weight, sizeof weight)};
 
-    RecordLayout layout = {column_of(type), 1, (int[]){0}, 1, true};
+    RecordLayout layout = {column_of(type), 1, {KEY_JSON, column_of(type), 1, (int[]){0}}, true};
     Buffer pack = {0};
     uint32_t failed_row;
     ASSERT_OK(json_encode(&layout, batch, (int64_t[]){5}, &pack, &failed_row, &err));
@@ -230,16 +226,16 @@ static Record encode_value(TypeId type, const char *text, int64_t weight, Batch 
     return record;
 }
 
-static void assert_round_trip(TypeId type, const char *text, int64_t weight, const char *json)
+static void assert_round_trip(TypeId type, const char *text, const char *json)
 {
     Batch batch;
-    Record record = encode_value(type, text, weight, &batch);
+    Record record = encode_value(type, text, 1, &batch);
     if (json != NULL)
         ck_assert_str_eq(arena_text(&arena, record.value),
                          arena_printf(&arena, "{\"a \\\"name\\\"\":%s}", json));
     Buffer expected = {0};
     render_batch(&batch, &expected);
-    RecordLayout layout = {column_of(type), 1, (int[]){0}, 1, true};
+    RecordLayout layout = {column_of(type), 1};
     ck_assert_str_eq(decode(&layout, &record, 1, everything), buffer_text(&expected));
     buffer_deinit(&expected);
 }
@@ -273,7 +269,7 @@ static const struct {
 
 START_TEST(values_round_trip)
 {
-    assert_round_trip(encodings[_i].type, encodings[_i].text, 1, encodings[_i].json);
+    assert_round_trip(encodings[_i].type, encodings[_i].text, encodings[_i].json);
 }
 
 START_TEST(escapes_round_trip_at_every_place)
@@ -282,15 +278,17 @@ START_TEST(escapes_round_trip_at_every_place)
         for (size_t place = 0; place < length; place++) {
             char *text = memset(arena_zeroed(&arena, length + 1), 'x', length);
             text[place] = "\"\\\n\x1f"[(length + place) % 4];
-            assert_round_trip(TYPE_VARCHAR, text, 1, NULL);
+            assert_round_trip(TYPE_VARCHAR, text, NULL);
         }
     }
 }
 
-START_TEST(retractions_round_trip_as_tombstones)
+START_TEST(retractions_become_tombstones)
 {
-    assert_round_trip(TYPE_VARCHAR, "key", -1, NULL);
-    assert_round_trip(TYPE_VARCHAR, NULL, -1, NULL);
+    Batch batch;
+    Record record = encode_value(TYPE_VARCHAR, NULL, -1, &batch);
+    ck_assert_ptr_null(record.value.data);
+    ck_assert_str_eq(arena_text(&arena, record.key), "{\"a \\\"name\\\"\":null}");
 }
 
 static void assert_same_key(TypeId type, const char *left, const char *right)
@@ -351,10 +349,10 @@ void add_json_tests(TCase *tests)
     tcase_add_test(tests, unwanted_columns_are_checked_only_for_syntax);
     tcase_add_test(tests, timestamps_in_one_second_keep_their_own_fractions);
     tcase_add_test(tests, nesting_is_capped);
-    tcase_add_test(tests, tombstones_delete_by_their_key);
+    tcase_add_test(tests, tombstones_are_rows_only_in_a_changelog);
     tcase_add_loop_test(tests, values_round_trip, 0, LENGTH_OF(encodings));
     tcase_add_test(tests, escapes_round_trip_at_every_place);
-    tcase_add_test(tests, retractions_round_trip_as_tombstones);
+    tcase_add_test(tests, retractions_become_tombstones);
     tcase_add_test(tests, equal_keys_have_equal_bytes);
     tcase_add_test(tests, json_columns_stay_on_one_line);
     tcase_add_test(tests, a_stream_gets_a_record_for_each_copy_of_a_row);
