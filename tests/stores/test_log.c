@@ -149,6 +149,24 @@ START_TEST(retention_by_size_spares_what_is_needed)
     ck_assert_int_eq(read_chunk(topic, (Chunk){0, 70, 80}).records[0].timestamp_us, 70);
 }
 
+static uint64_t freeze_number(void)
+{
+    uint64_t number = store->class->freeze(store);
+    store->class->thaw(store);
+    return number;
+}
+
+START_TEST(retention_outdates_earlier_extents)
+{
+    Topic *topic = reopen(WITH(SMALL_SEGMENTS, "topic.retention.bytes", "0"));
+    for (int i = 0; i < 100; i += 10)
+        ASSERT_OK(insert_numbered(topic, i, 10));
+    uint64_t before = freeze_number();
+    store->class->trim(topic, NULL, 0);
+    ck_assert_int_gt(extent_of(topic).partitions[0].start, 0);
+    ck_assert_uint_ne(freeze_number(), before);
+}
+
 START_TEST(prune_keeps_listed_and_open_topics)
 {
     open_store("LOCAL", NULL);
@@ -220,6 +238,7 @@ TCase *log_tests(void)
     tcase_add_test(tests, watermarks_follow_their_records);
     tcase_add_test(tests, markers_and_the_watermark_outlast_retention);
     tcase_add_test(tests, retention_by_size_spares_what_is_needed);
+    tcase_add_test(tests, retention_outdates_earlier_extents);
     tcase_add_test(tests, prune_keeps_listed_and_open_topics);
     tcase_add_test(tests, many_partitions_share_few_descriptors);
     tcase_add_test(tests, readers_see_whole_commits_during_writes_and_trims);

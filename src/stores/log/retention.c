@@ -48,14 +48,23 @@ static void forget_oldest(LogPartition *partition)
     list_remove(&partition->segments, 0);
 }
 
+static void publish_start(LogPartition *partition, int64_t start)
+{
+    LogStore *store = log_store_of(partition);
+    pthread_mutex_lock(&store->publishing);
+    pthread_mutex_lock(&store->lock);
+    partition->start = start;
+    pthread_mutex_unlock(&store->lock);
+    store->publications++;
+    pthread_mutex_unlock(&store->publishing);
+}
+
 static bool remove_oldest(Trim *trim, Error *err)
 {
     LogPartition *partition = trim->partition;
     LogStore *store = log_store_of(partition);
     const Segment *oldest = &partition->segments.items[0];
-    pthread_mutex_lock(&store->lock);
-    partition->start = oldest->end; /* First, so that a reader who misses the file knows why. */
-    pthread_mutex_unlock(&store->lock);
+    publish_start(partition, oldest->end); /* First, so a reader who misses the file knows why. */
 
     char *index_path = log_segment_path(partition, oldest->number, "index");
     char *path = log_segment_path(partition, oldest->number, "log");
