@@ -292,6 +292,11 @@ static const Expr *bind_form(const Binder *binder, const Ast *ast)
         return over_bind(binder, ast);
     if (ast->kind == AST_CALL && ast->function_name == NULL && aggregate_exists(ast->text))
         return bind_aggregate(binder, ast);
+    if (ast->kind == AST_CALL && ast->function_name == NULL && over_function_exists(ast->text)) {
+        planner_fail(binder->planner, ast->position, SQLSTATE_WRONG_OBJECT,
+                     "window function %s requires an OVER clause", ast->text);
+        return NULL;
+    }
     if (ast->kind == AST_CAST && bind_can_construct(ast->args.items[0], ast->type))
         return bind_construct(binder, ast->args.items[0], ast->type, CAST_EXPLICIT);
     if (bind_compares_rows(ast))

@@ -50,6 +50,14 @@ void operator_wake_at(Operator *self, int64_t wall_us)
             return;
 }
 
+void operator_raise_watermark(Operator *self, int64_t watermark_us, Arena *step_arena)
+{
+    if (watermark_us <= self->watermark_us)
+        return;
+    self->watermark_us = watermark_us;
+    state_table_set_number(self->watermarks, watermark_us, step_arena);
+}
+
 Evaluation operator_evaluation(const Operator *self, Arena *arena)
 {
     return (Evaluation){&self->flow->setup.context, self->flow->setup.bindings.parameters, arena};

@@ -112,6 +112,9 @@ static inline bool operator_input_ends(const Operator *self)
 /* Asks for a step once the wall clock reaches this time, even if no rows come. The request lasts
  * until the next step, so an operator with timers makes it in each. */
 void operator_wake_at(Operator *self, int64_t wall_us);
+/* From `arrange`, for a class with a `watermark` hook that learns only in `absorb` what it holds
+ * back. */
+void operator_raise_watermark(Operator *self, int64_t watermark_us, Arena *step_arena);
 Evaluation operator_evaluation(const Operator *self, Arena *arena);
 
 /* Evaluates expressions over a batch, putting each row that fails to the host. *skipped marks the

@@ -238,7 +238,11 @@ static bool meet_version(TemporalJoin *self, Pairing *pairing, Arrival *arrival,
 static int64_t known_until(const Operator *base)
 {
     const Operator *right = base->inputs[1];
-    return right->caught_up || right->ended ? INT64_MAX : MAX(right->watermark_us, NO_TIME + 1) - 1;
+    if (right->caught_up || right->ended)
+        return INT64_MAX;
+    /* Without versions its watermark is of another clock, and says nothing of what is current. */
+    return base->node->join.time_columns[1] < 0 ? NO_TIME
+                                                : MAX(right->watermark_us, NO_TIME + 1) - 1;
 }
 
 static void hold(TemporalJoin *self, Lane *lane, const Arrival *arrival)
@@ -327,7 +331,7 @@ static int64_t temporal_watermark(const Operator *base)
     int64_t watermark_us = base->inputs[0]->watermark_us;
     if (known_until(base) == INT64_MAX)
         return watermark_us;
-    watermark_us = MIN(watermark_us, base->inputs[1]->watermark_us);
+    watermark_us = MIN(watermark_us, known_until(base) + 1);
     for (int lane = 0; lane < base->flow->step.lane_count; lane++)
         watermark_us = MIN(watermark_us, self->earliest_us[lane]);
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {

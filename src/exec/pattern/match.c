@@ -348,10 +348,7 @@ static void raise_watermark(Match *self, Arena *step_arena)
         int64_t held_us = timers_earliest(self->holds->shards[group]);
         watermark_us = MIN(watermark_us, held_us);
     }
-    if (watermark_us <= base->watermark_us)
-        return;
-    base->watermark_us = watermark_us;
-    state_table_set_number(base->watermarks, watermark_us, step_arena);
+    operator_raise_watermark(base, watermark_us, step_arena);
 }
 
 static int compare_found(const void *left, const void *right)

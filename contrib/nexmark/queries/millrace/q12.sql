@@ -5,5 +5,5 @@ CREATE STREAM sink (
 
 INSERT INTO sink
 SELECT bidder, count(*) AS bids, window_start, window_end
-FROM TUMBLE((SELECT bidder FROM bid), SIZE 10 SECONDS) WITH ('timestamp' = 'proctime()')
+FROM TUMBLE(bid, SIZE 10 SECONDS) WITH ('timestamp' = 'proctime()')
 GROUP BY bidder, window_start, window_end;
