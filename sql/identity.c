@@ -241,7 +241,8 @@ static void trace(Tracer *tracer, Meaning *self)
     for (int side = 0; side < 2 && inputs[side] != NULL; side++)
         self->whole = add_layout(self->whole, inputs[side]);
     for (int side = 0; side < 2 && node->kind == PLAN_JOIN; side++)
-        self->whole = meaning_add(self->whole, node->join.ttl_us[side] > 0);
+        self->whole = meaning_add(
+            self->whole, (uint64_t)node->join.ttl_us[side]); /* Rows are kept by periods of it. */
     if (node->kind == PLAN_AGGREGATE && node->aggregate.ttl_us > 0)
         self->whole = meaning_add_text(self->whole, "deadlines");
 }

@@ -33,6 +33,8 @@ typedef struct Waypoint {
 struct Barrier {
     Runtime *runtime;
     bool flushes;
+    bool is_gate;         /* It waits even for a query that has been halted, and never fails. */
+    const Query *blocker; /* Such a query, if it is waiting for one. */
     int64_t started_us;
     Arena arena;
     List(Waypoint) waypoints;
@@ -125,6 +127,7 @@ Barrier *barrier_for_read(Runtime *runtime, const InputList *inputs)
 Barrier *barrier_for_lookups(Runtime *runtime, const Input *inputs, size_t count)
 {
     Barrier *barrier = barrier_create(runtime, false);
+    barrier->is_gate = true;
     for (size_t i = 0; i < count; i++)
         if (inputs[i].is_looked_up)
             add_writers(barrier, inputs[i].topic_id);
@@ -256,11 +259,26 @@ static bool has_delivered(const Barrier *barrier, const Waypoint *waypoint)
     return !barrier->flushes || !active || !query_has_finished(query);
 }
 
+static bool is_behind(const Query *query)
+{
+    if (query->job == NULL || query->job->finished)
+        return false;
+    list_each (input, &query->inputs)
+        if (input->view != NULL && input->version != input->view->version)
+            return true;
+    return job_lag(query->job) > 0;
+}
+
 static void advance_waypoint(Barrier *barrier, Waypoint *waypoint)
 {
     Query *query = waypoint->query;
-    if (waypoint->leg < LEG_DELIVER && !query_state_is_active(query->state))
+    if (waypoint->leg < LEG_DELIVER && !query_state_is_active(query->state)) {
+        if (barrier->is_gate && is_behind(query)) {
+            barrier->blocker = query;
+            return;
+        }
         begin_delivering(barrier, waypoint);
+    }
     if (waypoint->leg == LEG_READ &&
         (query->job == NULL || query->facts.definition != waypoint->definition))
         waypoint->leg = LEG_FIX; /* It has been replaced. */
@@ -293,6 +311,14 @@ static bool check_waypoint(Barrier *barrier, const Waypoint *waypoint, Error *er
 {
     const Query *query = waypoint->query;
     bool waits = waypoint->leg != LEG_DONE;
+    const Barrier *gate = query->job == NULL ? NULL : query->job->gate;
+    if (barrier->is_gate)
+        return true;
+    if (waypoint->leg == LEG_READ && gate != NULL && gate->blocker != NULL &&
+        keeps_view_stale(gate->blocker)) {
+        refuse_stale(gate->blocker, err);
+        return error_detail(err, "Query \"%s\" waits for what it has yet to write.", query->name);
+    }
     if (barrier->flushes)
         return check_for_flush(barrier, waypoint, waits, err);
 
@@ -311,6 +337,7 @@ static bool check_waypoint(Barrier *barrier, const Waypoint *waypoint, Error *er
 BarrierState barrier_advance(Barrier *barrier, Error *err)
 {
     bool passed = true;
+    barrier->blocker = NULL;
     for (size_t i = 0; i < barrier->waypoints.count; i++) {
         Waypoint *waypoint = &barrier->waypoints.items[i];
         advance_waypoint(barrier, waypoint);

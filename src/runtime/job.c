@@ -222,9 +222,8 @@ static void tend_gate(Job *job)
     }
     if (job->gate == NULL && (reached ? more : !job->gate_is_open))
         note_gates(job);
-    Error ignored; /* A writer that has failed will write no more for now. */
-    job->gate_is_open =
-        job->gate == NULL || barrier_advance(job->gate, &ignored) != BARRIER_WAITING;
+    Error never;
+    job->gate_is_open = job->gate == NULL || barrier_advance(job->gate, &never) != BARRIER_WAITING;
     if (job->gate_is_open) {
         barrier_destroy(job->gate);
         job->gate = NULL;

@@ -28,9 +28,9 @@ struct OpenTopic {
 Topics *topics_create(Runtime *runtime);
 /* Every handle has been released. Thread: any. */
 void topics_destroy(Topics *topics);
-/* Opens the catalog's new topics, and marks those that are gone as dropped. Thread: catalog. */
-void topics_sync(Topics *topics);
-/* Deletes the data of dropped topics that nobody holds. Thread: catalog. */
+/* Opens the catalog's new topics, and those that could not be opened before. Thread: catalog. */
+void topics_open_new(Topics *topics);
+/* Marks the topics that are gone as dropped, and deletes the data of those that nobody holds. Thread: catalog. */
 void topics_prune(Topics *topics);
 /* Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err);

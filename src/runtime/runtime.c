@@ -187,11 +187,12 @@ static void synchronize(void *context)
 {
     Following *following = context;
     Runtime *runtime = following->runtime;
-    topics_sync(runtime->topics);
+    topics_open_new(runtime->topics);
     following->snapshot = catalog_snapshot(runtime->catalog);
     mailbox_call(runtime->mailbox, follow_catalog, following);
     snapshot_release(following->snapshot);
-    topics_prune(runtime->topics);
+    topics_prune(runtime->topics); /* Only now, so that a dropped topic fails no dropped query. */
+    runtime_poke(runtime);
 }
 
 void runtime_sync(Runtime *runtime)

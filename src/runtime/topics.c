@@ -25,7 +25,7 @@ struct Topics {
 
     List(OpenStore *) stores; /* The catalog thread's. */
     pthread_mutex_t lock;
-    ListingList listings; /* By id. The catalog thread replaces it under the lock. */
+    ListingList listings; /* By id. The catalog thread changes it under the lock. */
 };
 
 static void note_append(void *context)
@@ -157,27 +157,41 @@ static void close_dropped_stores(Topics *topics, const CatalogSnapshot *snapshot
     }
 }
 
-void topics_sync(Topics *topics)
+void topics_open_new(Topics *topics)
 {
     ASSERT_THREAD(THREAD_CATALOG);
     const CatalogSnapshot *snapshot = catalog_snapshot(topics->runtime->catalog);
-    ListingList old = topics->listings;
-    ListingList fresh = {0};
     for (size_t i = 0; i <= snapshot->topics.count; i++) {
         const TopicEntry *entry = i == 0 ? snapshot->dead_letters : snapshot->topics.items[i - 1];
-        const Listing *known = find_listing(&old, entry->id);
-        list_push(&fresh, known != NULL && known->open != NULL
-                              ? *known
-                              : open_listing(topics, entry, known != NULL));
+        const Listing *known = find_listing(&topics->listings, entry->id);
+        if (known != NULL && known->open != NULL)
+            continue;
+        Listing listing = open_listing(topics, entry, known != NULL);
+        pthread_mutex_lock(&topics->lock);
+        if (known != NULL) {
+            free(known->failure);
+            topics->listings.items[known - topics->listings.items] = listing;
+        } else {
+            list_push(&topics->listings, listing);
+        }
+        pthread_mutex_unlock(&topics->lock);
     }
-    pthread_mutex_lock(&topics->lock);
-    topics->listings = fresh;
-    pthread_mutex_unlock(&topics->lock);
+    snapshot_release(snapshot);
+}
 
-    for (size_t i = 0; i < old.count; i++)
-        if (old.items[i].open == NULL || find_listing(&fresh, old.items[i].id) == NULL)
-            drop_listing(old.items[i]);
-    list_deinit(&old);
+static void drop_unlisted(Topics *topics)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(topics->runtime->catalog);
+    for (size_t i = topics->listings.count; i-- > 0;) {
+        Listing listing = topics->listings.items[i];
+        if (listing.id == snapshot->dead_letters->id ||
+            snapshot_topic_by_id(snapshot, listing.id) != NULL)
+            continue;
+        pthread_mutex_lock(&topics->lock);
+        list_remove(&topics->listings, i);
+        pthread_mutex_unlock(&topics->lock);
+        drop_listing(listing);
+    }
     close_dropped_stores(topics, snapshot);
     snapshot_release(snapshot);
 }
@@ -185,6 +199,7 @@ void topics_sync(Topics *topics)
 void topics_prune(Topics *topics)
 {
     ASSERT_THREAD(THREAD_CATALOG);
+    drop_unlisted(topics);
     int64_t *ids = NEW_ARRAY(int64_t, topics->listings.count);
     for (size_t i = 0; i < topics->listings.count; i++)
         ids[i] = topics->listings.items[i].id;
@@ -354,7 +369,7 @@ void open_topic_hold(OpenTopic *open, int partition, int64_t position)
 
 static void sync_and_prune(void *context)
 {
-    topics_sync(context);
+    topics_open_new(context);
     topics_prune(context);
 }
 

@@ -1,5 +1,8 @@
 """A temporal join meets the current version, however far behind its changelog is."""
 
+import psycopg
+import pytest
+
 KEYS = 50_000
 
 
@@ -28,3 +31,18 @@ def test_a_row_meets_what_a_query_has_yet_to_write_to_the_changelog(db):
     assert db.execute("SELECT * FROM seen ORDER BY 1 EMIT SNAPSHOT").fetchall() == [
         (n, n) for n in range(1, 101)
     ]
+
+
+def test_a_row_waits_for_a_stopped_writer_and_flush_says_so(db):
+    db.execute("""
+        CREATE STREAM deposits (id BIGINT, amount BIGINT);
+        CREATE STREAM checks (id BIGINT);
+        CREATE CHANGELOG totals AS SELECT id, sum(amount) AS total FROM deposits GROUP BY id;
+        CREATE STREAM seen AS SELECT t.total FROM checks c JOIN totals t ON t.id = c.id;
+        INSERT INTO deposits VALUES (1, 1); FLUSH; STOP QUERY totals""")
+    db.execute("INSERT INTO deposits VALUES (1, 2)")
+    db.execute("INSERT INTO checks VALUES (1)")
+    with pytest.raises(psycopg.Error, match='"totals" is STOPPED'):
+        db.execute("FLUSH")
+    db.execute("START QUERY totals")
+    assert db.execute("SELECT * FROM seen EMIT SNAPSHOT").fetchall() == [(3,)]
