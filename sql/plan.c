@@ -22,7 +22,8 @@ PlanNodes plan_nodes(const Plan *plan, Arena *arena)
 static bool is_twin(const PlanNode *node, const PlanNode *other)
 {
     if (plan_node_is_input(node))
-        return plan_node_is_input(other) && node->scan.relation->id == other->scan.relation->id;
+        return plan_node_is_input(other) && node->scan.relation->id == other->scan.relation->id &&
+               scan_reach(&node->scan) == scan_reach(&other->scan);
     return other->identity != NULL && strcmp(node->identity, other->identity) == 0;
 }
 

@@ -189,6 +189,7 @@ typedef struct Plan {
     const Column *columns;
     int column_count;
     bool continuous;
+    bool has_ttl; /* 'state.ttl.millis' is set for the query. */
 
     /* For a sink, the root's columns beyond those; -1 if absent. */
     int op_column;    /* `_op`. */
@@ -204,6 +205,14 @@ typedef struct Plan {
 static inline bool plan_node_is_input(const PlanNode *node)
 {
     return node->kind == PLAN_SCAN_TOPIC || node->kind == PLAN_SCAN_VIEW;
+}
+
+/* A digest of where a scan starts, and whether it ends. Positions carry over only where it is
+ * equal. */
+static inline int64_t scan_reach(const ScanPlan *scan)
+{
+    const SourceOptions *options = &scan->options;
+    return (int64_t)((uint64_t)options->start_at << 3 | options->start << 1 | options->bounded);
 }
 
 typedef List(const PlanNode *) PlanNodes;

@@ -88,6 +88,7 @@ Plan *statement_finish(Planner *planner, Node *root, int column_count)
                    .columns = root->plan.columns,
                    .column_count = column_count,
                    .continuous = planner->continuous,
+                   .has_ttl = planner->state_ttl_us > 0,
                    .op_column = -1,
                    .stamp_column = -1};
     statement_settle_parameters(planner, plan);

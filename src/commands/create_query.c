@@ -164,7 +164,7 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
         return false;
     query.bounds = query_resumes(&query.properties)
                        ? query_resume_bounds(task, plan, &query.properties, err)
-                       : runtime_fix_bounds(task->runtime, plan, arena, err);
+                       : runtime_fix_bounds(task->runtime, plan, draft->predecessor, arena, err);
     if (query.bounds == NULL || !catalog_add_query(task->catalog, &query, err))
         return false;
     with_report_ignored(task, &ignored);

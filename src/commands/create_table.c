@@ -25,7 +25,7 @@ bool table_add_keeper(Task *task, const Relation *table, Error *err)
         .sink_id = table->id,
         .created_sink = true,
         .internal = true,
-        .bounds = runtime_fix_bounds(task->runtime, plan, &task->arena, err),
+        .bounds = runtime_fix_bounds(task->runtime, plan, NULL, &task->arena, err),
     };
     return catalog_add_query(task->catalog, &query, err);
 }

@@ -73,8 +73,12 @@ bool query_check_succession(Task *task, const QueryEntry *query, const Plan *nex
     const Relation *sink = snapshot_relation_by_id(task->context.snapshot, query->sink_id);
     if (can_go_on(task, query, next, sink))
         return true;
-    if (sink->topic == NULL)
-        return (!sink->append_only || check_unread(task, sink, "rebuild append-only", err)) &&
+    QueryStatus status;
+    runtime_query_status(task->runtime, query, &task->arena, &status);
+    if (sink->topic == NULL) /* Its readers may have ended along with it, or never retract a row. */
+        return (status.state != QUERY_COMPLETED ||
+                check_unread(task, sink, "rebuild completed", err)) &&
+               (!sink->append_only || check_unread(task, sink, "rebuild append-only", err)) &&
                (runtime_check_replayable(task->runtime, query, &task->arena, err) ||
                 error_prefix(err, "cannot rebuild materialized view \"%s\"", sink->name));
     error_set(err, SQLSTATE_WRONG_STATE,

@@ -1,6 +1,7 @@
 #include "runtime/barrier.h"
 
 #include "runtime/commit.h"
+#include "runtime/common_cut.h"
 #include "runtime/delivery.h"
 
 /* How long FLUSH bears with a query that keeps failing to reach its store. */
@@ -43,7 +44,7 @@ struct Barrier {
 static Barrier *barrier_create(Runtime *runtime, bool flushes)
 {
     Barrier *barrier = NEW(Barrier);
-    *barrier = (Barrier){runtime, flushes, clock_steady_us()};
+    *barrier = (Barrier){runtime, flushes, .started_us = clock_steady_us()};
     return barrier;
 }
 
@@ -157,15 +158,22 @@ static bool keeps_view_stale(const Query *query)
            (query->state == QUERY_TERMINATED && query->view_id != 0 && !query_has_finished(query));
 }
 
-bool view_check_maintained(const Query *query, Error *err)
+static bool check_below(Query *query, Error *err)
 {
+    if (query == NULL || !query_first_visit(query))
+        return true;
     if (keeps_view_stale(query))
         return refuse_stale(query, err);
-    for (size_t i = 0; i < query->inputs.count; i++)
-        if (query->inputs.items[i].upstream != NULL &&
-            !view_check_maintained(query->inputs.items[i].upstream, err))
+    list_each (input, &query->inputs)
+        if (!check_below(input->upstream, err))
             return false;
     return true;
+}
+
+bool view_check_maintained(Query *query, Error *err)
+{
+    query->runtime->last_visit++;
+    return check_below(query, err);
 }
 
 /* A strict read waits for local writes only. */
@@ -307,17 +315,26 @@ static bool check_for_flush(Barrier *barrier, const Waypoint *waypoint, bool wai
     return (!failed && !stuck) || refuse_query(query, "could not flush", err);
 }
 
+/* A query that the job is waiting for, and that will not go on by itself; else NULL. */
+static const Query *halted_blocker(const Job *job)
+{
+    const Query *blocker = job->gate == NULL ? NULL : job->gate->blocker;
+    if (blocker == NULL && (!job->holds || inputs_commonality(job->inputs, job->input_count, false,
+                                                              &blocker) != CUT_IS_BLOCKED))
+        return NULL;
+    return query_state_is_active(blocker->state) ? NULL : blocker;
+}
+
 static bool check_waypoint(Barrier *barrier, const Waypoint *waypoint, Error *err)
 {
     const Query *query = waypoint->query;
     bool waits = waypoint->leg != LEG_DONE;
-    const Barrier *gate = query->job == NULL ? NULL : query->job->gate;
     if (barrier->is_gate)
         return true;
-    if (waypoint->leg == LEG_READ && gate != NULL && gate->blocker != NULL &&
-        keeps_view_stale(gate->blocker)) {
-        refuse_stale(gate->blocker, err);
-        return error_detail(err, "Query \"%s\" waits for what it has yet to write.", query->name);
+    const Query *blocker = waypoint->leg == LEG_READ ? halted_blocker(query->job) : NULL;
+    if (blocker != NULL) {
+        refuse_stale(blocker, err);
+        return error_detail(err, "Query \"%s\" cannot go on without it.", query->name);
     }
     if (barrier->flushes)
         return check_for_flush(barrier, waypoint, waits, err);

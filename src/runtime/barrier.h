@@ -25,4 +25,4 @@ void barrier_destroy(Barrier *barrier);
 /* Call it between steps. */
 BarrierState barrier_advance(Barrier *barrier, Error *err);
 /* Fails if the query, or that of a view below it, has been halted. */
-MUST_CHECK bool view_check_maintained(const Query *query, Error *err);
+MUST_CHECK bool view_check_maintained(Query *query, Error *err);

@@ -59,15 +59,35 @@ static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Ar
 
 static bool fix_input(Input *input, Topic *topic, const Extent *extent, Error *err)
 {
+    if (input->source != NULL)
+        return true;
     json_t *bounds = source_fix_bounds(topic, extent, &input->scan->scan.options, err);
     input->source = bounds == NULL ? NULL : source_create(bounds);
     json_decref(bounds);
     return input->source != NULL;
 }
 
-const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena, Error *err)
+static void inherit_starts(InputList *inputs, const QueryEntry *replaced)
+{
+    InputList earlier = inputs_of_entry(replaced);
+    list_each (input, inputs) {
+        list_each (twin, &earlier) {
+            if (input->source == NULL && !input->scan->scan.options.bounded &&
+                input_reads_the_same(input, twin)) {
+                input->source = twin->source;
+                twin->source = NULL;
+            }
+        }
+    }
+    inputs_deinit(&earlier);
+}
+
+const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, const QueryEntry *replaced,
+                               Arena *arena, Error *err)
 {
     InputList inputs = inputs_of_plan(plan);
+    if (replaced != NULL)
+        inherit_starts(&inputs, replaced);
     Input *first = inputs.items;
     /* A table's topic is made along with the query that keeps its rows, so it has no partition yet.
      */
@@ -93,9 +113,7 @@ static bool check_start_is_kept(Input *input, Topic *topic, const Extent *extent
 
 bool runtime_check_replayable(Runtime *runtime, const QueryEntry *query, Arena *arena, Error *err)
 {
-    json_t *bounds = json_loads(query->bounds, 0, NULL);
-    InputList inputs = inputs_load(bounds);
-    json_decref(bounds);
+    InputList inputs = inputs_of_entry(query);
     bool ok = visit_topics(runtime, &inputs, check_start_is_kept, arena, err);
     inputs_deinit(&inputs);
     return ok;

@@ -7,6 +7,8 @@ static const Field fact_fields[] = {
     {"at", offsetof(CheckpointFacts, at_us)},
     {"finished", offsetof(CheckpointFacts, finished)},
     {"definition", offsetof(CheckpointFacts, definition)},
+    {"version", offsetof(CheckpointFacts, version)},
+    {"must_restart", offsetof(CheckpointFacts, must_restart)},
     {"shape", offsetof(CheckpointFacts, shape)},
     {"rebuilding", offsetof(CheckpointFacts, rebuilding)},
     {"result_version", offsetof(CheckpointFacts, result_version)},
@@ -34,9 +36,7 @@ char *checkpoint_record_make(Query *query)
     CheckpointFacts *facts = &query->facts;
     facts->number++;
     facts->at_us = clock_wall_us();
-    facts->finished = query_has_finished(query);
-    if (query->job != NULL)
-        facts->rebuilding = query->job->rebuilding;
+    query_note_job_facts(query);
     if (query->result != NULL)
         facts->result_version = query->result->version;
 

@@ -238,17 +238,15 @@ static void begin_commit(Committer *committer, bool replaces)
 }
 
 /* A reader of a view must never be ahead of it on disk, so it commits only along with it. */
-static bool can_commit(const Query *query)
+static bool can_commit(Query *query)
 {
-    if (!query_is_dirty(query) || !query->restored || query->phase != PHASE_IDLE ||
-        (query->job != NULL && query->job->must_restart))
-        return false;
-    for (size_t i = 0; i < query->inputs.count; i++) {
-        const Query *upstream = query->inputs.items[i].upstream;
-        if (upstream != NULL && query_is_dirty(upstream) && !can_commit(upstream))
-            return false;
-    }
-    return true;
+    if (!query_first_visit(query))
+        return query->can_commit;
+    query->can_commit = query_is_dirty(query) && query->restored && query->phase == PHASE_IDLE;
+    list_each (input, &query->inputs)
+        if (query->can_commit && input->upstream != NULL && query_is_dirty(input->upstream))
+            query->can_commit = can_commit(input->upstream);
+    return query->can_commit;
 }
 
 static int64_t commit_due_us(const Query *query)
@@ -289,6 +287,7 @@ static bool reads_chosen_view(const Query *query)
 static bool choose_members(Runtime *runtime)
 {
     bool any = false;
+    runtime->last_visit++;
     Query **queries = runtime->queries.items;
     for (size_t i = 0; i < runtime->queries.count; i++) {
         if (can_commit(queries[i]) && runtime_is_due(runtime, commit_due_us(queries[i]))) {

@@ -6,6 +6,7 @@
 static const Field input_fields[] = {
     {"relation", offsetof(Input, relation_id)},
     {"topic", offsetof(Input, topic_id)},
+    {"reach", offsetof(Input, reach)},
     {"version", offsetof(Input, version)},
     {0},
 };
@@ -21,7 +22,8 @@ InputList inputs_of_plan(const Plan *plan)
             continue;
         const Relation *relation = node->scan.relation;
         int64_t topic_id = node->kind == PLAN_SCAN_TOPIC ? relation->topic->id : 0;
-        list_push(&inputs, ((Input){relation->id, topic_id, .version = -1, .scan = node}));
+        list_push(&inputs, ((Input){relation->id, topic_id, scan_reach(&node->scan), .version = -1,
+                                    .scan = node}));
     }
     arena_deinit(&arena);
     return inputs;
@@ -38,6 +40,14 @@ InputList inputs_load(const json_t *saved)
             input.source = source_create(json_object_get(item, "source"));
         list_push(&inputs, input);
     }
+    return inputs;
+}
+
+InputList inputs_of_entry(const QueryEntry *entry)
+{
+    json_t *bounds = json_loads(entry->bounds, 0, NULL);
+    InputList inputs = inputs_load(bounds);
+    json_decref(bounds);
     return inputs;
 }
 
@@ -60,7 +70,7 @@ bool inputs_match(InputList *inputs, const Plan *plan)
     bool ok = wanted.count == inputs->count;
     for (size_t i = 0; ok && i < wanted.count; i++) {
         size_t at = i;
-        while (at < inputs->count && inputs->items[at].relation_id != wanted.items[i].relation_id)
+        while (at < inputs->count && !input_reads_the_same(&inputs->items[at], &wanted.items[i]))
             at++;
         ok = at < inputs->count;
         if (!ok)

@@ -7,6 +7,7 @@
 typedef struct Input {
     int64_t relation_id;
     int64_t topic_id; /* 0 for a view. */
+    int64_t reach;    /* scan_reach() */
     Source *source;
     Query *upstream; /* A view's query. */
     int64_t version; /* Of the view, as far as it has been read; -1 to read it whole. */
@@ -28,9 +29,16 @@ typedef struct Input {
 
 typedef List(Input) InputList;
 
+static inline bool input_reads_the_same(const Input *input, const Input *other)
+{
+    return input->relation_id == other->relation_id && input->reach == other->reach;
+}
+
 /* For each of the plan's scans, in its order. Views' queries and topics' sources are left unset. */
 InputList inputs_of_plan(const Plan *plan);
-/* From bounds or a checkpoint. */
+/* Where a query started. */
+InputList inputs_of_entry(const QueryEntry *entry);
+/* From a checkpoint. */
 InputList inputs_load(const json_t *saved);
 json_t *inputs_save(const InputList *inputs);
 /* Puts saved inputs in the order of the plan's scans. False if they are not of the same relations.

@@ -124,7 +124,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
             continue;
         }
         input->source->options = input->scan->scan.options;
-        flow->mirrors_views = flow->durable;
+        flow->mirrors_views = flow->durable; /* A topic cannot be read again. */
         ok = ok && prepare_topic(input, err);
     }
     job->flow = ok ? dataflow_create(flow, err) : NULL;
@@ -165,8 +165,8 @@ void job_destroy(Job *job)
         free(input->readers);
         free(input->wanted);
         free(input->gate);
-        *input = (Input){input->relation_id, input->topic_id, input->source, input->upstream,
-                         input->version};
+        *input = (Input){input->relation_id, input->topic_id, input->reach,
+                         input->source,      input->upstream, input->version};
     }
     free(job);
 }

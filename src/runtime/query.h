@@ -39,9 +39,10 @@ typedef enum CommitPhase {
 typedef struct CheckpointFacts {
     int64_t number, at_us;
     int64_t finished;
+    int64_t version;    /* A digest of its id. */
     int64_t definition; /* A digest of what its plan was made from. */
     int64_t shape;      /* A digest of its result's types and key. */
-    int64_t rebuilding;
+    int64_t rebuilding, must_restart;
     int64_t result_version;
     int64_t output_watermark_us;
     StateFiles files;
@@ -70,7 +71,7 @@ struct Query {
 
     bool restored;  /* Its state is in memory. */
     bool has_tried; /* To restore it. */
-    uint64_t visit; /* For walks through the graph of queries. */
+    uint64_t visit;
     Arena arena;
     const CatalogSnapshot *pins;
     const Plan *plan;
@@ -85,7 +86,7 @@ struct Query {
     int64_t committed_number, committed_at_us;
     Outbox unsaved, saved;
     CommitPhase phase;
-    bool chosen; /* For the commit that is being put together. */
+    bool can_commit, chosen; /* For the commit that is being put together. */
     uint64_t progress, saved_progress, delivered_progress;
     uint64_t output_progress; /* That of the last step whose output others can read. */
     uint64_t wanted_progress; /* Somebody waits for this much to be delivered. */
@@ -115,6 +116,13 @@ void query_advance(Query *query);
 static inline bool query_is_dirty(const Query *query)
 {
     return query->progress > query->saved_progress;
+}
+/* For a walk through the graph of queries, which begins by raising `last_visit`. */
+static inline bool query_first_visit(Query *query)
+{
+    bool first = query->visit != query->runtime->last_visit;
+    query->visit = query->runtime->last_visit;
+    return first;
 }
 /* Whether its input has ended, and it has taken in all of it. */
 static inline bool query_has_finished(const Query *query)
@@ -147,6 +155,8 @@ MUST_CHECK bool query_plan(Query *query, const CatalogSnapshot *snapshot, const 
 bool query_is_defined_by(const Query *query, const QueryEntry *entry);
 /* Whether a plan made for this view can read its rows. */
 bool query_has_shape_of(const Query *query, const Relation *view);
+/* Copies into `facts` what its job knows. */
+void query_note_job_facts(Query *query);
 void query_drop_job(Query *query);
 void query_drop_result(Query *query);
 /* The tables that its checkpoints save. The caller frees the list. */

@@ -29,8 +29,10 @@ StateTableList query_tables(const Query *query)
 
 static int64_t digest_of(const QueryEntry *entry)
 {
-    char *text = memory_printf("%s %s", entry->id,
-                               properties_text(&entry->properties, "state.ttl.millis", ""));
+    const Properties *properties = &entry->properties;
+    char *text =
+        memory_printf("%s %s %s", entry->id, properties_text(properties, "state.ttl.millis", ""),
+                      properties_text(properties, "source.deserialization.error.handling", ""));
     uint64_t digest = hash_bytes(slice_of(text));
     free(text);
     return (int64_t)digest;
@@ -47,7 +49,8 @@ static int64_t shape_of(const Relation *view)
     Buffer text = {0};
     buffer_printf(&text, "%d %d %d", view->keyed, view->keeps_order, view->append_only);
     for (int i = 0; i < view->column_count; i++)
-        buffer_printf(&text, " %s", type_to_name((Type){view->columns[i].type.id}, &arena));
+        buffer_printf(&text, " %s %s", view->columns[i].name,
+                      type_to_name((Type){view->columns[i].type.id}, &arena));
     for (int i = 0; i < view->key_count; i++)
         buffer_printf(&text, " %d", view->key_columns[i]);
     uint64_t digest = hash_bytes(buffer_slice(&text));
@@ -61,12 +64,18 @@ bool query_has_shape_of(const Query *query, const Relation *view)
     return query->view == view || query->facts.shape == 0 || query->facts.shape == shape_of(view);
 }
 
+void query_note_job_facts(Query *query)
+{
+    if (query->job == NULL)
+        return;
+    query->facts.finished = query->job->finished;
+    query->facts.rebuilding = query->job->rebuilding;
+    query->facts.must_restart = query->job->must_restart;
+}
+
 void query_drop_job(Query *query)
 {
-    if (query->job != NULL) {
-        query->facts.finished = query->job->finished;
-        query->facts.rebuilding = query->job->rebuilding;
-    }
+    query_note_job_facts(query);
     job_destroy(query->job);
     query->job = NULL;
     query->plan = NULL;
@@ -98,10 +107,8 @@ static const PlanNode *keeper_of(const Plan *plan)
 
 static void load_bounds(Query *query, const QueryEntry *entry)
 {
-    json_t *bounds = json_loads(entry->bounds, 0, NULL);
     inputs_deinit(&query->inputs);
-    query->inputs = inputs_load(bounds);
-    json_decref(bounds);
+    query->inputs = inputs_of_entry(entry);
 }
 
 static bool link_views(Query *query, Error *err)
@@ -131,6 +138,24 @@ static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const Query
             (query->sink_format = topics_layout(sink, &query->sink_layout, err)) != NULL);
 }
 
+/* Starting from scratch would drop a bad row a second time, and bring back what has expired. */
+static bool must_see_rows_once(Query *query, const QueryEntry *entry)
+{
+    bool once = false;
+    PlanNodes nodes = plan_nodes(query->plan, &query->arena);
+    list_each (at, &nodes) {
+        const PlanNode *node = *at;
+        SourceOptions options =
+            node->kind == PLAN_SCAN_VIEW ? node->scan.options : source_options_default();
+        Error ignored; /* They were checked when they were set. */
+        bool lenient = source_options_apply(&options, &entry->properties, &ignored) &&
+                       options.on_error != ON_ERROR_TERMINATE;
+        once = once || lenient || node->kind == PLAN_EXPIRE ||
+               (node->kind == PLAN_JOIN && node->join.ttl_us[0] + node->join.ttl_us[1] > 0);
+    }
+    return once || query->plan->has_ttl;
+}
+
 static bool make_job(Query *query, const QueryEntry *entry, Error *err)
 {
     const PlanNode *keeper = keeper_of(query->plan);
@@ -141,7 +166,8 @@ static bool make_job(Query *query, const QueryEntry *entry, Error *err)
     JobSetup setup = {
         .flow = {query->plan, .context = {.user = entry->owner, entry->database, entry->schema},
                  .result = keeper == NULL ? NULL : query->result,
-                 .result_is_sink = query->view_id != 0, .durable = true},
+                 .result_is_sink = query->view_id != 0, .durable = true,
+                 .mirrors_views = must_see_rows_once(query, entry)},
         .inputs = &query->inputs,
         .write = query->sink_topic_id == 0 ? NULL : delivery_encode,
         .write_context = query,
@@ -227,7 +253,11 @@ static void empty_view(Query *query)
 
 static bool rebuild(Query *query, const Relation *view, const QueryEntry *entry, Error *err)
 {
-    if (view == NULL) {
+    bool reads_topic = false;
+    list_each (input, &query->inputs)
+        reads_topic = reads_topic || input->topic_id != 0;
+    if (view == NULL &&
+        (reads_topic || query->job == NULL || !has_table(&query->facts, result_meaning(query)))) {
         error_set(err, SQLSTATE_WRONG_STATE, "the query's state does not fit its plan");
         return error_hint(err, "create the query anew");
     }
@@ -238,11 +268,14 @@ static bool rebuild(Query *query, const Relation *view, const QueryEntry *entry,
     INVARIANT(matched);
     if (!make_job(query, entry, err))
         return false;
-    if (view->append_only || query->facts.shape != shape_of(view))
+    bool means_the_same = has_table(&query->facts, result_meaning(query));
+    if (view != NULL && (view->keeps_order || (view->append_only && !means_the_same) ||
+                         query->facts.shape != shape_of(view)))
         empty_view(query);
     query->facts.table_ids.count = 0;
     query->facts.finished = false;
-    query->facts.rebuilding = query->job->must_restart = true;
+    query->facts.must_restart = true;
+    query->facts.rebuilding = view != NULL;
     return true;
 }
 
@@ -251,12 +284,13 @@ static bool plan_live_query(Query *query, const CatalogSnapshot *snapshot, const
 {
     CheckpointFacts *facts = &query->facts;
     bool is_new = facts->definition == 0;
-    bool redefined = !is_new && !query_is_defined_by(query, entry);
+    int64_t version = (int64_t)hash_bytes(slice_of(entry->id));
     if (is_new)
         load_bounds(query, entry);
     if (!make_plan(query, snapshot, entry, err))
         return false;
-    bool fits = inputs_match(&query->inputs, query->plan) && !(redefined && facts->finished);
+    bool fits = inputs_match(&query->inputs, query->plan) &&
+                (!facts->finished || facts->version == version);
     if (fits && !make_job(query, entry, err))
         return false;
     fits = fits && (is_new || facts->finished || has_state_for_job(query));
@@ -267,11 +301,13 @@ static bool plan_live_query(Query *query, const CatalogSnapshot *snapshot, const
         (!fits && !rebuild(query, view, entry, err)))
         return false;
     query->job->rebuilding = facts->rebuilding;
+    query->job->must_restart = facts->must_restart;
     if (facts->finished)
         job_finish(query->job);
     else
         note_tables(query);
     query->view = view;
+    facts->version = version;
     facts->definition = digest_of(entry);
     facts->shape = view == NULL ? 0 : shape_of(view);
     job_measure_state(query->job);

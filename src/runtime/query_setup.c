@@ -109,6 +109,9 @@ void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const Que
     query->error = entry->error == NULL ? NULL : memory_strdup(entry->error);
     query->faults &= FAULT_OF_COMMIT;
     query->backoff_us = 0;
+    list_each (input, &query->inputs)
+        if (input->source != NULL && input->source->topic != NULL)
+            open_topic_want_extent(input->source->topic); /* The fault may just have been mended. */
     if (query->state == QUERY_TERMINATED && query->job != NULL) {
         query_drop_job(query); /* Now, as a view that it reads may be about to go. */
         query_advance(query);
@@ -118,9 +121,8 @@ void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const Que
 
 void query_follow_definition(Query *query, const CatalogSnapshot *snapshot)
 {
-    if (query->visit == query->runtime->last_visit)
+    if (!query_first_visit(query))
         return;
-    query->visit = query->runtime->last_visit;
     const QueryEntry *entry = snapshot_query_by_id(snapshot, query->id);
     bool terminated = query->state == QUERY_TERMINATED;
     query->level = 0;

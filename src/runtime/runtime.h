@@ -23,10 +23,11 @@ void runtime_stop(Runtime *runtime);
 /* Brings topics and queries in line with the catalog, and returns when they are. Call it after
  * each change. Thread: catalog. */
 void runtime_sync(Runtime *runtime);
-/* Fixes where a new query starts and ends in its sources, for QueryEntry.bounds. Thread: catalog.
+/* Fixes where a new query starts and ends in its sources, for QueryEntry.bounds. One that replaces
+ * another, which may be NULL, starts where that did. Thread: catalog.
  */
-MUST_CHECK const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, Arena *arena,
-                                          Error *err);
+MUST_CHECK const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan,
+                                          const QueryEntry *replaced, Arena *arena, Error *err);
 
 /* The same, from where a terminated query left off in the same topics. Thread: catalog. */
 MUST_CHECK const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan,

@@ -13,6 +13,7 @@ static const Field source_fields[] = {
 
 static const Field partition_fields[] = {
     {"incarnation", offsetof(SourcePartition, incarnation)},
+    {"vacant", offsetof(SourcePartition, is_vacant)},
     {"position", offsetof(SourcePartition, position)},
     {"limit", offsetof(SourcePartition, limit)},
     {"end", offsetof(SourcePartition, end)},
@@ -213,11 +214,75 @@ static bool refuse_partition(const Source *source, const SourcePartition *partit
     return error_hint(err, "put the data back and restart the query, or create the query anew");
 }
 
+static bool is_gone(const Partition *found)
+{
+    return found->start == found->end && found->end > 0;
+}
+
+static void swap_progress(SourcePartition *left, SourcePartition *right)
+{
+    SourcePartition was_left = *left;
+    *left = *right;
+    *right = was_left;
+    right->name = left->name;
+    left->name = was_left.name;
+}
+
+/* A file's incarnation goes with it when it is renamed, and so does how far it has been read. */
+static void follow_rename(Source *source, SourcePartition *former)
+{
+    const Extent *extent = &source->topic->extent;
+    for (int i = 0; former->incarnation != 0 && i < extent->count; i++) {
+        SourcePartition *heir = &source->partitions.items[i];
+        if (heir == former || is_gone(&extent->partitions[i]) ||
+            (int64_t)extent->partitions[i].incarnation != former->incarnation)
+            continue;
+        swap_progress(heir, former);
+        heir->is_vacant = false;
+        former->is_vacant |= former->position == 0;
+        former->end = former->position;
+        former->incarnation = former->is_vacant ? 0 : former->incarnation;
+        return;
+    }
+}
+
+static void follow_renames(Source *source)
+{
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        SourcePartition *partition = &source->partitions.items[i];
+        const Partition *found = &source->topic->extent.partitions[i];
+        /* In a rotation, the place that it takes over is of a file that has moved on as well. */
+        for (size_t turns = 0; turns < source->partitions.count; turns++) {
+            int64_t incarnation = partition->incarnation;
+            if (partition->is_vacant ||
+                (!is_gone(found) && (int64_t)found->incarnation == incarnation))
+                break;
+            follow_rename(source, partition);
+            if (partition->incarnation == incarnation)
+                break;
+        }
+    }
+    list_each (partition, &source->unseen)
+        if (!partition->is_vacant)
+            follow_rename(source, partition);
+}
+
 static bool follow_partition(Source *source, SourcePartition *partition, const Partition *found,
                              Error *err)
 {
     if (partition->position >= partition->limit)
         return true;
+    if (!source_is_local(source) && is_gone(found) &&
+        (partition->is_vacant || partition->position >= found->end)) {
+        partition->is_vacant = true;
+        partition->end = partition->position;
+        return true;
+    }
+    if (partition->is_vacant && partition->incarnation != (int64_t)found->incarnation) {
+        free(partition->name);
+        *partition = new_partition(found, INT64_MAX);
+    }
+    partition->is_vacant = false;
     /* Retention may move the earliest record before a new query has taken hold of it. */
     if (source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
         source->topic->topic->store->class->trim != NULL)
@@ -244,13 +309,15 @@ bool source_refresh(Source *source, Error *err)
         *err = *open->extent_failure;
         return false;
     }
-    for (int i = 0; i < open->extent.count; i++) {
-        const Partition *found = &open->extent.partitions[i];
-        if ((size_t)i == source->partitions.count)
-            adopt_partition(source, found, clock_steady_us());
-        if (!follow_partition(source, &source->partitions.items[i], found, err))
+    while (source->partitions.count < (size_t)open->extent.count)
+        adopt_partition(source, &open->extent.partitions[source->partitions.count],
+                        clock_steady_us());
+    if (!source_is_local(source))
+        follow_renames(source);
+    for (int i = 0; i < open->extent.count; i++)
+        if (!follow_partition(source, &source->partitions.items[i], &open->extent.partitions[i],
+                              err))
             return false;
-    }
     for (size_t i = 0; i < source->unseen.count; i++) {
         const SourcePartition *partition = &source->unseen.items[i];
         if (partition->position < source_partition_goal(partition))

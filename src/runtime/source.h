@@ -9,6 +9,8 @@
 typedef struct SourcePartition {
     char *name;
     int64_t incarnation;
+    int64_t
+        is_vacant; /* Its file has gone with nothing left to read, so another may take the name. */
     int64_t position;
     int64_t limit; /* Where a bounded source ends; else INT64_MAX. */
     int64_t end, pending;
