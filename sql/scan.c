@@ -5,18 +5,6 @@
 #include "sql/time/time.h"
 #include "sql/unsupported.h"
 
-static const PropertySpec from_properties[] = {
-    {"timestamp.format", PROPERTY_IGNORED, .summary = "Both forms are always read."},
-    {0},
-};
-
-static bool check_properties(const From *from, Error *err)
-{
-    static const PropertySpec *const tables[] = {source_position_properties,
-                                                 source_tuning_properties, from_properties, NULL};
-    return properties_check(&from->properties, tables, err);
-}
-
 /* A persistent query's own properties can be altered, so the runtime applies those. */
 static bool apply_query_properties(Planner *planner, SourceOptions *options)
 {
@@ -38,8 +26,7 @@ static bool configure(Planner *planner, ScanPlan *scan, const From *from)
     const Relation *relation = scan->relation;
     Error *err = planner->err;
     scan->options = source_options_default();
-    if (!check_properties(from, err) ||
-        !source_options_apply(&scan->options, &relation->properties, err) ||
+    if (!source_options_apply(&scan->options, &relation->properties, err) ||
         !source_options_apply(&scan->options, &from->properties, err) ||
         !apply_query_properties(planner, &scan->options))
         return false;
@@ -154,78 +141,10 @@ static Node *scan_stored(Planner *planner, const Relation *relation, const From 
     return take_key(planner, node, relation);
 }
 
-/* Where the view's query now gives a column; -1 if that is in doubt. It gives more than it did if a
- * `*` in it has since gained some. */
-static int find_view_column(const Relation *view, const Statement *create, const Node *rows,
-                            int column)
-{
-    if (rows->visible_count == view->column_count)
-        return column;
-    if (create->column_names.count > 0 || create->select->distinct ||
-        create->select->arms.count > 0)
-        return -1;
-    int found = -1, count = 0;
-    for (int i = 0; i < rows->visible_count; i++) {
-        if (strcmp(rows->plan.columns[i].name, view->columns[column].name) == 0) {
-            found = i;
-            count++;
-        }
-    }
-    return count == 1 ? found : -1;
-}
-
-static Node *plan_view_query(Planner *planner, const Relation *view)
-{
-    const Statement *create = expansion_parse(planner, view->sql);
-    Node *rows = create == NULL ? NULL : select_plan(planner, create->select, NULL, NULL);
-    if (rows == NULL)
-        return NULL;
-    Outputs outputs = {0};
-    for (int i = 0; i < view->column_count; i++) {
-        int column = find_view_column(view, create, rows, i);
-        if (column < 0 || rows->plan.columns[column].type.id != view->columns[i].type.id) {
-            error_set(planner->err, SQLSTATE_WRONG_STATE,
-                      "view \"%s\" no longer matches the relations that it reads", view->name);
-            error_hint(planner->err, "drop it and create it again");
-            return NULL;
-        }
-        outputs_add(planner, &outputs, node_column(planner, rows, column), view->columns[i].name);
-    }
-    for (int i = rows->visible_count; i < rows->plan.column_count; i++)
-        outputs_add(planner, &outputs, node_column(planner, rows, i), rows->plan.columns[i].name);
-    Node *node = node_project(planner, rows, &outputs);
-    node->visible_count = view->column_count;
-    return node;
-}
-
-static Node *expand_view(Planner *planner, const Relation *view, const From *from)
-{
-    for (size_t i = 0; i < from->properties.count; i++) {
-        if (!source_options_is_ttl(from->properties.items[i].name)) {
-            refuse_feature("a source property on a plain view", from->properties.items[i].position,
-                           planner->err);
-            error_hint(planner->err, "put it in the view, after the relation that it is meant for");
-            return NULL;
-        }
-    }
-    Expansion expansion = {"view",
-                           view->name,
-                           view,
-                           view->made_in_database,
-                           view->made_in_schema,
-                           from->name.position};
-    if (!expansion_begin(planner, &expansion))
-        return NULL;
-    Node *node = plan_view_query(planner, view);
-    expansion_end(planner, &expansion, node != NULL);
-    return node;
-}
-
 Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
 {
     expansion_note_relation(planner, relation);
-    Node *node = relation->kind == RELATION_VIEW ? expand_view(planner, relation, from)
-                                                 : scan_stored(planner, relation, from);
+    Node *node = scan_stored(planner, relation, from);
     if (node != NULL && source_options_ttl(&relation->properties, &node->ttl_us, planner->err) &&
         source_options_ttl(&from->properties, &node->ttl_us, planner->err))
         return node;
