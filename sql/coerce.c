@@ -1,5 +1,6 @@
 #include "sql/coerce.h"
 
+#include "types/nested.h"
 #include "types/text.h"
 
 static const char *type_label(TypeId type)
@@ -88,6 +89,14 @@ bool coerce_widen(Planner *planner, TypeId *common, const Expr *arm, const char 
                             "%s types %s and %s cannot be matched", construct, type_label(so_far),
                             type_label(type));
     return true;
+}
+
+bool coerce_check_comparable(Planner *planner, const Expr *expr, const char *kind, int position)
+{
+    return !type_holds_json(expr->type.id) ||
+           planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                        "could not identify an %s operator for type %s", kind,
+                        type_label(expr->type.id));
 }
 
 const Expr *coerce_call(Planner *planner, const char *name, const Expr *const *args, int arg_count,

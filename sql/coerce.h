@@ -16,6 +16,9 @@ const Expr *coerce_to_column(Planner *planner, const Expr *expr, const Column *c
 /* Widens *common, which starts as TYPE_UNKNOWN, to take in one more arm of a construct. */
 MUST_CHECK bool coerce_widen(Planner *planner, TypeId *common, const Expr *arm,
                              const char *construct, int position);
+/* Refuses a type that has no equality or order. `kind` is "equality" or "ordering". */
+MUST_CHECK bool coerce_check_comparable(Planner *planner, const Expr *expr, const char *kind,
+                                        int position);
 /* Picks the function and casts its arguments. `positions` has one for each, or is NULL. */
 const Expr *coerce_call(Planner *planner, const char *name, const Expr *const *args, int arg_count,
                         const int *positions, int position);

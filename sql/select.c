@@ -2,6 +2,7 @@
  * DISTINCT, ORDER BY and LIMIT. All its clauses after WHERE are bound before any is planned. */
 #include "sql/select.h"
 
+#include "sql/coerce.h"
 #include "sql/over/over.h"
 #include "sql/relational/generator.h"
 #include "sql/relational/logic.h"
@@ -82,8 +83,9 @@ static bool plan_where(Query *query)
         return true;
     Binder binder = select_binder(query, "WHERE", false, false);
     const Expr *predicate = bind_argument(&binder, query->select->where, TYPE_BOOLEAN);
-    return predicate != NULL && (query->scope.node = select_filter(query->planner, query->scope.node,
-                                                                  predicate, USE_WHERE)) != NULL;
+    return predicate != NULL &&
+           (query->scope.node =
+                select_filter(query->planner, query->scope.node, predicate, USE_WHERE)) != NULL;
 }
 
 static bool is_window_call(const Expr *expr)
@@ -114,7 +116,8 @@ static Node *plan_windows(Query *query, Node *node)
         return NULL;
     }
     for (size_t i = 0; i < outputs->count; i++)
-        outputs->items[i].expr = logic_substitute(planner, outputs->items[i].expr, &calls, &lowered);
+        outputs->items[i].expr =
+            logic_substitute(planner, outputs->items[i].expr, &calls, &lowered);
     return over_lower(planner, node, outputs);
 }
 
@@ -123,7 +126,7 @@ static Node *plan_distinct(Query *query, Node *input)
     Planner *planner = query->planner;
     int position = query->select->position, first_call;
     for (size_t i = 0; i < query->outputs.count; i++)
-        if (!select_check_comparable(planner, query->outputs.items[i].expr, "equality", position))
+        if (!coerce_check_comparable(planner, query->outputs.items[i].expr, "equality", position))
             return NULL;
     return correlated_aggregate(planner, input, query->outputs, &(Aggregations){0}, false,
                                 &first_call, position);
@@ -145,7 +148,8 @@ static Node *plan_outputs(Query *query, Node *node)
     if (!check_outputs(planner, node, outputs, is_result ? USE_RESULT : USE_OTHER))
         return NULL;
     node = generator_lower(planner, node, outputs, false, NULL);
-    node = select->distinct ? plan_distinct(query, node) : correlated_project(planner, node, *outputs);
+    node =
+        select->distinct ? plan_distinct(query, node) : correlated_project(planner, node, *outputs);
     if (node != NULL)
         node->visible_count = query->visible_count;
     return node;
@@ -162,12 +166,14 @@ static Node *plan_clauses(Query *query, const Reach *reach)
         return NULL;
     Node *node = select_plan_groups(query);
     if (node == NULL || (node = plan_windows(query, node)) == NULL ||
-        (node = plan_outputs(query, node)) == NULL || (node = select_plan_order(query, node)) == NULL)
+        (node = plan_outputs(query, node)) == NULL ||
+        (node = select_plan_order(query, node)) == NULL)
         return NULL;
     size_t width = (size_t)query->scope.node->plan.column_count + query->outputs.count;
     if (node->height <= MAX_PLAN_HEIGHT)
         return select_charge_columns(planner, width, query->select->position) ? node : NULL;
-    planner_fail(planner, query->select->position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
+    planner_fail(planner, query->select->position, SQLSTATE_TOO_COMPLEX,
+                 "statement is too complex");
     return NULL;
 }
 

@@ -63,14 +63,6 @@ static bool bind_separator(Planner *planner, const Arguments *args, Aggregation 
     return call->separator != NULL;
 }
 
-static bool check_comparable(Planner *planner, const Expr *expr, const char *kind, int position)
-{
-    return !type_holds_json(expr->type.id) ||
-           planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
-                        "could not identify an %s operator for type %s", kind,
-                        type_infos[expr->type.id].postgres_name);
-}
-
 static bool bind_order(const Binder *binder, const Ast *ast, Aggregation *call)
 {
     Planner *planner = binder->planner;
@@ -83,7 +75,7 @@ static bool bind_order(const Binder *binder, const Ast *ast, Aggregation *call)
         OrderItem item = ast->order_by.items[i];
         int position = ast_start(item.expr);
         const Expr *expr = coerce_settle(planner, bind_expression(binder, item.expr), position);
-        if (expr == NULL || !check_comparable(planner, expr, "ordering", position))
+        if (expr == NULL || !coerce_check_comparable(planner, expr, "ordering", position))
             return false;
         if (ast->distinct && call->function->fold != NULL && expr != call->argument &&
             expr != call->separator)
@@ -106,7 +98,7 @@ static bool order_by_second(Planner *planner, const Ast *ast, const Arguments *a
                             "%s orders by its second argument, so it cannot have ORDER BY",
                             ast->text);
     const Expr *key = coerce_settle(planner, args->exprs[1], args->positions[1]);
-    if (key == NULL || !check_comparable(planner, key, "ordering", args->positions[1]))
+    if (key == NULL || !coerce_check_comparable(planner, key, "ordering", args->positions[1]))
         return false;
     const Expr *absent = coerce_call(planner, "is_null", &key, 1, NULL, ast->position);
     const Expr *present = coerce_call(planner, "not", &absent, 1, NULL, ast->position);
@@ -172,7 +164,7 @@ bool bind_aggregation(const Binder *binder, const Ast *ast, Aggregation *call)
     unsigned flags = call->function->flags;
     call->distinct = ast->distinct && !aggregate_picks_one(call->function);
     return (!call->distinct || call->argument == NULL ||
-            check_comparable(planner, call->argument, "equality", ast->position)) &&
+            coerce_check_comparable(planner, call->argument, "equality", ast->position)) &&
            (!(flags & AGGREGATE_SEPARATED) || bind_separator(planner, &args, call)) &&
            bind_order(binder, ast, call) &&
            (!(flags & AGGREGATE_BY_SECOND) || order_by_second(planner, ast, &args, call)) &&

@@ -174,11 +174,8 @@ static bool bind_key(Binding *binding, const Ast *ast, const char *comparison)
     Planner *planner = binding->binder.planner;
     int position = ast_start(ast);
     const Expr *key = coerce_settle(planner, bind_expression(&binding->binder, ast), position);
-    if (key == NULL)
+    if (key == NULL || !coerce_check_comparable(planner, key, comparison, position))
         return false;
-    if (key->type.id == TYPE_JSON)
-        return planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
-                            "could not identify an %s operator for type json", comparison);
     list_push_in(planner->arena, &binding->args, key);
     return true;
 }

@@ -5,22 +5,22 @@
 #include "sql/time/nodes.h"
 #include "sql/unsupported.h"
 
-static const Expr *bind_key(const Navigator *self, const Ast *ast, const char *clause)
+static const Expr *bind_key(const Navigator *self, const Ast *ast, const char *clause,
+                            const char *comparison)
 {
     Binder binder = {self->planner, self->scope, .clause = clause};
-    const Expr *key = coerce_settle(self->planner, bind_expression(&binder, ast), ast_start(ast));
-    if (key == NULL || key->type.id != TYPE_JSON)
-        return key;
-    planner_fail(self->planner, ast_start(ast), SQLSTATE_UNDEFINED_FUNCTION,
-                 "%s cannot compare values of type json", clause);
-    return NULL;
+    int position = ast_start(ast);
+    const Expr *key = coerce_settle(self->planner, bind_expression(&binder, ast), position);
+    if (key == NULL || !coerce_check_comparable(self->planner, key, comparison, position))
+        return NULL;
+    return key;
 }
 
 static bool bind_partition(Navigator *self, const AstMatch *match)
 {
     for (size_t i = 0; i < match->partition_by.count; i++) {
         const Ast *ast = match->partition_by.items[i];
-        const Expr *key = bind_key(self, ast, "PARTITION BY");
+        const Expr *key = bind_key(self, ast, "PARTITION BY", "equality");
         if (key == NULL)
             return false;
         outputs_add(self->planner, &self->inputs, key,
@@ -46,7 +46,7 @@ static const Expr *bind_time(const Navigator *self, const AstMatch *match)
     Planner *planner = self->planner;
     const Node *input = self->scope->node;
     const OrderItem *first = match->order_by.count == 0 ? NULL : &match->order_by.items[0];
-    const Expr *time = first == NULL ? NULL : bind_key(self, first->expr, "ORDER BY");
+    const Expr *time = first == NULL ? NULL : bind_key(self, first->expr, "ORDER BY", "ordering");
     if (first != NULL && time == NULL)
         return NULL;
     if (first != NULL && first->expr->kind == AST_CALL && strcmp(first->expr->text, "rowtime") == 0)
@@ -73,7 +73,7 @@ static bool bind_order(Navigator *self, const AstMatch *match)
     outputs_add(self->planner, &self->inputs, time, "event_time");
     for (size_t i = 1; i < match->order_by.count; i++) {
         const OrderItem *item = &match->order_by.items[i];
-        const Expr *key = bind_key(self, item->expr, "ORDER BY");
+        const Expr *key = bind_key(self, item->expr, "ORDER BY", "ordering");
         if (key == NULL)
             return false;
         order[i] = (SortKey){navigator_input(self, key), item->descending, item->nulls_first};

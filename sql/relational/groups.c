@@ -64,7 +64,7 @@ static bool bind_key(Query *query, const Ast *ast, Indexes *set)
                      ? query->outputs.items[index]
                      : (Output){coerce_settle(planner, bind_expression(&binder, ast), position),
                                 ast_column_name(ast)};
-    if (key.expr == NULL || !select_check_comparable(planner, key.expr, "equality", position))
+    if (key.expr == NULL || !coerce_check_comparable(planner, key.expr, "equality", position))
         return false;
     if (expr_facts(key.expr)->last_column >= query->scope.node->plan.column_count ||
         has_grouping(planner, key.expr))

@@ -61,7 +61,7 @@ bool select_bind_order(Query *query)
     for (size_t i = 0; i < select->order_by.count; i++) {
         OrderItem item = select->order_by.items[i];
         if (!bind_output(query, item.expr, "ORDER BY", &index) ||
-            !select_check_comparable(planner, query->outputs.items[index].expr, "ordering",
+            !coerce_check_comparable(planner, query->outputs.items[index].expr, "ordering",
                                      ast_start(item.expr)))
             return false;
         list_push_in(planner->arena, &query->order,
@@ -70,7 +70,7 @@ bool select_bind_order(Query *query)
     for (size_t i = 0; i < select->distinct_on.count; i++) {
         const Ast *ast = select->distinct_on.items[i];
         if (!bind_output(query, ast, "DISTINCT ON", &index) ||
-            !select_check_comparable(planner, query->outputs.items[index].expr, "equality",
+            !coerce_check_comparable(planner, query->outputs.items[index].expr, "equality",
                                      ast_start(ast)))
             return false;
         if (!is_distinct_on(query, index))

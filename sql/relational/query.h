@@ -48,9 +48,6 @@ MUST_CHECK bool select_add_output(Query *query, Outputs *outputs, const Expr *ex
 /* The item of the select list that a clause means by a number or a name; else -1. */
 MUST_CHECK bool select_find_item(const Query *query, const Ast *ast, const char *clause,
                                  int *index);
-/* `kind` is "equality" or "ordering". */
-MUST_CHECK bool select_check_comparable(Planner *planner, const Expr *expr, const char *kind,
-                                        int position);
 
 /* groups.c */
 MUST_CHECK bool select_bind_groups(Query *query);

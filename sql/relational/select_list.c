@@ -4,7 +4,6 @@
 #include "sql/relational/generator.h"
 #include "sql/relational/query.h"
 #include "sql/relational/walk.h"
-#include "types/nested.h"
 
 /* The name of the stand-ins for outer values that are added to a window's PARTITION BY. */
 static const char outer_value_name[] = "outer value";
@@ -187,11 +186,4 @@ bool select_find_item(const Query *query, const Ast *ast, const char *clause, in
         *index = i;
     }
     return true;
-}
-
-bool select_check_comparable(Planner *planner, const Expr *expr, const char *kind, int position)
-{
-    return !type_holds_json(expr->type.id) ||
-           planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
-                        "could not identify an %s operator for type json", kind);
 }

@@ -30,7 +30,7 @@ static bool find_type(const Select *select, const Query *arms, const Nodes *node
     if (type->id == TYPE_UNKNOWN)
         *type = (Type){TYPE_VARCHAR};
     return (select->set_operation == SET_UNION && select->set_all) ||
-           select_check_comparable(planner, expr_null(planner, *type), "equality",
+           coerce_check_comparable(planner, expr_null(planner, *type), "equality",
                                    select->position);
 }
 
