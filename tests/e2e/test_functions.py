@@ -10,10 +10,34 @@ from wire import Wire
 EXAMPLE = re.compile(r"\| `([^`]+)` \| `([^`]*)` \|$", re.MULTILINE)
 
 NUMBERS = ["0", "0.5", "-0.5", "7", "-12.345", "99.996", "1234567.891", "100"]
-PATTERNS = (
-    "999 9 0 000 999.99 990.00 FM999.99 FM990.00 FM999.90 FM9,999,999.00 9,999,999 9G999G999D99 "
-    'S999 999S S990.9 FMS999 999MI FM999MI MI999 0999.9 9099 .99 $999.99 990.0% "n="999 FM0000'
-).split()
+PATTERNS = [
+    "999",
+    "9",
+    "0",
+    "000",
+    "999.99",
+    "990.00",
+    "FM999.99",
+    "FM990.00",
+    "FM999.90",
+    "FM9,999,999.00",
+    "9,999,999",
+    "9G999G999D99",
+    "S999",
+    "999S",
+    "S990.9",
+    "FMS999",
+    "999MI",
+    "FM999MI",
+    "MI999",
+    "0999.9",
+    "9099",
+    ".99",
+    "$999.99",
+    "990.0%",
+    '"n="999',
+    "FM0000",
+]
 ARRAYS = [f"{text}::int[]" for text in ("NULL", "'{}'", "'{1}'", "'{2,1,2}'", "'{3,NULL,1}'")]
 ELEMENTS = ["NULL::int", "1", "2", "9"]
 DOCUMENTS = [
@@ -21,7 +45,13 @@ DOCUMENTS = [
     *('{"a": {"b": [1, "x\\n\\u00e9"]}, "c": 2}', '{"a": {"b": [1]}}', ' {"a": 1, "\\u0061": 2} '),
 ]
 TIMES = [f"TIMESTAMP '{t}'" for t in ("2024-02-29 12:00", "2023-03-31 13:00:00.5", "1969-12-01")]
-SPANS = ["1 mon -1 hour", "-35 days 50 hours", "1 day -49 hours", "-2 mon 61 days", "1 year 30 days"]
+SPANS = [
+    "1 mon -1 hour",
+    "-35 days 50 hours",
+    "1 day -49 hours",
+    "-2 mon 61 days",
+    "1 year 30 days",
+]
 TEXTS = ["''", "'a,b,,c'", "'été 12, 3'", "NULL::text"]
 REGEXES = ["','", "''", "'[0-9]*'", "'(.),(x)?'", "' *'"]
 LITERALS = [
@@ -55,8 +85,18 @@ CASES = [
     (
         "{}({})",
         ["to_json", "json_build_array", "quote_literal", "quote_nullable", "pg_typeof"],
-        ["1.50", "true", "NULL::int", "'\\x01'::bytea", TIMES[1], f"{TIMES[0]}::timestamptz"]
-        + ["ARRAY[1.5, NULL]", "'NaN'::float8", "INTERVAL '1 day'", "'a\"''\\'::varchar"],
+        [
+            "1.50",
+            "true",
+            "NULL::int",
+            "'\\x01'::bytea",
+            TIMES[1],
+            f"{TIMES[0]}::timestamptz",
+            "ARRAY[1.5, NULL]",
+            "'NaN'::float8",
+            "INTERVAL '1 day'",
+            "'a\"''\\'::varchar",
+        ],
     ),
     ("json_build_object({})", ["", "'a', 1, 2, ARRAY['x'], true, '[1]'::json"]),
     ("quote_ident('{}')", ["a_1", "1a", "A", "select", 'a"b', "", "é"]),

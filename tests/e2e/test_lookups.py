@@ -11,7 +11,8 @@ def test_a_row_waits_until_a_changelog_without_versions_is_read_to_its_end(serve
     server.write_file("visits.jsonl", f'{{"id": {KEYS - 1}, "at": "2001-01-01 00:00:00"}}\n')
     db.execute("""
         CREATE STORE files WITH ('type' = 'FILE');
-        CREATE CHANGELOG names (id BIGINT PRIMARY KEY) WITH ('store' = 'files', 'topic' = 'names.jsonl');
+        CREATE CHANGELOG names (id BIGINT PRIMARY KEY)
+            WITH ('store' = 'files', 'topic' = 'names.jsonl');
         CREATE STREAM visits (id BIGINT, at TIMESTAMP)
             WITH ('store' = 'files', 'topic' = 'visits.jsonl', 'timestamp' = 'at');
         CREATE STREAM named AS SELECT v.id FROM visits v JOIN names n ON n.id = v.id;
@@ -24,7 +25,8 @@ def test_a_row_meets_what_a_query_has_yet_to_write_to_the_changelog(db):
         CREATE STREAM deposits (id BIGINT, amount BIGINT);
         CREATE STREAM checks (id BIGINT, expected BIGINT);
         CREATE CHANGELOG totals AS SELECT id, sum(amount) AS total FROM deposits GROUP BY id;
-        CREATE STREAM seen AS SELECT c.expected, t.total FROM checks c LEFT JOIN totals t ON t.id = c.id""")
+        CREATE STREAM seen AS
+            SELECT c.expected, t.total FROM checks c LEFT JOIN totals t ON t.id = c.id""")
     for n in range(1, 101):
         db.execute(f"INSERT INTO deposits VALUES ({n}, {n})")
         db.execute(f"INSERT INTO checks VALUES ({n}, {n})")

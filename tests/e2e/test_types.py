@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
@@ -25,7 +25,7 @@ SAMPLES = {
     "DATE": date(1969, 12, 31),
     "TIME": time(23, 59, 59, 999999),
     "TIMESTAMP": datetime(1, 1, 1, 0, 0, 0, 1),
-    "TIMESTAMP_LTZ": datetime(2026, 3, 9, 7, 45, tzinfo=timezone.utc),
+    "TIMESTAMP_LTZ": datetime(2026, 3, 9, 7, 45, tzinfo=UTC),
     "INTERVAL": timedelta(days=-3, microseconds=5),
     "UUID": UUID(int=2**100),
 }
