@@ -221,7 +221,9 @@ static const Expr *bind_compound(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
     Arguments args = {0};
-    if (!bind_names_range(ast) && !bind_arguments(binder, ast, &args))
+    if (bind_names_range(ast))
+        return bind_call(binder, ast, &args);
+    if (!bind_arguments(binder, ast, &args))
         return NULL;
     switch (ast->kind) {
     case AST_CAST:

@@ -213,16 +213,18 @@ static void write_duration(Writer *writer, const char *lead, int64_t us)
 
 static const Column *pair_columns(Writer *writer, const PlanNode *node)
 {
-    List(Column) pair = {0};
+    Column *pair =
+        ARENA_ARRAY(writer->arena, Column, node->input->column_count + node->right->column_count);
+    int count = 0;
     for (int side = 0; side < 2; side++) {
         const PlanNode *input = side == 0 ? node->input : node->right;
         for (int i = 0; i < input->column_count; i++) {
             const char *name = arena_printf(writer->arena, "%s.%s", side == 0 ? "left" : "right",
                                             input->columns[i].name);
-            list_push_in(writer->arena, &pair, (Column){name});
+            pair[count++] = (Column){name};
         }
     }
-    return pair.items;
+    return pair;
 }
 
 static void write_join(Writer *writer, const PlanNode *node)
@@ -233,6 +235,7 @@ static void write_join(Writer *writer, const PlanNode *node)
     static const char *const timings[] = {
         [JOIN_ORDINARY] = "", [JOIN_INTERVAL] = " interval", [JOIN_TEMPORAL] = " temporal"};
     const JoinPlan *join = &node->join;
+    INVARIANT(node->input != NULL && node->right != NULL);
     const Column *left = writer->columns = pair_columns(writer, node);
     int width = node->input->column_count;
     buffer_printf(&writer->line, "%s%s join", kinds[join->kind], timings[join->timing]);
@@ -285,6 +288,7 @@ static void write_operator(Writer *writer, const PlanNode *node)
         write_sort(writer, &node->sort);
         break;
     case PLAN_NET:
+        INVARIANT(node->input != NULL);
         write_text(writer, node->net_keeps_rows ? "Materialize" : "Net changes");
         write_key(writer, node->input);
         break;

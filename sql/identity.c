@@ -139,6 +139,7 @@ static void trace_join(Planner *planner, Meaning *self, const Meaning *const inp
     self->rows = add_all(self->rows, parts, LENGTH_OF(parts));
     for (int i = 0; i < join->key_count; i++)
         self->rows = meaning_add(self->rows, join->nulls_match != NULL && join->nulls_match[i]);
+    INVARIANT(inputs[1] != NULL);
     List(uint64_t) pair = {0};
     for (int side = 0; side < 2; side++) {
         const Meaning *input = inputs[side];
@@ -192,6 +193,7 @@ static void trace_operator(Planner *planner, Meaning *self, const Meaning *const
             columns[i] = trace_expr(self, node->projections[i], input);
         break;
     case PLAN_UNION:
+        INVARIANT(inputs[1] != NULL);
         for (int i = 0; i < node->column_count; i++)
             columns[i] = meaning_add(input[i], inputs[1]->columns[i]);
         break;

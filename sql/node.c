@@ -101,7 +101,8 @@ static void list_beneath(Planner *planner, Nodes *nodes, Node *node)
 {
     if (node == NULL)
         return;
-    if ((size_t)node->place < nodes->count && nodes->items[node->place] == node) {
+    if (nodes->items != NULL && (size_t)node->place < nodes->count &&
+        nodes->items[node->place] == node) {
         node->reader_count++;
         return;
     }
@@ -239,7 +240,8 @@ Node *node_with_input(Planner *planner, const Node *node, const Node *input)
     copy->watermarked &= input->watermarked;
 
     /* The key that it had still holds, so it gives way only to a shorter one. */
-    if (!input->plan.keyed || (earlier->plan.keyed && earlier->plan.key_count <= input->plan.key_count))
+    if (!input->plan.keyed ||
+        (earlier->plan.keyed && earlier->plan.key_count <= input->plan.key_count))
         return copy;
     if (kind == PLAN_PROJECT) {
         project_key(planner, copy, input);
@@ -297,7 +299,8 @@ Node *node_union(Planner *planner, Node *const *inputs, size_t count)
     node->plan.append_only &= right->plan.append_only;
     bool same_windows = left->window_us == right->window_us && left->windowed == right->windowed;
     for (int i = 0; i < node->plan.column_count; i++)
-        if (left->roles[i] == right->roles[i] && (same_windows || !role_bounds_window(left->roles[i])))
+        if (left->roles[i] == right->roles[i] &&
+            (same_windows || !role_bounds_window(left->roles[i])))
             node->roles[i] = left->roles[i];
     node->visible_count = left->visible_count;
     node->ttl_us = left->ttl_us == right->ttl_us ? left->ttl_us : 0;

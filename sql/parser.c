@@ -145,5 +145,5 @@ const Ast *parse_expression(const char *sql, Arena *arena, Error *err)
     Statements statements;
     if (!parse_script(slice_of(arena_printf(arena, "SELECT %s", sql)), arena, &statements, err))
         return NULL;
-    return statements.items[0]->select->items.items[0].expr;
+    return list_at(&statements, 0)->select->items.items[0].expr;
 }

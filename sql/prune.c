@@ -134,7 +134,7 @@ static Moves keep_columns(Planner *planner, PlanNode *node, const bool *kept)
     return moves;
 }
 
-/* Projects away whatever the input kept that this reader, which may store its rows, does not use. */
+/* Projects away what the input kept that this reader, which may store its rows, does not use. */
 static Moves narrow(Planner *planner, const PlanNode **input, Moves moves, const bool *used,
                     int width)
 {
@@ -205,6 +205,7 @@ static void prune_aggregate(Planner *planner, AggregatePlan *aggregate, const bo
 
 static void prune_sort(Planner *planner, SortPlan *sort, Moves below)
 {
+    INVARIANT(below != NULL);
     SortKey *keys = ARENA_ARRAY(planner->arena, SortKey, sort->key_count);
     for (int i = 0; i < sort->key_count; i++) {
         keys[i] = sort->keys[i];
@@ -217,12 +218,15 @@ static void prune_join(Planner *planner, const Pruning *self, const Moves below[
 {
     PlanNode *node = &self->node->plan;
     JoinPlan *join = &node->join;
-    const Expr **pair = ARENA_ARRAY(planner->arena, const Expr *, self->widths[0] + self->widths[1]);
+    INVARIANT(below[0] != NULL && below[1] != NULL);
+    const Expr **pair =
+        ARENA_ARRAY(planner->arena, const Expr *, self->widths[0] + self->widths[1]);
     int count = 0;
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < self->widths[side]; i++)
             if (below[side][i] != NULL)
-                pair[side * self->widths[0] + i] = expr_column(planner, count++, below[side][i]->type);
+                pair[side * self->widths[0] + i] =
+                    expr_column(planner, count++, below[side][i]->type);
         if (join->timing != JOIN_ORDINARY && join->time_columns[side] >= 0)
             join->time_columns[side] = below[side][join->time_columns[side]]->index;
     }
@@ -312,7 +316,8 @@ static bool only_renames(const PlanNode *node)
 static void prune(Planner *planner, const Pruning *all, Pruning *self)
 {
     Node *node = self->result = self->node;
-    const Moves below[] = {attach_input(planner, all, self, 0), attach_input(planner, all, self, 1)};
+    const Moves below[] = {attach_input(planner, all, self, 0),
+                           attach_input(planner, all, self, 1)};
     renumber(planner, self, below);
     self->moves = keep_columns(planner, &node->plan, self->needed);
     if (node->plan.kind == PLAN_FILTER && node_input(node)->reader_count == 1)

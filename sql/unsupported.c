@@ -77,12 +77,6 @@ static const Feature types[] = {
 };
 /* clang-format on */
 
-bool refuse_feature(const char *feature, int position, Error *err)
-{
-    error_set(err, SQLSTATE_NOT_SUPPORTED, "%s is not supported", feature);
-    return error_at(err, position);
-}
-
 /* The name of the first feature whose phrase comes next; steps over it. */
 static const char *accept_feature(Lexer *lexer, const Feature *feature)
 {

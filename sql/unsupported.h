@@ -4,7 +4,13 @@
 #include "sql/lexer.h"
 
 /* Sets "<feature> is not supported", and returns false. */
-bool refuse_feature(const char *feature, int position, Error *err);
+static inline bool refuse_feature(const char *feature, int position, Error *err)
+{
+    error_format(err, SQLSTATE_NOT_SUPPORTED, "%s is not supported", feature);
+    error_at(err, position);
+    return false;
+}
+
 /* After a syntax error at `failed`: whether the statement that began at `first` uses a feature that
  * is not supported. If so, sets the error. */
 bool unsupported_recognize(Lexer lexer, Token first, Token previous, Token failed, Error *err);

@@ -35,7 +35,7 @@ static bool is_rowtime(const Node *node, const Expr *expr)
 static bool find_window_clock(const Layout *layout, int column, RowClock *clock)
 {
     const Node *input = layout->input;
-    Role role = role_of(input, layout->columns.items[column].expr);
+    Role role = role_of(input, list_at(&layout->columns, column).expr);
     if (!role_bounds_window(role) || (role == ROLE_WINDOW_START && input->window_us == 0))
         return false;
     int64_t to_end_us = role == ROLE_WINDOW_START ? input->window_us : role == ROLE_WINDOW_TIME;
@@ -46,7 +46,7 @@ static bool find_window_clock(const Layout *layout, int column, RowClock *clock)
 static bool find_event_clock(const Layout *layout, int column, RowClock *clock)
 {
     const Node *input = layout->input;
-    const Expr *expr = layout->columns.items[column].expr;
+    const Expr *expr = list_at(&layout->columns, column).expr;
     if (input->windowed)
         return find_window_clock(layout, column, clock);
     *clock = (RowClock){column, expr->type.id == TYPE_BIGINT ? US_PER_MS : 1};
@@ -158,7 +158,7 @@ static Node *restamp(const Layout *layout, const Node *node, Outputs *outputs, i
     RowClock clock = layout->ordering.clock;
     const Expr *bound = node_column(layout->planner, node, clock.column);
     if (stamp >= 0)
-        outputs->items[stamp].expr = timestamp_plus(layout->planner, bound, clock.lag_us);
+        list_at(outputs, stamp).expr = timestamp_plus(layout->planner, bound, clock.lag_us);
     Node *restored = node_project(layout->planner, node, outputs);
     for (size_t i = 0; i < outputs->count; i++)
         if (restored->roles[i] == ROLE_TIME_COLUMN)

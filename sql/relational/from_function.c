@@ -64,7 +64,7 @@ bool from_bind_function(Planner *planner, const From *from, const Scope *left, O
     const char *name =
         arena_strdup(planner->arena, from->alias.name != NULL ? from->alias.name : call.text);
     *columns = (Outputs){0};
-    Arguments args;
+    Arguments args = {0};
     if (generator_is_named(call.text) && !bind_arguments(&binder, &call, &args))
         return false;
     if (strcmp(call.text, "unnest") == 0 && args.count > 0)

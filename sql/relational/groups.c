@@ -370,6 +370,6 @@ Node *select_plan_groups(Query *query)
             return NULL;
         list_push_in(planner->arena, &sets, set);
     }
-    Node *groups = sets.count > 1 ? correlated_union(planner, &sets) : sets.items[0];
+    Node *groups = sets.count > 1 ? correlated_union(planner, &sets) : list_at(&sets, 0);
     return select_filter(planner, groups, query->having, USE_OTHER);
 }

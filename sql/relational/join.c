@@ -260,7 +260,7 @@ static void set_outputs(const Draft *draft, Node *node, const Exprs *pair)
         const Column *column = i < width ? &joining->sides[0]->plan.columns[i]
                                          : &joining->sides[1]->plan.columns[i - width];
         columns[i] = (Column){column->name, column->type};
-        sources[i] = output_source(&node->plan, pair->items[i]->index);
+        sources[i] = output_source(&node->plan, list_at(pair, i)->index);
     }
     columns[count] = (Column){"matched", {TYPE_BOOLEAN}};
     sources[count] = node->plan.input->column_count;

@@ -45,7 +45,7 @@ static void widen_span(const Ordering *ordering, const Expr *expr, Span *span)
         widen_span(ordering, expr->args[i], span);
     if (expr->kind != EXPR_COLUMN || span->count > 2)
         return;
-    int part = ordering->owners.items[expr->index], first = span->parts[0];
+    int part = list_at(&ordering->owners, expr->index), first = span->parts[0];
     if (span->count == 0)
         *span = (Span){{part, part}, 1};
     else if (part != first && part != span->parts[1])

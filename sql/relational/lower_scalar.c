@@ -78,7 +78,7 @@ static Node *strip_select_list(Planner *planner, Node *rows, const Expr **value,
         outputs_add(planner, &outputs, exprs.items[i], "key");
     bool *used = ARENA_ARRAY(planner->arena, bool, bottom->plan.column_count);
     const Expr **moves = ARENA_ARRAY(planner->arena, const Expr *, bottom->plan.column_count);
-    expr_mark_columns(exprs.items[ids.count], used);
+    expr_mark_columns(list_at(&exprs, ids.count), used);
     for (int i = 0; i < bottom->plan.column_count; i++) {
         if (!used[i])
             continue;
@@ -122,7 +122,7 @@ const Expr *lowering_scalar(Planner *planner, const Subquery *subquery, Node **n
 {
     Exprs columns;
     if (lowering_single_row(planner, subquery->frame, subquery->rows, node, values, &columns))
-        return columns.items[0];
+        return list_at(&columns, 0);
     const Expr *value;
     size_t id_count;
     Node *rows = strip_select_list(planner, subquery->rows, &value, &id_count);

@@ -9,7 +9,6 @@ typedef struct Test {
     const Subquery *subquery;
     Node *node, *rows;
     const Exprs *args;
-    const Expr *const *operands;
     JoinKind kind;
 } Test;
 
@@ -44,10 +43,16 @@ static const Expr *join_rows(Test *test, Node *rows, const Expr *condition)
                : node_column(planner, test->node, test->node->plan.column_count - 1);
 }
 
+/* The operands follow the outer values. */
+static const Expr *operand_of(const Test *test, size_t index)
+{
+    return list_at(test->args, test->subquery->frame->ids.count + index);
+}
+
 static const Expr *compare(const Test *test, size_t operand, const Expr *other)
 {
     Planner *planner = test->planner;
-    const Expr *args[] = {test->operands[operand], other};
+    const Expr *args[] = {operand_of(test, operand), other};
     const Expr *call = expr_with_args(planner, test->subquery->tests.items[operand],
                                       arena_copy(planner->arena, args, sizeof args));
     return test->subquery->negates_test ? logic_not(planner, call) : call;
@@ -108,7 +113,7 @@ static const Expr *join_value_doubts(Test *test)
         correlated_aggregate(planner, test->rows, keys, &(Aggregations){0}, false, &first_call, 0);
     return join_rows(test, kinds,
                      logic_combine(planner, EXPR_OR, paired(test, kinds, 0),
-                                   logic_is_null(planner, test->operands[0])));
+                                   logic_is_null(planner, operand_of(test, 0))));
 }
 
 static const Expr *may_match(const Test *test, const Node *rows)
@@ -123,8 +128,8 @@ static const Expr *join_row_doubts(Test *test)
     Planner *planner = test->planner;
     const Expr *outer_null = NULL, *inner_null = NULL;
     for (int i = 0; i < (int)test->subquery->tests.count; i++) {
-        outer_null =
-            logic_combine(planner, EXPR_OR, outer_null, logic_is_null(planner, test->operands[i]));
+        outer_null = logic_combine(planner, EXPR_OR, outer_null,
+                                   logic_is_null(planner, operand_of(test, i)));
         inner_null = logic_combine(planner, EXPR_OR, inner_null,
                                    logic_is_null(planner, node_column(planner, test->rows, i)));
     }
@@ -149,8 +154,7 @@ static const Expr *join_all(Planner *planner, const Subquery *subquery, Node **n
     Node *outer = correlation_supply(planner, subquery->frame, *node, args);
     Test test = {planner, subquery,
                  outer,   finds_doubts ? node_share(planner, subquery->rows) : subquery->rows,
-                 args,    args->count > 0 ? args->items + subquery->frame->ids.count : NULL,
-                 kind};
+                 args,    kind};
     const Expr *matches = join_matches(&test), *doubts = NULL;
     if (finds_doubts)
         doubts = subquery->tests.count == 1 ? join_value_doubts(&test) : join_row_doubts(&test);

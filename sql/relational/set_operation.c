@@ -38,7 +38,7 @@ static bool find_type(const Select *select, const Query *arms, const Nodes *node
 static bool unify(const Select *select, const Query *arms, Nodes *nodes)
 {
     Planner *planner = arms->planner;
-    const Node *first = nodes->items[0];
+    const Node *first = list_at(nodes, 0);
     Type *types = ARENA_ARRAY(planner->arena, Type, first->visible_count);
     for (int i = 0; i < first->visible_count; i++)
         if (!find_type(select, arms, nodes, i, &types[i]))

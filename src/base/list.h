@@ -1,6 +1,6 @@
 /* A typed, growing array: `typedef List(int) IntList;`. A zeroed list is empty and ready.
  * A list lives on the heap (list_push, list_deinit) or in one arena (list_push_in), never both.
- * The macros evaluate `list` more than once, and `item` must not point into the list. */
+ * The macros evaluate `list` and `index` more than once; `item` must not point into the list. */
 #pragma once
 
 #include "base/arena.h"
@@ -17,10 +17,13 @@
     ((list)->items = list_make_room(arena, (void *)(list)->items, (list)->count,            \
                                     &(list)->capacity, sizeof(__typeof__(*(list)->items))), \
      (list)->items[(list)->count] = (item), (void)(list)->count++)
+/* The item at an index that was worked out elsewhere, and must be within the list. */
+#define list_at(list, index) \
+    (*(INVARIANT((list)->items != NULL && (size_t)(index) < (list)->count), &(list)->items[index]))
 /* A loop in which `item` points to each in turn. */
-#define list_each(item, list)                              \
-    for (__typeof__(*(list)->items) *item = (list)->items; \
-         item != NULL && item < (list)->items + (list)->count; item++)
+#define list_each(item, list)                                \
+    for (__typeof__(*(list)->items) *(item) = (list)->items; \
+         (item) != NULL && (item) < (list)->items + (list)->count; (item)++)
 /* Keeps the order of the rest. */
 #define list_remove(list, index)                                         \
     ((void)memmove((list)->items + (index), (list)->items + (index) + 1, \

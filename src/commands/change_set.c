@@ -249,6 +249,7 @@ bool change_set_resolve(ChangeSet *set, size_t first, Error *err)
         } else if (spared[pair++]) {
             *change = (RowChange){0};
         } else {
+            INVARIANT(updated.keys != NULL);
             state->affected = state->vacated = true;
             *change = (RowChange){change->key, index_key(set, *updated.keys++), state->stored,
                                   *updated.rows++};
