@@ -52,7 +52,7 @@ static const char *const shapes[][2] = {
      "Aggregate: count(*) < Scan stream clicks"},
     {"CREATE CHANGELOG c AS SELECT page FROM pages", "Materialize by page < Scan view pages: page"},
     {"INSERT INTO users (id, age) SELECT id, count(*) FROM events GROUP BY id",
-     "Net changes by id < Project: NULL AS name, id, count::INTEGER AS age < "
+     "Net changes by id < Project: NULL AS name, id AS id, count::INTEGER AS age < "
      "Aggregate by id: count(*) < Scan stream events: id"},
     {"INSERT INTO clicks (ms) SELECT n FROM pages",
      "Project: NULL AS ts, NULL AS page, n AS ms < Scan view pages: n"},
