@@ -246,11 +246,6 @@ typedef struct From {
     Properties properties;
 } From;
 
-static inline bool from_is_window(const From *from)
-{
-    return from->kind >= FROM_TUMBLE && from->kind <= FROM_SESSION;
-}
-
 typedef struct CommonTable {
     Alias alias;
     const Select *select;
