@@ -150,8 +150,10 @@ static bool round_argument(Row *row, const NumberPattern *pattern, char *text, P
         number = (Decimal){value->i64, 0};
     else
         printer->overflows = !isfinite(value->f64) || !decimal_from_double(value->f64, 15, &number);
-    if (!decimal_round(number, pattern->fraction_digits, ROUND_HALF_AWAY, &number))
-        return value_out_of_range(TYPE_DECIMAL, row->err);
+    if (!decimal_round(number, pattern->fraction_digits, ROUND_HALF_AWAY, &number)) {
+        value_out_of_range(TYPE_DECIMAL, row->err);
+        return false;
+    }
     Numeral *numeral = &printer->number;
     bool parsed = numeral_parse(
         (Slice){text, decimal_print(text, decimal_normalize(number)) - text}, numeral);

@@ -234,7 +234,7 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
                             base->inputs[0]->watermark_before_us, err))
         return false;
 
-    char *partials[BATCH_ROWS];
+    char **partials = arena_alloc(lane->scratch, batch.count * sizeof *partials);
     find_partials(self, lane, &batch,
                   keys_of_batch(&batch, self->key_columns, self->plan->key_count, lane->scratch),
                   partials);

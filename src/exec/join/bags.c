@@ -216,6 +216,7 @@ void bags_drop(Bags *bags, Lane *lane, BagName name)
 {
     ArenaMark mark = arena_mark(lane->scratch);
     Bag bag = {bags, lane, name, bags_read(bags, lane, name).head};
+    INVARIANT(bag.head != NULL);
     shard_touch_entry(bags->heads->shards[name.group], bag.head, lane->step_arena);
     bag.head->count = 0;
     for (uint32_t number = 0; number < *number_in(bag.head); number++)

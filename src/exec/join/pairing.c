@@ -102,6 +102,7 @@ static bool judge_candidates(Pairing *pairing, Error *err)
     for (uint32_t i = 0, row = 0; i < pairing->candidate_count; i++) {
         const Candidate *candidate = &pairing->candidates[i];
         bool tested = candidate->partner.row.data != NULL;
+        INVARIANT(!tested || holds.values != NULL);
         bool matches = tested && (skipped == NULL || !skipped[row]) &&
                        !vector_is_null(&holds, row) && ((const uint8_t *)holds.values)[row] != 0;
         row += tested;

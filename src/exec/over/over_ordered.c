@@ -176,6 +176,7 @@ static Pass read_run(Outlet *out, Run run, Slice milestone, Entries *entries)
     const Window *window = &((OrderedOver *)out->owner)->window;
     Arena *scratch = out->lane->scratch;
     for (Entry *entry = run.first;; entry = shard_next(entry)) {
+        INVARIANT(entry != NULL);
         if (entry->count != 0)
             list_push_in(scratch, entries, entry);
         if (entry == run.last)
@@ -313,7 +314,7 @@ static bool give_partition(Outlet *out, Shard *shard, Entry **next, int64_t time
     Entries entries = {0};
     Pass pass = read_run(out, run, (Slice){0}, &entries);
     for (int64_t index = 0; index < pass.count && !out->lane->satisfied; index++) {
-        Entry *entry = entries.items[index];
+        Entry *entry = list_at(&entries, index);
         Slice results;
         if (!compute_row(out, &pass, index, entry, &results) ||
             (results.length > 0 &&
