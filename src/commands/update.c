@@ -80,11 +80,11 @@ static void release_truncation(void *state)
         modification_destroy(begun->items[i]);
 }
 
-#define MODIFIES .flags = COMMAND_WRITES | COMMAND_JOINS_WRITES
+#define MODIFIES (COMMAND_WRITES | COMMAND_JOINS_WRITES)
 
-const Command update_command = {"UPDATE", MODIFIES, .analyse = write_target_analyse,
+const Command update_command = {"UPDATE", .flags = MODIFIES, .analyse = write_target_analyse,
                                 .step = step_modify, .release = release_modification};
-const Command delete_command = {"DELETE", MODIFIES, .analyse = write_target_analyse,
+const Command delete_command = {"DELETE", .flags = MODIFIES, .analyse = write_target_analyse,
                                 .step = step_modify, .release = release_modification};
-const Command truncate_command = {"TRUNCATE TABLE", MODIFIES, .analyse = analyse_truncate,
+const Command truncate_command = {"TRUNCATE TABLE", .flags = MODIFIES, .analyse = analyse_truncate,
                                   .step = step_truncate, .release = release_truncation};
