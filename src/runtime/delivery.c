@@ -104,11 +104,11 @@ static void offer_watermark(Query *query)
 
 static bool holds_back_topic(const Query *writer)
 {
-    bool idle = query_state_is_active(writer->state) && writer->phase == PHASE_IDLE &&
-                writer->job != NULL && job_lag(writer->job) == 0 &&
-                writer->runtime->now_us - writer->last_step_us > WRITER_IDLE_US;
-    return writer->plan != NULL && writer->plan->passes_watermark && !writer->job->finished &&
-           !idle;
+    if (writer->job == NULL || writer->job->finished || !writer->plan->passes_watermark)
+        return false;
+    return !query_state_is_active(writer->state) || writer->phase != PHASE_IDLE ||
+           job_lag(writer->job) > 0 ||
+           writer->runtime->now_us - writer->last_step_us <= WRITER_IDLE_US;
 }
 
 /* A topic's watermark is the lowest of its writers'. */

@@ -30,7 +30,8 @@ Topics *topics_create(Runtime *runtime);
 void topics_destroy(Topics *topics);
 /* Opens the catalog's new topics, and those that could not be opened before. Thread: catalog. */
 void topics_open_new(Topics *topics);
-/* Marks the topics that are gone as dropped, and deletes the data of those that nobody holds. Thread: catalog. */
+/* Marks the topics that are gone as dropped, and deletes the data of those that nobody holds.
+ * Thread: catalog. */
 void topics_prune(Topics *topics);
 /* Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err);

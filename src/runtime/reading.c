@@ -167,6 +167,7 @@ static bool fix_bounds(Input *input, Error *err)
 static bool check_view(const Input *input, Error *err)
 {
     const Query *query = input->upstream;
+    INVARIANT(query != NULL);
     if (!query->restored)
         return error_set(err, SQLSTATE_WRONG_STATE, "the rows of \"%s\" are not available: %s",
                          input->scan->scan.relation->name,
