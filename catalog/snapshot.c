@@ -67,6 +67,8 @@ void snapshot_release(const CatalogSnapshot *snapshot)
     list_deinit(&self->public.stores);
     list_deinit(&self->public.topics);
     list_deinit(&self->public.relations);
+    list_deinit(&self->public.indexes);
+    list_deinit(&self->public.functions);
     list_deinit(&self->public.queries);
     list_deinit(&self->public.users);
     free(self->slots);
@@ -119,7 +121,7 @@ static void index_as(CatalogSnapshot *snapshot, Key key, const Entry *entry)
     *find(snapshot, key) = (Slot){key, entry};
 }
 
-/* Puts the entry in its public list, and returns the key of its name. */
+/* Puts the entry in its public list, and returns its main key. */
 static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
 {
     switch (table) {
@@ -138,12 +140,19 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
     case TABLE_RELATIONS:
         list_push(&snapshot->relations, &entry->relation);
         return (Key){table, entry->relation.schema->id, entry->relation.name};
+    case TABLE_INDEXES:
+        list_push(&snapshot->indexes, &entry->index);
+        return (Key){table, entry->index.relation->schema->id, entry->index.name};
+    case TABLE_FUNCTIONS:
+        list_push(&snapshot->functions, &entry->function);
+        return (Key){table, entry->function.schema->id, entry->function.name};
     case TABLE_QUERIES:
         list_push(&snapshot->queries, &entry->query);
-        index_as(snapshot, (Key){BY_QUERY_ID, 0, entry->query.id}, entry);
+        if (!entry->query.internal)
+            index_as(snapshot, (Key){table, 0, entry->query.name}, entry);
         if (entry->query.created_sink)
             index_as(snapshot, (Key){BY_CREATED_SINK, entry->query.sink_id, ""}, entry);
-        return (Key){table, 0, entry->query.name};
+        return (Key){BY_QUERY_ID, 0, entry->query.id};
     default:
         list_push(&snapshot->users, &entry->user);
         return (Key){table, 0, entry->user.name};
@@ -215,6 +224,31 @@ const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t
     return (const Relation *)snapshot_entry(snapshot, TABLE_RELATIONS, id);
 }
 
+const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                    const char *name)
+{
+    return find(snapshot, (Key){TABLE_INDEXES, schema->id, name})->entry;
+}
+
+FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name, Arena *arena)
+{
+    FunctionEntries found = {0};
+    if (find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry == NULL)
+        return found;
+    for (size_t i = 0; i < snapshot->functions.count; i++) {
+        const FunctionEntry *function = snapshot->functions.items[i];
+        if (function->schema->id == schema->id && strcmp(function->name, name) == 0)
+            list_push_in(arena, &found, function);
+    }
+    return found;
+}
+
+const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id)
+{
+    return (const FunctionEntry *)snapshot_entry(snapshot, TABLE_FUNCTIONS, id);
+}
+
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id)
 {
     return find(snapshot, (Key){BY_QUERY_ID, 0, id})->entry;
@@ -227,7 +261,7 @@ const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const 
         return find(snapshot, (Key){TABLE_QUERIES, 0, name})->entry;
     for (size_t i = 0; i < snapshot->queries.count; i++) {
         const QueryEntry *query = snapshot->queries.items[i];
-        if (query->version == version && strcmp(query->name, name) == 0)
+        if (!query->internal && query->version == version && strcmp(query->name, name) == 0)
             return query;
     }
     return NULL;

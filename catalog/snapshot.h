@@ -46,8 +46,27 @@ typedef enum RelationKind {
     RELATION_STREAM,
     RELATION_CHANGELOG,
     RELATION_MATERIALIZED_VIEW,
+    /* Keyed, and both a changelog and a view: writes go to its topic, and an internal query keeps
+     * the rows that reads see. */
+    RELATION_TABLE,
+    RELATION_VIEW,   /* A named SELECT: that of the CREATE VIEW in its `sql`. */
     RELATION_SYSTEM, /* Not stored: a table in schema sys, whose rows are made when it is read. */
 } RelationKind;
+
+typedef List(int64_t) CatalogIds;
+
+/* What a stored text names, directly or through plain views and functions. */
+typedef struct Dependencies {
+    CatalogIds relations, functions;
+} Dependencies;
+
+static inline bool catalog_ids_hold(const CatalogIds *ids, int64_t id)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return true;
+    return false;
+}
 
 typedef struct Relation {
     int64_t id;
@@ -56,6 +75,9 @@ typedef struct Relation {
     RelationKind kind;
     const Column *columns;
     int column_count;
+    int hidden_count; /* The last so many columns have no name for users, and are not in `*`. */
+    /* For each column, an expression's SQL text or NULL; NULL if no column has a default. */
+    const char *const *defaults;
     bool keyed; /* With no key columns, it has at most one row. */
     const int *key_columns;
     int key_count;
@@ -64,9 +86,39 @@ typedef struct Relation {
     const TopicEntry *topic; /* NULL for a view. */
     bool created_topic;
     Properties properties; /* Complete: 'timestamp' is here when it was inherited, too. */
-    const char *sql;
-    int64_t created_us;
+    const char *sql;       /* The whole statement. */
+    /* The defaults under which the names in `sql` are looked up. */
+    const char *made_in_database, *made_in_schema;
+    Dependencies uses;                      /* Of a plain view, or of column defaults. */
+    const char *description;                /* May be NULL. */
+    const char *const *column_descriptions; /* As `defaults`. */
+    int64_t created_us, updated_us;
 } Relation;
+
+typedef struct RelationIndex {
+    int64_t id;
+    const Relation *relation; /* A materialized view or a table. */
+    const char *name;
+    const int *columns;
+    int column_count;
+} RelationIndex;
+
+/* A function with a body in SQL. Those of one name differ in their parameters' types. */
+typedef struct FunctionEntry {
+    int64_t id;
+    const SchemaEntry *schema;
+    const char *name, *owner;
+    const Column *parameters; /* One without a name has "". */
+    int parameter_count;
+    Type result;
+    const char *sql; /* The whole CREATE FUNCTION. */
+    const char *made_in_database, *made_in_schema;
+    Dependencies uses;
+    const char *description; /* May be NULL. */
+    int64_t created_us;
+} FunctionEntry;
+
+typedef List(const FunctionEntry *) FunctionEntries;
 
 typedef struct QueryEntry {
     char id[QUERY_ID_SIZE];
@@ -78,9 +130,16 @@ typedef struct QueryEntry {
     /* Relations. Those of a terminated query may have been dropped. */
     const int64_t *source_ids;
     int source_count;
+    Dependencies uses; /* The sources too. */
     int64_t sink_id;
-    bool created_sink;  /* It came with its sink, from CREATE ... AS SELECT. */
-    const char *bounds; /* Where it starts and ends in its sources; the runtime's to read. */
+    bool created_sink; /* It came with its sink, from CREATE ... AS SELECT. */
+    bool internal;     /* It keeps a table's rows, and users never see it. */
+    /* CREATE OR REPLACE terminates a query and adds its next version, with the same sink. */
+    const char *first_id; /* Of the first version, whose checkpoints go on; NULL in that one. */
+    bool replaced;
+    Properties tags;
+    const char *description; /* May be NULL. */
+    const char *bounds;      /* Where it starts and ends in its sources; the runtime's to read. */
     QueryState state;
     QueryState intended_state; /* RUNNING, STOPPED or TERMINATED. */
     const char *error;         /* Why it is ERRORED or RESTARTING; else NULL. */
@@ -101,6 +160,8 @@ typedef struct CatalogSnapshot {
     List(const StoreEntry *) stores;
     List(const TopicEntry *) topics;
     List(const Relation *) relations;
+    List(const RelationIndex *) indexes;
+    FunctionEntries functions;
     List(const QueryEntry *) queries;
     List(const UserEntry *) users;
     const TopicEntry
@@ -110,7 +171,7 @@ typedef struct CatalogSnapshot {
 const CatalogSnapshot *snapshot_retain(const CatalogSnapshot *snapshot);
 /* Accepts NULL. */
 void snapshot_release(const CatalogSnapshot *snapshot);
-/* Keeps alive only a query and its relations, for a plan that lives long. The result is good for
+/* Keeps alive only a query and what it uses, for a plan that lives long. The result is good for
  * nothing but snapshot_release(). */
 const CatalogSnapshot *snapshot_pin_query(const CatalogSnapshot *snapshot, const QueryEntry *query);
 
@@ -124,11 +185,18 @@ const TopicEntry *snapshot_topic(const CatalogSnapshot *snapshot, const StoreEnt
 const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                   const char *name);
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
+const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                    const char *name);
+/* All of that name in the schema, which may be none. */
+FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name, Arena *arena);
+const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const QueryEntry *snapshot_query_by_id(const CatalogSnapshot *snapshot, const char *id);
-/* Version 0 is the latest. */
+/* Version 0 is the latest. Finds no internal query. */
 const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const char *name,
                                          int version);
-/* The query that the relation was created with, even if it has been terminated. */
+/* The query that the relation was created or last replaced with, even if it has been terminated.
+ * For a table that came with no other, its internal one. */
 const QueryEntry *snapshot_query_of(const CatalogSnapshot *snapshot, const Relation *relation);
 const TopicEntry *snapshot_topic_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name);

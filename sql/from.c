@@ -1,216 +1,275 @@
 /* The items of FROM: each becomes a node, and a scope that names its columns. */
-#include "base/clock.h"
-#include "sql/coerce.h"
-#include "sql/select.h"
+#include "sql/expansion.h"
+#include "sql/pattern/pattern.h"
+#include "sql/relational/correlation.h"
+#include "sql/relational/from_parts.h"
+#include "sql/relational/query.h"
+#include "sql/statement.h"
+#include "sql/time/time.h"
 #include "sql/unsupported.h"
 
-#define MAX_WINDOW_DAYS 36500
+/* Common tables that each read the one before twice would otherwise grow without bound. */
+#define REPLANNING_COST 500
 
-static const char *const window_columns[] = {"window_start", "window_end", "window_time"};
+/* The source properties of an item that is no scan hold for the topics beneath it. They reach those
+ * as the common tables do, in a link that no name finds. */
+typedef struct Enclosure {
+    Reach link;
+    Properties properties; /* With those that it inherits itself. */
+} Enclosure;
 
-static const Reach *find_common_table(const Reach *reach, const Name *name)
+static const CommonTable nameless = {.alias.name = ""};
+
+static const PropertySpec from_properties[] = {
+    {"timestamp.format", PROPERTY_IGNORED, .summary = "Both forms are always read."},
+    {0},
+};
+
+static bool check_properties(const From *from, Error *err)
+{
+    static const PropertySpec *const tables[] = {source_position_properties,
+                                                 source_tuning_properties, from_properties, NULL};
+    return properties_check(&from->properties, tables, err);
+}
+
+/* The innermost one, looking no further than `end`. */
+static const Enclosure *find_enclosure(const Reach *reach, const Reach *end)
+{
+    while (reach != end && reach->table != &nameless)
+        reach = reach->earlier;
+    return reach == end ? NULL : (const Enclosure *)reach;
+}
+
+/* Its own properties win, and a starting position goes together with its place. */
+static Properties inherit(Planner *planner, const Properties *own, const Reach *reach)
+{
+    static const char start[] = "starting.position";
+    const Enclosure *outer = find_enclosure(reach, NULL);
+    bool has_start = properties_text(own, start, NULL) != NULL;
+    Properties all = {0};
+    for (size_t i = 0; outer != NULL && i < outer->properties.count; i++) {
+        const Property *property = &outer->properties.items[i];
+        if (!has_start || strncmp(property->name, start, strlen(start)) != 0)
+            list_push_in(planner->arena, &all, *property);
+    }
+    properties_merge(&all, planner->arena, own);
+    return all;
+}
+
+static const Reach *add_enclosure(Planner *planner, Properties properties, const Reach *earlier)
+{
+    if (properties.count == 0)
+        return earlier;
+    return arena_copy(planner->arena, &(Enclosure){{&nameless, earlier}, properties},
+                      sizeof(Enclosure));
+}
+
+/* Adds the item's properties to *reach, but for those that are about its own rows. */
+static bool enclose(Planner *planner, const From *from, bool is_input, const Reach **reach)
+{
+    Properties own = {0};
+    for (size_t i = 0; i < from->properties.count; i++) {
+        const Property *property = &from->properties.items[i];
+        bool is_time = strcmp(property->name, "timestamp") == 0;
+        if (is_time && !is_input) {
+            refuse_feature("'timestamp' on anything but a stored relation, a window or a pattern",
+                           property->position, planner->err);
+            return error_hint(planner->err, "put it after the relation that it is meant for");
+        }
+        if (!is_time && !source_options_is_ttl(property->name))
+            list_push_in(planner->arena, &own, *property);
+    }
+    if (own.count == 0)
+        return true;
+    *reach = add_enclosure(planner, inherit(planner, &own, *reach), *reach);
+    return true;
+}
+
+/* For a query that was written elsewhere: it sees the names of `home`, and the properties here. */
+static const Reach *carry_enclosure(Planner *planner, const Reach *here, const Reach *home)
+{
+    return add_enclosure(planner, inherit(planner, &(Properties){0}, here), home);
+}
+
+/* Where the view's query now gives a column; -1 if that is in doubt. It gives more than it did if a
+ * `*` in it has since gained some. */
+static int find_view_column(const Relation *view, const Statement *create, const Node *rows,
+                            int column)
+{
+    if (rows->visible_count == view->column_count)
+        return column;
+    if (create->column_names.count > 0 || create->select->distinct ||
+        create->select->arms.count > 0)
+        return -1;
+    int found = -1, count = 0;
+    for (int i = 0; i < rows->visible_count; i++) {
+        if (strcmp(rows->plan.columns[i].name, view->columns[column].name) == 0) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : -1;
+}
+
+static Node *plan_view_query(Planner *planner, const Relation *view, const Reach *reach)
+{
+    const Statement *create = expansion_parse(planner, view->sql);
+    Node *rows = create == NULL ? NULL : select_plan(planner, create->select, reach, NULL);
+    if (rows == NULL)
+        return NULL;
+    Outputs outputs = {0};
+    for (int i = 0; i < view->column_count; i++) {
+        int column = find_view_column(view, create, rows, i);
+        if (column < 0 || rows->plan.columns[column].type.id != view->columns[i].type.id) {
+            error_set(planner->err, SQLSTATE_WRONG_STATE,
+                      "view \"%s\" no longer matches the relations that it reads", view->name);
+            error_hint(planner->err, "drop it and create it again");
+            return NULL;
+        }
+        outputs_add(planner, &outputs, node_column(planner, rows, column), view->columns[i].name);
+    }
+    for (int i = rows->visible_count; i < rows->plan.column_count; i++)
+        outputs_add(planner, &outputs, node_column(planner, rows, i), rows->plan.columns[i].name);
+    Node *node = node_project(planner, rows, &outputs);
+    node->visible_count = view->column_count;
+    return node;
+}
+
+static Node *expand_view(Planner *planner, const Relation *view, const From *from,
+                         const Reach *reach)
+{
+    Expansion expansion = {"view",
+                           view->name,
+                           view,
+                           view->made_in_database,
+                           view->made_in_schema,
+                           from->name.position};
+    expansion_note_relation(planner, view);
+    if (!expansion_begin(planner, &expansion))
+        return NULL;
+    Node *node = plan_view_query(planner, view, carry_enclosure(planner, reach, NULL));
+    expansion_end(planner, &expansion, node != NULL);
+    return node;
+}
+
+static const Reach *find_definition(const Reach *reach, const Name *name)
 {
     while (reach != NULL && strcmp(reach->table->alias.name, name->name) != 0)
         reach = reach->earlier;
     return name->schema == NULL ? reach : NULL;
 }
 
-/* Each reference plans it anew. */
-static Node *plan_common_table(Planner *planner, const Reach *found)
+/* A common table that is read with other properties than it was defined under is planned anew. */
+static Node *plan_common(Planner *planner, const From *from, const Reach *definition,
+                         const Reach *reach)
 {
-    const CommonTable *table = found->table;
-    Node *node = select_plan(planner, table->select, found->earlier, NULL);
-    Scope scope;
-    if (node == NULL || !scope_init(planner, &scope, node, NULL, &table->alias, table->position))
+    int64_t ttl_us = definition->node->ttl_us;
+    if (!source_options_ttl(&from->properties, &ttl_us, planner->err))
         return NULL;
-    Outputs outputs = node_outputs(planner, node, node->plan.column_count);
-    for (int i = 0; i < node->visible_count; i++)
-        outputs.items[i].name = scope.ranges.items[0].columns.items[i].name;
-    Node *renamed = node_project(planner, node, &outputs);
-    renamed->visible_count = node->visible_count;
-    return renamed;
-}
-
-static bool bind_window_size(Planner *planner, const Ast *ast, int64_t *size_us)
-{
-    const Expr *size = bind_argument(&(Binder){planner, .clause = "SIZE"}, ast, TYPE_INTERVAL);
-    if (size == NULL)
-        return false;
-    Interval interval = size->value.interval;
-    if (size->kind != EXPR_CONSTANT || size->value.is_null || interval.months != 0)
-        return planner_fail(planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                            "a window's size must be a constant, in weeks or smaller units");
-    Int128 us = (Int128)interval.days * US_PER_DAY + interval.us;
-    if (us <= 0 || us > MAX_WINDOW_DAYS * US_PER_DAY)
-        return planner_fail(planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                            "a window's size must be above zero and at most %d days",
-                            MAX_WINDOW_DAYS);
-    *size_us = (int64_t)us;
-    return true;
-}
-
-/* The column that places rows in windows. A scan has already taken in its properties. */
-static bool find_window_time(Planner *planner, const Node *input, const From *from, bool scans,
-                             int *column, bool *watermarked)
-{
-    const char *named = scans ? NULL : properties_text(&from->properties, "timestamp", NULL);
-    if (named != NULL) {
-        if (!resolve_time_column(input->plan.columns, input->visible_count, named, column,
-                                 planner->err))
-            return error_at(planner->err, from->name.position);
-        Role role = input->roles[*column];
-        *watermarked =
-            input->watermarked && role == (input->windowed ? ROLE_WINDOW_TIME : ROLE_TIME_COLUMN);
-        return true;
-    }
-    *watermarked = input->watermarked;
-    *column = node_find_role(input, ROLE_STAMP);
-    if (*column < 0)
-        *column = node_find_role(input, ROLE_TIME_COLUMN);
-    if (*column >= 0)
-        return true;
-    planner_fail(planner, from->name.position, SQLSTATE_INVALID_DEFINITION,
-                 "\"%s\" has no event time to place its rows in windows", from->name.name);
-    return error_hint(planner->err, "add WITH ('timestamp' = 'column') after TUMBLE(...)");
-}
-
-static bool is_window_column(const char *name)
-{
-    for (size_t i = 0; i < LENGTH_OF(window_columns); i++)
-        if (strcmp(name, window_columns[i]) == 0)
-            return true;
-    return false;
-}
-
-/* The new bounds take the place of any earlier window's. */
-static Node *add_window_bounds(Planner *planner, const Node *input, const Expr *const *bounds)
-{
-    Outputs outputs = {0};
-    const Column *columns = input->plan.columns;
-    for (int i = 0; i < input->visible_count; i++)
-        if (!is_window_column(columns[i].name))
-            outputs_add(planner, &outputs, node_column(planner, input, i), columns[i].name);
-    size_t first = outputs.count;
-    for (size_t i = 0; i < LENGTH_OF(window_columns); i++)
-        outputs_add(planner, &outputs, bounds[i], window_columns[i]);
-    int visible_count = (int)outputs.count;
-    for (int i = input->visible_count; i < input->plan.column_count; i++)
-        outputs_add(planner, &outputs, node_column(planner, input, i), columns[i].name);
-
-    Node *node = node_project(planner, input, &outputs);
-    for (size_t i = 0; i < outputs.count; i++)
-        if (role_bounds_window(node->roles[i]))
-            node->roles[i] = ROLE_NONE;
-    for (size_t i = 0; i < LENGTH_OF(window_columns); i++)
-        node->roles[first + i] = (Role)(ROLE_WINDOW_START + i);
-    node->visible_count = visible_count;
-    node->windowed = false;
-    return node;
-}
-
-static Node *plan_tumble(Planner *planner, const Node *input, const From *from, bool scans)
-{
-    int64_t size_us = 0;
-    int column;
-    bool watermarked;
-    if (!bind_window_size(planner, from->args.items[0], &size_us) ||
-        !find_window_time(planner, input, from, scans, &column, &watermarked))
-        return NULL;
-    const Expr *args[] = {event_time_of(planner, node_column(planner, input, column)),
-                          expr_constant(planner, (Type){TYPE_BIGINT}, (Value){.i64 = size_us})};
-    const Expr *start = coerce_call(planner, "window_floor", args, 2, NULL, from->name.position);
-    const Expr *bounds[] = {start, timestamp_plus(planner, start, size_us),
-                            timestamp_plus(planner, start, size_us - 1)};
-    if (bounds[1] == NULL)
-        return NULL;
-    Node *node = add_window_bounds(planner, input, bounds);
-    node->window_us = size_us;
-    node->watermarked = watermarked;
-    return node;
-}
-
-static Node *plan_series(Planner *planner, const From *from)
-{
-    int position = from->name.position;
-    if (strcmp(from->name.name, "generate_series") != 0 || from->args.count < 2 ||
-        from->args.count > 3) {
-        refuse_feature(
-            "a function in FROM other than TUMBLE or generate_series(start, stop[, step])",
-            position, planner->err);
+    if (ttl_us == definition->node->ttl_us && find_enclosure(reach, definition) == NULL)
+        return select_find_common_table(planner, reach, &from->name);
+    if (correlation_ids(planner, definition->node).count > 0) {
+        refuse_feature("a source property on a WITH query that depends on an outer query",
+                       from->name.position, planner->err);
         return NULL;
     }
-    Column *column = ARENA_NEW(planner->arena, Column);
-    const char *name = from->alias.name != NULL ? from->alias.name : from->name.name;
-    *column = (Column){arena_strdup(planner->arena, name), {TYPE_INTEGER}};
-    const Expr *args[] = {NULL, NULL, expr_constant(planner, column->type, (Value){.i64 = 1})};
-    for (size_t i = 0; i < from->args.count; i++) {
-        args[i] = bind_expression(&(Binder){planner, .clause = "FROM"}, from->args.items[i]);
-        if (args[i] == NULL)
-            return NULL;
-        TypeId type = args[i]->type.id;
-        if (type != TYPE_UNKNOWN && !type_is_integer(type)) {
-            refuse_feature("generate_series of anything but integers", position, planner->err);
-            return NULL;
-        }
-        column->type.id = MAX(column->type.id, type);
-    }
-    for (size_t i = 0; i < LENGTH_OF(args); i++)
-        if ((args[i] = coerce(planner, args[i], column->type, CAST_IMPLICIT, position)) == NULL)
-            return NULL;
-    Node *node = node_source(planner, PLAN_SERIES, column, 1);
-    node->plan.series.start = args[0];
-    node->plan.series.stop = args[1];
-    node->plan.series.step = args[2];
-    return node;
+    const Reach *home = carry_enclosure(planner, reach, definition->earlier);
+    Select holder = {.common_tables = {(CommonTable *)definition->table, 1, 1}};
+    return planner_charge(planner, REPLANNING_COST, from->name.position) &&
+                   select_plan_common_tables(planner, &holder, &home)
+               ? select_find_common_table(planner, home, &from->name)
+               : NULL;
 }
 
-/* For an item that is no scan. */
-static bool check_no_properties(Planner *planner, const From *from)
+static Node *plan_stored(Planner *planner, const Relation *relation, const From *from,
+                         const Reach *reach)
 {
-    for (size_t i = 0; i < from->properties.count; i++) {
-        const Property *property = &from->properties.items[i];
-        if (from->kind != FROM_TUMBLE || strcmp(property->name, "timestamp") != 0) {
-            refuse_feature("a source property on anything but a relation", property->position,
-                           planner->err);
-            return error_hint(planner->err, "put it after the relation that it is meant for");
-        }
-    }
-    return true;
+    if ((relation->kind != RELATION_STREAM && relation->kind != RELATION_CHANGELOG) ||
+        find_enclosure(reach, NULL) == NULL)
+        return relation_plan(planner, relation, from);
+    From item = *from;
+    item.properties = inherit(planner, &from->properties, reach);
+    return relation_plan(planner, relation, &item);
 }
 
-/* *relation is set if the item scans one. */
-static Node *plan_item(Planner *planner, const From *from, const Reach *reach,
-                       const Relation **relation)
+static bool name_item(Planner *planner, const From *from, Node *node, const Relation *relation,
+                      Scope *scope)
 {
-    bool named = from->kind == FROM_RELATION || from->kind == FROM_TUMBLE;
-    const Reach *found = named ? find_common_table(reach, &from->name) : NULL;
-    if (named && found == NULL) {
-        *relation = resolve_relation(planner->context, &from->name, planner->err);
-        return *relation == NULL ? NULL : relation_plan(planner, *relation, from);
-    }
-    if (!check_no_properties(planner, from))
-        return NULL;
-    if (found != NULL)
-        return plan_common_table(planner, found);
-    return from->kind == FROM_SUBQUERY ? select_plan(planner, from->subquery, reach, NULL)
-                                       : plan_series(planner, from);
-}
-
-bool from_plan(Planner *planner, const From *from, const Reach *reach, Scope *scope)
-{
-    if (from == NULL) {
-        *scope = (Scope){node_source(planner, PLAN_VALUES, NULL, 0)};
-        scope->node->plan.values.row_count = 1;
-        return true;
-    }
-    const Relation *relation = NULL;
-    Node *node = plan_item(planner, from, reach, &relation);
-    if (node != NULL && from->kind == FROM_TUMBLE)
-        node = plan_tumble(planner, node, from, relation != NULL);
     if (node == NULL ||
         !scope_init(planner, scope, node, from->name.name, &from->alias, from->name.position))
         return false;
     if (from->alias.name == NULL)
         scope->ranges.items[0].relation = relation;
+    if (from->kind == FROM_RELATION)
+        scope->ranges.items[0].source = relation;
+    return true;
+}
+
+static bool plan_item(Planner *planner, const From *from, const Reach *reach, bool is_input,
+                      Scope *scope);
+
+static bool plan_over_input(Planner *planner, const From *from, const Reach *reach, Scope *scope)
+{
+    Scope input;
+    if (!plan_item(planner, from->input, reach, true, &input))
+        return false;
+    if ((from->kind == FROM_MATCH || from->kind == FROM_SESSION) &&
+        correlation_ids(planner, input.node).count > 0)
+        return refuse_feature("SESSION or MATCH_RECOGNIZE over rows that depend on an outer query",
+                              from->name.position, planner->err);
+    if (from->kind == FROM_MATCH)
+        return name_item(planner, from, match_plan(planner, &input, from), NULL, scope);
+    const Relation *relation = input.ranges.items[0].source;
+    bool scans = relation != NULL && relation->kind != RELATION_VIEW;
+    return name_item(planner, from, time_window_plan(planner, input.node, from, scans), relation,
+                     scope);
+}
+
+static bool plan_join_or_function(Planner *planner, const From *from, const Reach *reach,
+                                  bool is_input, Scope *scope)
+{
+    for (size_t i = 0; i < from->properties.count; i++)
+        if (!is_input || strcmp(from->properties.items[i].name, "timestamp") != 0)
+            return refuse_feature("a source property on a join or a function",
+                                  from->properties.items[i].position, planner->err);
+    if (from->kind == FROM_JOIN)
+        return from_plan_join(planner, from, reach, scope);
+    Outputs columns;
+    return from_bind_function(planner, from, NULL, &columns) &&
+           from_plan_function(planner, from, NULL, columns, false, scope);
+}
+
+static bool plan_item(Planner *planner, const From *from, const Reach *reach, bool is_input,
+                      Scope *scope)
+{
+    if (from->input != NULL)
+        return plan_over_input(planner, from, reach, scope);
+    if (!check_properties(from, planner->err))
+        return false;
+    const Reach *common = from->kind == FROM_RELATION ? find_definition(reach, &from->name) : NULL;
+    const Relation *relation = NULL;
+    if (from->kind == FROM_RELATION && common == NULL) {
+        if ((relation = resolve_relation(planner->context, &from->name, planner->err)) == NULL)
+            return false;
+        if (relation->kind != RELATION_VIEW)
+            return name_item(planner, from, plan_stored(planner, relation, from, reach), relation,
+                             scope);
+    }
+    if (from->kind == FROM_JOIN || from->kind == FROM_FUNCTION)
+        return plan_join_or_function(planner, from, reach, is_input, scope);
+    if (!enclose(planner, from, is_input, &reach))
+        return false;
+    Node *node = relation != NULL ? expand_view(planner, relation, from, reach)
+                 : common != NULL ? plan_common(planner, from, common, reach)
+                                  : select_plan(planner, from->subquery, reach, NULL);
+    return node != NULL && source_options_ttl(&from->properties, &node->ttl_us, planner->err) &&
+           name_item(planner, from, node, relation, scope);
+}
+
+bool from_plan(Planner *planner, const From *from, const Reach *reach, Scope *scope)
+{
+    if (from != NULL)
+        return plan_item(planner, from, reach, false, scope);
+    *scope = (Scope){node_unit(planner)};
     return true;
 }

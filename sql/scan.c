@@ -1,18 +1,9 @@
 /* Scans of relations, with all their columns; pruning comes later. */
-#include "sql/select.h"
+#include "sql/expansion.h"
+#include "sql/keys.h"
+#include "sql/statement.h"
+#include "sql/time/time.h"
 #include "sql/unsupported.h"
-
-static const PropertySpec from_properties[] = {
-    {"timestamp.format", PROPERTY_IGNORED, .summary = "Both forms are always read."},
-    {0},
-};
-
-static bool check_properties(const From *from, Error *err)
-{
-    static const PropertySpec *const tables[] = {source_position_properties,
-                                                 source_tuning_properties, from_properties, NULL};
-    return properties_check(&from->properties, tables, err);
-}
 
 /* A persistent query's own properties can be altered, so the runtime applies those. */
 static bool apply_query_properties(Planner *planner, SourceOptions *options)
@@ -25,51 +16,75 @@ static bool apply_query_properties(Planner *planner, SourceOptions *options)
             source_options_apply(options, properties, planner->err));
 }
 
+static bool reads_topic(const Relation *relation)
+{
+    return relation->kind == RELATION_STREAM || relation->kind == RELATION_CHANGELOG;
+}
+
 static bool configure(Planner *planner, ScanPlan *scan, const From *from)
 {
     const Relation *relation = scan->relation;
     Error *err = planner->err;
     scan->options = source_options_default();
-    if (!check_properties(from, err) ||
-        !source_options_apply(&scan->options, &relation->properties, err) ||
+    if (!source_options_apply(&scan->options, &relation->properties, err) ||
         !source_options_apply(&scan->options, &from->properties, err) ||
         !apply_query_properties(planner, &scan->options))
         return false;
-    if (relation->topic == NULL && (scan->options.start != START_EARLIEST || scan->options.bounded))
+    if (!reads_topic(relation) && (scan->options.start != START_EARLIEST || scan->options.bounded))
         return error_set(err, SQLSTATE_WRONG_OBJECT,
-                         "relation \"%s\" has no topic, and so no positions", relation->name);
+                         "relation \"%s\" is read from no topic, and so has no positions",
+                         relation->name);
     const char *time = properties_text(&from->properties, "timestamp",
                                        properties_text(&relation->properties, "timestamp", NULL));
     scan->time_column = SCAN_RECORD_TIME;
-    return time == NULL || resolve_time_column(relation->columns, relation->column_count, time,
-                                               &scan->time_column, err);
+    return time == NULL || time_names_arrival(time) ||
+           resolve_time_column(relation->columns, relation->column_count, time, &scan->time_column,
+                               err);
 }
 
-static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan)
+typedef struct Extra {
+    Column column;
+    int source;
+    Role role;
+} Extra;
+
+/* `extras` become hidden columns. */
+static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan, const Extra *extras,
+                       int extra_count)
 {
     const Relation *relation = scan.relation;
-    int own = relation->column_count, count = own + (kind == PLAN_SCAN_TOPIC ? 2 : 0);
+    int own = relation->column_count, count = own + extra_count;
     Column *columns = ARENA_ARRAY(planner->arena, Column, count);
     int *sources = ARENA_ARRAY(planner->arena, int, count);
-    for (int i = 0; i < own; i++) {
-        columns[i] = relation->columns[i];
-        sources[i] = i;
-    }
     Node *node = node_source(planner, kind, columns, count);
+    for (int i = 0; i < count; i++) {
+        columns[i] = i < own ? relation->columns[i] : extras[i - own].column;
+        sources[i] = i < own ? i : extras[i - own].source;
+        node->roles[i] = i < own ? ROLE_NONE : extras[i - own].role;
+    }
     node->visible_count = own;
     node->plan.scan = scan;
     node->plan.scan.columns = sources;
     if (scan.time_column >= 0)
         node->roles[scan.time_column] = ROLE_TIME_COLUMN;
-    if (kind == PLAN_SCAN_TOPIC) {
-        columns[own] = (Column){"record_time", {TYPE_TIMESTAMP}};
-        sources[own] = SCAN_RECORD_TIME;
-        node->roles[own] = ROLE_RECORD_TIME;
-        columns[own + 1] = (Column){"event_time", {TYPE_TIMESTAMP}};
-        sources[own + 1] = SCAN_EVENT_TIME;
-        node->roles[own + 1] = ROLE_STAMP;
-        node->watermarked = true;
-    }
+    return node;
+}
+
+static Node *scan_records(Planner *planner, ScanPlan scan)
+{
+    Type metadata;
+    if (!keys_resolve(scan.relation, NULL, planner->arena, &scan.key, planner->err) ||
+        !keys_metadata_type(&metadata, planner->err))
+        return NULL;
+    const Extra extras[] = {
+        {{record_part_names[RECORD_TIME], {TYPE_TIMESTAMP}}, SCAN_RECORD_TIME, ROLE_RECORD_TIME},
+        {{"event_time", {TYPE_TIMESTAMP}}, SCAN_EVENT_TIME, ROLE_STAMP},
+        {{record_part_names[RECORD_METADATA], metadata}, SCAN_RECORD_METADATA},
+        {{record_part_names[RECORD_KEY], scan.key.type}, SCAN_RECORD_KEY},
+    };
+    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan, extras,
+                           (int)LENGTH_OF(extras) - (scan.key.type.id == TYPE_UNKNOWN));
+    node->watermarked = true;
     return node;
 }
 
@@ -89,8 +104,8 @@ static Node *scan_topic(Planner *planner, ScanPlan scan)
                         planner->outermost->order_by.count > 0;
     planner->follows_topic |= relation->schema != NULL && !sorts_to_end;
     scan.options.bounded |= !planner->continuous;
-    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan);
-    if (relation->kind == RELATION_STREAM)
+    Node *node = scan_records(planner, scan);
+    if (node == NULL || relation->kind == RELATION_STREAM)
         return node;
     node->plan.append_only = false;
     node = take_key(planner, node_over(planner, PLAN_UPSERT, node), relation);
@@ -98,23 +113,41 @@ static Node *scan_topic(Planner *planner, ScanPlan scan)
     return node;
 }
 
-Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
+Node *scan_table_topic(Planner *planner, const Relation *table)
+{
+    return scan_topic(planner, (ScanPlan){.relation = table,
+                                          .options = source_options_default(),
+                                          .time_column = SCAN_RECORD_TIME});
+}
+
+static Node *scan_stored(Planner *planner, const Relation *relation, const From *from)
 {
     ScanPlan scan = {.relation = relation};
-    if (!configure(planner, &scan, from)) {
-        error_at(planner->err, from->name.position);
+    if (!configure(planner, &scan, from))
         return NULL;
-    }
     if ((relation->kind == RELATION_SYSTEM && planner->continuous) ||
         (relation->schema == NULL && planner_is_persistent(planner))) {
         refuse_feature("following a relation of schema sys", from->name.position, planner->err);
         return NULL;
     }
     if (relation->kind == RELATION_SYSTEM)
-        return make_scan(planner, PLAN_SCAN_SYSTEM, scan);
-    if (relation->kind != RELATION_MATERIALIZED_VIEW)
+        return make_scan(planner, PLAN_SCAN_SYSTEM, scan, NULL, 0);
+    if (reads_topic(relation))
         return scan_topic(planner, scan);
-    Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan);
+    Node *node = make_scan(planner, PLAN_SCAN_VIEW, scan, NULL, 0);
     node->reads_view = true;
+    if (from != planner->whole_rows)
+        node->visible_count -= relation->hidden_count;
     return take_key(planner, node, relation);
+}
+
+Node *relation_plan(Planner *planner, const Relation *relation, const From *from)
+{
+    expansion_note_relation(planner, relation);
+    Node *node = scan_stored(planner, relation, from);
+    if (node != NULL && source_options_ttl(&relation->properties, &node->ttl_us, planner->err) &&
+        source_options_ttl(&from->properties, &node->ttl_us, planner->err))
+        return node;
+    error_at(planner->err, from->name.position);
+    return NULL;
 }

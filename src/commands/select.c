@@ -1,6 +1,7 @@
 /* SELECT, COPY TO and FLUSH. */
 #include "commands/result.h"
 #include "commands/session_state.h"
+#include "commands/staleness.h"
 
 static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
 {
@@ -61,11 +62,14 @@ static Progress step_flush(Execution *execution, Output *out, Error *err)
 {
     if (execution->result == NULL)
         execution->result = result_open_flush(execution);
-    return result_next(execution->result, out, err);
+    Progress progress = result_next(execution->result, out, err);
+    if (progress == PROGRESS_DONE)
+        staleness_warn_of_errored(execution->session);
+    return progress;
 }
 
-const Command select_command = {
-    .tag = "SELECT", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_select, .step = step_select};
-const Command copy_to_command = {
-    .tag = "COPY", .flags = COMMAND_COUNTS_ROWS, .analyse = analyse_copy_to, .step = step_select};
+#define SELECTS .flags = COMMAND_COUNTS_ROWS | COMMAND_JOINS_WRITES, .step = step_select
+
+const Command select_command = {"SELECT", SELECTS, .analyse = analyse_select};
+const Command copy_to_command = {"COPY", SELECTS, .analyse = analyse_copy_to};
 const Command flush_command = {.tag = "FLUSH", .step = step_flush};

@@ -1,12 +1,13 @@
 #include "commands/sink.h"
 
 #include "runtime/topics.h"
+#include "sql/keys.h"
 #include "sql/planner.h"
 #include "types/datetime.h"
 
 #include <inttypes.h>
 
-const Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
+Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
 {
     Sink *sink = ARENA_NEW(arena, Sink);
     Column *columns = arena_copy(arena, relation->columns, sizeof(Column) * relation->column_count);
@@ -21,10 +22,12 @@ const Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
         columns[sink->time_column].not_null = true;
     }
     sink->format = topics_layout(relation, &sink->layout, err);
-    return sink->format == NULL ? NULL : sink;
+    return sink->format != NULL && keys_resolve(relation, NULL, arena, &sink->layout.key, err)
+               ? sink
+               : NULL;
 }
 
-static bool check_nulls(const Sink *sink, const Batch *batch, Error *err)
+bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err)
 {
     for (int i = 0; i < sink->relation->column_count; i++) {
         const uint8_t *nulls = batch->columns[i].nulls;
@@ -68,6 +71,7 @@ bool sink_encode(const void *context, const Batch *batch, Buffer *out, Error *er
     const Sink *sink = context;
     int64_t stamps_us[BATCH_ROWS];
     uint32_t failed_row;
-    return check_nulls(sink, batch, err) && stamp(sink, batch, stamps_us, err) &&
+    return (batch->weights != NULL || sink_check_nulls(sink, batch, err)) &&
+           stamp(sink, batch, stamps_us, err) &&
            sink->format->encode(&sink->layout, batch, stamps_us, out, &failed_row, err);
 }

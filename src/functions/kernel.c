@@ -2,9 +2,6 @@
 
 #include "types/text.h"
 
-/* A batch of results that are each within the limit on a value could still exhaust memory. */
-#define MAX_BATCH_SIZE (2 * GIB)
-
 static void load_argument(const Vector *vector, uint32_t at, Value *out)
 {
     out->is_null = vector->nulls != NULL && vector->nulls[at];
@@ -49,14 +46,8 @@ bool map_rows(Call *call, Step step, int option, Vector *out, Error *err)
 
 char *row_allocate(Row *row, size_t size)
 {
-    if (!value_check_size(size, row->err))
+    if (!value_check_room(row->call->arena, size, row->err))
         return NULL;
-    if (row->call->arena->size + size > MAX_BATCH_SIZE) {
-        error_set(row->err, SQLSTATE_LIMIT_EXCEEDED,
-                  "the values of one batch of rows are larger than the limit of %zu GiB",
-                  MAX_BATCH_SIZE / GIB);
-        return NULL;
-    }
     char *room = arena_alloc(row->call->arena, size);
     row->result.bytes = (Slice){room, size};
     return room;
@@ -78,15 +69,19 @@ bool row_append(Row *row, Slice bytes)
     return true;
 }
 
-bool row_append_argument(Row *row, int arg, bool as_cast)
+bool row_append_value(Row *row, TypeId type, const Value *value)
 {
-    TypeId type = row_type(row, arg);
-    const Value *value = &row->args[arg];
-    if (type == TYPE_BOOLEAN && as_cast)
-        return row_append(row, slice_of(value->boolean ? "true" : "false"));
     size_t size = type_physical(type) == PHYSICAL_BYTES ? value->bytes.length : 0;
     if (!value_check_size(row->text.length + (type == TYPE_VARBINARY ? 2 * size : size), row->err))
         return false;
     value_to_text(type, value, row->call->context->zone, &row->text);
     return true;
+}
+
+bool row_append_argument(Row *row, int arg, bool as_cast)
+{
+    const Value *value = &row->args[arg];
+    if (row_type(row, arg) == TYPE_BOOLEAN && as_cast)
+        return row_append(row, slice_of(value->boolean ? "true" : "false"));
+    return row_append_value(row, row_type(row, arg), value);
 }

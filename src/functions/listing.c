@@ -8,15 +8,25 @@ const FunctionTable function_tables[] = {
     {"Comparison", comparison_functions},
     {"Arithmetic", arithmetic_functions},
     {"Mathematics", math_functions},
+    {"Mathematics", division_functions},
+    {"Mathematics", number_format_functions},
     {"Text", string_functions},
     {"Text", string_edit_functions},
+    {"Text", quote_functions},
     {"Pattern matching", like_functions},
     {"Pattern matching", regex_functions},
     {"Hashes and encodings", encoding_functions},
     {"Time arithmetic", time_arithmetic_functions},
+    {"Time arithmetic", time_span_functions},
     {"Time", time_functions},
     {"Time", time_field_functions},
     {"Time formatting", time_format_functions},
+    {"Arrays", array_functions},
+    {"Arrays", array_search_functions},
+    {"Maps", map_functions},
+    {"JSON", json_functions},
+    {"JSON", json_path_functions},
+    {"JSON", json_build_functions},
     {"System", system_functions},
     {"Aggregates", .aggregates = exact_aggregates},
     {"Aggregates", .aggregates = float_aggregates},
@@ -28,9 +38,19 @@ typedef List(FunctionDescription) Descriptions;
 
 static const char *signature_name(TypeId type)
 {
-    if (type == TYPE_SAME_INTEGER)
-        return "ANY INTEGER";
-    return type == TYPE_ANY || type == TYPE_SAME ? "ANY" : type_infos[type].name;
+    static const char *const polymorphic[] = {
+        [TYPE_ANY] = "ANY",
+        [TYPE_SAME] = "ANY",
+        [TYPE_SAME_INTEGER] = "ANY INTEGER",
+        [TYPE_SAME_ARRAY] = "ARRAY<ANY>",
+        [TYPE_ELEMENT] = "T",
+        [TYPE_ELEMENTS] = "ARRAY<T>",
+        [TYPE_KEY] = "K",
+        [TYPE_KEYS] = "ARRAY<K>",
+        [TYPE_ENTRIES] = "MAP<K, T>",
+        [TYPE_TEXTS] = "ARRAY<VARCHAR>",
+    };
+    return type > TYPE_COUNT ? polymorphic[type] : type_infos[type].name;
 }
 
 static void add(Descriptions *list, FunctionDescription description, Arena *arena)

@@ -8,6 +8,16 @@
  *   btrim, ltrim, rtrim, extract(field, value), date_part, timezone(zone, timestamp)
  *   now, current_date, localtimestamp, current_user, timestampadd(unit, ...), timestampdiff
  *   window_floor(timestamp, size_us), epoch_ms_to_timestamp(ms)
+ *   array_of(element...), map_of(key, value, ...)   ARRAY[...] and MAP[...]; both may be empty
+ *   subscript(array | map | json, index), array_slice(array, from, to)
+ *   array_any(value, array, op), array_all          op: '=', '<>', '<', '<=', '>' or '>='
+ *   -> ->> #> #>> @> <@ && ? ?| ?&
+ *   json_exists(document, path), json_value(document, path[, error_on_empty, error_on_error])
+ *   json_query(document, path[, wrapper])           wrapper: 'without', 'conditional' or 'with'
+ *   json_object(key, value, ...), json_object_absent    NULL ON NULL, and ABSENT ON NULL
+ *   json_build_array(value...), json_array              the same two
+ *
+ * json_value and json_query give VARCHAR; RETURNING is a cast of that.
  *
  * Thread: any. */
 #pragma once
@@ -44,14 +54,22 @@ enum {
     FUNCTION_VARIADIC = 8, /* The last argument may repeat. */
     /* Never chosen for an untyped first argument, which keeps the meaning it has in PostgreSQL. */
     FUNCTION_TYPED_ONLY = 16,
+    FUNCTION_PAIRS = 32, /* With FUNCTION_VARIADIC: it is the last two that repeat. */
 };
 
 /* These stand in the signatures of polymorphic functions, and never leave them. */
 #define TYPE_ANY ((TypeId)(TYPE_COUNT + 1))
 #define TYPE_SAME ((TypeId)(TYPE_COUNT + 2))         /* The arguments' common type; not JSON. */
 #define TYPE_SAME_INTEGER ((TypeId)(TYPE_COUNT + 3)) /* The widest of the integers given. */
+#define TYPE_SAME_ARRAY ((TypeId)(TYPE_COUNT + 4))   /* An array of TYPE_SAME. */
+#define TYPE_ELEMENT ((TypeId)(TYPE_COUNT + 5))      /* As TYPE_SAME, JSON included. */
+#define TYPE_ELEMENTS ((TypeId)(TYPE_COUNT + 6))     /* An array of those. */
+#define TYPE_KEY ((TypeId)(TYPE_COUNT + 7))          /* A second common type. */
+#define TYPE_KEYS ((TypeId)(TYPE_COUNT + 8))         /* An array of those. */
+#define TYPE_ENTRIES ((TypeId)(TYPE_COUNT + 9))      /* A map from TYPE_KEY to TYPE_ELEMENT. */
+#define TYPE_TEXTS ((TypeId)(TYPE_COUNT + 10))       /* ARRAY<VARCHAR>. */
 
-#define FUNCTION_MAX_ARGS 6
+#define FUNCTION_MAX_ARGS 7
 
 typedef struct FunctionExample {
     const char *sql, *result; /* "SELECT <sql>" gives this text, in the zone UTC. */
@@ -72,6 +90,17 @@ bool function_exists(const char *name);
  * those still open; on return, the types that the caller must cast them to. */
 MUST_CHECK const ScalarFunction *function_resolve(const char *name, TypeId *args, int arg_count,
                                                   TypeId *result, Error *err);
+
+/* These have no name in SQL. The planner calls them as they are, and gives the result's type. */
+/* (field...): the arguments have the types of the result's fields. */
+extern const ScalarFunction function_struct_of;
+/* (struct, BIGINT): the field of that number, from 0; see nested_find_field(). */
+extern const ScalarFunction function_struct_field;
+/* (VARCHAR sqlstate, VARCHAR message, ...): fails for any row that reaches it. Further arguments
+ * are ignored; a column among them keeps the call from being taken for a constant. */
+extern const ScalarFunction function_raise_error;
+/* (value): TRY_CAST, between types that cast_resolve() allows explicitly. */
+extern const ScalarFunction function_try_cast;
 
 typedef enum CastContext {
     CAST_IMPLICIT,

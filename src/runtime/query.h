@@ -39,16 +39,21 @@ typedef enum CommitPhase {
 typedef struct CheckpointFacts {
     int64_t number, at_us;
     int64_t finished;
-    int64_t layout; /* A digest of the operators' table ids. */
-    int64_t input_version, result_version;
+    int64_t version;    /* A digest of its id. */
+    int64_t definition; /* A digest of what its plan was made from. */
+    int64_t shape;      /* A digest of its result's types and key. */
+    int64_t rebuilding, must_restart;
+    int64_t result_version;
     int64_t output_watermark_us;
     StateFiles files;
     Counters counters;
+    List(uint64_t) table_ids; /* Of the operators' tables, and of its result's meaning. */
 } CheckpointFacts;
 
 struct Query {
     Runtime *runtime;
     size_t references;
+    char first_id[QUERY_ID_SIZE]; /* Its files and markers bear this, whatever replaces it. */
     char id[QUERY_ID_SIZE];
     char *name;
     int64_t run; /* Of the catalog's entry, when the state was last taken from it. */
@@ -58,19 +63,21 @@ struct Query {
     int64_t faulty_since_us, retry_at_us, backoff_us;
 
     /* What it reads and writes. An id is 0 if there is no such thing, or it has been dropped. */
-    int64_t view_id, sink_topic_id, source_id, source_topic_id;
+    int64_t view_id, sink_topic_id;
     bool sink_is_local;
-    Query *upstream; /* The query of the view that it reads. */
+    InputList inputs;
     int level;
-    Source *source;
     OpenTopic *sink;
 
-    bool restored; /* Its state is in memory. */
+    bool restored;  /* Its state is in memory. */
+    bool has_tried; /* To restore it. */
+    uint64_t visit;
     Arena arena;
     const CatalogSnapshot *pins;
     const Plan *plan;
     const Format *sink_format;
     RecordLayout sink_layout;
+    const Relation *view; /* As its plan knows it; else NULL. */
     View *result;
     Job *job; /* NULL once it is terminated. */
 
@@ -79,7 +86,7 @@ struct Query {
     int64_t committed_number, committed_at_us;
     Outbox unsaved, saved;
     CommitPhase phase;
-    bool chosen; /* For the commit that is being put together. */
+    bool can_commit, chosen; /* For the commit that is being put together. */
     uint64_t progress, saved_progress, delivered_progress;
     uint64_t output_progress; /* That of the last step whose output others can read. */
     uint64_t wanted_progress; /* Somebody waits for this much to be delivered. */
@@ -110,29 +117,50 @@ static inline bool query_is_dirty(const Query *query)
 {
     return query->progress > query->saved_progress;
 }
+/* For a walk through the graph of queries, which begins by raising `last_visit`. */
+static inline bool query_first_visit(Query *query)
+{
+    bool first = query->visit != query->runtime->last_visit;
+    query->visit = query->runtime->last_visit;
+    return first;
+}
 /* Whether its input has ended, and it has taken in all of it. */
 static inline bool query_has_finished(const Query *query)
 {
     return query->job == NULL ? query->facts.finished : query->job->finished;
 }
 /* Learns how far its input goes now. False if it cannot read, which has then been reported. */
-bool query_refresh(Query *query, bool force);
+bool query_refresh(Query *query);
+/* Whether it knows where all its topics end in this round. */
+bool query_is_current(const Query *query);
 /* Whether it takes part in the coming step. */
 bool query_wants_step(Query *query);
 void query_take_yield(Query *query);
 
 /* query_setup.c */
 
-/* Follows the catalog's entry: a new query, a statement that changed its state, ALTER QUERY. */
-void query_follow_catalog(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry);
-/* The catalog no longer lists it. */
-void query_abandon(Query *query);
-/* Plans it, and loads its checkpoint. */
+/* For every query, and then for every query again: follows the catalog's entry for its latest
+ * version, first in its state, and then, after the views that it reads, in its plan. */
+void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry);
+void query_follow_definition(Query *query, const CatalogSnapshot *snapshot);
+/* Gives it a job for its present definition, and its state. */
 MUST_CHECK bool query_restore(Query *query, const CatalogSnapshot *snapshot, Error *err);
-/* The tables that its checkpoints save. The caller frees the list. */
-StateTableList query_tables(const Query *query);
 /* NULL if there is none. */
 Query *query_of_view(const Runtime *runtime, int64_t view_id);
+
+/* query_plan.c */
+
+MUST_CHECK bool query_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry,
+                           Error *err);
+bool query_is_defined_by(const Query *query, const QueryEntry *entry);
+/* Whether a plan made for this view can read its rows. */
+bool query_has_shape_of(const Query *query, const Relation *view);
+/* Copies into `facts` what its job knows. */
+void query_note_job_facts(Query *query);
+void query_drop_job(Query *query);
+void query_drop_result(Query *query);
+/* The tables that its checkpoints save. The caller frees the list. */
+StateTableList query_tables(const Query *query);
 
 /* query_status.c */
 

@@ -7,11 +7,13 @@
 static const Field source_fields[] = {
     {"watermark", offsetof(Source, watermark_us)},
     {"trust", offsetof(Source, trust)},
+    {"open_commit", offsetof(Source, open_commit)},
     {0},
 };
 
 static const Field partition_fields[] = {
     {"incarnation", offsetof(SourcePartition, incarnation)},
+    {"vacant", offsetof(SourcePartition, is_vacant)},
     {"position", offsetof(SourcePartition, position)},
     {"limit", offsetof(SourcePartition, limit)},
     {"end", offsetof(SourcePartition, end)},
@@ -60,22 +62,20 @@ static bool find_start(Topic *topic, int index, const Partition *found,
     UNREACHABLE();
 }
 
-json_t *source_fix_bounds(Topic *topic, const SourceOptions *options, Error *err)
+json_t *source_fix_bounds(Topic *topic, const Extent *extent, const SourceOptions *options,
+                          Error *err)
 {
-    Arena arena = {0};
-    Extent extent;
     Source *source = NEW(Source);
     source->watermark_us = NO_TIME;
-    bool ok = topic->store->class->extent(topic, &arena, &extent, err);
-    for (int i = 0; ok && i < extent.count; i++) {
-        const Partition *found = &extent.partitions[i];
+    bool ok = true;
+    for (int i = 0; ok && i < extent->count; i++) {
+        const Partition *found = &extent->partitions[i];
         list_push(&source->partitions,
                   new_partition(found, options->bounded ? found->end + found->pending : INT64_MAX));
         ok = find_start(topic, i, found, options, &source->partitions.items[i].position, err);
     }
     json_t *saved = ok ? source_save(source) : NULL;
     source_destroy(source);
-    arena_deinit(&arena);
     return saved;
 }
 
@@ -177,15 +177,14 @@ void source_note_commit(Source *source)
 void source_attach_take(Source *source, OpenTopic *topic)
 {
     source->topic = topic;
-    topic->reader_count++;
+    open_topic_watch_take(topic);
 }
 
 void source_detach(Source *source)
 {
     if (source->topic == NULL)
         return;
-    source->topic->reader_count--;
-    topics_release(source->topic);
+    open_topic_unwatch(source->topic);
     source->topic = NULL;
 }
 
@@ -215,11 +214,75 @@ static bool refuse_partition(const Source *source, const SourcePartition *partit
     return error_hint(err, "put the data back and restart the query, or create the query anew");
 }
 
+static bool is_gone(const Partition *found)
+{
+    return found->start == found->end && found->end > 0;
+}
+
+static void swap_progress(SourcePartition *left, SourcePartition *right)
+{
+    SourcePartition was_left = *left;
+    *left = *right;
+    *right = was_left;
+    right->name = left->name;
+    left->name = was_left.name;
+}
+
+/* A file's incarnation goes with it when it is renamed, and so does how far it has been read. */
+static void follow_rename(Source *source, SourcePartition *former)
+{
+    const Extent *extent = &source->topic->extent;
+    for (int i = 0; former->incarnation != 0 && i < extent->count; i++) {
+        SourcePartition *heir = &source->partitions.items[i];
+        if (heir == former || is_gone(&extent->partitions[i]) ||
+            (int64_t)extent->partitions[i].incarnation != former->incarnation)
+            continue;
+        swap_progress(heir, former);
+        heir->is_vacant = false;
+        former->is_vacant |= former->position == 0;
+        former->end = former->position;
+        former->incarnation = former->is_vacant ? 0 : former->incarnation;
+        return;
+    }
+}
+
+static void follow_renames(Source *source)
+{
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        SourcePartition *partition = &source->partitions.items[i];
+        const Partition *found = &source->topic->extent.partitions[i];
+        /* In a rotation, the place that it takes over is of a file that has moved on as well. */
+        for (size_t turns = 0; turns < source->partitions.count; turns++) {
+            int64_t incarnation = partition->incarnation;
+            if (partition->is_vacant ||
+                (!is_gone(found) && (int64_t)found->incarnation == incarnation))
+                break;
+            follow_rename(source, partition);
+            if (partition->incarnation == incarnation)
+                break;
+        }
+    }
+    list_each (partition, &source->unseen)
+        if (!partition->is_vacant)
+            follow_rename(source, partition);
+}
+
 static bool follow_partition(Source *source, SourcePartition *partition, const Partition *found,
                              Error *err)
 {
     if (partition->position >= partition->limit)
         return true;
+    if (!source_is_local(source) && is_gone(found) &&
+        (partition->is_vacant || partition->position >= found->end)) {
+        partition->is_vacant = true;
+        partition->end = partition->position;
+        return true;
+    }
+    if (partition->is_vacant && partition->incarnation != (int64_t)found->incarnation) {
+        free(partition->name);
+        *partition = new_partition(found, INT64_MAX);
+    }
+    partition->is_vacant = false;
     /* Retention may move the earliest record before a new query has taken hold of it. */
     if (source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
         source->topic->topic->store->class->trim != NULL)
@@ -237,21 +300,24 @@ static bool follow_partition(Source *source, SourcePartition *partition, const P
     return true;
 }
 
-bool source_refresh(Source *source, bool force, Error *err)
+bool source_refresh(Source *source, Error *err)
 {
-    OpenTopic *open = source->topic;
-    if (!open_topic_refresh(open, force, err))
-        return false;
-    if (source->extent_number == open->extent_number)
+    const OpenTopic *open = source->topic;
+    if (open->extent_wanted || source->extent_number == open->extent_number)
         return true;
-
-    for (int i = 0; i < open->extent.count; i++) {
-        const Partition *found = &open->extent.partitions[i];
-        if ((size_t)i == source->partitions.count)
-            adopt_partition(source, found, clock_steady_us());
-        if (!follow_partition(source, &source->partitions.items[i], found, err))
-            return false;
+    if (open->extent_failure != NULL) {
+        *err = *open->extent_failure;
+        return false;
     }
+    while (source->partitions.count < (size_t)open->extent.count)
+        adopt_partition(source, &open->extent.partitions[source->partitions.count],
+                        clock_steady_us());
+    if (!source_is_local(source))
+        follow_renames(source);
+    for (int i = 0; i < open->extent.count; i++)
+        if (!follow_partition(source, &source->partitions.items[i], &open->extent.partitions[i],
+                              err))
+            return false;
     for (size_t i = 0; i < source->unseen.count; i++) {
         const SourcePartition *partition = &source->unseen.items[i];
         if (partition->position < source_partition_goal(partition))
@@ -290,75 +356,26 @@ bool source_is_level_with(const Source *source, const Source *other)
     return true;
 }
 
-typedef struct Cut {
-    const Source *source;
-    size_t chunk_size, size;
-    int64_t *positions;
-    int64_t *expected_us; /* The event time that each partition should have reached by then. */
-    Arena *arena;
-    ChunkList *chunks;
-} Cut;
-
-static bool add_chunk(Cut *cut, int index, int64_t until, Error *err)
+int64_t *source_positions(const Source *source, Arena *arena)
 {
-    Topic *topic = cut->source->topic->topic;
-    Chunk chunk;
-    if (!topic->store->class->chunk(topic, index, cut->positions[index], until, cut->chunk_size,
-                                    &chunk, err))
-        return false;
-    list_push_in(cut->arena, cut->chunks, chunk);
-    cut->positions[index] = chunk.to;
-    cut->size += MAX(chunk.size, 1);
-
-    /* One chunk is enough to learn the time of a partition that has never been read. */
-    const SourcePartition *partition = &cut->source->partitions.items[index];
-    int64_t *expected_us = &cut->expected_us[index];
-    *expected_us = partition->highest_us == NO_TIME ? INT64_MAX : *expected_us + partition->pace_us;
-    return true;
+    int64_t *positions = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++)
+        positions[i] = source->partitions.items[i].position;
+    return positions;
 }
 
-static int furthest_behind(const Cut *cut)
+int64_t *source_goals(const Source *source, Arena *arena)
 {
-    int best = -1;
-    for (size_t i = 0; i < cut->source->partitions.count; i++)
-        if (cut->positions[i] < source_partition_goal(&cut->source->partitions.items[i]) &&
-            (best < 0 || cut->expected_us[i] < cut->expected_us[best]))
-            best = (int)i;
-    return best;
+    int64_t *goals = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++)
+        goals[i] = source_partition_goal(&source->partitions.items[i]);
+    return goals;
 }
 
-static bool finish_transactions(Cut *cut, Error *err)
+bool source_has_reached(const Source *source, const int64_t *positions, size_t count)
 {
-    Topic *topic = cut->source->topic->topic;
-    const SourcePartitionList *partitions = &cut->source->partitions;
-    int64_t *aligned = arena_copy(cut->arena, cut->positions, partitions->count * sizeof *aligned);
-    if (!topic->store->class->align(topic, aligned, err))
-        return false;
-    for (size_t i = 0; i < partitions->count; i++) {
-        int64_t until = MIN(aligned[i], source_partition_goal(&partitions->items[i]));
-        while (cut->positions[i] < until)
-            if (!add_chunk(cut, (int)i, until, err))
-                return false;
-    }
-    return true;
-}
-
-bool source_cut(const Source *source, size_t size, size_t chunk_size, bool splittable, Arena *arena,
-                ChunkList *out, Error *err)
-{
-    const SourcePartitionList *partitions = &source->partitions;
-    Cut cut = {source, chunk_size, .arena = arena, .chunks = out};
-    cut.positions = ARENA_ARRAY(arena, int64_t, partitions->count);
-    cut.expected_us = ARENA_ARRAY(arena, int64_t, partitions->count);
-    for (size_t i = 0; i < partitions->count; i++) {
-        cut.positions[i] = partitions->items[i].position;
-        cut.expected_us[i] = partitions->items[i].highest_us;
-    }
-
-    int next;
-    while ((next = furthest_behind(&cut)) >= 0 && cut.size < size)
-        if (!add_chunk(&cut, next, source_partition_goal(&partitions->items[next]), err))
+    for (size_t i = 0; i < count; i++)
+        if (source->partitions.items[i].position < positions[i])
             return false;
-    return next < 0 || splittable || source->topic->topic->store->class->align == NULL ||
-           finish_transactions(&cut, err);
+    return true;
 }

@@ -25,9 +25,11 @@ const Plan *must_plan(const char *sql);
 void check_refusal(const Refusal *refusal);
 /* Plans a CREATE ... AS, and adds its relation to the catalog. */
 const Plan *create_as(const char *sql);
+void create_index(const char *relation, const int *columns, int column_count);
 /* EXPLAIN's operators, from the root down, with " < " between them. */
 const char *shape_of(const Plan *plan);
 
 TCase *parser_tests(void);
+TCase *query_syntax_tests(void);
 TCase *binder_tests(void);
 TCase *planner_tests(void);

@@ -33,6 +33,13 @@ static ChunkRecords read_chunk(Topic *topic, Chunk chunk)
     return read;
 }
 
+static bool align(Topic *topic, int64_t *positions)
+{
+    uint64_t commit = 0;
+    return topic->store->class->commit_at(topic, positions, &commit, &err) &&
+           topic->store->class->pass_commit(topic, commit, positions, &err);
+}
+
 START_TEST(small_commits_merge_and_large_ones_split)
 {
     Topic *topic = reopen(NULL);
@@ -50,7 +57,7 @@ START_TEST(small_commits_merge_and_large_ones_split)
         int64_t position;
         ASSERT_OK(store->class->seek(topic, 0, time, &position, &err));
         ck_assert_int_eq(position, time);
-        ASSERT_OK(store->class->align(topic, &position, &err));
+        ASSERT_OK(align(topic, &position));
         ck_assert_int_eq(position, time <= 500 ? time : 50500);
     }
 }
@@ -90,7 +97,7 @@ START_TEST(align_finds_the_first_commit_that_covers_the_positions)
             while (cuts[expected][p] < positions[p])
                 expected++;
         }
-        ASSERT_OK(store->class->align(topic, positions, &err));
+        ASSERT_OK(align(topic, positions));
         ck_assert_mem_eq(positions, cuts[expected], sizeof positions);
     }
 }
@@ -140,6 +147,24 @@ START_TEST(retention_by_size_spares_what_is_needed)
     store->class->trim(topic, NULL, 0);
     ck_assert_int_eq(extent_of(topic).partitions[0].start, 70);
     ck_assert_int_eq(read_chunk(topic, (Chunk){0, 70, 80}).records[0].timestamp_us, 70);
+}
+
+static uint64_t freeze_number(void)
+{
+    uint64_t number = store->class->freeze(store);
+    store->class->thaw(store);
+    return number;
+}
+
+START_TEST(retention_outdates_earlier_extents)
+{
+    Topic *topic = reopen(WITH(SMALL_SEGMENTS, "topic.retention.bytes", "0"));
+    for (int i = 0; i < 100; i += 10)
+        ASSERT_OK(insert_numbered(topic, i, 10));
+    uint64_t before = freeze_number();
+    store->class->trim(topic, NULL, 0);
+    ck_assert_int_gt(extent_of(topic).partitions[0].start, 0);
+    ck_assert_uint_ne(freeze_number(), before);
 }
 
 START_TEST(prune_keeps_listed_and_open_topics)
@@ -194,7 +219,7 @@ START_TEST(readers_see_whole_commits_during_writes_and_trims)
             ASSERT_OK(read_range(topic, p, positions[p], ends[p].end, KIB));
             positions[p] = ends[p].end;
         }
-        ASSERT_OK(store->class->align(topic, positions, &err));
+        ASSERT_OK(align(topic, positions));
         ck_assert(positions[0] == ends[0].end && positions[1] == ends[1].end);
         store->class->trim(topic, positions, 0);
     }
@@ -213,6 +238,7 @@ TCase *log_tests(void)
     tcase_add_test(tests, watermarks_follow_their_records);
     tcase_add_test(tests, markers_and_the_watermark_outlast_retention);
     tcase_add_test(tests, retention_by_size_spares_what_is_needed);
+    tcase_add_test(tests, retention_outdates_earlier_extents);
     tcase_add_test(tests, prune_keeps_listed_and_open_topics);
     tcase_add_test(tests, many_partitions_share_few_descriptors);
     tcase_add_test(tests, readers_see_whole_commits_during_writes_and_trims);

@@ -1,0 +1,138 @@
+/* The second half of an aggregate: a key group's owner adds the lanes' summaries to the state. */
+#include "base/hash.h"
+#include "exec/aggregate/aggregate.h"
+#include "exec/time/time.h"
+#include "exec/timers.h"
+
+/* Summaries whose cache misses are taken side by side. */
+#define MERGED_TOGETHER 16
+
+static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t hash, Slice key,
+                          Slice key_row)
+{
+    size_t touched = shard->touched.count;
+    Entry *entry =
+        shard_touch(shard, hash, key, self->fixed_size + key_row.length, lane->step_arena);
+    if (shard->touched.count > touched && entry->count == 0 && key_row.length > 0) {
+        ((GroupHeader *)entry->value)->key_row_length = key_row.length;
+        memcpy(entry->value + self->fixed_size, key_row.data, key_row.length);
+    }
+    return entry;
+}
+
+/* The timer stays where it is, and is set again if it fires early. */
+static void postpone_expiry(Aggregate *self, Lane *lane, size_t key_group, const Parcel *parcel)
+{
+    int64_t deadline_us = self->base.flow->step.now_us + self->plan->ttl_us;
+    Entry *deadline = shard_touch(state_table_shard(self->deadlines, (int)key_group), parcel->hash,
+                                  parcel->key, sizeof deadline_us, lane->step_arena);
+    if (deadline->count == 0)
+        timer_set(state_table_shard(self->timers, (int)key_group), deadline_us, parcel->key,
+                  lane->step_arena);
+    deadline->count = 1;
+    *(int64_t *)deadline->value = deadline_us;
+}
+
+static void expire_groups(Aggregate *self, Lane *lane, size_t key_group)
+{
+    DueTimers due = {self->timers->shards[key_group], self->base.flow->step.now_us};
+    while (timers_take(&due, lane->step_arena)) {
+        uint64_t hash = hash_bytes(due.key);
+        Entry *deadline = shard_touch(state_table_shard(self->deadlines, (int)key_group), hash,
+                                      due.key, sizeof(int64_t), lane->step_arena);
+        int64_t deadline_us = *(const int64_t *)deadline->value;
+        if (deadline_us > due.up_to_us) {
+            timer_set(due.timers, deadline_us, due.key, lane->step_arena);
+            continue;
+        }
+        Entry *group = shard_touch(state_table_shard(self->groups, (int)key_group), hash, due.key,
+                                   0, lane->step_arena);
+        deadline->count = group->count = 0;
+        aggregate_drop_values(self, lane, key_group, group);
+    }
+    time_wake_for(&self->base, due.timers);
+}
+
+static void merge_summary(Aggregate *self, Lane *lane, size_t key_group, const Parcel *parcel)
+{
+    const Summary *summary = parcel->summary;
+    Entry *group = touch_group(self, lane, self->groups->shards[key_group], parcel->hash,
+                               parcel->key, summary->key_row);
+    group->count += summary->partial->count;
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        if (call->mode == CALL_PLAIN)
+            call->plan.function->merge(group->value + call->offset,
+                                       (const char *)summary->partial + call->offset);
+        else if (call->values != NULL)
+            aggregate_merge_values(self, lane, call, key_group, group,
+                                   *partial_list(summary->partial, call));
+    }
+    if (self->deadlines != NULL)
+        postpone_expiry(self, lane, key_group, parcel);
+}
+
+static void prefetch_values(const Aggregate *self, size_t key_group, const Parcel *const *parcels,
+                            size_t count)
+{
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        const Shard *values = call->values == NULL ? NULL : call->values->shards[key_group];
+        for (size_t j = 0; values != NULL && j < count; j++) {
+            const Summary *summary = parcels[j]->summary;
+            const Collected *first = *partial_list(summary->partial, call);
+            if (first != NULL)
+                key_map_prefetch(&values->map, first->hash);
+        }
+    }
+}
+
+static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
+{
+    /* Without GROUP BY there is one row even over no input: a count of 1 extra keeps it alive. */
+    const Slice no_key = {"", 0};
+    bool holds_sole_group =
+        self->plan->key_count == 0 && key_group == (size_t)key_group_of(hash_bytes(no_key));
+    if (!holds_sole_group && !exchange_has_arrivals(&self->exchange, key_group))
+        return;
+    Shard *shard = state_table_shard(self->groups, (int)key_group);
+    if (holds_sole_group && shard->map.count == 0)
+        touch_group(self, lane, shard, hash_bytes(no_key), no_key, no_key)->count = 1;
+
+    Arrivals arrivals = {&self->exchange, key_group};
+    const Parcel *parcels[MERGED_TOGETHER];
+    for (size_t count = MERGED_TOGETHER; count == MERGED_TOGETHER;) {
+        for (count = 0; count < MERGED_TOGETHER; count++) {
+            if ((parcels[count] = arrivals_next(&arrivals, &shard->map)) == NULL)
+                break;
+            __builtin_prefetch(((const Summary *)parcels[count]->summary)->partial);
+        }
+        prefetch_values(self, key_group, parcels, count);
+        for (size_t i = 0; i < count; i++)
+            merge_summary(self, lane, key_group, parcels[i]);
+    }
+}
+
+/* A fold reads the whole group, so it waits until its result is wanted. */
+static void refresh_groups(Aggregate *self, Lane *lane, size_t key_group)
+{
+    Shard *shard = self->groups->shards[key_group];
+    if (shard == NULL)
+        return;
+    bool ends = self->plan->emit == EMIT_AT_END && operator_input_ends(&self->base);
+    for (size_t i = 0; ends && self->has_folds && i < shard->map.capacity; i++)
+        if (shard->map.slots[i].entry != NULL)
+            shard_touch_entry(shard, shard->map.slots[i].entry, lane->step_arena);
+    for (size_t i = 0; i < shard->touched.count; i++)
+        aggregate_refresh(self, lane, key_group, shard->touched.items[i].entry,
+                          ends || self->plan->emit == EMIT_CHANGES);
+}
+
+void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group)
+{
+    merge_arrivals(self, lane, group);
+    if (self->has_picks || self->has_folds)
+        refresh_groups(self, lane, group);
+    if (self->timers != NULL)
+        expire_groups(self, lane, group);
+}

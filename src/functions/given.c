@@ -1,0 +1,40 @@
+/* The functions whose result type the planner gives. */
+#include "functions/array.h"
+#include "functions/cast.h"
+
+ROW_KERNEL(row_from_arguments)
+
+static bool struct_field(Row *row)
+{
+    row->result = nested_get(row_type(row, 0), row->args[0].bytes, (uint32_t)row->args[1].i64);
+    return true;
+}
+ROW_KERNEL(struct_field)
+
+static bool raise_error(Row *row)
+{
+    return error_set(row->err, arena_text(row->call->arena, row->args[0].bytes), "%.*s",
+                     SLICE_PRINTF(row->args[1].bytes));
+}
+ROW_KERNEL(raise_error)
+
+const ScalarFunction function_struct_of = {"struct_of", .kernel = row_from_arguments_kernel};
+const ScalarFunction function_struct_field = {"struct_field", .flags = FUNCTION_STRICT,
+                                              .kernel = struct_field_kernel};
+const ScalarFunction function_raise_error = {"raise_error", .kernel = raise_error_kernel};
+
+/* Whatever the cast would refuse for its value is NULL. */
+static bool try_cast(Row *row)
+{
+    const ScalarFunction **cast = row_memo(row, sizeof(const ScalarFunction *));
+    Type from = {row_type(row, 0)}, to = row->call->result;
+    if (row->is_first && !cast_resolve(from, to, CAST_EXPLICIT, cast, row->err))
+        return false;
+    row->result = row->args[0];
+    return cast_value(*cast, from.id, to, row->call, &row->result, row->err) ||
+           (!error_is(row->err, SQLSTATE_LIMIT_EXCEEDED) && row_null(row));
+}
+ROW_KERNEL(try_cast)
+
+const ScalarFunction function_try_cast = {"try_cast", .flags = FUNCTION_STRICT,
+                                          .kernel = try_cast_kernel};
