@@ -28,6 +28,7 @@ typedef struct PropertySpec {
     int64_t min, max;           /* INTEGER. */
     const char *const *choices; /* CHOICE: ends with NULL; case is ignored. */
     const char *summary;
+    bool is_secret; /* Its value is stored encrypted, and never shown. */
 } PropertySpec;
 
 /* `tables` ends with NULL, and earlier tables win. Returns NULL for an unknown name. */

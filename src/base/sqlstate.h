@@ -3,6 +3,7 @@
 
 #define SQLSTATE_SUCCESS "00000"
 #define SQLSTATE_WARNING "01000"
+#define SQLSTATE_PENDING "03000" /* Not yet: ask again when told. It never reaches a client. */
 #define SQLSTATE_CONNECTION_FAILURE "08006"
 #define SQLSTATE_PROTOCOL_VIOLATION "08P01"
 #define SQLSTATE_NOT_SUPPORTED "0A000"

@@ -37,8 +37,8 @@ Topics *topics_create(Runtime *runtime)
 {
     Topics *topics = NEW(Topics);
     topics->runtime = runtime;
-    topics->environment = (StoreEnvironment){
-        runtime->config.data_dir, runtime->config.files_dir, {note_append, topics}};
+    topics->environment = (StoreEnvironment){runtime->config.data_dir, runtime->config.files_dir,
+                                             .on_append = {note_append, topics}};
     pthread_mutex_init(&topics->lock, NULL);
     return topics;
 }
@@ -98,8 +98,8 @@ static OpenStore *find_or_open_store(Topics *topics, const StoreEntry *entry, Er
         if (topics->stores.items[i]->id == entry->id)
             return topics->stores.items[i];
     const StoreClass *class = store_class_find(entry->type, err);
-    Store *store =
-        class == NULL ? NULL : class->open(&topics->environment, &entry->properties, err);
+    StoreSpec spec = {entry->id, entry->name, &entry->properties};
+    Store *store = class == NULL ? NULL : class->open(&topics->environment, &spec, err);
     if (store == NULL) {
         error_prefix(err, "could not open store \"%s\"", entry->name);
         return NULL;
@@ -247,7 +247,7 @@ bool topics_check_store(Runtime *runtime, const StoreClass *class, const Propert
                         Error *err)
 {
     ASSERT_THREAD(THREAD_CATALOG);
-    Store *store = class->open(&runtime->topics->environment, properties, err);
+    Store *store = class->open(&runtime->topics->environment, &(StoreSpec){0, "", properties}, err);
     if (store != NULL)
         class->close(store);
     return store != NULL;

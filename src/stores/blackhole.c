@@ -1,8 +1,8 @@
 /* The BLACKHOLE store: takes any write and keeps nothing. */
 #include "stores/classes.h"
 
-static Store *open_store(const StoreEnvironment *environment UNUSED,
-                         const Properties *properties UNUSED, Error *err UNUSED)
+static Store *open_store(const StoreEnvironment *environment UNUSED, const StoreSpec *spec UNUSED,
+                         Error *err UNUSED)
 {
     Store *store = NEW(Store);
     store->class = &blackhole_store_class;

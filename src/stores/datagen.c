@@ -142,12 +142,13 @@ static Settings settings_override(Settings settings, const Properties *propertie
                       properties_integer(properties, "rows", settings.rows)};
 }
 
-static Store *open_store(const StoreEnvironment *environment UNUSED, const Properties *properties,
+static Store *open_store(const StoreEnvironment *environment UNUSED, const StoreSpec *spec,
                          Error *err UNUSED)
 {
     DatagenStore *store = NEW(DatagenStore);
     store->base.class = &datagen_store_class;
-    store->settings = settings_override((Settings){.rate = 100, .rows = INT64_MAX}, properties);
+    store->settings =
+        settings_override((Settings){.rate = 100, .rows = INT64_MAX}, spec->properties);
     return &store->base;
 }
 

@@ -30,8 +30,16 @@ typedef struct Topic {
 typedef struct StoreEnvironment {
     const char *data_dir;
     const char *files_dir; /* NULL if the operator named none. */
-    Callback on_append;    /* Run, on any thread, after records have become readable. */
+    const char
+        *folder_id;     /* A UUID that the data folder got at its first start; copies share it. */
+    Callback on_append; /* Run, on any thread, after records have become readable. */
 } StoreEnvironment;
+
+typedef struct StoreSpec {
+    int64_t id; /* Never used again for another store; 0 if it is only being tried. */
+    const char *name;
+    const Properties *properties; /* With secrets in the clear. */
+} StoreSpec;
 
 typedef struct TopicSpec {
     int64_t id; /* Never used again for another topic. */
@@ -90,17 +98,47 @@ typedef struct Append {
     void *context;
 } Append;
 
+/* A topic as its store has it, whether or not a relation reads it. */
+typedef struct Entity {
+    const char *name;
+    bool is_leaf;
+    int partitions, replicas;
+    Properties settings;
+} Entity;
+
+typedef List(Entity) EntityList;
+
+/* For a store whose topics exist apart from the catalog. These may wait for the network, though
+ * never for long. A missing topic is SQLSTATE_UNDEFINED_TOPIC. The properties are those of
+ * `topic_properties`. Any may be NULL. Thread: any but loop, catalog and worker. */
+typedef struct EntityClass {
+    /* Reaches the store, and logs in. */
+    bool (*check)(Store *store, Error *err);
+    /* Fills in only names and `is_leaf`. `parent` may be NULL. */
+    bool (*list)(Store *store, const char *parent, Arena *arena, EntityList *out, Error *err);
+    bool (*describe)(Store *store, const char *name, Arena *arena, Entity *out, Error *err);
+    /* With `may_exist`, a topic that is there must only agree with the properties. */
+    bool (*create)(Store *store, const char *name, const Properties *properties, bool may_exist,
+                   Error *err);
+    bool (*update)(Store *store, const char *name, const Properties *properties, Error *err);
+    bool (*drop)(Store *store, const char *name, Error *err);
+} EntityClass;
+
 struct StoreClass {
     const char *name; /* As in 'type' = ..., in upper case. */
     const PropertySpec *store_properties, *topic_properties;
     bool owns_topics;      /* Its topics live in the data folder, and outlast their relations. */
     bool keeps_tombstones; /* It can take a result that deletes. */
     bool discards;         /* A writer need not encode, or even keep, its records. */
+    bool is_remote;        /* It is across a network, which only its own threads wait for. */
+    const EntityClass *entities; /* NULL if the catalog knows all its topics. */
     /* How often followers call `extent`, if records can appear without `on_append`; else 0. */
     int64_t poll_interval_us;
 
     /* Checks the properties' meaning, and leaves no trace but for recovery. Thread: catalog. */
-    Store *(*open)(const StoreEnvironment *environment, const Properties *properties, Error *err);
+    Store *(*open)(const StoreEnvironment *environment, const StoreSpec *spec, Error *err);
+    /* Takes new properties while its topics stay open. May be NULL. Thread: catalog. */
+    bool (*update)(Store *store, const Properties *properties, Error *err);
     /* Its topics are closed, and so no append is under way. Thread: any. */
     void (*close)(Store *store);
     /* Recovers the topic. An owned one that is missing is created. Thread: catalog. */

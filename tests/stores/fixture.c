@@ -79,7 +79,7 @@ Store *try_store(const char *type, const char *const *pairs)
     if (class == NULL)
         return NULL;
     Properties properties = properties_of(pairs, class->store_properties);
-    return class->open(&environment, &properties, &err);
+    return class->open(&environment, &(StoreSpec){1, type, &properties}, &err);
 }
 
 void open_store(const char *type, const char *const *properties)

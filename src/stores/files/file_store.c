@@ -36,8 +36,7 @@ static void close_store(Store *base)
     free(store);
 }
 
-static Store *open_store(const StoreEnvironment *environment, const Properties *properties,
-                         Error *err)
+static Store *open_store(const StoreEnvironment *environment, const StoreSpec *spec, Error *err)
 {
     if (environment->files_dir == NULL) {
         error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
@@ -51,7 +50,7 @@ static Store *open_store(const StoreEnvironment *environment, const Properties *
         error_set_errno(err, "could not find files folder \"%s\"", environment->files_dir);
     else
         store->folder =
-            join_checked(store, store->root, properties_text(properties, "path", ""), err);
+            join_checked(store, store->root, properties_text(spec->properties, "path", ""), err);
     if (store->folder == NULL) {
         close_store(&store->base);
         return NULL;

@@ -23,7 +23,7 @@ static const PropertySpec topic_properties[] = {
     {0},
 };
 
-static Store *open_store(const StoreEnvironment *environment, const Properties *properties UNUSED,
+static Store *open_store(const StoreEnvironment *environment, const StoreSpec *spec UNUSED,
                          Error *err)
 {
     char *folder = memory_printf("%s/log", environment->data_dir);
