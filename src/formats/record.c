@@ -57,3 +57,35 @@ bool record_unpack(Cursor *cursor, Record *out)
     *cursor = at;
     return !at.overrun;
 }
+
+/* A packed header: u32 length, name | u32 length or NULL_HEADER, value */
+#define NULL_HEADER UINT32_MAX
+
+void record_header_pack(RecordHeader header, Buffer *out)
+{
+    pack_part(header.name, out);
+    if (header.value.data != NULL)
+        pack_part(header.value, out);
+    else
+        buffer_append_u32(out, NULL_HEADER);
+}
+
+bool record_header_unpack(Cursor *cursor, RecordHeader *out)
+{
+    if (cursor->rest.length == 0)
+        return false;
+    out->name = unpack_part(cursor, true);
+    uint32_t length = cursor_u32(cursor);
+    out->value = length == NULL_HEADER ? (Slice){0} : cursor_slice(cursor, length);
+    return !cursor->overrun;
+}
+
+Slice record_header_find(const Record *record, Slice name)
+{
+    Slice found = {0};
+    RecordHeader header;
+    for (Cursor cursor = {record->headers}; record_header_unpack(&cursor, &header);)
+        if (slice_equals(header.name, name))
+            found = header.value;
+    return found;
+}

@@ -11,9 +11,9 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct Record {
-    Slice key;   /* `data` is NULL if there is none. */
-    Slice value; /* `data` is NULL for a tombstone. */
-    Slice headers;
+    Slice key;     /* `data` is NULL if there is none. */
+    Slice value;   /* `data` is NULL for a tombstone. */
+    Slice headers; /* Packed, one after another. */
     int64_t timestamp_us;
     int64_t offset; /* Set by the store that reads it. */
 } Record;
@@ -23,3 +23,14 @@ typedef struct Record {
 void record_pack(const Record *record, Buffer *out);
 /* The next record, pointing into the cursor's bytes. False at the end, or with `overrun` set. */
 bool record_unpack(Cursor *cursor, Record *out);
+
+typedef struct RecordHeader {
+    Slice name;
+    Slice value; /* `data` is NULL for a null. */
+} RecordHeader;
+
+void record_header_pack(RecordHeader header, Buffer *out);
+/* As record_unpack(), over a record's `headers`. A name may come more than once. */
+bool record_header_unpack(Cursor *cursor, RecordHeader *out);
+/* The value of the last header of that name. `data` is NULL if there is none, or it is null. */
+Slice record_header_find(const Record *record, Slice name);

@@ -33,7 +33,9 @@ struct Runtime {
     size_t known_entries; /* How many of the catalog's queries, which only grow, those stand for. */
     uint64_t last_visit;
     List(Reading *) readings;
-    int64_t dead_letters_id; /* Of its topic. */
+    List(struct OpenTopic *) watched; /* The topics that have readers. */
+    uint64_t frozen_number;           /* Of the local store, when their extents were last taken. */
+    int64_t dead_letters_id;          /* Of its topic. */
     size_t state_size;
     size_t appends_under_way;
 

@@ -9,6 +9,7 @@ typedef struct OpenStore OpenStore;
 struct OpenTopic {
     int64_t id;
     Topic *topic;
+    Runtime *runtime;
     Topics *owner;
     OpenStore *store;
     size_t references; /* Under the registry's lock. */
@@ -36,14 +37,20 @@ void topics_prune(Topics *topics);
 /* Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err);
 
+static inline bool topics_refuse_dropped(Error *err)
+{
+    return error_set(err, SQLSTATE_UNDEFINED_TOPIC, "the topic has been dropped");
+}
+
 /* Counts a reader, for whom each round then brings the extent up to date. Takes the handle. */
 void open_topic_watch_take(OpenTopic *open);
 void open_topic_unwatch(OpenTopic *open);
 /* Makes the next round fetch the extent, whether or not it is due. */
 void open_topic_want_extent(OpenTopic *open);
+void open_topic_fetch_extent(OpenTopic *open);
 /* At the start of each round. The local topics' extents are all of one instant, and none changes
  * during the round, so all queries that keep up are on one cut. */
-void topics_take_cut(Topics *topics);
+void topics_take_cut(Runtime *runtime);
 
 /* Keeps the next topics_tend() from trimming past a position; a partition of -1 means all. */
 void open_topic_hold(OpenTopic *open, int partition, int64_t position);

@@ -59,7 +59,7 @@ static void run_level(Stepper *self, int level)
 static void run_round(Stepper *self)
 {
     Runtime *runtime = self->runtime;
-    topics_take_cut(runtime->topics);
+    topics_take_cut(runtime);
     int deepest = 0;
     for (size_t i = 0; i < runtime->queries.count; i++)
         deepest = MAX(deepest, runtime->queries.items[i]->level);
@@ -250,5 +250,6 @@ void runtime_stop(Runtime *runtime)
     pool_destroy(runtime->pool);
     list_deinit(&runtime->queries);
     list_deinit(&runtime->readings);
+    list_deinit(&runtime->watched);
     free(runtime);
 }

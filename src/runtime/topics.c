@@ -20,9 +20,6 @@ struct Topics {
     StoreEnvironment environment;
     atomic_bool needs_sync;
 
-    List(OpenTopic *) watched; /* These two are the stepper's. */
-    uint64_t frozen_number;
-
     List(OpenStore *) stores; /* The catalog thread's. */
     pthread_mutex_t lock;
     ListingList listings; /* By id. The catalog thread changes it under the lock. */
@@ -88,7 +85,6 @@ void topics_destroy(Topics *topics)
         release_store(topics, topics->stores.items[i]);
     list_deinit(&topics->listings);
     list_deinit(&topics->stores);
-    list_deinit(&topics->watched);
     free(topics);
 }
 
@@ -126,7 +122,7 @@ static Listing open_listing(Topics *topics, const TopicEntry *entry, bool failed
     }
     adjust(topics, &store->references, 1);
     OpenTopic *open = NEW(OpenTopic);
-    *open = (OpenTopic){entry->id, topic, topics, store, .references = 1};
+    *open = (OpenTopic){entry->id, topic, topics->runtime, topics, store, .references = 1};
     return (Listing){entry->id, open};
 }
 
@@ -213,11 +209,6 @@ void topics_prune(Topics *topics)
     free(ids);
 }
 
-static bool refuse_dropped(Error *err)
-{
-    return error_set(err, SQLSTATE_UNDEFINED_TOPIC, "the topic has been dropped");
-}
-
 OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err)
 {
     pthread_mutex_lock(&topics->lock);
@@ -228,7 +219,7 @@ OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err)
     else if (listing != NULL)
         *err = *listing->failure;
     else
-        refuse_dropped(err);
+        topics_refuse_dropped(err);
     pthread_mutex_unlock(&topics->lock);
     return open;
 }
@@ -280,83 +271,12 @@ const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *
     return format_find(properties_text(&relation->properties, "value.format", "json"), err);
 }
 
-void open_topic_want_extent(OpenTopic *open)
-{
-    open->extent_wanted = true;
-    runtime_wake_by(open->owner->runtime, 0);
-}
-
-void open_topic_watch_take(OpenTopic *open)
-{
-    if (open->reader_count++ > 0)
-        return;
-    list_push(&open->owner->watched, open);
-    open_topic_want_extent(open);
-}
-
-void open_topic_unwatch(OpenTopic *open)
-{
-    Topics *topics = open->owner;
-    if (--open->reader_count == 0) {
-        size_t index = topics->watched.count - 1;
-        while (topics->watched.items[index] != open)
-            index--;
-        list_remove(&topics->watched, index);
-    }
-    topics_release(open);
-}
-
-static void fetch_extent(OpenTopic *open)
-{
-    Error err;
-    arena_reset(&open->extent_arena);
-    free(open->extent_failure);
-    bool ok = open->dropped ? refuse_dropped(&err)
-                            : open->topic->store->class->extent(open->topic, &open->extent_arena,
-                                                                &open->extent, &err);
-    open->extent_failure = ok ? NULL : memcpy(NEW(Error), &err, sizeof err);
-    open->extent_number++;
-    open->extent_wanted = false;
-}
-
-static void poll_topic(Runtime *runtime, OpenTopic *open)
-{
-    if (!open->extent_wanted && !open->dropped && !runtime_is_due(runtime, open->extent_expires_us))
-        return;
-    fetch_extent(open);
-    open->extent_expires_us = runtime->now_us + open->topic->store->class->poll_interval_us;
-    runtime_wake_by(runtime, open->extent_expires_us);
-}
-
-void topics_take_cut(Topics *topics)
-{
-    Store *local = NULL; /* Only it has transactions. */
-    for (size_t i = 0; i < topics->watched.count; i++) {
-        OpenTopic *open = topics->watched.items[i];
-        if (open->topic->store->class->freeze == NULL)
-            poll_topic(topics->runtime, open);
-        else
-            local = open->topic->store;
-    }
-    if (local == NULL)
-        return;
-    uint64_t number = local->class->freeze(local);
-    for (size_t i = 0; i < topics->watched.count; i++) {
-        OpenTopic *open = topics->watched.items[i];
-        if (open->topic->store == local &&
-            (number != topics->frozen_number || open->extent_wanted || open->dropped))
-            fetch_extent(open);
-    }
-    local->class->thaw(local);
-    topics->frozen_number = number;
-}
-
 void open_topic_hold(OpenTopic *open, int partition, int64_t position)
 {
     if (open->topic->store->class->trim == NULL)
         return;
     if (open->extent_number == 0) /* Only to learn how many partitions it has. */
-        fetch_extent(open);
+        open_topic_fetch_extent(open);
     if (open->needed_from == NULL) {
         open->needed_from = NEW_ARRAY(int64_t, open->extent.count);
         for (int i = 0; i < open->extent.count; i++)
