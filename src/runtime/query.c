@@ -186,12 +186,20 @@ bool query_is_current(const Query *query)
     return true;
 }
 
+/* A view that was halted before its first checkpoint still shows its answer over no records. */
+static bool lacks_first_answer(const Query *query)
+{
+    return query->view_id != 0 && query->job != NULL && !query->job->started &&
+           query->facts.number == 0 && query->faults == 0;
+}
+
 bool query_wants_step(Query *query)
 {
     delivery_tend(query);
+    if (!query_refresh(query))
+        return lacks_first_answer(query);
     /* A new view need not wait to know its sources: its first step reads none. */
-    if (!query_refresh(query) ||
-        (!query_is_current(query) && (query->job->started || query->view_id == 0)))
+    if (!query_is_current(query) && (query->job->started || query->view_id == 0))
         return false;
     const Outbox *unsaved = &query->unsaved;
     if (job_has_work(query->job))

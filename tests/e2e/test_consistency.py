@@ -1,6 +1,7 @@
 """Views under concurrent writes show whole transactions, and all that were acknowledged."""
 
 import random
+import shutil
 import threading
 from collections import Counter
 
@@ -92,3 +93,16 @@ def test_a_large_transaction_shows_whole_though_it_takes_many_steps(server, db):
     assert db.execute("SELECT n FROM counted").fetchone()[0] % 200_000 == 0
     db.execute("RESET read_consistency; START QUERY counted")
     assert db.execute("SELECT n FROM counted").fetchone() == (1_600_000,)
+
+
+def test_a_view_stopped_before_its_first_checkpoint_has_an_answer(server, db):
+    db.execute("""
+        CREATE STREAM credits (n BIGINT);
+        CREATE MATERIALIZED VIEW counted AS SELECT count(*) AS n FROM credits;
+        STOP QUERY counted""")
+    server.stop()
+    shutil.rmtree(server.data_dir / "checkpoints")
+    server.start()
+    db = server.connect()
+    db.execute("SET read_consistency = available")
+    assert db.execute("SELECT n FROM counted").fetchall() == [(0,)]
