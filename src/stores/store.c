@@ -5,18 +5,21 @@
 
 #include <strings.h>
 
-const StoreClass *const store_classes[] = {&local_store_class, &file_store_class,
-                                           &datagen_store_class, &blackhole_store_class, NULL};
+const StoreClass *const store_classes[] = {&local_store_class,   &file_store_class,
+                                           &datagen_store_class, &blackhole_store_class,
+                                           &kafka_store_class,   NULL};
 
 const PropertySpec no_store_properties[] = {{0}};
 
 static const char *const foreign_types[] = {
-    "KAFKA",      "CONFLUENT_KAFKA", "KINESIS", "POSTGRESQL",   "SNOWFLAKE",
-    "DATABRICKS", "CLICKHOUSE",      "S3",      "ICEBERG_GLUE", "ICEBERG_REST",
+    "KINESIS",    "POSTGRESQL", "SNOWFLAKE",    "DATABRICKS",
+    "CLICKHOUSE", "S3",         "ICEBERG_GLUE", "ICEBERG_REST",
 };
 
 const StoreClass *store_class_find(const char *name, Error *err)
 {
+    if (strcasecmp(name, "CONFLUENT_KAFKA") == 0)
+        return &kafka_store_class;
     Suggestion suggestion = {.typed = name};
     for (const StoreClass *const *entry = store_classes; *entry != NULL; entry++) {
         if (strcasecmp((*entry)->name, name) == 0)

@@ -6,8 +6,7 @@
 
 #include <librdkafka/rdkafka.h>
 
-typedef struct KafkaSettings KafkaSettings;
-typedef struct KafkaAdmin KafkaAdmin;
+typedef struct KafkaAccess KafkaAccess;
 typedef struct KafkaSource KafkaSource;
 typedef struct KafkaSink KafkaSink;
 
@@ -16,8 +15,7 @@ typedef struct KafkaStore {
     const StoreEnvironment *environment;
     int64_t id;
     char *name;
-    KafkaSettings *settings;
-    KafkaAdmin *admin;
+    KafkaAccess *access;
     KafkaSource *source;
     KafkaSink *sink;
 } KafkaStore;
@@ -28,17 +26,28 @@ typedef struct KafkaTopic {
     struct SinkTopic *writing;
 } KafkaTopic;
 
-/* client.c. Thread: any. */
+/* client.c and faults.c. Thread: any. */
 
-/* A configuration with the store's addresses, security and passed-through settings, then `fixed`:
- * names and values in turn, ending with NULL. `defaults`, in the same form, yield to the user's. */
+/* A configuration with `defaults`, then the store's passed-through settings, then `fixed`. Both are
+ * NULL, or valid names and values in turn, ending with NULL. Names that this librdkafka does not
+ * have yet are left out. */
 rd_kafka_conf_t *kafka_configure(KafkaStore *store, rd_kafka_type_t type,
                                  const char *const *defaults, const char *const *fixed);
-/* Takes the configuration. Its log and its errors go to the store. */
+/* Takes the configuration, and adds the addresses and security. The client's log goes to the store,
+ * which is its opaque. The caller serves its main queue, where errors would pile up. */
 MUST_CHECK rd_kafka_t *kafka_connect_take(KafkaStore *store, rd_kafka_type_t type,
                                           rd_kafka_conf_t *conf, Error *err);
 /* Changes with each UPDATE STORE. A client made under an earlier one is to be made anew. */
 uint64_t kafka_settings_version(KafkaStore *store);
+/* One of the store's properties as it is now, which the caller frees; NULL if it is not set. */
+char *kafka_setting(KafkaStore *store, const char *name);
 /* Sets "<what>: <cause>" with the SQLSTATE that the code calls for, transient if trying again may
  * help. For a time-out the cause is the last connection fault, such as a refused login. */
 bool kafka_fail(KafkaStore *store, rd_kafka_resp_err_t code, const char *what, Error *err);
+
+/* admin.c */
+
+extern const EntityClass kafka_entity_class;
+
+/* Thread: any. */
+MUST_CHECK bool kafka_check_topic_name(const char *name, Error *err);

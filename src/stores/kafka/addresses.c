@@ -1,0 +1,65 @@
+/* The list of brokers in property 'uris'. */
+#include "stores/kafka/settings.h"
+
+#include "base/buffer.h"
+
+#include <arpa/inet.h>
+#include <strings.h>
+
+#define SEPARATORS ", \t\r\n"
+#define DIGITS "0123456789"
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS ".-_"
+
+/* No name is resolved: what it leads to may change. */
+static bool is_loopback(const char *host)
+{
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
+}
+
+/* 0 if the address does not begin with a host. */
+static size_t host_length(const char *address)
+{
+    if (address[0] != '[')
+        return strspn(address, HOST_CHARACTERS);
+    size_t inner = strspn(address + 1, DIGITS "abcdefABCDEF:.");
+    return inner > 0 && address[inner + 1] == ']' ? inner + 2 : 0;
+}
+
+static bool is_port_or_nothing(const char *text)
+{
+    if (text[0] != ':')
+        return text[0] == '\0';
+    long port = strtol(text + 1, NULL, 10);
+    return text[1 + strspn(text + 1, DIGITS)] == '\0' && port >= 1 && port <= UINT16_MAX;
+}
+
+/* The value is not quoted, as a URL may hold a password. */
+static const char *refuse(Error *err)
+{
+    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+              "property \"uris\" must list brokers as host:port");
+    error_hint(err, "for example, 'uris' = 'kafka1:9092,kafka2:9092', with no scheme before them");
+    return NULL;
+}
+
+const char *kafka_addresses_read(const char *uris, Arena *arena, bool *all_loopback, Error *err)
+{
+    Buffer list = {0};
+    char *rest = NULL, *address = strtok_r(arena_strdup(arena, uris), SEPARATORS, &rest);
+    *all_loopback = true;
+    for (; address != NULL; address = strtok_r(NULL, SEPARATORS, &rest)) {
+        size_t length = host_length(address);
+        if (length == 0 || !is_port_or_nothing(address + length))
+            break;
+        buffer_printf(&list, "%s%s", list.length > 0 ? "," : "", address);
+        address[length] = '\0';
+        *all_loopback &= is_loopback(address);
+    }
+    bool is_valid = address == NULL && list.length > 0;
+    const char *result = is_valid ? arena_text(arena, buffer_slice(&list)) : refuse(err);
+    buffer_deinit(&list);
+    return result;
+}
