@@ -2,15 +2,36 @@
 
 #include "base/file.h"
 #include "catalog/internal.h"
+#include "catalog/secrets.h"
+
+#include <uuid.h>
 
 #define CATALOG_FILE "catalog.db"
+
+static bool read_folder_id(void *context, sqlite3_stmt *row, Error *err UNUSED)
+{
+    ((Catalog *)context)->folder_id = memory_strdup((const char *)sqlite3_column_text(row, 0));
+    return true;
+}
+
+static bool load_folder_id(Catalog *catalog, Error *err)
+{
+    uuid_t id;
+    char text[UUID_STR_LEN];
+    uuid_generate_random(id);
+    uuid_unparse_lower(id, text);
+    return database_run(catalog->database, "INSERT OR IGNORE INTO folder VALUES (1, ?)",
+                        BIND(AS_TEXT(text)), err) &&
+           database_select(catalog->database, "SELECT uuid FROM folder WHERE id = 1", NO_BINDINGS,
+                           read_folder_id, catalog, err);
+}
 
 static bool load(Catalog *catalog, const char *path, Error *err)
 {
     catalog->database = database_open(path, err);
     if (catalog->database == NULL ||
         !database_run_script(catalog->database, "BEGIN IMMEDIATE", err) ||
-        !database_migrate(catalog->database, err))
+        !database_migrate(catalog->database, err) || !load_folder_id(catalog, err))
         return false;
     catalog->current = load_snapshot(catalog->database, NULL, NULL, 1, err);
     return catalog->current != NULL && database_run_script(catalog->database, "COMMIT", err);
@@ -22,6 +43,7 @@ Catalog *catalog_open(const char *data_dir, Error *err)
         return NULL;
     Catalog *catalog = NEW(Catalog);
     pthread_mutex_init(&catalog->lock, NULL);
+    catalog->key_path = memory_printf("%s/%s", data_dir, SECRETS_KEY_FILE);
     const char *path = arena_printf(&catalog->scratch, "%s/%s", data_dir, CATALOG_FILE);
     if (!load(catalog, path, err)) {
         error_prefix(err, "could not open \"%s\"", path);
@@ -50,7 +72,14 @@ void catalog_close(Catalog *catalog)
     snapshot_release(catalog->current);
     snapshot_release(catalog->published);
     pthread_mutex_destroy(&catalog->lock);
+    free(catalog->key_path);
+    free(catalog->folder_id);
     free(catalog);
+}
+
+const char *catalog_folder_id(const Catalog *catalog)
+{
+    return catalog->folder_id;
 }
 
 Mailbox *catalog_mailbox(Catalog *catalog)

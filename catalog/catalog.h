@@ -12,6 +12,8 @@ MUST_CHECK Catalog *catalog_open(const char *data_dir, Error *err);
 /* Finishes the work that was posted. Thread: any but catalog. */
 void catalog_close(Catalog *catalog);
 
+/* A UUID that the data folder got at its first start; copies share it. Thread: any. */
+const char *catalog_folder_id(const Catalog *catalog);
 /* Where to post work for the catalog thread. Thread: any. */
 Mailbox *catalog_mailbox(Catalog *catalog);
 /* The newest snapshot (on the loop, the last published), for the caller to release. Thread: any. */

@@ -23,11 +23,14 @@ void catalog_rollback(Catalog *catalog);
  * may point to an entry added in the same change. */
 MUST_CHECK bool catalog_add_database(Catalog *catalog, DatabaseEntry *database, Error *err);
 MUST_CHECK bool catalog_add_schema(Catalog *catalog, SchemaEntry *schema, Error *err);
-MUST_CHECK bool catalog_add_store(Catalog *catalog, StoreEntry *store, Error *err);
-MUST_CHECK bool catalog_add_topic(Catalog *catalog, TopicEntry *topic, Error *err);
+MUST_CHECK bool catalog_add_descriptor_source(Catalog *catalog, DescriptorSourceEntry *source,
+                                              Error *err);
 MUST_CHECK bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err);
 MUST_CHECK bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err);
-/* Adds the function if its id is 0, and otherwise replaces the one with that id. */
+/* These add the entry if its id is 0, and otherwise replace the one with that id. */
+MUST_CHECK bool catalog_put_store(Catalog *catalog, StoreEntry *store, Error *err);
+MUST_CHECK bool catalog_put_registry(Catalog *catalog, RegistryEntry *registry, Error *err);
+MUST_CHECK bool catalog_put_topic(Catalog *catalog, TopicEntry *topic, Error *err);
 MUST_CHECK bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err);
 /* Replaces the relation with that id. Its indexes must still fit it. */
 MUST_CHECK bool catalog_update_relation(Catalog *catalog, Relation *relation, Error *err);
@@ -38,6 +41,8 @@ MUST_CHECK bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *er
 MUST_CHECK bool catalog_remove_database(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_schema(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_store(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_registry(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_descriptor_source(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err);

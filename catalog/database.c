@@ -42,6 +42,7 @@ sqlite3 *database_open(const char *path, Error *err)
     static const char settings[] = "PRAGMA journal_mode = WAL;"
                                    "PRAGMA synchronous = FULL;"
                                    "PRAGMA foreign_keys = ON;"
+                                   "PRAGMA secure_delete = ON;"
                                    "PRAGMA busy_timeout = 5000;";
     if (!create_privately(path, err))
         return NULL;
@@ -65,17 +66,23 @@ bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *
     return database_select(database, sql, bindings, NULL, NULL, err);
 }
 
+static int bind_one(sqlite3_stmt *statement, int number, const Binding *binding)
+{
+    if (binding->is_integer)
+        return sqlite3_bind_int64(statement, number, binding->integer);
+    if (binding->blob.data != NULL)
+        return sqlite3_bind_blob64(statement, number, binding->blob.data, binding->blob.length,
+                                   SQLITE_STATIC);
+    return sqlite3_bind_text(statement, number, binding->text, -1, SQLITE_STATIC);
+}
+
 bool database_select(sqlite3 *database, const char *sql, Bindings bindings, RowVisitor visit,
                      void *context, Error *err)
 {
     sqlite3_stmt *statement;
     int status = sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
-    for (int i = 0; status == SQLITE_OK && i < (int)bindings.count; i++) {
-        const Binding *binding = &bindings.items[i];
-        status = binding->is_integer
-                     ? sqlite3_bind_int64(statement, i + 1, binding->integer)
-                     : sqlite3_bind_text(statement, i + 1, binding->text, -1, SQLITE_STATIC);
-    }
+    for (int i = 0; status == SQLITE_OK && i < (int)bindings.count; i++)
+        status = bind_one(statement, i + 1, &bindings.items[i]);
     bool ok = true;
     if (status == SQLITE_OK)
         while (ok && (status = sqlite3_step(statement)) == SQLITE_ROW)

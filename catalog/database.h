@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/slice.h"
 
 #include <sqlite3.h>
 
@@ -9,6 +10,7 @@ typedef struct Binding {
     bool is_integer;
     int64_t integer;
     const char *text; /* NULL binds NULL. */
+    Slice blob;       /* In place of the text, if it has data. */
 } Binding;
 
 typedef struct Bindings {
@@ -18,6 +20,7 @@ typedef struct Bindings {
 
 #define AS_INTEGER(value) ((Binding){.is_integer = true, .integer = (value)})
 #define AS_TEXT(value) ((Binding){.text = (value)})
+#define AS_BLOB(value) ((Binding){.blob = (value)})
 #define BIND(...) ((Bindings){(Binding[]){__VA_ARGS__}, LENGTH_OF(((Binding[]){__VA_ARGS__}))})
 #define NO_BINDINGS ((Bindings){0})
 

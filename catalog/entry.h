@@ -8,12 +8,14 @@
 
 #include <stdatomic.h>
 
-/* An entry points only to entries of earlier tables. Of those, only relations are ever updated, and
- * their indexes' rows are then touched too. */
+/* An entry points only to entries of earlier tables. When one of those is updated, the rows of all
+ * that point to it are touched too. */
 typedef enum Table {
     TABLE_DATABASES,
     TABLE_SCHEMAS,
     TABLE_STORES,
+    TABLE_REGISTRIES,
+    TABLE_DESCRIPTOR_SOURCES,
     TABLE_TOPICS,
     TABLE_RELATIONS,
     TABLE_INDEXES,
@@ -27,7 +29,8 @@ typedef struct Entry {
     union { /* First, so that a pointer to any of these is one to the entry. */
         DatabaseEntry database;
         SchemaEntry schema;
-        StoreEntry store;
+        StoreEntry store; /* Or a registry. */
+        DescriptorSourceEntry descriptor_source;
         TopicEntry topic;
         Relation relation;
         RelationIndex index;

@@ -32,6 +32,13 @@ static const char *next_text(Fields *fields)
                         (const char *)sqlite3_column_text(fields->row, fields->next++));
 }
 
+static Slice next_blob(Fields *fields)
+{
+    const char *data = sqlite3_column_blob(fields->row, fields->next);
+    size_t length = (size_t)sqlite3_column_bytes(fields->row, fields->next++);
+    return arena_slice(fields->arena, (Slice){data, length});
+}
+
 static const void *next_reference(Fields *fields, Table table)
 {
     return snapshot_entry(fields->snapshot, table, next_integer(fields));
@@ -76,7 +83,22 @@ static bool read_store(Fields *fields, Entry *entry)
     store->type = next_text(fields);
     store->owner = next_text(fields);
     store->created_us = next_integer(fields);
-    return next_properties(fields, &store->properties);
+    store->updated_us = next_integer(fields);
+    return next_properties(fields, &store->properties) && next_properties(fields, &store->secrets);
+}
+
+static bool read_descriptor_source(Fields *fields, Entry *entry)
+{
+    DescriptorSourceEntry *source = &entry->descriptor_source;
+    source->id = entry->row_id;
+    source->name = next_text(fields);
+    source->owner = next_text(fields);
+    source->file = next_text(fields);
+    source->bytes = next_blob(fields);
+    source->created_us = next_integer(fields);
+    source->message_count = (int)next_integer(fields);
+    return texts_from_json(next_borrowed(fields), source->message_count, fields->arena,
+                           &source->messages);
 }
 
 static bool read_topic(Fields *fields, Entry *entry)
@@ -85,6 +107,8 @@ static bool read_topic(Fields *fields, Entry *entry)
     topic->id = entry->row_id;
     topic->store = next_reference(fields, TABLE_STORES);
     topic->name = next_text(fields);
+    topic->owner = next_text(fields);
+    topic->is_entity = next_integer(fields);
     topic->created_us = next_integer(fields);
     return topic->store != NULL && next_properties(fields, &topic->properties);
 }
@@ -128,6 +152,7 @@ static bool read_relation(Fields *fields, Entry *entry)
            relation_kind_from_name(next_borrowed(fields), &relation->kind) &&
            next_columns(fields, relation) && next_key(fields, relation) &&
            next_properties(fields, &relation->properties) && next_uses(fields, &relation->uses) &&
+           next_properties(fields, &relation->fixed_schemas) &&
            (relation->topic == NULL) ==
                (relation->kind == RELATION_MATERIALIZED_VIEW || relation->kind == RELATION_VIEW);
 }
@@ -201,19 +226,27 @@ static bool read_user(Fields *fields, Entry *entry)
     return true;
 }
 
+#define STORE_FIELDS "name, type, owner, created_us, updated_us, properties, secrets"
+
 static const struct {
     const char *name, *fields;
     bool (*read)(Fields *fields, Entry *entry);
 } tables[TABLE_COUNT] = {
     [TABLE_DATABASES] = {"databases", "name, owner, created_us", read_database},
     [TABLE_SCHEMAS] = {"schemas", "database_id, name, owner, created_us", read_schema},
-    [TABLE_STORES] = {"stores", "name, type, owner, created_us, properties", read_store},
-    [TABLE_TOPICS] = {"topics", "store_id, name, created_us, properties", read_topic},
+    [TABLE_STORES] = {"stores", STORE_FIELDS, read_store},
+    [TABLE_REGISTRIES] = {"schema_registries", STORE_FIELDS, read_store},
+    [TABLE_DESCRIPTOR_SOURCES] =
+        {"descriptor_sources",
+         "name, owner, file, bytes, created_us, json_array_length(messages), messages",
+         read_descriptor_source},
+    [TABLE_TOPICS] = {"topics", "store_id, name, owner, is_entity, created_us, properties",
+                      read_topic},
     [TABLE_RELATIONS] = {"relations",
                          "schema_id, name, owner, append_only, keeps_order, topic_id, "
                          "created_topic, sql, hidden_count, description, database_name, "
                          "schema_name, created_us, updated_us, kind, columns, defaults, "
-                         "column_descriptions, key_columns, properties, uses",
+                         "column_descriptions, key_columns, properties, uses, fixed_schemas",
                          read_relation},
     [TABLE_INDEXES] = {"indexes", "relation_id, name, columns", read_index},
     [TABLE_FUNCTIONS] = {"functions",

@@ -7,6 +7,16 @@
 
 #include <stdio.h>
 
+#define STORE_FIELDS                                    \
+    "    id         INTEGER PRIMARY KEY AUTOINCREMENT," \
+    "    name       TEXT NOT NULL UNIQUE,"              \
+    "    type       TEXT NOT NULL,"                     \
+    "    owner      TEXT NOT NULL,"                     \
+    "    properties TEXT NOT NULL,"                     \
+    "    secrets    TEXT NOT NULL,"                     \
+    "    created_us INTEGER NOT NULL,"                  \
+    "    updated_us INTEGER NOT NULL"
+
 static const char *const migrations[] = {
     "CREATE TABLE databases ("
     "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
@@ -24,12 +34,21 @@ static const char *const migrations[] = {
     "    UNIQUE (database_id, name)"
     ") STRICT;"
 
-    "CREATE TABLE stores ("
+    "CREATE TABLE folder ("
+    "    id   INTEGER PRIMARY KEY CHECK (id = 1),"
+    "    uuid TEXT NOT NULL"
+    ") STRICT;"
+
+    "CREATE TABLE stores (" STORE_FIELDS ") STRICT;"
+    "CREATE TABLE schema_registries (" STORE_FIELDS ") STRICT;"
+
+    "CREATE TABLE descriptor_sources ("
     "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
     "    name       TEXT NOT NULL UNIQUE,"
-    "    type       TEXT NOT NULL,"
     "    owner      TEXT NOT NULL,"
-    "    properties TEXT NOT NULL,"
+    "    file       TEXT NOT NULL,"
+    "    bytes      BLOB NOT NULL,"
+    "    messages   TEXT NOT NULL," /* [full name] */
     "    created_us INTEGER NOT NULL"
     ") STRICT;"
 
@@ -37,6 +56,8 @@ static const char *const migrations[] = {
     "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
     "    store_id   INTEGER NOT NULL REFERENCES stores,"
     "    name       TEXT NOT NULL,"
+    "    owner      TEXT NOT NULL,"
+    "    is_entity  INTEGER NOT NULL,"
     "    properties TEXT NOT NULL,"
     "    created_us INTEGER NOT NULL,"
     "    UNIQUE (store_id, name)"
@@ -64,6 +85,7 @@ static const char *const migrations[] = {
     "    topic_id      INTEGER REFERENCES topics,"
     "    created_topic INTEGER NOT NULL,"
     "    properties    TEXT NOT NULL,"
+    "    fixed_schemas TEXT NOT NULL,"
     "    sql           TEXT NOT NULL,"
     "    created_us    INTEGER NOT NULL,"
     "    updated_us    INTEGER NOT NULL,"
@@ -144,7 +166,8 @@ static const char *const migrations[] = {
 
     "INSERT INTO databases VALUES (1, 'millrace', 'admin', unixepoch() * 1000000);"
     "INSERT INTO schemas VALUES (1, 1, 'public', 'admin', unixepoch() * 1000000);"
-    "INSERT INTO stores VALUES (1, 'local', 'LOCAL', 'admin', '{}', unixepoch() * 1000000);",
+    "INSERT INTO stores VALUES (1, 'local', 'LOCAL', 'admin', '{}', '{}', unixepoch() * 1000000,"
+    "                           unixepoch() * 1000000);",
 };
 
 static bool read_version(void *context, sqlite3_stmt *row, Error *err UNUSED)

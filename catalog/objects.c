@@ -34,27 +34,17 @@ bool catalog_add_schema(Catalog *catalog, SchemaEntry *schema, Error *err)
                   &schema->id, err);
 }
 
-bool catalog_add_store(Catalog *catalog, StoreEntry *store, Error *err)
+bool catalog_add_descriptor_source(Catalog *catalog, DescriptorSourceEntry *source, Error *err)
 {
-    store->created_us = clock_wall_us();
-    const char *properties = properties_to_json(&store->properties, &catalog->scratch);
-    return insert(
-        catalog,
-        "INSERT INTO stores (name, type, owner, properties, created_us) VALUES (?, ?, ?, ?, ?)",
-        BIND(AS_TEXT(store->name), AS_TEXT(store->type), AS_TEXT(store->owner), AS_TEXT(properties),
-             AS_INTEGER(store->created_us)),
-        &store->id, err);
-}
-
-bool catalog_add_topic(Catalog *catalog, TopicEntry *topic, Error *err)
-{
-    topic->created_us = clock_wall_us();
-    const char *properties = properties_to_json(&topic->properties, &catalog->scratch);
+    source->created_us = clock_wall_us();
+    const char *messages =
+        texts_to_json(source->messages, source->message_count, &catalog->scratch);
     return insert(catalog,
-                  "INSERT INTO topics (store_id, name, properties, created_us) VALUES (?, ?, ?, ?)",
-                  BIND(AS_INTEGER(topic->store->id), AS_TEXT(topic->name), AS_TEXT(properties),
-                       AS_INTEGER(topic->created_us)),
-                  &topic->id, err);
+                  "INSERT INTO descriptor_sources (name, owner, file, bytes, messages, created_us) "
+                  "VALUES (?, ?, ?, ?, ?, ?)",
+                  BIND(AS_TEXT(source->name), AS_TEXT(source->owner), AS_TEXT(source->file),
+                       AS_BLOB(source->bytes), AS_TEXT(messages), AS_INTEGER(source->created_us)),
+                  &source->id, err);
 }
 
 /* Inserts the row if its id is 0, and otherwise updates it. */
@@ -75,6 +65,63 @@ static bool put_row(Catalog *catalog, const char *table, const char *fields, Bin
                     : database_run(catalog->database, sql, bindings, err);
 }
 
+/* Makes the entries on the topics whose `field` is the id point to the new ones. */
+static bool touch_topics(Catalog *catalog, const char *field, int64_t id, Error *err)
+{
+    Arena *arena = &catalog->scratch;
+    const char *topics =
+        arena_printf(arena, "SELECT id FROM topics WHERE %s = %" PRId64, field, id);
+    const char *relations =
+        arena_printf(arena, "SELECT id FROM relations WHERE topic_id IN (%s)", topics);
+    return database_run_script(
+        catalog->database,
+        arena_printf(arena,
+                     "UPDATE topics SET name = name WHERE id IN (%s);"
+                     "UPDATE relations SET name = name WHERE id IN (%s);"
+                     "UPDATE indexes SET name = name WHERE relation_id IN (%s);",
+                     topics, relations, relations),
+        err);
+}
+
+static bool put_store(Catalog *catalog, const char *table, StoreEntry *store, Error *err)
+{
+    Arena *arena = &catalog->scratch;
+    store->updated_us = clock_wall_us();
+    if (store->id == 0)
+        store->created_us = store->updated_us;
+    return put_row(catalog, table, "name, type, owner, properties, secrets, created_us, updated_us",
+                   BIND(AS_TEXT(store->name), AS_TEXT(store->type), AS_TEXT(store->owner),
+                        AS_TEXT(properties_to_json(&store->properties, arena)),
+                        AS_TEXT(properties_to_json(&store->secrets, arena)),
+                        AS_INTEGER(store->created_us), AS_INTEGER(store->updated_us)),
+                   &store->id, err);
+}
+
+bool catalog_put_store(Catalog *catalog, StoreEntry *store, Error *err)
+{
+    return put_store(catalog, "stores", store, err) &&
+           touch_topics(catalog, "store_id", store->id, err);
+}
+
+bool catalog_put_registry(Catalog *catalog, RegistryEntry *registry, Error *err)
+{
+    return put_store(catalog, "schema_registries", registry, err);
+}
+
+bool catalog_put_topic(Catalog *catalog, TopicEntry *topic, Error *err)
+{
+    bool is_new = topic->id == 0;
+    if (is_new)
+        topic->created_us = clock_wall_us();
+    return put_row(catalog, "topics", "store_id, name, owner, is_entity, properties, created_us",
+                   BIND(AS_INTEGER(topic->store->id), AS_TEXT(topic->name), AS_TEXT(topic->owner),
+                        AS_INTEGER(topic->is_entity),
+                        AS_TEXT(properties_to_json(&topic->properties, &catalog->scratch)),
+                        AS_INTEGER(topic->created_us)),
+                   &topic->id, err) &&
+           (is_new || touch_topics(catalog, "id", topic->id, err));
+}
+
 static bool put_relation(Catalog *catalog, Relation *relation, Error *err)
 {
     Arena *arena = &catalog->scratch;
@@ -83,8 +130,8 @@ static bool put_relation(Catalog *catalog, Relation *relation, Error *err)
     return put_row(
         catalog, "relations",
         "schema_id, name, owner, kind, columns, hidden_count, defaults, column_descriptions, "
-        "key_columns, append_only, keeps_order, topic_id, created_topic, properties, sql, "
-        "database_name, schema_name, uses, description, created_us, updated_us",
+        "key_columns, append_only, keeps_order, topic_id, created_topic, properties, "
+        "fixed_schemas, sql, database_name, schema_name, uses, description, created_us, updated_us",
         BIND(AS_INTEGER(relation->schema->id), AS_TEXT(relation->name), AS_TEXT(relation->owner),
              AS_TEXT(relation_kind_name(relation->kind)),
              AS_TEXT(columns_to_json(relation->columns, count, arena)),
@@ -95,7 +142,8 @@ static bool put_relation(Catalog *catalog, Relation *relation, Error *err)
              AS_INTEGER(relation->keeps_order),
              relation->topic == NULL ? AS_TEXT(NULL) : AS_INTEGER(relation->topic->id),
              AS_INTEGER(relation->created_topic),
-             AS_TEXT(properties_to_json(&relation->properties, arena)), AS_TEXT(relation->sql),
+             AS_TEXT(properties_to_json(&relation->properties, arena)),
+             AS_TEXT(properties_to_json(&relation->fixed_schemas, arena)), AS_TEXT(relation->sql),
              AS_TEXT(relation->made_in_database), AS_TEXT(relation->made_in_schema),
              AS_TEXT(dependencies_to_json(&relation->uses, arena)), AS_TEXT(relation->description),
              AS_INTEGER(relation->created_us), AS_INTEGER(relation->updated_us)),
@@ -163,6 +211,16 @@ bool catalog_remove_schema(Catalog *catalog, int64_t id, Error *err)
 bool catalog_remove_store(Catalog *catalog, int64_t id, Error *err)
 {
     return remove_row(catalog, "stores", id, err);
+}
+
+bool catalog_remove_registry(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "schema_registries", id, err);
+}
+
+bool catalog_remove_descriptor_source(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "descriptor_sources", id, err);
 }
 
 bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err)

@@ -65,6 +65,8 @@ void snapshot_release(const CatalogSnapshot *snapshot)
     list_deinit(&self->public.databases);
     list_deinit(&self->public.schemas);
     list_deinit(&self->public.stores);
+    list_deinit(&self->public.registries);
+    list_deinit(&self->public.descriptor_sources);
     list_deinit(&self->public.topics);
     list_deinit(&self->public.relations);
     list_deinit(&self->public.indexes);
@@ -134,6 +136,12 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
     case TABLE_STORES:
         list_push(&snapshot->stores, &entry->store);
         return (Key){table, 0, entry->store.name};
+    case TABLE_REGISTRIES:
+        list_push(&snapshot->registries, &entry->store);
+        return (Key){table, 0, entry->store.name};
+    case TABLE_DESCRIPTOR_SOURCES:
+        list_push(&snapshot->descriptor_sources, &entry->descriptor_source);
+        return (Key){table, 0, entry->descriptor_source.name};
     case TABLE_TOPICS:
         list_push(&snapshot->topics, &entry->topic);
         return (Key){table, entry->topic.store->id, entry->topic.name};
@@ -200,6 +208,17 @@ const SchemaEntry *snapshot_schema(const CatalogSnapshot *snapshot, const Databa
 const StoreEntry *snapshot_store(const CatalogSnapshot *snapshot, const char *name)
 {
     return find(snapshot, (Key){TABLE_STORES, 0, name})->entry;
+}
+
+const RegistryEntry *snapshot_registry(const CatalogSnapshot *snapshot, const char *name)
+{
+    return find(snapshot, (Key){TABLE_REGISTRIES, 0, name})->entry;
+}
+
+const DescriptorSourceEntry *snapshot_descriptor_source(const CatalogSnapshot *snapshot,
+                                                        const char *name)
+{
+    return find(snapshot, (Key){TABLE_DESCRIPTOR_SOURCES, 0, name})->entry;
 }
 
 const TopicEntry *snapshot_topic(const CatalogSnapshot *snapshot, const StoreEntry *store,

@@ -29,16 +29,31 @@ typedef struct SchemaEntry {
 typedef struct StoreEntry {
     int64_t id;
     const char *name, *type, *owner;
-    Properties properties;
-    int64_t created_us;
+    Properties properties; /* As they may be shown: what is secret in them is masked. */
+    Properties secrets;    /* The true values of those, sealed; see secrets.h. */
+    int64_t created_us, updated_us;
 } StoreEntry;
 
-/* A topic that relations read. The catalog, not the disk, says which local topics exist. */
+/* A schema registry is kept just as a store is. */
+typedef StoreEntry RegistryEntry;
+
+typedef struct DescriptorSourceEntry {
+    int64_t id;
+    const char *name, *owner, *file;
+    Slice bytes;                 /* A serialized FileDescriptorSet. */
+    const char *const *messages; /* The full names of those that it defines. */
+    int message_count;
+    int64_t created_us;
+} DescriptorSourceEntry;
+
+/* A topic that relations read, or that CREATE ENTITY made. The catalog, not the disk, says which
+ * local topics exist. */
 typedef struct TopicEntry {
     int64_t id;
     const StoreEntry *store;
-    const char *name;
-    Properties properties; /* Those that its store knows. */
+    const char *name, *owner;
+    bool is_entity;        /* It stays until DROP ENTITY, whatever becomes of its relations. */
+    Properties properties; /* Those that its store knows, and an entity's descriptors. */
     int64_t created_us;
 } TopicEntry;
 
@@ -85,8 +100,9 @@ typedef struct Relation {
     bool keeps_order;        /* A view that is held as a sequence of rows, not as a set. */
     const TopicEntry *topic; /* NULL for a view. */
     bool created_topic;
-    Properties properties; /* Complete: 'timestamp' is here when it was inherited, too. */
-    const char *sql;       /* The whole statement. */
+    Properties properties;    /* Complete: 'timestamp' is here when it was inherited, too. */
+    Properties fixed_schemas; /* What its formats settled at its creation; theirs to read. */
+    const char *sql;          /* The whole statement. */
     /* The defaults under which the names in `sql` are looked up. */
     const char *made_in_database, *made_in_schema;
     Dependencies uses;                      /* Of a plain view, or of column defaults. */
@@ -158,6 +174,8 @@ typedef struct CatalogSnapshot {
     List(const DatabaseEntry *) databases;
     List(const SchemaEntry *) schemas;
     List(const StoreEntry *) stores;
+    List(const RegistryEntry *) registries;
+    List(const DescriptorSourceEntry *) descriptor_sources;
     List(const TopicEntry *) topics;
     List(const Relation *) relations;
     List(const RelationIndex *) indexes;
@@ -180,6 +198,9 @@ const DatabaseEntry *snapshot_database(const CatalogSnapshot *snapshot, const ch
 const SchemaEntry *snapshot_schema(const CatalogSnapshot *snapshot, const DatabaseEntry *database,
                                    const char *name);
 const StoreEntry *snapshot_store(const CatalogSnapshot *snapshot, const char *name);
+const RegistryEntry *snapshot_registry(const CatalogSnapshot *snapshot, const char *name);
+const DescriptorSourceEntry *snapshot_descriptor_source(const CatalogSnapshot *snapshot,
+                                                        const char *name);
 const TopicEntry *snapshot_topic(const CatalogSnapshot *snapshot, const StoreEntry *store,
                                  const char *name);
 const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaEntry *schema,

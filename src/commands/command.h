@@ -84,7 +84,7 @@ struct Execution {
     bool irrevocable; /* What it has begun must be seen through, so a cancel has to wait. */
     bool exhausted;   /* Its last rows have been given. */
     const char *tag;  /* If not the command's. */
-    Task *task, *earlier_task;
+    Task *errand, *task, *earlier_task;
     Result *result;
     void *state; /* The command's own. */
 };

@@ -1,7 +1,7 @@
 /* CREATE DATABASE, SCHEMA and STORE. */
 #include "catalog/change.h"
 #include "commands/with.h"
-#include "runtime/topics.h"
+#include "runtime/stores.h"
 
 static const PropertySpec type_properties[] = {
     {"type", PROPERTY_TEXT, .summary = "The kind of store."},
@@ -83,8 +83,8 @@ static bool create_store(Task *task, Error *err)
     for (size_t i = 0; i < kept.count; i++)
         if (strcmp(kept.items[i].name, "type") != 0)
             list_push_in(&task->arena, &store.properties, kept.items[i]);
-    return topics_check_store(task->runtime, class, &store.properties, err) &&
-           catalog_add_store(task->catalog, &store, err);
+    return stores_try(task->runtime, class, store.name, &store.properties, err) &&
+           catalog_put_store(task->catalog, &store, err);
 }
 
 const Command create_database_command = {"CREATE DATABASE", .flags = COMMAND_WRITES,

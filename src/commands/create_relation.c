@@ -2,6 +2,7 @@
 #include "commands/create_relation.h"
 
 #include "catalog/change.h"
+#include "commands/groundwork.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/with.h"
@@ -66,10 +67,11 @@ static bool attach_topic(Task *task, Definition *definition, Error *err)
                check_retention(relation, relation->topic, err);
     relation->topic = topic;
     relation->created_topic = true;
+    topic->owner = relation->owner;
     default_partitions(definition, &task->arena);
     return check_retention(relation, topic, err) &&
            topics_check_topic(task->runtime, topic->store, topic->name, &topic->properties, err) &&
-           catalog_add_topic(task->catalog, topic, err);
+           catalog_put_topic(task->catalog, topic, err);
 }
 
 static bool starts_query(const Definition *definition)
@@ -83,6 +85,7 @@ bool relation_add(Task *task, Definition *definition, Error *err)
     Relation *relation = &definition->relation;
     with_report_ignored(task, &definition->ignored);
     relation->owner = task->analysis->user;
+    relation->fixed_schemas = groundwork_of(task).fixed_schemas;
     QueryDraft draft = {definition->plan, relation, definition->query_properties, definition->uses};
     return (definition->class == NULL || attach_topic(task, definition, err)) &&
            catalog_add_relation(task->catalog, relation, err) &&
@@ -92,7 +95,7 @@ bool relation_add(Task *task, Definition *definition, Error *err)
 
 bool relation_create(Task *task, Error *err)
 {
-    const Statement *create = task->statement;
+    const Statement *create = groundwork_of(task).statement;
     const CatalogSnapshot *snapshot = task->context.snapshot;
     const SchemaEntry *schema = resolve_schema_of(&task->context, &create->name, err);
     if (schema == NULL)
@@ -112,5 +115,12 @@ bool relation_create(Task *task, Error *err)
     return relation_add(task, &definition, err);
 }
 
-const Command create_relation_command = {
-    .tag = "CREATE", .tag_names_object = true, .flags = COMMAND_WRITES, .change = relation_create};
+static Progress step_create_relation(Execution *execution, Output *out UNUSED, Error *err)
+{
+    return groundwork_then_change(execution, relation_create, err);
+}
+
+const Command create_relation_command = {.tag = "CREATE",
+                                         .tag_names_object = true,
+                                         .flags = COMMAND_WRITES,
+                                         .step = step_create_relation};

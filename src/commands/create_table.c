@@ -2,6 +2,7 @@
 #include "catalog/change.h"
 #include "commands/change_set.h"
 #include "commands/create_relation.h"
+#include "commands/groundwork.h"
 #include "commands/modification.h"
 #include "commands/relations.h"
 #include "commands/result.h"
@@ -88,7 +89,7 @@ static bool add_table(Task *task, Error *err)
 static Progress step_create_table_as(Execution *execution, Output *out, Error *err)
 {
     if (execution->analysis->detail == NULL)
-        return task_change_catalog(execution, relation_create, err);
+        return groundwork_then_change(execution, relation_create, err);
     if (execution->state == NULL && (execution->state = begin_creation(execution, err)) == NULL)
         return PROGRESS_FAILED;
     Creation *creation = execution->state;

@@ -253,13 +253,22 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
                        key_definition_complete(out, create, arena, err));
 }
 
+/* A remote store keeps these itself, and has been asked about them. */
+static bool is_kept_by_store(const Definition *definition, const char *name)
+{
+    static const PropertySpec shape[] = {
+        {"topic."}, {"kafka.topic."}, {"kafka.partitions"}, {"kafka.replicas"}, {0}};
+    return definition->class->is_remote && property_spec_find(PROPERTY_TABLES(shape), name) != NULL;
+}
+
 bool definition_check_topic(const Definition *definition, const TopicEntry *existing, Error *err)
 {
     const Properties *stated = &definition->topic.properties;
     for (size_t i = 0; i < stated->count; i++) {
         const Property *property = &stated->items[i];
         const char *value = properties_text(&existing->properties, property->name, NULL);
-        if (value != NULL && strcmp(value, property->value) == 0)
+        if ((value != NULL && strcmp(value, property->value) == 0) ||
+            is_kept_by_store(definition, property->name))
             continue;
         if (value == NULL)
             error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,

@@ -33,6 +33,7 @@ void execution_release(Execution *execution)
         return;
     if (execution->state != NULL && execution->command->release != NULL)
         execution->command->release(execution->state);
+    task_destroy(execution->errand);
     task_destroy(execution->task);
     task_destroy(execution->earlier_task);
     analysis_release(execution->analysis);
@@ -52,6 +53,7 @@ void execution_destroy(Execution *execution)
 {
     if (execution == NULL)
         return;
+    task_cancel(execution->errand);
     task_cancel(execution->task);
     execution_close_result(execution);
     execution_release(execution);
@@ -60,6 +62,7 @@ void execution_destroy(Execution *execution)
 void execution_cancel(Execution *execution)
 {
     execution->canceled = true;
+    task_cancel(execution->errand);
     task_cancel(execution->task);
     session_wake_soon(execution->session);
 }

@@ -1,5 +1,6 @@
 /* INSERT and COPY FROM. A statement's records join the transaction only once it has succeeded. */
 #include "commands/change_set.h"
+#include "commands/groundwork.h"
 #include "commands/modification.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -139,7 +140,7 @@ static Progress step_insert(Execution *execution, Output *out, Error *err)
     const Plan *plan = execution->analysis->plan;
     if (plan->continuous) {
         execution->tag = "INSERT 0 0";
-        return task_change_catalog(execution, query_define_for_insert, err);
+        return groundwork_then_change(execution, query_define_for_insert, err);
     }
     Load *load = load_of(execution);
     if (!load->loaded) {

@@ -206,3 +206,26 @@ bool plan_check_deletes(const Plan *plan, const StoreEntry *store, Error *err)
     return error_hint(err, "write to a changelog in store \"%s\", or create a materialized view",
                       LOCAL_STORE_NAME);
 }
+
+const StoreClass *store_class_of(const StoreEntry *store)
+{
+    const StoreClass *class = store_class_find(store->type, &(Error){0});
+    INVARIANT(class != NULL); /* A release with a new type has a newer catalog. */
+    return class;
+}
+
+bool store_is_remote(const StoreEntry *store)
+{
+    return store_class_of(store)->is_remote;
+}
+
+bool relation_has_schemas(const Relation *relation)
+{
+    static const char *const names[] = {"value.format", "key.format"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++) {
+        const char *format = properties_text(&relation->properties, names[i], "");
+        if (strcasestr(format, "avro") != NULL || strcasestr(format, "protobuf") != NULL)
+            return true;
+    }
+    return false;
+}

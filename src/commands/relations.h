@@ -21,6 +21,10 @@ MUST_CHECK bool relation_check_name_free(const CatalogSnapshot *snapshot, const 
 
 MUST_CHECK const StoreEntry *resolve_store(const CatalogSnapshot *snapshot, const char *name,
                                            Error *err);
+const StoreClass *store_class_of(const StoreEntry *store);
+bool store_is_remote(const StoreEntry *store);
+/* Whether its keys or values are in a format that needs a schema. */
+bool relation_has_schemas(const Relation *relation);
 /* Refuses a store that cannot be written. */
 MUST_CHECK const StoreClass *writable_class(const StoreEntry *store, Error *err);
 /* The persistent query that writes to a table, unless it has been terminated; else NULL. */

@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "commands/create_relation.h"
 #include "commands/dependents.h"
+#include "commands/groundwork.h"
 #include "commands/key_definition.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -227,6 +228,7 @@ bool relation_replace(Task *task, const Relation *old, Error *err)
         return false;
     with_report_ignored(task, &definition.ignored);
     relation_inherit(next, old, &task->arena);
+    next->fixed_schemas = groundwork_of(task).fixed_schemas;
     Replaced replaced = {old->id, 0, relation_noun(old), old->name};
     return (old->kind == RELATION_VIEW ? check_plain_view(task, next, old, replaced, err)
                                        : replace_query(task, &definition, old, err)) &&

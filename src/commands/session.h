@@ -18,6 +18,8 @@ typedef struct Services {
     /* Work that other threads will still hand back to the loop, also for sessions that are gone.
      * The loop serves its mailbox until this is 0 before it stops the runtime. */
     size_t work_under_way;
+    size_t errands_running;
+    List(struct Task *) errands_waiting;
     List(struct TopicLock *) locks; /* Empty when no transaction has written. */
 } Services;
 

@@ -3,6 +3,9 @@
 #include "catalog/change.h"
 #include "commands/session_state.h"
 
+#define MAX_ERRANDS_RUNNING 32
+#define MAX_ERRANDS_WAITING 1024
+
 static Task *task_create(Execution *execution, TaskWork work)
 {
     Task *task = NEW(Task);
@@ -12,7 +15,7 @@ static Task *task_create(Execution *execution, TaskWork work)
     task->statement = execution->statement;
     task->execution = execution;
     task->work = work;
-    execution->task = task;
+    task->input = execution->errand == NULL ? NULL : execution->errand->output;
     return task;
 }
 
@@ -39,10 +42,14 @@ void task_cancel(Task *task)
         task->canceled = true;
 }
 
+bool task_check_wanted(const Task *task, Error *err)
+{
+    return !task->canceled ||
+           error_set(err, SQLSTATE_CANCELED, "canceling statement due to user request");
+}
+
 static bool change_catalog(Task *task, Error *err)
 {
-    if (task->canceled)
-        return error_set(err, SQLSTATE_CANCELED, "canceling statement due to user request");
     task->context.allows_parameters = false; /* What is stored must plan again without them. */
     task->context.declared_count = 0;
     if (!catalog_begin(task->catalog, err) || !task->work(task, err) ||
@@ -59,7 +66,8 @@ static void perform(Task *task)
 {
     task->context = task->analysis->context;
     plan_context_bind(&task->context, catalog_snapshot(task->catalog), &task->arena);
-    task->ok = (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
+    task->ok = task_check_wanted(task, &task->error) &&
+               (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
 }
 
 static void hand_back(void *context)
@@ -80,11 +88,47 @@ static void perform_and_hand_back(void *context)
     mailbox_post(task->execution->session->services->loop, hand_back, task);
 }
 
-static void post(Task *task)
+static void hand_over(Task *task)
 {
     task->execution->references++;
     session_begin_work(task->execution->session);
+}
+
+static void post(Task *task)
+{
+    hand_over(task);
     mailbox_post(catalog_mailbox(task->catalog), perform_and_hand_back, task);
+}
+
+static void start_errands(Services *services);
+
+static void end_errand(void *context)
+{
+    Task *errand = context;
+    Services *services = errand->execution->session->services;
+    pthread_join(errand->thread, NULL);
+    services->errands_running--;
+    start_errands(services);
+    hand_back(errand);
+}
+
+static void run_errand(void *context)
+{
+    Task *errand = context;
+    perform(errand);
+    mailbox_post(errand->execution->session->services->loop, end_errand, errand);
+}
+
+static void start_errands(Services *services)
+{
+    while (services->errands_waiting.count > 0 && services->errands_running < MAX_ERRANDS_RUNNING) {
+        Task *errand = services->errands_waiting.items[0];
+        list_remove(&services->errands_waiting, 0);
+        services->errands_running++;
+        errand->thread = thread_start("errand", THREAD_OTHER, run_errand, errand);
+    }
+    if (services->errands_waiting.count == 0)
+        list_deinit(&services->errands_waiting);
 }
 
 static Progress poll(Task *task, Error *err)
@@ -105,8 +149,8 @@ Progress task_run(Execution *execution, TaskWork work, const void *input, bool o
                   Error *err)
 {
     if (execution->task == NULL) {
-        Task *task = task_create(execution, work);
-        task->input = input;
+        Task *task = execution->task = task_create(execution, work);
+        task->input = input ?: task->input;
         if (on_catalog_thread) {
             post(task);
         } else {
@@ -120,12 +164,28 @@ Progress task_run(Execution *execution, TaskWork work, const void *input, bool o
 Progress task_change_catalog(Execution *execution, TaskWork work, Error *err)
 {
     if (execution->task == NULL) {
-        Task *task = task_create(execution, work);
+        Task *task = execution->task = task_create(execution, work);
         task->changes_catalog = true;
         execution->irrevocable = true;
         post(task);
     }
     return poll(execution->task, err);
+}
+
+Progress task_run_errand(Execution *execution, TaskWork work, const void *input, Error *err)
+{
+    Services *services = execution->session->services;
+    if (execution->errand == NULL) {
+        if (services->errands_waiting.count == MAX_ERRANDS_WAITING)
+            return progress_of(error_set(err, SQLSTATE_LIMIT_EXCEEDED,
+                                         "too many statements are waiting for other servers"));
+        Task *errand = execution->errand = task_create(execution, work);
+        errand->input = input;
+        hand_over(errand);
+        list_push(&services->errands_waiting, errand);
+        start_errands(services);
+    }
+    return poll(execution->errand, err);
 }
 
 Error *task_notice(Task *task)

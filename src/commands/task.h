@@ -1,5 +1,10 @@
 /* The part of a statement that works on the newest catalog, on the catalog thread if it must. An
- * execution has one at a time, and keeps it and its arena to the end. */
+ * execution has one at a time, and keeps it and its arena to the end.
+ *
+ * No thread that others wait for may wait for a network. A statement that must does so first, in an
+ * errand: a task on a thread of its own. A cancelled statement ends at once, and leaves its errand
+ * to run out. An errand holds no lock, so what it saw in the catalog may have changed afterwards.
+ */
 #pragma once
 
 #include "commands/command.h"
@@ -22,6 +27,7 @@ struct Task {
     Execution *execution;
     TaskWork work;
     bool changes_catalog, finished, ok;
+    pthread_t thread; /* An errand's. */
     atomic_bool canceled;
     List(Error) notices;
     Error error;
@@ -32,11 +38,17 @@ Progress task_run(Execution *execution, TaskWork work, const void *input, bool o
                   Error *err);
 /* Wraps the work in one change to the catalog, then has the runtime follow it. */
 Progress task_change_catalog(Execution *execution, TaskWork work, Error *err);
+/* Runs the execution's one errand, and then keeps saying DONE. A task that follows finds the
+ * errand's output as its `input`. Every wait in the work must have a time-out. */
+Progress task_run_errand(Execution *execution, TaskWork work, const void *input, Error *err);
 /* Makes way for a second task, after the first, if any, has finished. Thread: loop. */
 void task_set_aside(Execution *execution);
 /* Stops a change that has not begun. Both accept NULL. Thread: loop. */
 void task_cancel(Task *task);
 void task_destroy(Task *task);
+
+/* Fails if the statement has been cancelled. An errand asks before each thing that it changes. */
+MUST_CHECK bool task_check_wanted(const Task *task, Error *err);
 
 /* A notice for the client, sent if the work succeeds: error_format(task_notice(task), ...). */
 Error *task_notice(Task *task);

@@ -24,6 +24,7 @@ struct Runtime {
     Mailbox *mailbox;
     pthread_t stepper;
     Pool *pool;
+    struct Stores *stores;
     Topics *topics;
     Committer *committer;
 

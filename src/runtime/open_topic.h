@@ -2,9 +2,8 @@
 #pragma once
 
 #include "runtime/engine.h"
+#include "runtime/stores.h"
 #include "runtime/topics.h"
-
-typedef struct OpenStore OpenStore;
 
 struct OpenTopic {
     int64_t id;

@@ -217,6 +217,7 @@ Runtime *runtime_start(const RuntimeConfig *config, Catalog *catalog, Error *err
     }
     runtime->mailbox = mailbox_create((Callback){0});
     runtime->pool = pool_create(config->workers);
+    runtime->stores = stores_create(runtime);
     runtime->topics = topics_create(runtime);
     runtime->stepper = thread_start("stepper", THREAD_WORKER, run_stepper, runtime);
     mailbox_call(catalog_mailbox(catalog), synchronize, &(Following){runtime, &recovery});
@@ -231,7 +232,9 @@ static void begin_stopping(void *context)
 
 static void destroy_topics(void *context)
 {
-    topics_destroy(context);
+    Runtime *runtime = context;
+    topics_destroy(runtime->topics);
+    stores_destroy(runtime->stores);
 }
 
 void runtime_stop(Runtime *runtime)
@@ -245,7 +248,7 @@ void runtime_stop(Runtime *runtime)
     for (size_t i = 0; i < runtime->queries.count; i++)
         query_release(runtime->queries.items[i]);
     /* On the catalog thread, so that it follows the last of the stepper's requests. */
-    mailbox_call(catalog_mailbox(runtime->catalog), destroy_topics, runtime->topics);
+    mailbox_call(catalog_mailbox(runtime->catalog), destroy_topics, runtime);
     mailbox_destroy(runtime->mailbox);
     pool_destroy(runtime->pool);
     list_deinit(&runtime->queries);

@@ -1,12 +1,6 @@
 #include "base/log.h"
 #include "runtime/open_topic.h"
 
-struct OpenStore {
-    int64_t id;
-    Store *store;
-    size_t references; /* The registry's, and one for each open topic. */
-};
-
 typedef struct Listing {
     int64_t id;
     OpenTopic *open;
@@ -17,51 +11,35 @@ typedef List(Listing) ListingList;
 
 struct Topics {
     Runtime *runtime;
-    StoreEnvironment environment;
     atomic_bool needs_sync;
 
-    List(OpenStore *) stores; /* The catalog thread's. */
     pthread_mutex_t lock;
     ListingList listings; /* By id. The catalog thread changes it under the lock. */
 };
-
-static void note_append(void *context)
-{
-    runtime_poke(((Topics *)context)->runtime);
-}
 
 Topics *topics_create(Runtime *runtime)
 {
     Topics *topics = NEW(Topics);
     topics->runtime = runtime;
-    topics->environment = (StoreEnvironment){runtime->config.data_dir, runtime->config.files_dir,
-                                             .on_append = {note_append, topics}};
     pthread_mutex_init(&topics->lock, NULL);
     return topics;
 }
 
-static size_t adjust(Topics *topics, size_t *references, int change)
+static bool release_is_last(OpenTopic *open)
 {
+    Topics *topics = open->owner;
     pthread_mutex_lock(&topics->lock);
-    size_t left = *references += (size_t)change;
+    bool is_last = --open->references == 0;
     pthread_mutex_unlock(&topics->lock);
-    return left;
-}
-
-static void release_store(Topics *topics, OpenStore *open)
-{
-    if (adjust(topics, &open->references, -1) > 0)
-        return;
-    open->store->class->close(open->store);
-    free(open);
+    return is_last;
 }
 
 void topics_release(OpenTopic *open)
 {
-    if (open == NULL || adjust(open->owner, &open->references, -1) > 0)
+    if (open == NULL || !release_is_last(open))
         return;
     open->topic->store->class->close_topic(open->topic);
-    release_store(open->owner, open->store);
+    stores_release(open->store);
     open->owner->needs_sync = true;
     arena_deinit(&open->extent_arena);
     free(open->extent_failure);
@@ -81,46 +59,25 @@ void topics_destroy(Topics *topics)
 {
     for (size_t i = 0; i < topics->listings.count; i++)
         drop_listing(topics->listings.items[i]);
-    for (size_t i = 0; i < topics->stores.count; i++)
-        release_store(topics, topics->stores.items[i]);
     list_deinit(&topics->listings);
-    list_deinit(&topics->stores);
     free(topics);
-}
-
-static OpenStore *find_or_open_store(Topics *topics, const StoreEntry *entry, Error *err)
-{
-    for (size_t i = 0; i < topics->stores.count; i++)
-        if (topics->stores.items[i]->id == entry->id)
-            return topics->stores.items[i];
-    const StoreClass *class = store_class_find(entry->type, err);
-    StoreSpec spec = {entry->id, entry->name, &entry->properties};
-    Store *store = class == NULL ? NULL : class->open(&topics->environment, &spec, err);
-    if (store == NULL) {
-        error_prefix(err, "could not open store \"%s\"", entry->name);
-        return NULL;
-    }
-    OpenStore *open = NEW(OpenStore);
-    *open = (OpenStore){entry->id, store, 1};
-    list_push(&topics->stores, open);
-    return open;
 }
 
 static Listing open_listing(Topics *topics, const TopicEntry *entry, bool failed_before)
 {
     Error err;
-    OpenStore *store = find_or_open_store(topics, entry->store, &err);
+    OpenStore *store = stores_acquire(topics->runtime, entry->store, &err);
     TopicSpec spec = {entry->id, entry->name, &entry->properties, entry->created_us};
     Topic *topic =
         store == NULL ? NULL : store->store->class->open_topic(store->store, &spec, &err);
     if (topic == NULL) {
+        stores_release(store);
         if (!failed_before)
             log_error("could not open topic \"%s\": %s", entry->name, err.message);
         if (error_is_transient(&err))
             topics->needs_sync = true;
         return (Listing){entry->id, .failure = memcpy(NEW(Error), &err, sizeof err)};
     }
-    adjust(topics, &store->references, 1);
     OpenTopic *open = NEW(OpenTopic);
     *open = (OpenTopic){entry->id, topic, topics->runtime, topics, store, .references = 1};
     return (Listing){entry->id, open};
@@ -140,23 +97,11 @@ static const Listing *find_listing(const ListingList *listings, int64_t id)
                : bsearch(&id, listings->items, listings->count, sizeof(Listing), compare_id);
 }
 
-static void close_dropped_stores(Topics *topics, const CatalogSnapshot *snapshot)
-{
-    for (size_t i = topics->stores.count; i-- > 0;) {
-        bool listed = false;
-        for (size_t j = 0; j < snapshot->stores.count; j++)
-            listed = listed || snapshot->stores.items[j]->id == topics->stores.items[i]->id;
-        if (!listed) {
-            release_store(topics, topics->stores.items[i]);
-            list_remove(&topics->stores, i);
-        }
-    }
-}
-
 void topics_open_new(Topics *topics)
 {
     ASSERT_THREAD(THREAD_CATALOG);
     const CatalogSnapshot *snapshot = catalog_snapshot(topics->runtime->catalog);
+    stores_follow(topics->runtime->stores, snapshot);
     for (size_t i = 0; i <= snapshot->topics.count; i++) {
         const TopicEntry *entry = i == 0 ? snapshot->dead_letters : snapshot->topics.items[i - 1];
         const Listing *known = find_listing(&topics->listings, entry->id);
@@ -175,9 +120,8 @@ void topics_open_new(Topics *topics)
     snapshot_release(snapshot);
 }
 
-static void drop_unlisted(Topics *topics)
+static void drop_unlisted(Topics *topics, const CatalogSnapshot *snapshot)
 {
-    const CatalogSnapshot *snapshot = catalog_snapshot(topics->runtime->catalog);
     for (size_t i = topics->listings.count; i-- > 0;) {
         Listing listing = topics->listings.items[i];
         if (listing.id == snapshot->dead_letters->id ||
@@ -188,24 +132,24 @@ static void drop_unlisted(Topics *topics)
         pthread_mutex_unlock(&topics->lock);
         drop_listing(listing);
     }
-    close_dropped_stores(topics, snapshot);
-    snapshot_release(snapshot);
 }
 
 void topics_prune(Topics *topics)
 {
     ASSERT_THREAD(THREAD_CATALOG);
-    drop_unlisted(topics);
+    const CatalogSnapshot *snapshot = catalog_snapshot(topics->runtime->catalog);
+    drop_unlisted(topics, snapshot);
+    stores_close_dropped(topics->runtime->stores, snapshot);
     int64_t *ids = NEW_ARRAY(int64_t, topics->listings.count);
     for (size_t i = 0; i < topics->listings.count; i++)
         ids[i] = topics->listings.items[i].id;
-    for (size_t i = 0; i < topics->stores.count; i++) {
-        Store *store = topics->stores.items[i]->store;
-        Error err;
-        if (store->class->owns_topics &&
-            !store->class->prune(store, ids, topics->listings.count, &err))
-            log_warning("could not delete a dropped topic: %s", err.message);
-    }
+    Error err;
+    OpenStore *local = stores_acquire(topics->runtime, snapshot->dead_letters->store, &err);
+    if (local != NULL &&
+        !local->store->class->prune(local->store, ids, topics->listings.count, &err))
+        log_warning("could not delete a dropped topic: %s", err.message);
+    stores_release(local);
+    snapshot_release(snapshot);
     free(ids);
 }
 
@@ -234,29 +178,21 @@ Topic *topics_topic(const OpenTopic *open)
     return open->topic;
 }
 
-bool topics_check_store(Runtime *runtime, const StoreClass *class, const Properties *properties,
-                        Error *err)
-{
-    ASSERT_THREAD(THREAD_CATALOG);
-    Store *store = class->open(&runtime->topics->environment, &(StoreSpec){0, "", properties}, err);
-    if (store != NULL)
-        class->close(store);
-    return store != NULL;
-}
-
 bool topics_check_topic(Runtime *runtime, const StoreEntry *entry, const char *name,
                         const Properties *properties, Error *err)
 {
     ASSERT_THREAD(THREAD_CATALOG);
-    OpenStore *open = find_or_open_store(runtime->topics, entry, err);
-    if (open == NULL || open->store->class->owns_topics) /* Opening one would create it. */
-        return open != NULL;
+    OpenStore *open = stores_acquire(runtime, entry, err);
+    if (open == NULL)
+        return false;
     const StoreClass *class = open->store->class;
     TopicSpec spec = {.name = name, .properties = properties, .created_us = clock_wall_us()};
-    Topic *topic = class->open_topic(open->store, &spec, err);
+    /* Opening an owned one would create it. */
+    Topic *topic = class->owns_topics ? NULL : class->open_topic(open->store, &spec, err);
     if (topic != NULL)
         class->close_topic(topic);
-    return topic != NULL;
+    stores_release(open);
+    return class->owns_topics || topic != NULL;
 }
 
 const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *err)

@@ -1,4 +1,4 @@
-/* The open stores and topics, by their ids in the catalog. */
+/* The open topics, by their ids in the catalog. */
 #pragma once
 
 #include "catalog/snapshot.h"
@@ -16,9 +16,7 @@ MUST_CHECK OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, 
 void topics_release(OpenTopic *open);
 Topic *topics_topic(const OpenTopic *open);
 
-/* These try what a CREATE is about to store, and leave nothing behind. Thread: catalog. */
-MUST_CHECK bool topics_check_store(Runtime *runtime, const StoreClass *class,
-                                   const Properties *properties, Error *err);
+/* Tries what a CREATE is about to store, and leaves nothing behind. Thread: catalog. */
 MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,
                                    const Properties *properties, Error *err);
 

@@ -135,7 +135,8 @@ struct StoreClass {
     /* How often followers call `extent`, if records can appear without `on_append`; else 0. */
     int64_t poll_interval_us;
 
-    /* Checks the properties' meaning, and leaves no trace but for recovery. Thread: catalog. */
+    /* Checks the properties' meaning, and leaves no trace but for recovery.
+     * Thread: catalog; for one that is only being tried, any but loop. */
     Store *(*open)(const StoreEnvironment *environment, const StoreSpec *spec, Error *err);
     /* Takes new properties while its topics stay open. May be NULL. Thread: catalog. */
     bool (*update)(Store *store, const Properties *properties, Error *err);

@@ -113,7 +113,7 @@ START_TEST(relation_survives_a_restart)
     static const Column columns[] = {{"price", {TYPE_DECIMAL, true, 10, 2}},
                                      {"caf\xc3\xa9 \"x\"", {TYPE_VARCHAR}, .not_null = true}};
     Property property = {"timestamp", "it's"};
-    TopicEntry topic = {.store = snapshot_store(snapshot, "local"), .name = "t"};
+    TopicEntry topic = {.store = snapshot_store(snapshot, "local"), .name = "t", .owner = "admin"};
     Relation added = {.schema = public_schema(),
                       .name = "prices",
                       .owner = "admin",
@@ -127,7 +127,7 @@ START_TEST(relation_survives_a_restart)
                       .properties = {&property, 1},
                       .sql = "CREATE"};
     begin();
-    ASSERT_OK(catalog_add_topic(catalog, &topic, &err));
+    ASSERT_OK(catalog_put_topic(catalog, &topic, &err));
     ASSERT_OK(catalog_add_relation(catalog, &added, &err));
     commit();
     reopen();

@@ -34,10 +34,11 @@ static void store_relation(void *argument)
 {
     Relation *relation = argument;
     TopicEntry topic = {.store = snapshot_store(context.snapshot, LOCAL_STORE_NAME),
+                        .owner = "admin",
                         .name = relation->name};
     ASSERT_OK(catalog_begin(catalog, &err));
     if (relation->kind != RELATION_MATERIALIZED_VIEW) {
-        ASSERT_OK(catalog_add_topic(catalog, &topic, &err));
+        ASSERT_OK(catalog_put_topic(catalog, &topic, &err));
         relation->topic = &topic;
     }
     ASSERT_OK(catalog_add_relation(catalog, relation, &err));

@@ -1,0 +1,196 @@
+#include "runtime/stores.h"
+
+#include "base/log.h"
+#include "catalog/secrets.h"
+#include "runtime/engine.h"
+
+/* What stands for a store or a registry of the catalog. */
+typedef struct Standing {
+    int64_t id;
+    char *name;
+    int64_t updated_us; /* Of the entry whose settings it has. */
+    OpenStore *open;
+    SchemaRegistry *registry;
+    Error failure; /* Why both are NULL. */
+} Standing;
+
+typedef List(Standing) Standings;
+
+struct Stores {
+    Runtime *runtime;
+    StoreEnvironment environment;
+    pthread_mutex_t lock; /* The catalog thread changes the lists under it. */
+    Standings stores;
+    /* Dropped ones too, as layouts borrow from them. A name's newest comes last. */
+    Standings registries;
+};
+
+static void poke(void *runtime)
+{
+    runtime_poke(runtime);
+}
+
+Stores *stores_create(Runtime *runtime)
+{
+    Stores *stores = NEW(Stores);
+    stores->runtime = runtime;
+    stores->environment = (StoreEnvironment){runtime->config.data_dir,
+                                             runtime->config.files_dir,
+                                             catalog_folder_id(runtime->catalog),
+                                             {poke, runtime}};
+    pthread_mutex_init(&stores->lock, NULL);
+    return stores;
+}
+
+void stores_release(OpenStore *open)
+{
+    if (open == NULL || --open->references > 0)
+        return;
+    open->store->class->close(open->store);
+    free(open);
+}
+
+static void end_standing(const Standing *standing)
+{
+    stores_release(standing->open);
+    free(standing->name);
+}
+
+void stores_destroy(Stores *stores)
+{
+    list_each (standing, &stores->stores)
+        end_standing(standing);
+    list_each (standing, &stores->registries)
+        end_standing(standing);
+    list_deinit(&stores->stores);
+    list_deinit(&stores->registries);
+    pthread_mutex_destroy(&stores->lock);
+    free(stores);
+}
+
+static Standing *find(const Standings *standings, int64_t id)
+{
+    list_each (standing, standings)
+        if (standing->id == id)
+            return standing;
+    return NULL;
+}
+
+OpenStore *stores_acquire(Runtime *runtime, const StoreEntry *entry, Error *err)
+{
+    Stores *stores = runtime->stores;
+    pthread_mutex_lock(&stores->lock);
+    const Standing *standing = find(&stores->stores, entry->id);
+    OpenStore *open = standing == NULL ? NULL : standing->open;
+    if (open != NULL)
+        open->references++;
+    else if (standing != NULL)
+        *err = standing->failure;
+    else
+        error_set(err, SQLSTATE_UNDEFINED_STORE, "store \"%s\" does not exist", entry->name);
+    pthread_mutex_unlock(&stores->lock);
+    return open;
+}
+
+SchemaRegistry *stores_registry(Runtime *runtime, const char *name, Error *err)
+{
+    Stores *stores = runtime->stores;
+    pthread_mutex_lock(&stores->lock);
+    const Standing *newest = NULL;
+    list_each (standing, &stores->registries)
+        if (strcmp(standing->name, name) == 0)
+            newest = standing;
+    SchemaRegistry *registry = newest == NULL ? NULL : newest->registry;
+    if (newest == NULL)
+        error_set(err, SQLSTATE_UNDEFINED_OBJECT, "schema registry \"%s\" does not exist", name);
+    else if (registry == NULL)
+        *err = newest->failure;
+    pthread_mutex_unlock(&stores->lock);
+    return registry;
+}
+
+bool stores_try(Runtime *runtime, const StoreClass *class, const char *name,
+                const Properties *properties, Error *err)
+{
+    Store *store =
+        class->open(&runtime->stores->environment, &(StoreSpec){0, name, properties}, err);
+    if (store == NULL)
+        return false;
+    const EntityClass *entities = class->entities;
+    bool ok = entities == NULL || entities->check == NULL || entities->check(store, err);
+    class->close(store);
+    return ok;
+}
+
+/* Opens what is not open, or gives it the entry's settings. */
+typedef bool (*Apply)(Stores *stores, const StoreEntry *entry, const Properties *properties,
+                      Standing *standing, Error *err);
+
+static bool apply_to_store(Stores *stores, const StoreEntry *entry, const Properties *properties,
+                           Standing *standing, Error *err)
+{
+    const StoreClass *class = store_class_find(entry->type, err);
+    if (class == NULL)
+        return false;
+    if (standing->open != NULL && class->update != NULL)
+        return class->update(standing->open->store, properties, err);
+    if (standing->open != NULL && class->owns_topics)
+        return true;
+    /* Open topics stay with the old one; UPDATE STORE changes nothing that they depend on. */
+    Store *store =
+        class->open(&stores->environment, &(StoreSpec){entry->id, entry->name, properties}, err);
+    if (store == NULL)
+        return false;
+    standing->open = NEW(OpenStore);
+    *standing->open = (OpenStore){store, 1};
+    return true;
+}
+
+static void follow(Stores *stores, Standings *standings, const StoreEntry *entry, Apply apply,
+                   const char *noun)
+{
+    Standing *known = find(standings, entry->id);
+    bool is_current = known != NULL && known->updated_us == entry->updated_us;
+    if (is_current && (known->open != NULL || known->registry != NULL))
+        return;
+    Standing next = known != NULL ? *known : (Standing){entry->id, memory_strdup(entry->name)};
+    OpenStore *previous = next.open;
+    next.updated_us = entry->updated_us;
+    Arena arena = {0};
+    Properties properties;
+    if (!secrets_unseal(stores->runtime->catalog, entry, &arena, &properties, &next.failure) ||
+        !apply(stores, entry, &properties, &next, &next.failure)) {
+        error_prefix(&next.failure, "could not open %s \"%s\"", noun, entry->name);
+        if (!is_current)
+            log_error("%s", next.failure.message);
+    }
+    arena_deinit(&arena);
+    pthread_mutex_lock(&stores->lock);
+    if (known != NULL)
+        *known = next;
+    else
+        list_push(standings, next);
+    pthread_mutex_unlock(&stores->lock);
+    if (previous != next.open)
+        stores_release(previous);
+}
+
+void stores_follow(Stores *stores, const CatalogSnapshot *snapshot)
+{
+    ASSERT_THREAD(THREAD_CATALOG);
+    list_each (entry, &snapshot->stores)
+        follow(stores, &stores->stores, *entry, apply_to_store, "store");
+}
+
+void stores_close_dropped(Stores *stores, const CatalogSnapshot *snapshot)
+{
+    for (size_t i = stores->stores.count; i-- > 0;) {
+        Standing standing = stores->stores.items[i];
+        if (snapshot_store(snapshot, standing.name) != NULL)
+            continue;
+        pthread_mutex_lock(&stores->lock);
+        list_remove(&stores->stores, i);
+        pthread_mutex_unlock(&stores->lock);
+        end_standing(&standing);
+    }
+}
