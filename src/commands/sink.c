@@ -21,10 +21,12 @@ Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
             return NULL;
         columns[sink->time_column].not_null = true;
     }
-    sink->format = topics_layout(relation, &sink->layout, err);
-    return sink->format != NULL && keys_resolve(relation, NULL, arena, &sink->layout.key, err)
-               ? sink
-               : NULL;
+    RecordKey key;
+    if (!keys_resolve(relation, NULL, arena, &key, err) ||
+        !topics_layout(relation, &key, &sink->layout, err))
+        return NULL;
+    sink->writer = record_writer_create(&sink->layout, arena, err);
+    return sink->writer != NULL ? sink : NULL;
 }
 
 bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err)
@@ -73,5 +75,5 @@ bool sink_encode(const void *context, const Batch *batch, Buffer *out, Error *er
     uint32_t failed_row;
     return (batch->weights != NULL || sink_check_nulls(sink, batch, err)) &&
            stamp(sink, batch, stamps_us, err) &&
-           sink->format->encode(&sink->layout, batch, stamps_us, out, &failed_row, err);
+           record_writer_encode(sink->writer, batch, stamps_us, out, &failed_row, err);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "catalog/snapshot.h"
-#include "formats/format.h"
+#include "formats/writer.h"
 
 typedef struct Sink {
     const Relation *relation;
-    const Format *format;
     RecordLayout layout;
+    const RecordWriter *writer;
     /* The relation's, with `not_null` also on its key and its event time. */
     const Column *columns;
     int time_column; /* -1 if records are stamped with the time of writing. */

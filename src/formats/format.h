@@ -1,57 +1,93 @@
-/* Record formats: bytes straight to columns, and back. */
+/* Record formats. A format turns one half of each record, its key or its value, straight into
+ * columns, and back. It knows nothing else of records: reader.h and writer.h own tombstones, keys,
+ * weights, limits and the registry's frame, and framing.h cuts files into records. */
 #pragma once
 
-#include "base/error.h"
-#include "base/list.h"
+#include "formats/builder.h"
 #include "formats/record.h"
-#include "types/record_key.h"
-#include "types/vector.h"
+#include "formats/schema_source.h"
 
-/* How a relation reads and writes its topic. Borrowed by the decoders made from it. */
-typedef struct RecordLayout {
+typedef struct Format Format;
+
+/* The id of a schema that no registry holds. What is written with it has no frame. */
+#define NO_SCHEMA_ID (-1)
+
+/* How a relation spells one half of its records. */
+typedef struct Encoding {
+    const Format *format;
+    Properties options;       /* The relation's. */
+    SchemaRegistry *registry; /* NULL if its store has none. */
+    Slice descriptors;        /* A descriptor source's FileDescriptorSet, or empty. */
+    const char *message;      /* The name of a Protobuf message, or NULL. */
+    /* What it writes with, and reads records without a frame with. May be NULL. */
+    const RegisteredSchema *schema;
+} Encoding;
+
+/* The columns that one half holds. Decoders and encoders borrow it. */
+typedef struct Layout {
     const Column *columns;
     int column_count;
-    RecordKey key;
-    bool keyed;   /* A changelog: records carry their key, and a tombstone deletes. */
-    bool iso8601; /* Write timestamps in ISO 8601 form; both forms are always read. */
-} RecordLayout;
+    bool is_key;
+    /* For reading envelopes: the columns are the fields of the record in this top-level field, and
+     * a row in which that is null is rejected. NULL if they are the top-level fields. */
+    const char *within;
+    Encoding encoding;
+} Layout;
 
-typedef struct BadRecord {
-    uint32_t index;
-    const char *field; /* NULL if the record as a whole is at fault. */
-    const char *sqlstate, *cause;
-} BadRecord;
+#define MAX_MESSAGE_PATH 16
 
-typedef struct Decoded {
-    /* One vector for each of the layout's columns, filled only if it was wanted. A row for each
-     * good record, whose index is in `origin_rows`. A changelog's tombstone is a row of weight -1
-     * whose columns are NULL, until reader.h reads its key. */
-    Batch batch;
-    List(BadRecord) bad;         /* By index. */
-    uint32_t skipped_tombstones; /* When the layout is not keyed. */
-} Decoded;
+/* What some payloads were written with. */
+typedef struct WriterSchema {
+    /* The one that their frame names, else the encoding's. May be NULL. */
+    const RegisteredSchema *schema;
+    /* In a Protobuf frame: the index of the message in the schema's file, then of each nested one.
+     * Without a frame the length is 0. */
+    int32_t path[MAX_MESSAGE_PATH];
+    int path_length;
+    Slice file_header; /* All that their file begins with (framing.h), or empty. */
+} WriterSchema;
 
-void decoded_sort_bad(Decoded *decoded);
+typedef List(Column) ColumnList;
 
-typedef struct Decoder Decoder;
+struct Format {
+    const char *name;               /* As in 'value.format' = ..., in upper case. */
+    const PropertySpec *properties; /* Its options; may be NULL. */
+    bool has_schema;                /* It cannot be read without one, in... */
+    SchemaLanguage language;
+    const struct Framing *framing; /* In files; NULL for a record on each line. */
+    const Format *enveloped;       /* If its records are changes: the format that carries them. */
 
-typedef struct Format {
-    const char *name;
-    /* A decoder learns the usual order of fields, so one thread uses it at a time. */
-    Decoder *(*create_decoder)(const RecordLayout *layout);
-    void (*destroy_decoder)(Decoder *decoder);
-    /* Decodes the values of at most BATCH_ROWS records. Columns that are not `wanted` are skipped
-     * unconverted. The result points into the records and the arena. */
-    void (*decode)(Decoder *decoder, const Record *records, uint32_t count, const bool *wanted,
-                   Arena *arena, Decoded *out);
-    /* Packs a record for each row of the batch, whose first columns are the layout's. A row of
-     * negative weight becomes a tombstone; unless `keyed`, one of weight n becomes n records.
-     * Decoding gives back exactly the same values. Fails on a record over MAX_RECORD_SIZE, or a
-     * `keyed` one without a key, naming it in *failed_row; the rows before it stay packed.
-     * Thread: any. */
-    bool (*encode)(const RecordLayout *layout, const Batch *batch, const int64_t *timestamps_us,
-                   Buffer *out, uint32_t *failed_row, Error *err);
-} Format;
+    /* Prepares to read what one schema wrote; the reader keeps a decoder for each that it meets.
+     * `writer` outlives the decoder. A failure makes bad records of all that the schema wrote. */
+    void *(*create_decoder)(const Layout *layout, const WriterSchema *writer, Error *err);
+    void (*destroy_decoder)(void *decoder);
+    /* For each row from `from` up to `to`, sets every wanted column from payloads[row], or rejects
+     * the row. A payload has lost its frame, and RECORD_PADDING readable bytes follow it; one whose
+     * `data` is NULL is passed over. Values may point into it. One thread at a time. */
+    void (*decode)(void *decoder, const Slice *payloads, uint32_t from, uint32_t to,
+                   RowBuilder *rows);
+
+    /* Prepares to write with the encoding's schema, or says why the columns do not suit it. All
+     * that it keeps is in the arena. */
+    const void *(*create_encoder)(const Layout *layout, Arena *arena, Error *err);
+    /* Appends one row's payload. `out` already holds the magic byte and id, if the schema has an
+     * id; Protobuf's message path is the format's to add. Equal bits give equal bytes, and decoding
+     * gives back the same values. Thread: any, and several at once. */
+    bool (*encode)(const void *encoder, const Vector *columns, uint32_t row, Buffer *out,
+                   Error *err);
+
+    /* These two are NULL unless has_schema. Results are in the arena. Thread: any. */
+
+    /* The columns that the encoding's schema, or else its descriptors, or else the file's header
+     * describe. The layout has none yet. */
+    bool (*columns_of_schema)(const Layout *layout, Slice file_header, Arena *arena,
+                              ColumnList *out, Error *err);
+    /* The text of a schema for the columns, without references. `name` may be any text. */
+    bool (*schema_of_columns)(const Layout *layout, const char *name, Arena *arena, Slice *out,
+                              Error *err);
+};
+
+extern const Format *const formats[]; /* Ends with NULL. */
 
 /* Ignores case. */
 MUST_CHECK const Format *format_find(const char *name, Error *err);

@@ -1,7 +1,9 @@
-/* The JSON record format: one object per record. format.h describes these functions. */
+/* The JSON format: one object per record. */
 #pragma once
 
 #include "formats/format.h"
+
+extern const Format json_format;
 
 /* Each implies those before it. */
 typedef enum InstructionSet {
@@ -10,11 +12,7 @@ typedef enum InstructionSet {
 } InstructionSet;
 
 InstructionSet json_best_instructions(void);
-Decoder *json_decoder_create_with(const RecordLayout *layout, InstructionSet instructions);
-Decoder *json_decoder_create(const RecordLayout *layout);
-void json_decoder_destroy(Decoder *decoder);
-void json_decode(Decoder *decoder, const Record *records, uint32_t count, const bool *wanted,
-                 Arena *arena, Decoded *out);
-MUST_CHECK bool json_encode(const RecordLayout *layout, const Batch *batch,
-                            const int64_t *timestamps_us, Buffer *out, uint32_t *failed_row,
-                            Error *err);
+void *json_decoder_create_with(const Layout *layout, InstructionSet instructions);
+/* As Format describes them. */
+const void *json_create_encoder(const Layout *layout, Arena *arena, Error *err);
+bool json_encode(const void *encoder, const Vector *columns, uint32_t row, Buffer *out, Error *err);

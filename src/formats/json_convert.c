@@ -137,7 +137,8 @@ static ALWAYS_INLINE uint64_t convert_each(Type type, TokenColumn column, void *
     return others;
 }
 
-__attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn column, void *values)
+/* Stores the values that are in their type's usual form, and returns a bit for each other row. */
+__attribute__((flatten)) static uint64_t convert_usual(Type type, TokenColumn column, void *values)
 {
     switch (type.id) {
     case TYPE_BOOLEAN:
@@ -161,25 +162,28 @@ __attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn colu
     }
 }
 
-bool json_convert(const Column *column, const Token *token, Arena *arena, Value *out,
-                  BadRecord *bad)
+void json_convert(const Token *token, int column, uint32_t row, RowBuilder *rows)
 {
-    *out = (Value){.is_null = token_is_sql_null(column->type.id, token)};
-    if (out->is_null) {
-        if (!column->not_null)
-            return true;
-        *bad = (BadRecord){.field = column->name,
-                           .sqlstate = SQLSTATE_NOT_NULL_VIOLATION,
-                           .cause = token->kind == TOKEN_ABSENT
-                                        ? "the field is missing, but its column is NOT NULL"
-                                        : "the value is null, but its column is NOT NULL"};
-        return false;
-    }
+    Type type = rows->columns[column].type;
+    Value value = {.is_null = token_is_sql_null(type.id, token)};
     Error err;
-    if (value_from_json(column->type, token, arena, out, &err))
-        return true;
-    *bad = (BadRecord){.field = column->name,
-                       .sqlstate = arena_strdup(arena, err.sqlstate),
-                       .cause = arena_strdup(arena, err.message)};
-    return false;
+    if (token->kind == TOKEN_ABSENT)
+        builder_set_missing(rows, column, row);
+    else if (value.is_null)
+        builder_set(rows, column, row, value);
+    else if (value_from_json(type, token, rows->arena, &value, &err))
+        vector_set(&rows->vectors[column], row, &value, rows->count, rows->arena);
+    else
+        builder_reject(rows, row, rows->columns[column].name, &err);
+}
+
+void json_convert_column(TokenColumn tokens, uint64_t good, int column, RowBuilder *rows)
+{
+    uint64_t others =
+        good & convert_usual(rows->columns[column].type, tokens, rows->vectors[column].values);
+    for (; others != 0; others &= others - 1) {
+        uint32_t place = (uint32_t)__builtin_ctzll(others), row = tokens.first_row + place;
+        if (!rows->rejected[row])
+            json_convert(&tokens.tokens[place], column, row, rows);
+    }
 }

@@ -10,9 +10,7 @@ typedef struct TokenColumn {
     uint32_t first_row, count; /* At most 64 rows. */
 } TokenColumn;
 
-/* Stores the values that are in their type's usual form, and returns a bit for each of the other
- * rows, the lowest for the first. json_convert() gives the same values, more slowly. */
-uint64_t json_convert_usual(Type type, TokenColumn column, void *values);
-/* *out points into the record or the arena. A failure fills in all of *bad but its index. */
-MUST_CHECK bool json_convert(const Column *column, const Token *token, Arena *arena, Value *out,
-                             BadRecord *bad);
+/* Sets a column in the rows that have a bit in `good`, the lowest for the first, or rejects them.
+ * The other rows may get any value. */
+void json_convert_column(TokenColumn tokens, uint64_t good, int column, RowBuilder *rows);
+void json_convert(const Token *token, int column, uint32_t row, RowBuilder *rows);

@@ -24,7 +24,7 @@ static void forget_fields(FieldTable *table)
     arena_reset(&table->arena);
 }
 
-void field_table_init(FieldTable *table, const RecordLayout *layout)
+void field_table_init(FieldTable *table, const Layout *layout)
 {
     INVARIANT(layout->column_count <= MAX_COLUMNS);
     *table = (FieldTable){.layout = layout};

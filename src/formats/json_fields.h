@@ -30,7 +30,7 @@ struct Field {
 #define FIELD_BUCKETS 1024
 
 typedef struct FieldTable {
-    const RecordLayout *layout;
+    const Layout *layout;
     Field start;   /* Followed by the first field of a record. */
     Field never;   /* Matches no input. */
     Field passing; /* Stands for a field that is not kept. */
@@ -42,7 +42,7 @@ typedef struct FieldTable {
 } FieldTable;
 
 /* The table must not move afterwards. */
-void field_table_init(FieldTable *table, const RecordLayout *layout);
+void field_table_init(FieldTable *table, const Layout *layout);
 void field_table_deinit(FieldTable *table);
 /* Forgets everything if the table is full, so that it follows input that changes. Call it only
  * between records. */

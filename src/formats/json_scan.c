@@ -4,6 +4,9 @@
  * A record that differs leaves the others, and is finished alone from where it stands. */
 #include "formats/json_scan.h"
 
+#include "formats/schema_frame.h"
+#include "types/excerpt.h"
+
 /* With fewer records than this, preparing a sweep costs more than it saves. */
 #define FEWEST_LANES 4
 
@@ -287,8 +290,7 @@ InstructionSet json_best_instructions(void)
     return INSTRUCTIONS_PORTABLE;
 }
 
-void chunk_scanner_init(ChunkScanner *chunk, const RecordLayout *layout,
-                        InstructionSet instructions)
+void chunk_scanner_init(ChunkScanner *chunk, const Layout *layout, InstructionSet instructions)
 {
     chunk->instructions = instructions;
     chunk->scanner = instruction_sets[instructions].scanner;
@@ -302,18 +304,51 @@ void chunk_scanner_deinit(ChunkScanner *chunk)
     free(chunk->tokens);
 }
 
-void chunk_scanner_scan(ChunkScanner *chunk, const Slice *texts, uint32_t count)
+/* Rejects text that is malformed, or else holds none of the columns that it should. */
+static void reject_text(RowBuilder *rows, uint32_t row, Slice text, SyntaxFault fault)
+{
+    const char *state = SQLSTATE_INVALID_TEXT;
+    size_t offset = fault.cause == NULL ? 0 : (size_t)(fault.at - text.data);
+    if (fault.cause == NULL)
+        builder_reject_as(rows, row, NULL, state, "no field matches a column: %s",
+                          excerpt_of(text).text);
+    else if (text.length == 0)
+        builder_reject_as(rows, row, NULL, state, "invalid JSON: the record is empty");
+    else if (offset == text.length)
+        builder_reject_as(rows, row, NULL, state, "invalid JSON: %s: %s", fault.cause,
+                          excerpt_of(text).text);
+    else
+        builder_reject_as(rows, row, NULL, state, "invalid JSON at byte %zu: %s: %s", offset + 1,
+                          fault.cause, excerpt_of((Slice){fault.at, text.length - offset}).text);
+}
+
+uint64_t chunk_scanner_read(ChunkScanner *chunk, const Slice *texts, uint32_t count,
+                            RowBuilder *rows, uint32_t first_row)
 {
     Lane lanes[CHUNK_ROWS];
     size_t lane_count = 0;
-    for (size_t row = 0; row < count; row++)
-        if (LIKELY(texts[row].data != NULL))
-            lanes[lane_count++] = (Lane){texts[row].data, texts[row].data + texts[row].length, row};
+    uint64_t passed = 0;
+    for (size_t row = 0; row < count; row++) {
+        Slice text = texts[row];
+        if (UNLIKELY(text.data == NULL)) {
+            passed |= UINT64_C(1) << row;
+            continue;
+        }
+        lanes[lane_count] = (Lane){text.data, text.data + text.length, row};
+        if (UNLIKELY(*text.data == 0) && schema_frame_begins(text))
+            lanes[lane_count].at += SCHEMA_FRAME_SIZE;
+        lane_count++;
+    }
+    int column_count = chunk->fields.layout->column_count;
     chunk->failed = 0;
-    memset(chunk->tokens, 0, (size_t)chunk->fields.layout->column_count * sizeof(ColumnTokens));
+    memset(chunk->tokens, 0, (size_t)column_count * sizeof(ColumnTokens));
     field_table_make_room(&chunk->fields);
     Convoy convoy = {&chunk->fields.start, .lanes = lanes, .count = lane_count};
     if (lane_count > 0)
         convoy.span = (uintptr_t)lanes[lane_count - 1].end - (uintptr_t)lanes[0].at;
     instruction_sets[chunk->instructions].scan_convoy(chunk, &convoy);
+    for (uint32_t i = 0; chunk->failed != 0 && i < count; i++)
+        if ((chunk->failed >> i & 1) && (chunk->faults[i].cause != NULL || column_count > 0))
+            reject_text(rows, first_row + i, texts[i], chunk->faults[i]);
+    return ~(passed | chunk->failed) & UINT64_MAX >> (64 - count);
 }

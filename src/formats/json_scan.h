@@ -22,8 +22,10 @@ typedef struct ChunkScanner {
 } ChunkScanner;
 
 /* The scanner must not move afterwards. */
-void chunk_scanner_init(ChunkScanner *chunk, const RecordLayout *layout,
-                        InstructionSet instructions);
+void chunk_scanner_init(ChunkScanner *chunk, const Layout *layout, InstructionSet instructions);
 void chunk_scanner_deinit(ChunkScanner *chunk);
-/* Fills in `tokens`, `failed` and `faults`. A text whose `data` is NULL is passed over. */
-void chunk_scanner_scan(ChunkScanner *chunk, const Slice *texts, uint32_t count);
+/* Fills in `tokens`, passing over a text whose `data` is NULL, and a schema registry's frame. The
+ * texts are the rows from `first_row` on; those that fail are rejected. Returns a bit for each
+ * that was read. */
+uint64_t chunk_scanner_read(ChunkScanner *chunk, const Slice *texts, uint32_t count,
+                            RowBuilder *rows, uint32_t first_row);

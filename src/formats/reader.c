@@ -1,35 +1,32 @@
 #include "formats/reader.h"
 
-#include "formats/json.h"
-#include "formats/primitive.h"
-#include "types/nested.h"
 #include "types/text.h"
 
 struct RecordReader {
-    const Format *format;
     const RecordLayout *layout;
-    Decoder *values;
-    RecordLayout key_layout; /* A JSON key is decoded as a value that holds the key's fields. */
-    Decoder *keys;           /* Made when first needed. */
+    Arena arena;
+    const int *sources; /* For each of the value's columns, the layout's. */
+    HalfReader values, keys;
 };
 
-/* One call's work on keys. A row is one of those that the values gave. */
-typedef struct KeyReading {
+/* One call's work. Until the end, row n is record n. */
+typedef struct Reading {
     RecordReader *reader;
-    const Record *records;
+    RecordRun run;
     const bool *wanted;
     Arena *arena;
-    Decoded *out;
-    uint32_t count;
-    Vector *columns; /* The layout's, and then the whole key. */
-    uint8_t *dropped;
-} KeyReading;
+    RowBuilder values;
+    Vector *columns;  /* The layout's, and then the whole key. */
+    uint8_t *deletes; /* NULL if no row does. */
+    uint32_t skipped;
+} Reading;
 
-RecordReader *record_reader_create(const Format *format, const RecordLayout *layout)
+RecordReader *record_reader_create(const RecordLayout *layout)
 {
     RecordReader *reader = NEW(RecordReader);
-    *reader = (RecordReader){format, layout, format->create_decoder(layout),
-                             .key_layout = {layout->key.fields, layout->key.field_count}};
+    reader->layout = layout;
+    reader->values.layout = layout_of_value(layout, &reader->arena, &reader->sources);
+    reader->keys.layout = layout_of_key(layout);
     return reader;
 }
 
@@ -37,52 +34,108 @@ void record_reader_destroy(RecordReader *reader)
 {
     if (reader == NULL)
         return;
-    reader->format->destroy_decoder(reader->values);
-    json_decoder_destroy(reader->keys);
+    half_reader_deinit(&reader->values);
+    half_reader_deinit(&reader->keys);
+    arena_deinit(&reader->arena);
     free(reader);
 }
 
-static bool is_tombstone(const KeyReading *reading, uint32_t row)
+uint32_t record_reader_capacity(const RecordLayout *layout)
 {
-    return batch_weight(&reading->out->batch, row) < 0;
+    const Format *format = layout->value_encoding.format;
+    return format != NULL && format->enveloped != NULL ? BATCH_ROWS / 2 : BATCH_ROWS;
 }
 
-static void reject(KeyReading *reading, uint32_t row, const char *field, const char *sqlstate,
-                   const char *cause)
+static bool is_delete(const Reading *reading, uint32_t row)
 {
-    Arena *arena = reading->arena;
-    const char *part = is_tombstone(reading, row) ? "key of a tombstone" : "key";
-    BadRecord bad = {reading->out->batch.origin_rows[row], NULL, arena_strdup(arena, sqlstate),
-                     field == NULL
-                         ? arena_printf(arena, "%s: %s", part, cause)
-                         : arena_printf(arena, "%s: field \"%s\": %s", part, field, cause)};
-    list_push_in(arena, &reading->out->bad, bad);
-    reading->dropped[row] = 1;
+    return reading->deletes != NULL && reading->deletes[row];
+}
+
+static void note_delete(Reading *reading, uint32_t row)
+{
+    RowBuilder *values = &reading->values;
+    if (reading->deletes == NULL)
+        reading->deletes = arena_zeroed(reading->arena, values->count);
+    reading->deletes[row] = 1;
+    for (int i = 0; i < values->column_count; i++)
+        if (values->wanted[i])
+            vector_set_null(&values->vectors[i], row, values->count, reading->arena);
+}
+
+static void skip(Reading *reading, uint32_t row)
+{
+    reading->values.rejected[row] = 1;
+    reading->skipped++;
+}
+
+static bool read_values(Reading *reading, Error *err)
+{
+    RecordReader *reader = reading->reader;
+    const Layout *layout = &reader->values.layout;
+    uint32_t count = reading->run.count;
+    bool *wanted = ARENA_ARRAY(reading->arena, bool, layout->column_count);
+    for (int i = 0; i < layout->column_count; i++)
+        wanted[i] = reading->wanted[reader->sources[i]];
+    reading->values =
+        builder_create(layout->columns, layout->column_count, wanted, count, reading->arena);
+    Slice payloads[BATCH_ROWS];
+    for (uint32_t row = 0; row < count; row++) {
+        payloads[row] = reading->run.records[row].value;
+        if (UNLIKELY(payloads[row].data == NULL))
+            (reader->layout->keyed ? note_delete : skip)(reading, row);
+    }
+    return half_reader_decode(&reader->values, reading->run, payloads, &reading->values, err);
+}
+
+/* The values' columns in their places, with room for those that only keys hold. */
+static Vector *widen(const Reading *reading)
+{
+    const RecordLayout *layout = reading->reader->layout;
+    int width = layout->column_count, next = 0;
+    Vector *columns = ARENA_ARRAY(reading->arena, Vector, width + 1);
+    for (int i = 0; i <= width; i++) {
+        TypeId type = i < width ? layout->columns[i].type.id : layout->key.type.id;
+        if (i < width && !record_key_excludes(&layout->key, i))
+            columns[i] = reading->values.vectors[next++];
+        else if (reading->wanted[i])
+            columns[i] = vector_create(type, reading->run.count, reading->arena);
+        else
+            columns[i].type = type;
+    }
+    return columns;
+}
+
+static void reject_key(Reading *reading, uint32_t row, const char *field, const char *sqlstate,
+                       const char *cause)
+{
+    const char *part = is_delete(reading, row) ? "key of a tombstone" : "key";
+    if (field == NULL)
+        builder_reject_as(&reading->values, row, NULL, sqlstate, "%s: %s", part, cause);
+    else
+        builder_reject_as(&reading->values, row, NULL, sqlstate, "%s: field \"%s\": %s", part,
+                          field, cause);
 }
 
 /* Gives a row what it takes from its key. `fields` is NULL if the record has none. */
-static void fill_row(KeyReading *reading, uint32_t row, const Value *fields)
+static void fill_row(Reading *reading, uint32_t row, const Value *fields)
 {
     const RecordLayout *layout = reading->reader->layout;
     const RecordKey *key = &layout->key;
+    uint32_t count = reading->run.count;
     Error err;
     for (int i = 0; key->columns != NULL && i < key->field_count; i++) {
         int index = key->columns[i];
         if (!reading->wanted[index] ||
-            !(is_tombstone(reading, row) || record_key_excludes(key, index)))
+            !(is_delete(reading, row) || record_key_excludes(key, index)))
             continue;
         const Column *column = &layout->columns[index];
         Value value = fields != NULL ? fields[i] : (Value){.is_null = true};
-        if (value.is_null && column->not_null) {
-            reject(reading, row, column->name, SQLSTATE_NOT_NULL_VIOLATION,
-                   "it is missing or null, but its column is NOT NULL");
-            return;
-        }
-        if (!value.is_null && !value_fit(column->type, &value, &err)) {
-            reject(reading, row, column->name, err.sqlstate, err.message);
-            return;
-        }
-        vector_set(&reading->columns[index], row, &value, reading->count, reading->arena);
+        if (value.is_null && column->not_null)
+            reject_key(reading, row, column->name, SQLSTATE_NOT_NULL_VIOLATION,
+                       "it is missing or null, but its column is NOT NULL");
+        else if (!value_fit(column->type, &value, &err))
+            reject_key(reading, row, column->name, err.sqlstate, err.message);
+        vector_set(&reading->columns[index], row, &value, count, reading->arena);
     }
     if (!reading->wanted[layout->column_count])
         return;
@@ -91,106 +144,73 @@ static void fill_row(KeyReading *reading, uint32_t row, const Value *fields)
         whole = fields[0];
     else if (fields != NULL && !nested_build(key->type.id, fields, (size_t)key->field_count,
                                              reading->arena, &whole, &err))
-        reject(reading, row, NULL, err.sqlstate, err.message);
-    vector_set(&reading->columns[layout->column_count], row, &whole, reading->count,
-               reading->arena);
-}
-
-/* These two get, for each row, a record whose value is the key to read, or is absent. */
-static void read_primitive_keys(KeyReading *reading, const Record *keys)
-{
-    Type type = reading->reader->layout->key.fields[0].type;
-    for (uint32_t row = 0; row < reading->count; row++) {
-        Value value;
-        Error err;
-        if (keys[row].value.data == NULL)
-            continue;
-        if (primitive_read(type, keys[row].value, &value, &err))
-            fill_row(reading, row, &value);
-        else
-            reject(reading, row, NULL, err.sqlstate, err.message);
-    }
-}
-
-static void read_json_keys(KeyReading *reading, const Record *keys)
-{
-    RecordReader *reader = reading->reader;
-    size_t count = (size_t)reader->key_layout.column_count;
-    if (reader->keys == NULL)
-        reader->keys = json_decoder_create(&reader->key_layout);
-    bool *all = memset(ARENA_ARRAY(reading->arena, bool, count), true, count);
-    Decoded decoded;
-    json_decode(reader->keys, keys, reading->count, all, reading->arena, &decoded);
-    for (size_t i = 0; i < decoded.bad.count; i++) {
-        const BadRecord *bad = &decoded.bad.items[i];
-        reject(reading, bad->index, bad->field, bad->sqlstate, bad->cause);
-    }
-    Value *fields = ARENA_ARRAY(reading->arena, Value, count);
-    for (uint32_t row = 0; row < decoded.batch.count; row++) {
-        for (size_t i = 0; i < count; i++)
-            fields[i] = vector_get(&decoded.batch.columns[i], row);
-        fill_row(reading, decoded.batch.origin_rows[row], fields);
-    }
+        reject_key(reading, row, NULL, err.sqlstate, err.message);
+    vector_set(&reading->columns[layout->column_count], row, &whole, count, reading->arena);
 }
 
 /* Reads every row's key, or only the tombstones'. */
-static void read_keys(KeyReading *reading, bool of_all)
+static bool read_keys(Reading *reading, bool of_all, Error *err)
 {
-    Record *keys = ARENA_ARRAY(reading->arena, Record, reading->count);
-    for (uint32_t row = 0; row < reading->count; row++) {
-        if (!of_all && !is_tombstone(reading, row))
-            continue;
-        keys[row].value = reading->records[reading->out->batch.origin_rows[row]].key;
-        if (keys[row].value.data == NULL && is_tombstone(reading, row))
-            reject(reading, row, NULL, SQLSTATE_INVALID_TEXT, "there is none");
-        else if (keys[row].value.data == NULL)
+    HalfReader *half = &reading->reader->keys;
+    uint32_t count = reading->run.count;
+    int width = half->layout.column_count;
+    Slice payloads[BATCH_ROWS];
+    for (uint32_t row = 0; row < count; row++) {
+        bool needed = !reading->values.rejected[row] && (of_all || is_delete(reading, row));
+        payloads[row] = needed ? reading->run.records[row].key : (Slice){0};
+        if (needed && payloads[row].data == NULL && is_delete(reading, row))
+            reject_key(reading, row, NULL, SQLSTATE_INVALID_TEXT, "there is none");
+        else if (needed && payloads[row].data == NULL)
             fill_row(reading, row, NULL);
     }
-    if (reading->reader->layout->key.format == KEY_PRIMITIVE)
-        read_primitive_keys(reading, keys);
-    else
-        read_json_keys(reading, keys);
+    bool *all = memset(ARENA_ARRAY(reading->arena, bool, width), true, (size_t)width);
+    RowBuilder keys = builder_create(half->layout.columns, width, all, count, reading->arena);
+    if (!half_reader_decode(half, (RecordRun){reading->run.records, count}, payloads, &keys, err))
+        return false;
+    list_each (bad, &keys.bad)
+        reject_key(reading, bad->index, bad->field, bad->sqlstate, bad->cause);
+    Value *fields = ARENA_ARRAY(reading->arena, Value, width);
+    for (uint32_t row = 0; row < count; row++) {
+        if (payloads[row].data == NULL || keys.rejected[row])
+            continue;
+        for (int i = 0; i < width; i++)
+            fields[i] = vector_get(&keys.vectors[i], row);
+        fill_row(reading, row, fields);
+    }
+    return true;
 }
 
-/* The values' columns, with room for those that only keys hold. */
-static Vector *widen(const KeyReading *reading)
+/* Closes the gaps that dropped records left, and weighs the rows. */
+static Decoded finish(Reading *reading)
 {
-    const RecordLayout *layout = reading->reader->layout;
-    int width = layout->column_count;
-    Vector *columns = ARENA_ARRAY(reading->arena, Vector, width + 1);
-    for (int i = 0; i < width; i++)
-        columns[i] = reading->wanted[i] && record_key_excludes(&layout->key, i)
-                         ? vector_create(layout->columns[i].type.id, reading->count, reading->arena)
-                         : reading->out->batch.columns[i];
-    if (reading->wanted[width])
-        columns[width] = vector_create(layout->key.type.id, reading->count, reading->arena);
-    return columns;
+    int width = reading->reader->layout->column_count;
+    RowBuilder *rows = &reading->values;
+    rows->vectors = reading->columns;
+    rows->column_count = width + reading->wanted[width];
+    Batch batch = builder_finish(rows);
+    if (reading->deletes != NULL) {
+        int64_t *weights = ARENA_ARRAY(reading->arena, int64_t, batch.count);
+        for (uint32_t row = 0; row < batch.count; row++)
+            weights[row] = reading->deletes[batch.origin_rows[row]] ? -1 : 1;
+        batch.weights = weights;
+    }
+    return (Decoded){batch, rows->bad, reading->skipped};
 }
 
-void record_reader_decode(RecordReader *reader, const Record *records, uint32_t count,
-                          const bool *wanted, Arena *arena, Decoded *out)
+bool record_reader_decode(RecordReader *reader, RecordRun run, const bool *wanted, Arena *arena,
+                          Decoded *out, Error *err)
 {
     const RecordLayout *layout = reader->layout;
-    int width = layout->column_count;
-    bool needs_all_keys = wanted[width];
-    bool *in_value = arena_copy(arena, wanted, sizeof *wanted * (size_t)width);
-    for (int i = 0; layout->key.excluded != NULL && i < width; i++) {
-        needs_all_keys |= wanted[i] && layout->key.excluded[i];
-        in_value[i] &= !layout->key.excluded[i];
-    }
-    reader->format->decode(reader->values, records, count, in_value, arena, out);
-    if (!needs_all_keys && out->batch.weights == NULL)
-        return;
-
-    KeyReading reading = {reader, records, wanted, arena, out, out->batch.count};
+    INVARIANT(run.count <= record_reader_capacity(layout));
+    Reading reading = {reader, run, wanted, arena};
+    if (!read_values(&reading, err))
+        return false;
     reading.columns = widen(&reading);
-    reading.dropped = arena_zeroed(arena, reading.count);
-    size_t bad_values = out->bad.count;
-    read_keys(&reading, needs_all_keys);
-    out->batch.columns = reading.columns;
-    out->batch.column_count = width + wanted[width];
-    if (out->bad.count > bad_values) {
-        out->batch = batch_without(&out->batch, reading.dropped, arena);
-        decoded_sort_bad(out);
-    }
+    bool needs_all_keys = wanted[layout->column_count];
+    for (int i = 0; i < layout->column_count; i++)
+        needs_all_keys |= wanted[i] && record_key_excludes(&layout->key, i);
+    if ((needs_all_keys || reading.deletes != NULL) && !read_keys(&reading, needs_all_keys, err))
+        return false;
+    *out = finish(&reading);
+    return true;
 }

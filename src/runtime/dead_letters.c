@@ -112,11 +112,13 @@ static bool write_letter(Job *job, Lane *lane, const Batch *batch, uint32_t row,
         columns[i] = vector_create(dead_letter_columns[i].type.id, 1, arena);
         vector_set(&columns[i], 0, &values[i], 1, arena);
     }
-    const Format *format = format_find("json", err);
+    const RecordWriter *writer = record_writer_create(
+        &(RecordLayout){dead_letter_columns, DEAD_LETTER_COLUMN_COUNT}, arena, err);
     uint32_t failed_row;
-    return format->encode(&(RecordLayout){dead_letter_columns, DEAD_LETTER_COLUMN_COUNT},
-                          &(Batch){1, DEAD_LETTER_COLUMN_COUNT, columns}, &job->step->now_us,
-                          &job->lanes[lane->index].dead_letters, &failed_row, err);
+    return writer != NULL &&
+           record_writer_encode(writer, &(Batch){1, DEAD_LETTER_COLUMN_COUNT, columns},
+                                &job->step->now_us, &job->lanes[lane->index].dead_letters,
+                                &failed_row, err);
 }
 
 static bool fail_at_record(const Job *job, Lane *lane, const Batch *batch, uint32_t row, Error *err)

@@ -59,10 +59,8 @@ bool delivery_encode(void *context, const Batch *input, Arena *scratch, Buffer *
         stamps_us[row] = given == NULL || vector_is_null(given, row)
                              ? query->job->step->now_us
                              : ((const int64_t *)given->values)[row];
-    RecordLayout layout = query->sink_layout;
-    layout.key = plan->sink_key;
-    return check_not_null(&layout, &batch, failed_row, err) &&
-           query->sink_format->encode(&layout, &batch, stamps_us, out, failed_row, err);
+    return check_not_null(&query->sink_layout, &batch, failed_row, err) &&
+           record_writer_encode(query->sink_writer, &batch, stamps_us, out, failed_row, err);
 }
 
 static int64_t highest_event_time(const InputList *inputs)

@@ -18,7 +18,6 @@ typedef struct Input {
     View *view;                    /* NULL once the job needs no more of it. */
     bool has_ended, was_caught_up; /* What the last step was told. */
     bool is_looked_up;             /* It feeds the right side of a temporal join. */
-    const Format *format;
     RecordLayout layout;
     RecordReader **readers; /* For each lane; made when first needed. */
     bool *wanted;           /* By the relation's columns, and then the key. */

@@ -69,9 +69,7 @@ static bool prepare_topic(Input *input, Error *err)
     }
     if (scan->time_column >= 0)
         input->wanted[scan->time_column] = true;
-    input->format = topics_layout(scan->relation, &input->layout, err);
-    input->layout.key = scan->key;
-    return input->format != NULL;
+    return topics_layout(scan->relation, &scan->key, &input->layout, err);
 }
 
 static void mark_looked_up(Job *job, const PlanNode *node)

@@ -75,8 +75,8 @@ struct Query {
     Arena arena;
     const CatalogSnapshot *pins;
     const Plan *plan;
-    const Format *sink_format;
     RecordLayout sink_layout;
+    const RecordWriter *sink_writer;
     const Relation *view; /* As its plan knows it; else NULL. */
     View *result;
     Job *job; /* NULL once it is terminated. */

@@ -133,9 +133,12 @@ static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const Query
     bool discards = query->view_id == 0 && query->sink_topic_id == 0;
     query->pins = snapshot_pin_query(snapshot, entry);
     query->plan = plan_stored_query(snapshot, entry, discards, &query->arena, err);
-    return query->plan != NULL &&
-           (query->sink_topic_id == 0 ||
-            (query->sink_format = topics_layout(sink, &query->sink_layout, err)) != NULL);
+    if (query->plan == NULL || query->sink_topic_id == 0)
+        return query->plan != NULL;
+    if (!topics_layout(sink, &query->plan->sink_key, &query->sink_layout, err))
+        return false;
+    query->sink_writer = record_writer_create(&query->sink_layout, &query->arena, err);
+    return query->sink_writer != NULL;
 }
 
 /* Starting from scratch would drop a bad row a second time, and bring back what has expired. */

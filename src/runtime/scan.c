@@ -213,17 +213,15 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
 
 typedef struct Slab {
     size_t chunk;
-    const Record *records;
-    uint32_t count;
+    RecordRun run;
 } Slab;
 
-static Decoded decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena)
+static bool decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena,
+                   Decoded *out, Error *err)
 {
     if (input->readers[lane] == NULL)
-        input->readers[lane] = record_reader_create(input->format, &input->layout);
-    Decoded decoded = {0};
-    record_reader_decode(input->readers[lane], slab.records, slab.count, wanted, arena, &decoded);
-    return decoded;
+        input->readers[lane] = record_reader_create(&input->layout);
+    return record_reader_decode(input->readers[lane], slab.run, wanted, arena, out, err);
 }
 
 static bool wants_rows(const Subscriber *subscriber, Lane *lane)
@@ -236,21 +234,28 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
     Arena *scratch = lanes[0].scratch;
     int lane = lanes[0].index;
     const Subscriber *subscribers = scan->subscribers.items;
-    Decoded shared = decode(subscribers[0].input, lane, slab, scan->wanted, scratch);
+    Decoded shared;
+    Error shared_err;
+    bool decoded =
+        decode(subscribers[0].input, lane, slab, scan->wanted, scratch, &shared, &shared_err);
     for (size_t i = 0; i < scan->subscribers.count; i++) {
         Job *job = subscribers[i].job;
         Input *input = subscribers[i].input;
         if (!wants_rows(&subscribers[i], &lanes[i]))
             continue;
+        if (!decoded) {
+            job_fail_lane(job, &lanes[i], &shared_err);
+            continue;
+        }
         ArenaMark mark = arena_mark(scratch);
         int64_t started_us = clock_steady_us();
         /* A fault in a column that only others read must not touch this job. */
-        Decoded own = shared.bad.count > 0 && scan->subscribers.count > 1
-                          ? decode(input, lane, slab, input->wanted, scratch)
-                          : shared;
-        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.records};
+        Decoded own = shared;
+        bool alone = shared.bad.count > 0 && scan->subscribers.count > 1;
+        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records};
         Error err;
-        if (!feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
+        if ((alone && !decode(input, lane, slab, input->wanted, scratch, &own, &err)) ||
+            !feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
             job_fail_lane(job, &lanes[i], &err);
         job->lanes[lane].busy_us += clock_steady_us() - started_us;
         arena_rewind(scratch, mark);
@@ -263,14 +268,15 @@ static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
     const Subscriber *subscribers = scan->subscribers.items;
     Topic *topic = subscribers[0].input->source->topic->topic;
     Arena *scratch = lanes[0].scratch;
-    uint32_t batch_rows = subscribers[0].job->runtime->config.batch_rows;
+    uint32_t batch_rows = MIN(subscribers[0].job->runtime->config.batch_rows,
+                              record_reader_capacity(&subscribers[0].input->layout));
     ChunkRecords read;
     Error err;
     bool ok = topic->store->class->read(topic, &scan->chunks.items[index], scratch, &read, &err);
     for (size_t at = 0; ok && at < read.count; at += batch_rows) {
         ArenaMark mark = arena_mark(scratch);
-        run_slab(scan, lanes,
-                 (Slab){index, &read.records[at], (uint32_t)MIN(read.count - at, batch_rows)});
+        uint32_t count = (uint32_t)MIN(read.count - at, batch_rows);
+        run_slab(scan, lanes, (Slab){index, {&read.records[at], count, read.file_header}});
         arena_rewind(scratch, mark);
     }
 

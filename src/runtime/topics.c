@@ -195,16 +195,19 @@ bool topics_check_topic(Runtime *runtime, const StoreEntry *entry, const char *n
     return class->owns_topics || topic != NULL;
 }
 
-const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *err)
+bool topics_layout(const Relation *relation, const RecordKey *key, RecordLayout *out, Error *err)
 {
-    const char *times = properties_text(&relation->properties, "timestamp.format", "sql");
+    const Properties *options = &relation->properties;
     *out = (RecordLayout){
         .columns = relation->columns,
         .column_count = relation->column_count,
+        .key = *key,
         .keyed = relation->kind == RELATION_CHANGELOG || relation->kind == RELATION_TABLE,
-        .iso8601 = strcasecmp(times, "iso8601") == 0,
+        .value_encoding = {format_find(properties_text(options, "value.format", "json"), err),
+                           *options},
+        .key_encoding = {.options = *options},
     };
-    return format_find(properties_text(&relation->properties, "value.format", "json"), err);
+    return out->value_encoding.format != NULL;
 }
 
 void open_topic_hold(OpenTopic *open, int partition, int64_t position)

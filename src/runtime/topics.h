@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/snapshot.h"
-#include "formats/format.h"
+#include "formats/writer.h"
 #include "stores/store.h"
 
 typedef struct Runtime Runtime;
@@ -20,6 +20,7 @@ Topic *topics_topic(const OpenTopic *open);
 MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,
                                    const Properties *properties, Error *err);
 
-/* How a relation's records are written. The layout borrows from it, and lacks the key, which a
- * plan or keys_resolve() gives. Thread: any. */
-MUST_CHECK const Format *topics_layout(const Relation *relation, RecordLayout *out, Error *err);
+/* How a relation's records are written. The layout borrows from it, and from the key, which a plan
+ * or keys_resolve() gives. Thread: any. */
+MUST_CHECK bool topics_layout(const Relation *relation, const RecordKey *key, RecordLayout *out,
+                              Error *err);

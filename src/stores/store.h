@@ -76,6 +76,7 @@ typedef struct ChunkRecords {
     /* The last watermark that a writer gave with no record past this chunk, or NO_WATERMARK. */
     int64_t watermark_us;
     bool all_watermarked; /* Every record came from a writer that gave a watermark. */
+    Slice file_header;    /* What their file begins with (formats/framing.h), or empty. */
 } ChunkRecords;
 
 typedef struct AppendPart {

@@ -13,7 +13,6 @@
 typedef struct JsonStyle {
     bool in_record; /* Keeps to one line, and marks JSON's own null. */
     bool iso8601;
-    bool canonical;       /* Equal values get equal text. */
     bool postgres;        /* Times and bytes as to_json() has them, */
     const TimeZone *zone; /* and then in this zone. */
 } JsonStyle;

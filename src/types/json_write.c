@@ -120,23 +120,6 @@ static char *print_float(char *out, TypeId type, double number)
     return out;
 }
 
-static int32_t take_units(Int128 *us, int64_t unit_us)
-{
-    Int128 count = MAX(MIN(*us / unit_us, INT32_MAX), INT32_MIN);
-    *us -= count * unit_us;
-    return (int32_t)count;
-}
-
-/* Intervals compare as if a month had 30 days, and a day 24 hours. */
-static Interval canonical_interval(Interval interval)
-{
-    Int128 us = ((Int128)interval.months * 30 + interval.days) * US_PER_DAY + interval.us;
-    interval.months = take_units(&us, 30 * US_PER_DAY);
-    interval.days = take_units(&us, US_PER_DAY);
-    interval.us = (int64_t)us;
-    return interval;
-}
-
 void json_write_name(TypeId type, const Value *value, const JsonStyle *style, Buffer *out)
 {
     bool bare =
@@ -179,8 +162,6 @@ static void write_unbounded(TypeId type, const Value *value, const JsonStyle *st
         buffer_append_slice(out, value->bytes);
     else if (type_is_nested(type))
         write_nested(type, value->bytes, style, out);
-    else if (type == TYPE_INTERVAL && style->canonical)
-        write_as_text(type, &(Value){.interval = canonical_interval(value->interval)}, out);
     else
         write_as_text(type, value, out);
 }
@@ -199,12 +180,11 @@ void value_to_json(TypeId type, const Value *value, const JsonStyle *style, Buff
         at = integer_print(at, value->i64);
         break;
     case TYPE_DECIMAL:
-        at = decimal_print(at,
-                           style->canonical ? decimal_normalize(value->decimal) : value->decimal);
+        at = decimal_print(at, value->decimal);
         break;
     case TYPE_REAL:
     case TYPE_DOUBLE:
-        at = print_float(at, type, style->canonical && value->f64 == 0 ? 0 : value->f64);
+        at = print_float(at, type, value->f64);
         break;
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:

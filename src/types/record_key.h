@@ -7,7 +7,14 @@
 typedef enum KeyFormat {
     KEY_JSON,      /* An object of the fields. */
     KEY_PRIMITIVE, /* One field, as Kafka's standard serializers write it. */
+    KEY_AVRO,      /* The rest hold the fields as they do a value's columns. */
+    KEY_PROTOBUF,
+    KEY_CSV,
 } KeyFormat;
+
+/* As in 'key.format' = ... */
+static const char *const key_format_names[] = {"json",     "primitive", "avro",
+                                               "protobuf", "csv",       NULL};
 
 typedef struct RecordKey {
     KeyFormat format;

@@ -27,6 +27,47 @@ static void assert_same_part(Slice found, Slice expected)
     ck_assert((found.data == NULL) == (expected.data == NULL));
 }
 
+Slice pad_bytes(Slice bytes, Arena *arena)
+{
+    char *copy = arena_zeroed(arena, bytes.length + RECORD_PADDING);
+    return bytes.data == NULL ? bytes
+                              : (Slice){memcpy(copy, bytes.data, bytes.length), bytes.length};
+}
+
+const char *read_records(const RecordLayout *layout, RecordRun run, const bool *wanted,
+                         Arena *arena)
+{
+    RecordReader *reader = record_reader_create(layout);
+    Decoded decoded;
+    Error err;
+    ASSERT_OK(record_reader_decode(reader, run, wanted, arena, &decoded, &err));
+    Buffer shown = {0};
+    render_batch(&decoded.batch, &shown);
+    list_each (bad, &decoded.bad)
+        buffer_printf(&shown, "!%u %s %s%s%s", bad->index, bad->sqlstate, bad->field ?: "",
+                      bad->field != NULL ? ": " : "", bad->cause);
+    if (decoded.skipped_tombstones > 0)
+        buffer_printf(&shown, "skipped %u", decoded.skipped_tombstones);
+    const char *result = arena_strdup(arena, buffer_text(&shown));
+    buffer_deinit(&shown);
+    record_reader_destroy(reader);
+    return result;
+}
+
+bool write_records(const RecordLayout *layout, const Batch *batch, Buffer *out,
+                   uint32_t *failed_row, Error *err)
+{
+    Arena arena = {0};
+    int64_t stamps_us[BATCH_ROWS];
+    for (uint32_t row = 0; row < batch->count; row++)
+        stamps_us[row] = 5;
+    const RecordWriter *writer = record_writer_create(layout, &arena, err);
+    bool ok =
+        writer != NULL && record_writer_encode(writer, batch, stamps_us, out, failed_row, err);
+    arena_deinit(&arena);
+    return ok;
+}
+
 START_TEST(packed_records_keep_absent_apart_from_empty)
 {
     const Record records[] = {
@@ -68,8 +109,6 @@ START_TEST(formats_are_found_by_name)
 {
     Error err;
     ASSERT_OK(format_find("Json", &err));
-    ASSERT_FAILS(format_find("avro", &err), SQLSTATE_NOT_SUPPORTED);
-    ASSERT_FAILS(format_find("debezium_json", &err), SQLSTATE_NOT_SUPPORTED);
     ASSERT_FAILS(format_find("yaml", &err), SQLSTATE_INVALID_PARAMETER_VALUE);
 }
 

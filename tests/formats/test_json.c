@@ -19,27 +19,29 @@ static Slice padded(const char *text)
 static const char *decode(const RecordLayout *layout, const Record *records, uint32_t count,
                           const bool *wanted)
 {
+    Layout values = {layout->columns, layout->column_count};
+    Slice payloads[BATCH_ROWS];
+    for (uint32_t row = 0; row < count; row++)
+        payloads[row] = records[row].value;
     const char *first = NULL;
     for (InstructionSet set = 0; set <= json_best_instructions(); set++) {
-        Decoder *decoder = json_decoder_create_with(layout, set);
+        void *decoder = json_decoder_create_with(&values, set);
         for (int pass = 0; pass < 2; pass++) {
-            Decoded decoded;
-            json_decode(decoder, records, count, wanted, &arena, &decoded);
+            RowBuilder rows =
+                builder_create(values.columns, values.column_count, wanted, count, &arena);
+            json_format.decode(decoder, payloads, 0, count, &rows);
+            Batch batch = builder_finish(&rows);
             Buffer text = {0};
-            render_batch(&decoded.batch, &text);
-            for (size_t i = 0; i < decoded.bad.count; i++) {
-                const BadRecord *bad = &decoded.bad.items[i];
+            render_batch(&batch, &text);
+            list_each (bad, &rows.bad)
                 buffer_printf(&text, "!%u %s %s: %s", bad->index, bad->sqlstate,
                               bad->field != NULL ? bad->field : "record", bad->cause);
-            }
-            if (decoded.skipped_tombstones > 0)
-                buffer_printf(&text, "skipped %u", decoded.skipped_tombstones);
             if (first == NULL)
                 first = arena_strdup(&arena, buffer_text(&text));
             ck_assert_str_eq(buffer_text(&text), first);
             buffer_deinit(&text);
         }
-        json_decoder_destroy(decoder);
+        json_format.destroy_decoder(decoder);
     }
     return first;
 }
@@ -119,7 +121,7 @@ START_TEST(values_convert_to_their_column_type)
 }
 
 static const Column pair[] = {{"id", {TYPE_INTEGER}, true}, {"name", {TYPE_VARCHAR}}};
-static const RecordLayout stream = {pair, 2}, changelog = {pair, 2, .keyed = true};
+static const RecordLayout stream = {pair, 2};
 
 static const char *const objects[][2] = {
     {"\xef\xbb\xbf { \"name\" : \"x\" , \"id\" : 1 }\r\n", "1|x;"},
@@ -192,9 +194,12 @@ START_TEST(nesting_is_capped)
 START_TEST(tombstones_are_rows_only_in_a_changelog)
 {
     Record records[] = {{padded("not read"), padded("{\"id\":1,\"name\":\"a\"}")},
-                        {padded("not read")}};
-    ck_assert_str_eq(decode(&changelog, records, 2, everything), "1|a;-NULL|NULL;");
-    ck_assert_str_eq(decode(&stream, records, 2, everything), "1|a;skipped 1");
+                        {padded("{\"id\":2}")}};
+    RecordRun run = {records, 2};
+    const bool wanted[] = {true, true, false};
+    RecordLayout changelog = {pair, 2, {KEY_JSON, pair, 1, (int[]){0}}, true};
+    ck_assert_str_eq(read_records(&changelog, run, wanted, &arena), "1|a;-2|NULL;");
+    ck_assert_str_eq(read_records(&stream, run, wanted, &arena), "1|a;skipped 1");
 }
 
 static const Column *column_of(TypeId type)
@@ -217,7 +222,7 @@ static Record encode_value(TypeId type, const char *text, int64_t weight, Batch 
     RecordLayout layout = {column_of(type), 1, {KEY_JSON, column_of(type), 1, (int[]){0}}, true};
     Buffer pack = {0};
     uint32_t failed_row;
-    ASSERT_OK(json_encode(&layout, batch, (int64_t[]){5}, &pack, &failed_row, &err));
+    ASSERT_OK(write_records(&layout, batch, &pack, &failed_row, &err));
     char *copy = memcpy(arena_zeroed(&arena, pack.length + RECORD_PADDING), pack.data, pack.length);
     Record record;
     ck_assert(record_unpack(&(Cursor){{copy, pack.length}}, &record));
@@ -318,8 +323,8 @@ START_TEST(a_stream_gets_a_record_for_each_copy_of_a_row)
     Buffer pack = {0}, values = {0};
     uint32_t failed_row;
     Error err;
-    ASSERT_OK(json_encode(&(RecordLayout){pair, 1}, &(Batch){2, 1, &vector, (int64_t[]){2, 1}},
-                          (int64_t[]){0, 0}, &pack, &failed_row, &err));
+    ASSERT_OK(write_records(&(RecordLayout){pair, 1}, &(Batch){2, 1, &vector, (int64_t[]){2, 1}},
+                            &pack, &failed_row, &err));
     Cursor cursor = {buffer_slice(&pack)};
     for (Record record; record_unpack(&cursor, &record);)
         buffer_append_slice(&values, record.value);
@@ -335,8 +340,8 @@ START_TEST(oversized_records_are_refused)
     Buffer pack = {0};
     uint32_t failed_row;
     Error err;
-    ASSERT_FAILS(json_encode(&(RecordLayout){&pair[1], 1}, &(Batch){2, 1, &vector},
-                             (int64_t[]){0, 0}, &pack, &failed_row, &err),
+    ASSERT_FAILS(write_records(&(RecordLayout){&pair[1], 1}, &(Batch){2, 1, &vector}, &pack,
+                               &failed_row, &err),
                  SQLSTATE_LIMIT_EXCEEDED);
     ck_assert_uint_eq(failed_row, 1);
     buffer_deinit(&pack);

@@ -171,7 +171,7 @@ static bool agrees(json_t *object, const BadRecord *bad, const Batch *batch, uin
         json_t *expected = find_field(object, columns[i].name);
         TypeId type = columns[i].type.id;
         any_found |= expected != NULL;
-        if (bad != NULL && bad->field == columns[i].name)
+        if (bad != NULL && bad->field != NULL && strcmp(bad->field, columns[i].name) == 0)
             return (type == TYPE_BIGINT && !json_is_integer(expected)) ||
                    (type == TYPE_DOUBLE && !json_is_number(expected));
         if (bad == NULL && !value_agrees(type, vector_get(&batch->columns[i], row), expected))
@@ -214,26 +214,28 @@ START_TEST(decoder_agrees_with_jansson)
     static const char *const commas[] = {",", ", ", " ,\n\t"}, *const colons[] = {":", ": ",
                                                                                   " :  "};
     static Record records[BATCH_ROWS];
-    RecordLayout layout = {columns, LENGTH_OF(columns)};
-    Decoder *decoder = json_decoder_create_with(&layout, (InstructionSet)_i);
+    static Slice payloads[BATCH_ROWS];
+    Layout layout = {columns, LENGTH_OF(columns)};
+    void *decoder = json_decoder_create_with(&layout, (InstructionSet)_i);
     Generator generator = {.seed = 1 + (uint64_t)_i};
     Arena arena = {0};
     for (int round = 0; round < ROUNDS; round++) {
         generator.comma = PICK(&generator.seed, commas);
         generator.colon = PICK(&generator.seed, colons);
         for (size_t i = 0; i < BATCH_ROWS; i++)
-            records[i].value = generate_record(&generator);
-        Decoded decoded;
-        json_decode(decoder, records, BATCH_ROWS, (bool[]){true, true, true, true}, &arena,
-                    &decoded);
-        compare(records, &decoded);
+            payloads[i] = records[i].value = generate_record(&generator);
+        const bool wanted[] = {true, true, true, true};
+        RowBuilder rows = builder_create(columns, LENGTH_OF(columns), wanted, BATCH_ROWS, &arena);
+        json_format.decode(decoder, payloads, 0, BATCH_ROWS, &rows);
+        Batch batch = builder_finish(&rows);
+        compare(records, &(Decoded){batch, rows.bad});
         for (size_t i = 0; i < BATCH_ROWS; i++)
             free((void *)records[i].value.data);
         arena_reset(&arena);
     }
     arena_deinit(&arena);
     buffer_deinit(&generator.text);
-    json_decoder_destroy(decoder);
+    json_format.destroy_decoder(decoder);
 }
 
 void add_json_differential_tests(TCase *tests)

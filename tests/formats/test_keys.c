@@ -8,34 +8,15 @@ static Arena arena;
 static const int first[] = {0};
 static const Column pair[] = {{"id", {TYPE_INTEGER}, true}, {"name", {TYPE_VARCHAR}}};
 
-static Slice padded(Slice bytes)
-{
-    char *copy = arena_zeroed(&arena, bytes.length + RECORD_PADDING);
-    return bytes.data == NULL ? bytes
-                              : (Slice){memcpy(copy, bytes.data, bytes.length), bytes.length};
-}
-
 static Slice text(const char *string)
 {
-    return padded(slice_of(string));
+    return pad_bytes(slice_of(string), &arena);
 }
 
-/* The rows, then "!index sqlstate cause" for each bad record. */
 static const char *read_all(const RecordLayout *layout, const Record *records, uint32_t count,
                             const bool *wanted)
 {
-    RecordReader *reader = record_reader_create(format_find("json", &(Error){0}), layout);
-    Decoded decoded;
-    record_reader_decode(reader, records, count, wanted, &arena, &decoded);
-    Buffer shown = {0};
-    render_batch(&decoded.batch, &shown);
-    for (size_t i = 0; i < decoded.bad.count; i++)
-        buffer_printf(&shown, "!%u %s %s", decoded.bad.items[i].index,
-                      decoded.bad.items[i].sqlstate, decoded.bad.items[i].cause);
-    const char *result = arena_strdup(&arena, buffer_text(&shown));
-    buffer_deinit(&shown);
-    record_reader_destroy(reader);
-    return result;
+    return read_records(layout, (RecordRun){records, count}, wanted, &arena);
 }
 
 START_TEST(tombstones_delete_by_their_key)
@@ -92,10 +73,10 @@ START_TEST(primitive_keys_have_kafkas_bytes)
     vector_set(&vector, 0, &value, 1, &arena);
     Buffer pack = {0};
     uint32_t failed_row;
-    ASSERT_OK(json_encode(&layout, &(Batch){1, 1, &vector, (int64_t[]){-1}}, (int64_t[]){0}, &pack,
-                          &failed_row, &err));
+    ASSERT_OK(
+        write_records(&layout, &(Batch){1, 1, &vector, (int64_t[]){-1}}, &pack, &failed_row, &err));
     Record record;
-    ck_assert(record_unpack(&(Cursor){padded(buffer_slice(&pack))}, &record));
+    ck_assert(record_unpack(&(Cursor){pad_bytes(buffer_slice(&pack), &arena)}, &record));
     char hex[32] = "";
     hex_print(hex, record.key);
     ck_assert_str_eq(hex, primitives[_i].hex);

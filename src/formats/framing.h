@@ -1,0 +1,37 @@
+/* How a format lays records out in a file: a header, which may be empty, and then frames. A frame
+ * holds any number of records, and is read whole or not at all. Thread: any. */
+#pragma once
+
+#include "formats/format.h"
+
+/* The store refuses a longer header or frame. */
+#define MAX_FRAME_SIZE (64 * MIB)
+
+/* What is known of one file. */
+typedef struct FramedFile {
+    Properties options; /* The format's. */
+    Slice header;
+} FramedFile;
+
+typedef List(Record) RecordList;
+
+typedef struct Framing {
+    const char *extension; /* Of the files that a sink makes: "avro". */
+    bool is_text;          /* Its last frame may lack its end, and places are named by line. */
+
+    /* Given a file's first bytes, sets *length to its header's, or to SIZE_MAX if that goes on
+     * beyond them. Fails if it is not such a file. NULL if there is never a header. */
+    bool (*measure_header)(const FramedFile *file, Slice bytes, size_t *length, Error *err);
+    /* Given bytes that begin with a frame, sets *length to that of all the whole frames among them,
+     * which may be 0. Fails if they are damaged. */
+    bool (*measure)(const FramedFile *file, Slice bytes, size_t *length, Error *err);
+    /* Adds the records of whole frames, which RECORD_PADDING bytes follow, as they must each value.
+     * Sets only `value`, and `offset`: a place within the record's frame, counted from the start of
+     * `frames`, that never falls. */
+    bool (*split)(const FramedFile *file, Slice frames, Arena *arena, RecordList *out, Error *err);
+
+    /* Appends the header of a new file, the same bytes each time. NULL if there is none. */
+    bool (*write_header)(const Layout *layout, Buffer *out, Error *err);
+    /* Appends frames that hold these payloads, for a file that has the header above. */
+    void (*write)(const FramedFile *file, const Slice *payloads, size_t count, Buffer *out);
+} Framing;
