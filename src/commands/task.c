@@ -50,6 +50,8 @@ bool task_check_wanted(const Task *task, Error *err)
 
 static bool change_catalog(Task *task, Error *err)
 {
+    if (!task_check_wanted(task, err))
+        return false;
     task->context.allows_parameters = false; /* What is stored must plan again without them. */
     task->context.declared_count = 0;
     if (!catalog_begin(task->catalog, err) || !task->work(task, err) ||
@@ -66,8 +68,7 @@ static void perform(Task *task)
 {
     task->context = task->analysis->context;
     plan_context_bind(&task->context, catalog_snapshot(task->catalog), &task->arena);
-    task->ok = task_check_wanted(task, &task->error) &&
-               (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
+    task->ok = (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
 }
 
 static void hand_back(void *context)
@@ -115,7 +116,8 @@ static void end_errand(void *context)
 static void run_errand(void *context)
 {
     Task *errand = context;
-    perform(errand);
+    if (task_check_wanted(errand, &errand->error))
+        perform(errand);
     mailbox_post(errand->execution->session->services->loop, end_errand, errand);
 }
 
