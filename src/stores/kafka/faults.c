@@ -21,7 +21,7 @@ typedef struct Diagnosis {
     const char *sqlstate, *cause, *hint;
 } Diagnosis;
 
-/* The first that fits is taken. */
+/* The most telling come first, and the first that fits is taken. */
 static const Diagnosis diagnoses[] = {
     {"mechanism handshake failed", SQLSTATE_INVALID_AUTHORIZATION,
      "the broker does not offer this way to log in", "check 'kafka.sasl.hash_function'"},
@@ -57,6 +57,11 @@ static const Diagnosis *diagnose(const char *fault)
     return found;
 }
 
+bool kafka_fault_says_more(const char *fault, const char *other)
+{
+    return diagnose(fault) <= diagnose(other);
+}
+
 bool kafka_fail_to_connect(KafkaStore *store, const char *fault, const char *what, Error *err)
 {
     pthread_mutex_lock(&store->access->lock);
@@ -77,9 +82,11 @@ bool kafka_fail_to_connect(KafkaStore *store, const char *fault, const char *wha
         return error_hint(err, "use a newer librdkafka, or PLAIN; with an older Kafka, %s",
                           found->hint);
     }
-    if (found->hint != NULL && !(uses_tls && strcmp(found->hint, HINT_TLS_ON) == 0))
-        error_hint(err, "%s", found->hint);
-    return false;
+    if (found->hint == NULL)
+        return false;
+    if (uses_tls && strcmp(found->hint, HINT_TLS_ON) == 0)
+        return error_hint(err, "the broker may need a client certificate, or a login");
+    return error_hint(err, "%s", found->hint);
 }
 
 static bool is_for_want_of_connection(rd_kafka_resp_err_t code)
