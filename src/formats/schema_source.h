@@ -35,14 +35,15 @@ MUST_CHECK bool schema_registry_update(SchemaRegistry *registry, const Propertie
 /* Accepts NULL. Thread: any. */
 void schema_registry_destroy(SchemaRegistry *registry);
 
-/* These never wait. A miss starts a fetch and fails with SQLSTATE_PENDING. A registry that is away
- * is a transient error; an id that it does not know is not. Thread: any. */
+/* These never wait. A miss starts a fetch and fails with SQLSTATE_PENDING. An id that the
+ * registry does not know is SQLSTATE_UNDEFINED_OBJECT, and is the only failure to blame on a
+ * record; a registry that is away or refuses us is a transient error. Thread: any. */
 MUST_CHECK const RegisteredSchema *schema_registry_by_id(SchemaRegistry *registry, int32_t id,
                                                          Error *err);
 MUST_CHECK const RegisteredSchema *schema_registry_by_guid(SchemaRegistry *registry,
                                                            const uint8_t guid[16], Error *err);
 
-/* These wait for the registry. Thread: any but loop, catalog and worker. */
+/* These wait for the registry, ten seconds at most. Thread: any but loop, catalog and worker. */
 MUST_CHECK bool schema_registry_check(SchemaRegistry *registry, Error *err);
 /* Sets *out to NULL if there is no such subject. */
 MUST_CHECK bool schema_registry_latest(SchemaRegistry *registry, const char *subject,

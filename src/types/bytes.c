@@ -3,6 +3,7 @@
 #include "types/scan.h"
 
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 
 char *hex_print(char *out, Slice bytes)
 {
@@ -53,4 +54,23 @@ bool escaped_bytes_parse(Slice text, Arena *arena, Slice *out)
     }
     *out = (Slice){bytes, length};
     return true;
+}
+
+bool base64_parse(Slice text, Arena *arena, Slice *out)
+{
+    uint8_t *digits = arena_alloc(arena, text.length);
+    size_t count = 0, padding = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char digit = text.data[i];
+        if (char_is_space(digit))
+            continue;
+        if (digit == '-' || (padding > 0 && digit != '=')) /* OpenSSL lets these pass. */
+            return false;
+        padding += digit == '=';
+        digits[count++] = (uint8_t)digit;
+    }
+    uint8_t *bytes = arena_alloc(arena, count);
+    int size = EVP_DecodeBlock(bytes, digits, (int)count);
+    *out = (Slice){(const char *)bytes, size - padding};
+    return size >= 0 && padding <= 2;
 }

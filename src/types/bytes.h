@@ -9,3 +9,5 @@ char *hex_print(char *out, Slice bytes);
 MUST_CHECK bool hex_parse(Slice text, Arena *arena, Slice *out);
 /* PostgreSQL's escape format: bytes stand for themselves, but for "\\" and octal "\377". */
 MUST_CHECK bool escaped_bytes_parse(Slice text, Arena *arena, Slice *out);
+/* Needs its padding, and allows spaces anywhere. */
+MUST_CHECK bool base64_parse(Slice text, Arena *arena, Slice *out);

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import Connection, Server
+from registry import Registry
 
 
 @pytest.fixture
@@ -36,3 +37,10 @@ def server(make_server: Callable[..., Server]) -> Server:
 def db(server: Server) -> Connection:
     """A connection to `server`, in autocommit."""
     return server.connect()
+
+
+@pytest.fixture
+def registry() -> Iterator[Registry]:
+    """An empty schema registry."""
+    with Registry() as made:
+        yield made
