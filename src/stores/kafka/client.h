@@ -27,7 +27,3 @@ MUST_CHECK bool kafka_set_properties(KafkaStore *store, const Properties *proper
 
 /* The log callback of every client. */
 void kafka_log(const rd_kafka_t *client, int level, const char *facility, const char *text);
-/* Whether one account of a failed connection is at least as telling as another. */
-bool kafka_fault_says_more(const char *fault, const char *other);
-/* Sets "<what>: <cause>" from librdkafka's account of a failed connection. */
-bool kafka_fail_to_connect(KafkaStore *store, const char *fault, const char *what, Error *err);

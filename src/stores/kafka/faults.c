@@ -10,9 +10,15 @@
 
 /* librdkafka reports a lasting fault again every 30 seconds. */
 #define FAULT_LIFE_US (35 * US_PER_SECOND)
+/* Of faults this close together, as from the addresses of one host, the most telling is kept. */
+#define ROUND_US (2 * US_PER_SECOND)
 #define LOG_INTERVAL_US (10 * US_PER_SECOND)
 #define FIRST_WITH_SCRAM_FOR_KAFKA_4 0x020601ff
 
+#define CLOSED "the broker closed the connection"
+#define NO_ANSWER "no broker answered in time"
+#define HINT_LOGIN \
+    "if the broker needs a login, set 'kafka.sasl.username' and 'kafka.sasl.password'"
 #define HINT_TLS_OFF "if the broker does not use TLS, set 'tls.disabled' = TRUE"
 #define HINT_TLS_ON "if the broker uses TLS, set 'tls.disabled' = FALSE"
 
@@ -36,14 +42,16 @@ static const Diagnosis diagnoses[] = {
      "the broker did not get a client certificate that it accepts",
      "check 'tls.client.cert_file' and 'tls.client.key_file'"},
     {"SSL handshake failed", SQLSTATE_CONNECTION_FAILURE, "the TLS handshake failed", HINT_TLS_OFF},
-    {"might require SASL", SQLSTATE_CONNECTION_FAILURE, "the broker closed the connection",
-     "if the broker needs a login, set 'kafka.sasl.username' and 'kafka.sasl.password'"},
+    {"might require SASL", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_LOGIN},
     {"Invalid response size", SQLSTATE_CONNECTION_FAILURE, "the answer is not in Kafka's protocol",
      HINT_TLS_ON},
-    {"Disconnected", SQLSTATE_CONNECTION_FAILURE, "the broker closed the connection", HINT_TLS_ON},
+    {"timed out", SQLSTATE_CONNECTION_FAILURE, NO_ANSWER},
+    {"in state APIVERSION_QUERY", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_TLS_ON},
     {"Connection refused", SQLSTATE_CONNECTION_FAILURE, "the broker refused the connection"},
     {"Failed to resolve", SQLSTATE_CONNECTION_FAILURE, "the broker's host name was not found"},
-    {"", SQLSTATE_CONNECTION_FAILURE, "no broker answered in time"},
+    {"Disconnected", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_LOGIN},
+    {"Connect to", SQLSTATE_CONNECTION_FAILURE, "the broker cannot be reached"},
+    {"", SQLSTATE_CONNECTION_FAILURE, NO_ANSWER},
 };
 
 /* A row without a cause shares the next one's. */
@@ -57,12 +65,7 @@ static const Diagnosis *diagnose(const char *fault)
     return found;
 }
 
-bool kafka_fault_says_more(const char *fault, const char *other)
-{
-    return diagnose(fault) <= diagnose(other);
-}
-
-bool kafka_fail_to_connect(KafkaStore *store, const char *fault, const char *what, Error *err)
+static bool fail_to_connect(KafkaStore *store, const char *fault, const char *what, Error *err)
 {
     pthread_mutex_lock(&store->access->lock);
     bool uses_tls = store->access->settings->uses_tls;
@@ -164,7 +167,7 @@ bool kafka_fail(KafkaStore *store, rd_kafka_resp_err_t code, const char *what, E
     if (clock_steady_us() - access->fault_us < FAULT_LIFE_US)
         memcpy(fault, access->fault, sizeof fault);
     pthread_mutex_unlock(&access->lock);
-    return kafka_fail_to_connect(store, fault, what, err);
+    return fail_to_connect(store, fault, what, err);
 }
 
 /* While a broker is away every client says so, over and over, so lines are spaced out. */
@@ -176,7 +179,8 @@ void kafka_log(const rd_kafka_t *client, int level, const char *facility, const 
     KafkaAccess *access = store->access;
     int64_t now_us = clock_steady_us();
     pthread_mutex_lock(&access->lock);
-    if (strcmp(facility, "FAIL") == 0) {
+    if (strcmp(facility, "FAIL") == 0 &&
+        (now_us - access->fault_us > ROUND_US || diagnose(text) <= diagnose(access->fault))) {
         snprintf(access->fault, sizeof access->fault, "%s", text);
         access->fault_us = now_us;
     }

@@ -1,7 +1,6 @@
 #include "stores/kafka/visit.h"
 
 #include "base/clock.h"
-#include "stores/kafka/client.h"
 
 #define REACH_TIMEOUT_US (5 * US_PER_SECOND)
 /* A host may have more addresses than the one that failed. */
@@ -14,29 +13,22 @@ static int remaining_ms(const Visit *visit)
     return (int)MAX((visit->deadline_us - clock_steady_us()) / US_PER_MS, 1);
 }
 
-/* Keeps the most telling fault that the client has reported. Returns whether it has run out of
- * brokers. */
-static bool take_faults(Visit *visit, const char **fault)
+static bool has_run_out_of_brokers(Visit *visit)
 {
-    bool is_hopeless = false;
+    bool has_run_out = false;
     rd_kafka_queue_t *queue = rd_kafka_queue_get_main(visit->client);
     for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(queue, 0)) != NULL;) {
-        if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
-            is_hopeless = true;
-        else if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR_NO_ERROR &&
-                 kafka_fault_says_more(rd_kafka_event_error_string(event), *fault))
-            *fault = arena_strdup(&visit->arena, rd_kafka_event_error_string(event));
+        has_run_out |= rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
         rd_kafka_event_destroy(event);
     }
     rd_kafka_queue_destroy(queue);
-    return is_hopeless;
+    return has_run_out;
 }
 
 /* A request sits out its whole time-out when the connection is refused. So the first ones are
  * short, to fail soon, and the later ones long enough for a distant broker. */
 static bool reach(Visit *visit, Error *err)
 {
-    const char *fault = "";
     visit->deadline_us = clock_steady_us() + REACH_TIMEOUT_US;
     for (int probe_ms = FIRST_PROBE_MS; clock_steady_us() < visit->deadline_us; probe_ms *= 2) {
         int64_t next_us = MIN(clock_steady_us() + probe_ms * US_PER_MS, visit->deadline_us);
@@ -44,10 +36,10 @@ static bool reach(Visit *visit, Error *err)
                               MIN(probe_ms, remaining_ms(visit))) == RD_KAFKA_RESP_ERR_NO_ERROR)
             return true;
         clock_sleep_us(MAX(next_us - clock_steady_us(), 0));
-        if (take_faults(visit, &fault) && *fault != '\0')
+        if (has_run_out_of_brokers(visit))
             visit->deadline_us = MIN(visit->deadline_us, clock_steady_us() + GRACE_US);
     }
-    return kafka_fail_to_connect(visit->store, fault, visit->what, err);
+    return kafka_fail(visit->store, RD_KAFKA_RESP_ERR__TRANSPORT, visit->what, err);
 }
 
 bool visit_begin(Visit *visit, Store *store, const char *action, const char *topic, Error *err)
