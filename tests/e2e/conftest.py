@@ -3,11 +3,12 @@
 import itertools
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
+from clusters import MockCluster
 from harness import Connection, Server
 from registry import Registry
 
@@ -40,7 +41,14 @@ def db(server: Server) -> Connection:
 
 
 @pytest.fixture
+<<<<<<< Updated upstream
 def registry() -> Iterator[Registry]:
     """An empty schema registry."""
     with Registry() as made:
         yield made
+=======
+def kafka() -> Iterator[MockCluster]:
+    """A mock Kafka cluster. Tests that need a real one are in tests/kafka."""
+    with closing(MockCluster()) as cluster:
+        yield cluster
+>>>>>>> Stashed changes
