@@ -109,8 +109,10 @@ static bool alter(Task *task, Error *err)
     if (query->state == QUERY_TERMINATED)
         return refuse_in(query->state, "alter", query, err);
     Properties changes = {0}, ignored = {0}, merged = {0};
-    if (!with_accept(&task->statement->properties, PROPERTY_TABLES(source_tuning_properties), arena,
-                     &changes, &ignored, err))
+    const Relation *sink = snapshot_relation_by_id(task->context.snapshot, query->sink_id);
+    if (!with_accept(&task->statement->properties,
+                     PROPERTY_TABLES(source_tuning_properties, writing_properties_into(sink)),
+                     arena, &changes, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
     properties_merge(&merged, arena, &query->properties);

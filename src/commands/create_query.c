@@ -156,7 +156,8 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
     Properties ignored = {0};
     if (!with_accept(&task->statement->select->query_properties,
                      PROPERTY_TABLES(query_name_properties, resume_properties,
-                                     source_tuning_properties, foreign_properties),
+                                     source_tuning_properties, writing_properties_into(draft->sink),
+                                     foreign_properties),
                      arena, &query.properties, &ignored, err) ||
         !choose_name(task->context.snapshot, draft, &query, err) ||
         !query_check_no_cycle(task, plan, draft->sink, err) ||
@@ -186,7 +187,8 @@ bool query_define_for_insert(Task *task, Error *err)
                          "a source was replaced while the query was being created");
     Properties ignored = {0};
     if (!with_accept(&task->statement->properties,
-                     PROPERTY_TABLES(query_name_properties, resume_properties, foreign_properties),
+                     PROPERTY_TABLES(query_name_properties, resume_properties,
+                                     writing_properties_into(draft.sink), foreign_properties),
                      &task->arena, &draft.properties, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);

@@ -64,7 +64,7 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
         own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
         is_tuned ? source_tuning_properties : none,
         own == view_properties ? view_retention_properties : none, of_topic, of_query,
-        foreign_properties);
+        writing_properties_of(names_topic ? out->topic.store : NULL), foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
         return false;

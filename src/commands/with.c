@@ -1,6 +1,7 @@
 #include "commands/with.h"
 
 #include "sql/keys.h"
+#include "stores/store.h"
 
 static const char *const timestamp_formats[] = {"sql", "iso8601", NULL};
 
@@ -54,6 +55,19 @@ static const PropertySpec unsupported_properties[] = {
     {"value.descriptor.name"},
     {0},
 };
+
+const PropertySpec *writing_properties_of(const StoreEntry *store)
+{
+    static const PropertySpec none[] = {{0}};
+    Error ignored; /* The catalog holds only types that exist. */
+    const StoreClass *class = store == NULL ? NULL : store_class_find(store->type, &ignored);
+    return class == NULL || class->writing_properties == NULL ? none : class->writing_properties;
+}
+
+const PropertySpec *writing_properties_into(const Relation *sink)
+{
+    return writing_properties_of(sink == NULL || sink->topic == NULL ? NULL : sink->topic->store);
+}
 
 /* For a property that the statement does not take, but that is no misspelling. */
 static bool check_not_misplaced(const Property *property, Error *err)

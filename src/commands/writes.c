@@ -23,6 +23,7 @@ struct Writes {
     Arena arena;
     int64_t store_id;
     size_t size;
+    Guarantee guarantee; /* The strongest that any of its relations asks for. */
     List(TopicWrite) topics;
     List(WrittenRelation) relations;
     Locker *locker;
@@ -97,6 +98,8 @@ void writes_add_take(Writes *writes, const Relation *relation, Buffer *records, 
     INVARIANT(!writes->started);
     writes->store_id = relation->topic->store->id;
     writes->size += records->length;
+    Guarantee asked = guarantee_of(&relation->properties, GUARANTEE_UNSTATED);
+    writes->guarantee = writes->topics.count == 0 ? asked : MAX(writes->guarantee, asked);
     WrittenRelation *written =
         find_relation(writes, relation->id) ?: add_relation(writes, relation);
     buffer_append_take(&writes->topics.items[written->topic].records, records);
@@ -187,7 +190,8 @@ static bool start(Writes *writes, Error *err)
                               .part_count = (int)writes->topics.count,
                               .watermark_us = NO_WATERMARK,
                               .done = on_appended,
-                              .context = writes};
+                              .context = writes,
+                              .guarantee = writes->guarantee};
     writes->started = true;
     session_begin_work(writes->session);
     Store *store = parts[0].topic->store;

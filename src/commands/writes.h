@@ -22,6 +22,6 @@ Locker *writes_locker(Writes *writes);
 /* These two accept NULL. The overlay is the caller's to release, or NULL if there is none. */
 bool writes_go_to(const Writes *writes, int64_t topic_id);
 Overlay *writes_overlay(Writes *writes, int64_t table_id);
-/* The first call starts the commit. WAITING until the records are durable, or it has failed without
- * effect. */
+/* The first call starts the commit. WAITING until the records are durable, or it has failed:
+ * without effect, unless the error is SQLSTATE_OUTCOME_UNKNOWN. */
 Progress writes_commit(Writes *writes, Error *err);

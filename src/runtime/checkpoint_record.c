@@ -13,6 +13,8 @@ static const Field fact_fields[] = {
     {"rebuilding", offsetof(CheckpointFacts, rebuilding)},
     {"result_version", offsetof(CheckpointFacts, result_version)},
     {"output_watermark", offsetof(CheckpointFacts, output_watermark_us)},
+    {"last_output", offsetof(CheckpointFacts, last_output)},
+    {"previous_output", offsetof(CheckpointFacts, previous_output)},
     {"generation", offsetof(CheckpointFacts, files.generation)},
     {"length", offsetof(CheckpointFacts, files.length)},
     {"older_length", offsetof(CheckpointFacts, files.older_length)},
@@ -36,6 +38,9 @@ char *checkpoint_record_make(Query *query)
     CheckpointFacts *facts = &query->facts;
     facts->number++;
     facts->at_us = clock_wall_us();
+    facts->previous_output = facts->last_output;
+    if (query->unsaved.records[TO_SINK].length > 0)
+        facts->last_output = facts->number;
     query_note_job_facts(query);
     if (query->result != NULL)
         facts->result_version = query->result->version;

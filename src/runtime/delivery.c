@@ -161,15 +161,23 @@ static void note_appended(Append *append, const Error *err)
     mailbox_post(delivery->runtime->mailbox, end_delivery, delivery);
 }
 
+/* No checkpoint is made while output is undelivered, so the facts are those of the last one. */
+static void mark_append(Append *append, const Query *query)
+{
+    memcpy(append->writer, query->first_id, WRITER_ID_SIZE);
+    append->checkpoint = (uint64_t)query->committed_number;
+    append->checkpoint_at_us = query->committed_at_us;
+    append->previous_checkpoint = (uint64_t)query->facts.previous_output;
+    append->guarantee = query->guarantee;
+}
+
 static void send_delivery(Delivery *delivery, int64_t topic_id, Slice records, int64_t watermark_us)
 {
     delivery->runtime->appends_under_way++;
     delivery->append = (Append){&delivery->part, 1, .watermark_us = watermark_us,
                                 .done = note_appended, .context = delivery};
-    if (delivery->query != NULL) {
-        memcpy(delivery->append.writer, delivery->query->first_id, WRITER_ID_SIZE);
-        delivery->append.checkpoint = (uint64_t)delivery->query->committed_number;
-    }
+    if (delivery->query != NULL)
+        mark_append(&delivery->append, delivery->query);
     Error err;
     delivery->topic = topics_acquire_id(delivery->runtime->topics, topic_id, &err);
     if (delivery->topic == NULL) {

@@ -43,7 +43,7 @@ struct Runtime {
     int64_t now_us;        /* Steady time, as of this round's level. */
     int64_t next_round_us; /* The latest that the next round may start. */
     atomic_bool poked;
-    bool stopping;
+    atomic_bool stopping;
 };
 
 static inline void runtime_wake_by(Runtime *runtime, int64_t steady_us)

@@ -45,6 +45,7 @@ typedef struct CheckpointFacts {
     int64_t rebuilding, must_restart;
     int64_t result_version;
     int64_t output_watermark_us;
+    int64_t last_output, previous_output; /* Checkpoints with records for the sink; see Append. */
     StateFiles files;
     Counters counters;
     List(uint64_t) table_ids; /* Of the operators' tables, and of its result's meaning. */
@@ -65,6 +66,7 @@ struct Query {
     /* What it reads and writes. An id is 0 if there is no such thing, or it has been dropped. */
     int64_t view_id, sink_topic_id;
     bool sink_is_local;
+    Guarantee guarantee;
     InputList inputs;
     int level;
     OpenTopic *sink;

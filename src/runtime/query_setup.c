@@ -24,6 +24,9 @@ static void link_sink(Query *query, const CatalogSnapshot *snapshot, const Query
     query->view_id = sink != NULL && topic == NULL ? sink->id : 0;
     query->sink_topic_id = topic == NULL || class_of(topic)->discards ? 0 : topic->id;
     query->sink_is_local = topic != NULL && class_of(topic)->owns_topics;
+    if (topic != NULL)
+        query->guarantee =
+            guarantee_of(&entry->properties, guarantee_of(&sink->properties, GUARANTEE_UNSTATED));
 }
 
 static void apply_options(Query *query, const QueryEntry *entry)

@@ -37,7 +37,8 @@ Stores *stores_create(Runtime *runtime)
     stores->environment = (StoreEnvironment){runtime->config.data_dir,
                                              runtime->config.files_dir,
                                              catalog_folder_id(runtime->catalog),
-                                             {poke, runtime}};
+                                             {poke, runtime},
+                                             &runtime->stopping};
     pthread_mutex_init(&stores->lock, NULL);
     return stores;
 }

@@ -37,3 +37,11 @@ const StoreClass *store_class_find(const char *name, Error *err)
     suggestion_hint(&suggestion, err);
     return NULL;
 }
+
+const char *const guarantee_names[] = {"exactly_once", "at_least_once", "none", NULL};
+
+Guarantee guarantee_of(const Properties *properties, Guarantee fallback)
+{
+    int choice = properties_choice(properties, GUARANTEE_PROPERTY, guarantee_names, -1);
+    return choice < 0 ? fallback : choice == 0 ? GUARANTEE_EXACTLY_ONCE : GUARANTEE_AT_LEAST_ONCE;
+}

@@ -11,6 +11,9 @@
 #include "base/properties.h"
 #include "formats/record.h"
 
+#include <stdatomic.h>
+
+#define GUARANTEE_PROPERTY "delivery.guarantee"
 #define NO_WATERMARK INT64_MIN
 #define WRITER_ID_SIZE 37 /* A query's id as text. */
 
@@ -33,6 +36,7 @@ typedef struct StoreEnvironment {
     const char
         *folder_id;     /* A UUID that the data folder got at its first start; copies share it. */
     Callback on_append; /* Run, on any thread, after records have become readable. */
+    const atomic_bool *stopping; /* The server is, so waits are to be cut short. May be NULL. */
 } StoreEnvironment;
 
 typedef struct StoreSpec {
@@ -84,6 +88,13 @@ typedef struct AppendPart {
     Slice records; /* Packed. May be empty, to pass on a watermark. */
 } AppendPart;
 
+/* What a writer asks of a store that offers a choice. The stronger is the greater. */
+typedef enum Guarantee {
+    GUARANTEE_AT_LEAST_ONCE = -1, /* Neither atomic nor marked. */
+    GUARANTEE_UNSTATED,
+    GUARANTEE_EXACTLY_ONCE,
+} Guarantee;
+
 /* One atomic write to topics of one store. The store borrows it, and the topics, until `done`. */
 typedef struct Append {
     const AppendPart *parts; /* Each to another topic. */
@@ -94,9 +105,15 @@ typedef struct Append {
     uint64_t checkpoint;
     int64_t watermark_us; /* Holds after these records; or NO_WATERMARK. */
     /* Runs once, on any thread, when the records are durable and readable or the write has
-     * failed without effect (`err` is not NULL). */
+     * failed (`err` is not NULL). Then it had no effect, unless it is a writer's, which may be sent
+     * again, or the error is SQLSTATE_OUTCOME_UNKNOWN. */
     void (*done)(struct Append *append, const Error *err);
     void *context;
+    Guarantee guarantee;
+    /* A copy of the data folder makes checkpoints of the same numbers, and these tell them apart:
+     * when this one was made, and the last one before it that had records for these topics. */
+    int64_t checkpoint_at_us;
+    uint64_t previous_checkpoint;
 } Append;
 
 /* A topic as its store has it, whether or not a relation reads it. */
@@ -128,6 +145,7 @@ typedef struct EntityClass {
 struct StoreClass {
     const char *name; /* As in 'type' = ..., in upper case. */
     const PropertySpec *store_properties, *topic_properties;
+    const PropertySpec *writing_properties; /* Of a relation, or a query into one. May be NULL. */
     bool owns_topics;      /* Its topics live in the data folder, and outlast their relations. */
     bool keeps_tombstones; /* It can take a result that deletes. */
     bool discards;         /* A writer need not encode, or even keep, its records. */
@@ -185,3 +203,8 @@ extern const StoreClass *const store_classes[]; /* Ends with NULL. */
 
 /* Ignores case. Types that exist elsewhere but not here are "not supported". Thread: any. */
 MUST_CHECK const StoreClass *store_class_find(const char *name, Error *err);
+
+extern const char *const guarantee_names[];
+
+/* From checked properties. Thread: any. */
+Guarantee guarantee_of(const Properties *properties, Guarantee fallback);

@@ -23,7 +23,7 @@ typedef struct KafkaStore {
 typedef struct KafkaTopic {
     Topic base;
     struct SourceTopic *reading;
-    struct SinkTopic *writing;
+    const char *compression; /* NULL for the store's. */
 } KafkaTopic;
 
 /* client.c and faults.c. Thread: any. */

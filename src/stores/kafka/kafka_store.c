@@ -3,6 +3,7 @@
 #include "stores/classes.h"
 
 #include "stores/kafka/client.h"
+#include "stores/kafka/sink/sink.h"
 
 #define MAX_PARTITIONS 10000
 
@@ -14,6 +15,8 @@ static const PropertySpec topic_properties[] = {
      .summary = "The same as topic.partitions."},
     {"kafka.replicas", PROPERTY_INTEGER, 1, INT16_MAX, .summary = "The same as topic.replicas."},
     {"kafka.topic.", PROPERTY_TEXT, .summary = "One of Kafka's topic settings."},
+    {COMPRESSION_PROPERTY, PROPERTY_CHOICE, .choices = kafka_compressions,
+     .summary = "How what is written to it is compressed."},
     {0},
 };
 
@@ -36,6 +39,7 @@ static Store *open_store(const StoreEnvironment *environment, const StoreSpec *s
         free_store(store);
         return NULL;
     }
+    store->sink = kafka_sink_create(store);
     return &store->base;
 }
 
@@ -47,6 +51,7 @@ static bool update_store(Store *store, const Properties *properties, Error *err)
 static void close_store(Store *base)
 {
     KafkaStore *store = (KafkaStore *)base;
+    kafka_sink_destroy(store->sink);
     free_store(store);
 }
 
@@ -56,6 +61,7 @@ static Topic *open_topic(Store *store, const TopicSpec *spec, Error *err)
         return NULL;
     KafkaTopic *topic = NEW(KafkaTopic);
     topic->base = (Topic){store, memory_strdup(spec->name)};
+    kafka_sink_open_topic(topic, spec->properties);
     return &topic->base;
 }
 
@@ -70,6 +76,7 @@ const StoreClass kafka_store_class = {
     .name = "KAFKA",
     .store_properties = kafka_store_properties,
     .topic_properties = topic_properties,
+    .writing_properties = kafka_writing_properties,
     .keeps_tombstones = true,
     .is_remote = true,
     .entities = &kafka_entity_class,
@@ -78,4 +85,5 @@ const StoreClass kafka_store_class = {
     .close = close_store,
     .open_topic = open_topic,
     .close_topic = close_topic,
+    .append = kafka_sink_append,
 };

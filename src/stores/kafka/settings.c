@@ -5,6 +5,8 @@
  * broker that is reached first may name others anywhere. */
 #include "stores/kafka/settings.h"
 
+#include "stores/kafka/sink/sink.h"
+
 enum {
     NO_LOGIN,
     PLAIN,
@@ -39,6 +41,10 @@ const PropertySpec kafka_store_properties[] = {
     {"tls.client.key", PROPERTY_TEXT, .summary = "The same, as PEM text.", .is_secret = true},
     {"tls.client.key_password", PROPERTY_TEXT, .summary = "Unlocks the key.", .is_secret = true},
     {"tls.cipher_suites", PROPERTY_TEXT, .summary = "For TLS 1.2, as an OpenSSL cipher list."},
+    {GUARANTEE_PROPERTY, PROPERTY_CHOICE, .choices = guarantee_names,
+     .summary = "For writers that state none."},
+    {MARKER_TOPIC_PROPERTY, PROPERTY_TEXT, .summary = "Where transactions leave their markers."},
+    {TAKEOVER_PROPERTY, PROPERTY_TEXT, .summary = "Lets a stale data folder write again."},
     {"tls.protocols", PROPERTY_IGNORED,
      .summary = "The newest version that both sides have is used."},
     {"access_region", PROPERTY_IGNORED, .summary = "Applies only to DeltaStream's cloud."},
