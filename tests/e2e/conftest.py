@@ -41,14 +41,14 @@ def db(server: Server) -> Connection:
 
 
 @pytest.fixture
-<<<<<<< Updated upstream
 def registry() -> Iterator[Registry]:
     """An empty schema registry."""
     with Registry() as made:
         yield made
-=======
+
+
+@pytest.fixture
 def kafka() -> Iterator[MockCluster]:
     """A mock Kafka cluster. Tests that need a real one are in tests/kafka."""
     with closing(MockCluster()) as cluster:
         yield cluster
->>>>>>> Stashed changes
