@@ -1,7 +1,13 @@
-/* Protobuf records, described by a descriptor set or by a schema registry. */
+/* Protobuf records, described by a descriptor set or by a schema registry.
+ *
+ * schema.h holds what descriptors say, and binding.h lines a message up with SQL types. Reading
+ * goes through gather.h, read.h and decode.h, and writing through encode.h. Both leave single
+ * values to leaf.h, and what no SQL type describes to json_form.h. */
 #pragma once
 
 #include "formats/format.h"
+
+extern const Format protobuf_format;
 
 typedef List(const char *) ProtobufNames;
 

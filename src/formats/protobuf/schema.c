@@ -2,6 +2,7 @@
 #include "formats/protobuf/schema.h"
 
 #include "base/suggest.h"
+#include "formats/protobuf/gather.h"
 #include "types/scan.h"
 
 #include <stdio.h>
@@ -49,6 +50,17 @@ const char *proto_field_type_name(const ProtoField *field)
     return field->message != NULL       ? field->message->name
            : field->enumeration != NULL ? field->enumeration->name
                                         : proto_types[field->type].name;
+}
+
+const char *proto_field_describe(const ProtoField *field, bool as_repeated, Arena *arena)
+{
+    if (!as_repeated)
+        return proto_field_type_name(field);
+    if (!proto_field_is_map(field))
+        return arena_printf(arena, "repeated %s", proto_field_type_name(field));
+    const ProtoField *key = field->message->fields.items;
+    return arena_printf(arena, "map<%s, %s>", proto_field_type_name(key),
+                        proto_field_type_name(key + 1));
 }
 
 /* Messages and enums both begin with their names, so one order and one search serve both. */
@@ -109,8 +121,8 @@ static bool link_field(const ProtoSchema *schema, const ProtoMessage *owner, Pro
             owner->meaning == MEANING_MAP_ENTRY || proto_field_means(field, MEANING_MAP_ENTRY);
         bool group = field->type == PROTO_GROUP || (field->delimited && !in_map);
         field->type = group ? PROTO_GROUP : PROTO_MESSAGE;
-        field->has_presence = true;
     }
+    field->has_presence |= field->message != NULL || owner->meaning == MEANING_MAP_ENTRY;
     field->packed &= proto_field_is_packable(field);
     return true;
 }
@@ -164,6 +176,7 @@ static bool link_message(const ProtoSchema *schema, ProtoMessage *message, Arena
                          message->name);
     if (is_derived_wrapper(message))
         message->meaning = MEANING_WRAPPER;
+    message->all_cells = cell_plan_create(message, NULL, arena);
     return true;
 }
 
@@ -249,6 +262,16 @@ const ProtoField *proto_message_field(const ProtoMessage *message, Slice name)
             found = field;
     }
     return found;
+}
+
+bool proto_no_such_field(const ProtoMessage *message, const char *name, Error *err)
+{
+    Suggestion suggestion = {.typed = name};
+    list_each (field, &message->fields)
+        suggestion_consider(&suggestion, field->name);
+    error_set(err, SQLSTATE_UNDEFINED_COLUMN, "Protobuf message \"%s\" has no field \"%s\"",
+              message->name, name);
+    return suggestion_hint(&suggestion, err);
 }
 
 const ProtoEnumValue *proto_enum_by_number(const ProtoEnum *enumeration, int32_t number)

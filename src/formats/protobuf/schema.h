@@ -54,6 +54,7 @@ typedef enum ProtoMeaning {
     MEANING_TIME,
     MEANING_DECIMAL,
     MEANING_JSON_VALUE, /* google.protobuf.Value. Its Struct and ListValue are wrappers. */
+    MEANING_COUNT,
 } ProtoMeaning;
 
 typedef struct ProtoEnumValue {
@@ -68,6 +69,7 @@ typedef struct ProtoEnum {
 } ProtoEnum;
 
 typedef struct ProtoMessage ProtoMessage;
+typedef struct CellPlan CellPlan;
 
 typedef struct ProtoField {
     const char *name;
@@ -91,6 +93,7 @@ struct ProtoMessage {
     ProtoMeaning meaning;
     List(ProtoField) fields; /* As declared. */
     const ProtoField **by_number;
+    const CellPlan *all_cells; /* For reading every field: see gather.h. */
     int oneof_count;
     ProtoMessages nested;
     const ProtoMessage *parent;
@@ -117,6 +120,8 @@ MUST_CHECK const ProtoMessage *proto_schema_find(const ProtoSchema *schema, cons
                                                  Error *err);
 /* The field named so exactly, else ignoring case, else NULL. */
 const ProtoField *proto_message_field(const ProtoMessage *message, Slice name);
+/* Sets the error for a name that the above does not find. Returns false. */
+bool proto_no_such_field(const ProtoMessage *message, const char *name, Error *err);
 /* NULL if there is none. */
 const ProtoEnumValue *proto_enum_by_number(const ProtoEnum *enumeration, int32_t number);
 const ProtoEnumValue *proto_enum_by_name(const ProtoEnum *enumeration, Slice name);
@@ -126,6 +131,15 @@ bool proto_is_identifier(Slice name);
 const char *proto_short_name(const char *name);
 /* "sint64", "shop.Order". */
 const char *proto_field_type_name(const ProtoField *field);
+/* The same, or if `as_repeated`: "repeated sint64", "map<string, shop.Order>". */
+const char *proto_field_describe(const ProtoField *field, bool as_repeated, Arena *arena);
+
+MUST_CHECK static inline bool proto_check_depth(int depth, Error *err)
+{
+    return depth <= WIRE_MAX_DEPTH ||
+           error_set(err, SQLSTATE_TOO_COMPLEX, "Protobuf messages are nested more than %d deep",
+                     WIRE_MAX_DEPTH);
+}
 
 static inline WireType proto_field_wire(const ProtoField *field)
 {
@@ -140,4 +154,15 @@ static inline bool proto_field_is_packable(const ProtoField *field)
 static inline bool proto_field_means(const ProtoField *field, ProtoMeaning meaning)
 {
     return field->message != NULL && field->message->meaning == meaning;
+}
+
+static inline bool proto_field_is_map(const ProtoField *field)
+{
+    return field->repeated && proto_field_means(field, MEANING_MAP_ENTRY);
+}
+
+/* Whether a reader can tell that it was left out. */
+static inline bool proto_field_is_nullable(const ProtoField *field)
+{
+    return field->has_presence && !field->repeated && !field->required;
 }
