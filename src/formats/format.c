@@ -2,12 +2,14 @@
 
 #include "formats/json.h"
 #include "formats/primitive.h"
+#include "formats/protobuf/protobuf.h"
 
 #include <strings.h>
 
 const Format *const formats[] = {
     &json_format,
     &primitive_format,
+    &protobuf_format,
     NULL,
 };
 

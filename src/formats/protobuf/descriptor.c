@@ -101,7 +101,9 @@ static bool next_field(Parser *parser, Slice *rest, uint32_t number, WireType ty
         const char *end = rest->data + rest->length;
         const char *after = wire_read_field(rest->data, end, out);
         if (after == NULL) {
-            fail(parser, "malformed data at", *rest);
+            /* It may be any file at all, so none of it is quoted. */
+            parser->failed = !error_set(parser->err, SQLSTATE_INVALID_BINARY,
+                                        "invalid Protobuf descriptor: malformed or cut short");
             break;
         }
         *rest = (Slice){after, (size_t)(end - after)};
