@@ -83,8 +83,8 @@ static bool open_outlets(Courier *courier, const Append *append, Error *err)
         courier->round_began_us - (append->writer[0] == '\0' ? 0 : DESCRIPTION_LIFE_US);
     for (int i = 0; i < append->part_count; i++) {
         const KafkaTopic *topic = (const KafkaTopic *)append->parts[i].topic;
-        if (producer_open_outlet(courier->producer, topic->base.name, topic->compression, since_us,
-                                 err) == NULL) {
+        OutletSpec spec = {topic->base.name, topic->compression, since_us};
+        if (producer_open_outlet(courier->producer, spec, err) == NULL) {
             if (producer_is_cut_off(courier->producer))
                 cut_off(courier, err);
             return false;

@@ -8,7 +8,6 @@
 /* A marker is usually near the end, so the search goes back from there in growing strides. */
 #define FIRST_STRIDE 64
 #define STRIDE_GROWTH 16
-#define ASK_AGAIN_US (50 * US_PER_MS)
 
 struct MarkerReader {
     const SinkContext *context;
@@ -37,11 +36,12 @@ static bool create_topic(KafkaStore *store, const char *name, int broker_count, 
 Outlet *markers_open_outlet(const SinkContext *context, Producer *producer,
                             const MarkerPlace *place, Error *err)
 {
-    Outlet *outlet = producer_open_outlet(producer, place->topic, "none", 0, err);
+    Outlet *outlet = producer_open_outlet(
+        producer, (OutletSpec){place->topic, "none", .may_be_missing = true}, err);
     if (outlet == NULL && error_is(err, SQLSTATE_UNDEFINED_TOPIC) &&
         create_topic(context->store, place->topic,
                      producer_find_outlet(producer, place->topic)->broker_count, err))
-        outlet = producer_open_outlet(producer, place->topic, "none", 0, err);
+        outlet = producer_open_outlet(producer, (OutletSpec){place->topic}, err);
     if (outlet == NULL && error_is(err, SQLSTATE_INSUFFICIENT_PRIVILEGE))
         error_hint(err, "exactly-once delivery needs a compacted topic to read and write; name one "
                         "in the store's 'marker.topic', or set 'delivery.guarantee' = "
@@ -216,9 +216,6 @@ bool marker_was_committed(const SinkContext *context, const MarkerPlace *place,
     bool ok = reader != NULL && scan(reader, marker->offset, marker->offset + 1, err);
     if (ok)
         *out = !sink_id_is_none(reader->last.run);
-    else if (error_is_transient(err))
-        error_hint(err, "a transaction that another server left open there holds this up until it "
-                        "times out");
     marker_reader_destroy(reader);
     return ok;
 }

@@ -38,6 +38,6 @@ void marker_reader_destroy(MarkerReader *reader);
 /* The last marker as of now. A second call reads only what is new. */
 MUST_CHECK bool marker_read_last(MarkerReader *reader, Marker *out, Error *err);
 
-/* For a marker whose transaction has ended. Waits for those that other servers began earlier. */
+/* For a marker whose transaction has ended. In a shared topic, others' open ones hold it up. */
 MUST_CHECK bool marker_was_committed(const SinkContext *context, const MarkerPlace *place,
                                      const Marker *marker, bool *out, Error *err);

@@ -12,6 +12,7 @@
 /* A cluster's first transaction makes it create its transaction log. */
 #define PATIENCE_TO_FENCE_US (15 * US_PER_SECOND)
 #define PATIENCE_WHEN_STOPPING_US (2 * US_PER_SECOND)
+#define ASK_AGAIN_US (20 * US_PER_MS)
 
 /* What all that write to one store have in common. */
 typedef struct SinkContext {

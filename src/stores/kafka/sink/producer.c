@@ -5,9 +5,9 @@
 
 /* A topic that has just been created takes a moment to reach every broker. */
 #define PATIENCE_FOR_TOPIC_US US_PER_SECOND
-#define ASK_AGAIN_US (50 * US_PER_MS)
 #define UNUSED_OUTLET_LIFE_US (5 * US_PER_MINUTE)
 #define POLL_MS 5
+#define ABORT_MS 1000
 
 struct Producer {
     const SinkContext *context;
@@ -79,6 +79,8 @@ void producer_destroy(Producer *producer)
 {
     if (producer == NULL)
         return;
+    if (producer->is_transactional && producer->refused != NULL)
+        rd_kafka_error_destroy(rd_kafka_abort_transaction(producer->client, ABORT_MS));
     rd_kafka_purge(producer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT |
                                          RD_KAFKA_PURGE_F_NON_BLOCKING);
     for (size_t i = 0; i < producer->outlets.count; i++)
@@ -250,20 +252,21 @@ static rd_kafka_resp_err_t describe(Outlet *outlet)
     return RD_KAFKA_RESP_ERR__TIMED_OUT;
 }
 
-Outlet *producer_open_outlet(Producer *producer, const char *name, const char *compression,
-                             int64_t since_us, Error *err)
+Outlet *producer_open_outlet(Producer *producer, OutletSpec spec, Error *err)
 {
-    Outlet *outlet =
-        producer_find_outlet(producer, name) ?: add_outlet(producer, name, compression, err);
-    if (outlet == NULL || (outlet->checked_us != 0 && outlet->checked_us >= since_us))
+    Outlet *outlet = producer_find_outlet(producer, spec.name)
+                         ?: add_outlet(producer, spec.name, spec.compression, err);
+    if (outlet == NULL || outlet->checked_us > MAX(spec.since_us, 0))
         return outlet;
     outlet->checked_us = 0;
     Patience patience = patience_begin(producer->context, PATIENCE_FOR_TOPIC_US);
-    rd_kafka_resp_err_t code;
-    while (((code = describe(outlet)) == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-            code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE) &&
-           patience_slice_ms(&patience) > 0)
+    rd_kafka_resp_err_t code = describe(outlet);
+    while ((code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
+            (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && !spec.may_be_missing)) &&
+           patience_slice_ms(&patience) > 0) {
         clock_sleep_us(ASK_AGAIN_US);
+        code = describe(outlet);
+    }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         return outlet;
     fail_topic(outlet, code, err);

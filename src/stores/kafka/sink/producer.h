@@ -21,16 +21,21 @@ typedef struct Outlet {
 /* Without a transactional id it is merely idempotent. Touches no network. */
 MUST_CHECK Producer *producer_create(const SinkContext *context, const char *transactional_id,
                                      Error *err);
-/* Accepts NULL. */
+/* Accepts NULL. Tries briefly to abort a transaction that was refused. */
 void producer_destroy(Producer *producer);
 rd_kafka_t *producer_client(const Producer *producer);
 bool producer_is_outdated(const Producer *producer);
 /* While nothing is sent, about once a second. Outlets do not outlast this. */
 void producer_tend(Producer *producer);
 
-/* Asks the broker about the topic, unless it has answered since then. `compression` may be NULL. */
-MUST_CHECK Outlet *producer_open_outlet(Producer *producer, const char *name,
-                                        const char *compression, int64_t since_us, Error *err);
+typedef struct OutletSpec {
+    const char *name;
+    const char *compression; /* NULL for the store's. */
+    int64_t since_us;        /* The broker is asked about it, unless it has answered since. */
+    bool may_be_missing;     /* Else it is waited for a little, as it may just have been created. */
+} OutletSpec;
+
+MUST_CHECK Outlet *producer_open_outlet(Producer *producer, OutletSpec spec, Error *err);
 /* NULL if it has not been opened. */
 Outlet *producer_find_outlet(const Producer *producer, const char *name);
 /* Whether the broker failed to answer at all, so that there is no use in asking about others. */

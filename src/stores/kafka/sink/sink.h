@@ -5,7 +5,6 @@
 #include "stores/kafka/kafka.h"
 
 #define MARKER_TOPIC_PROPERTY "marker.topic"
-#define DEFAULT_MARKER_TOPIC "_millrace_markers"
 #define TAKEOVER_PROPERTY "takeover"
 #define COMPRESSION_PROPERTY "kafka.producer.compression.type"
 

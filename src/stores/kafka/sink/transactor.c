@@ -11,7 +11,8 @@ struct Transactor {
     MarkerPlace place;
     SinkId run;
     bool has_claimed;
-    SinkId forsaken; /* The operator's word that this run or transaction is to be disregarded. */
+    SinkId abandoned; /* A transaction that was never asked to commit. */
+    SinkId forsaken;  /* The operator's word that this run or transaction is to be disregarded. */
     Buffer marker_text;
 };
 
@@ -59,7 +60,9 @@ static Verdict judge(const Transactor *transactor, const Marker *marker)
         return VERDICT_SETTLED;
     if (sink_id_is_none(pending) || !sink_id_equals(marker->transaction, pending))
         return VERDICT_FOREIGN;
-    return marker->is_claim ? VERDICT_COMMITTED : VERDICT_IN_DOUBT;
+    if (marker->is_claim)
+        return VERDICT_COMMITTED;
+    return sink_id_equals(pending, transactor->abandoned) ? VERDICT_SETTLED : VERDICT_IN_DOUBT;
 }
 
 static bool name_way_past(const Transactor *transactor, SinkId obstacle, Error *err)
@@ -164,8 +167,9 @@ static bool prepare(Transactor *transactor, Error *err)
     transactor->forsaken = sink_id_of(forsaken);
     free(forsaken);
     free(transactor->place.topic);
+    /* In a topic of its own, no other server's open transaction can hold up reading them. */
     transactor->place.topic =
-        kafka_setting(store, MARKER_TOPIC_PROPERTY) ?: memory_strdup(DEFAULT_MARKER_TOPIC);
+        kafka_setting(store, MARKER_TOPIC_PROPERTY) ?: memory_printf("_%s", transactor->place.key);
     if (transactor->ledger == NULL)
         transactor->ledger = ledger_open(store->environment->data_dir, store->id, err);
     return transactor->ledger != NULL && kafka_check_topic_name(transactor->place.topic, err);
@@ -211,8 +215,10 @@ bool transactor_write(Transactor *transactor, Producer *producer, Append *const 
     bool ok = begin(transactor, producer, &(Marker){transactor->run, ledger_pending(ledger)}, err);
     for (size_t i = 0; ok && i < count; i++)
         ok = producer_send(producer, appends[i], err);
-    if (!ok || !producer_flush(producer, err))
+    if (!ok || !producer_flush(producer, err)) {
+        transactor->abandoned = ledger_pending(ledger);
         return false;
+    }
     if (!commit(transactor, producer, err)) {
         *doubted = ledger_pending(ledger);
         return false;
