@@ -38,6 +38,7 @@ include sql/local.am
 include src/state/local.am
 include src/exec/local.am
 include src/formats/local.am
+include src/formats/avro/local.am
 include src/formats/registry/local.am
 include src/formats/protobuf/local.am
 include src/stores/local.am

@@ -1,5 +1,6 @@
 #include "formats/format.h"
 
+#include "formats/avro/avro.h"
 #include "formats/json.h"
 #include "formats/primitive.h"
 #include "formats/protobuf/protobuf.h"
@@ -8,6 +9,7 @@
 
 const Format *const formats[] = {
     &json_format,
+    &avro_format,
     &primitive_format,
     &protobuf_format,
     NULL,

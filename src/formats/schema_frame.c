@@ -4,9 +4,6 @@
 
 #include <endian.h>
 
-#pragma weak schema_registry_by_id
-#pragma weak schema_registry_by_guid
-
 enum {
     MAGIC_ID,
     MAGIC_GUID

@@ -151,9 +151,8 @@ static void settle(SchemaRegistry *registry, const Error *failure)
     do {
         fetch->failed_us = clock_steady_us();
         fetch->failure = *failure;
-        /* Whatever the cause, it lies with the registry and can be mended there. */
-        if (!error_is(failure, SQLSTATE_OUT_OF_MEMORY))
-            strcpy(fetch->failure.sqlstate, SQLSTATE_CONNECTION_FAILURE);
+        /* Whatever the cause, no record is to blame, so the query must wait for its cure. */
+        strcpy(fetch->failure.sqlstate, SQLSTATE_CONNECTION_FAILURE);
     } while (error_is(failure, SQLSTATE_CONNECTION_FAILURE) &&
              (fetch = first_waiting(registry)) != NULL);
 }
