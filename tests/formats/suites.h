@@ -24,4 +24,6 @@ bool write_records(const RecordLayout *layout, const Batch *batch, Buffer *out,
 void add_copy_tests(TCase *tests);
 void add_json_tests(TCase *tests);
 void add_key_tests(TCase *tests);
+void add_protobuf_rule_tests(TCase *tests);
+void add_protobuf_mutation_tests(TCase *tests);
 void add_json_differential_tests(TCase *tests);
