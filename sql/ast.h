@@ -310,6 +310,9 @@ typedef enum ObjectKind {
     OBJECT_VIEW, /* A plain one. */
     OBJECT_INDEX,
     OBJECT_COLUMN,
+    OBJECT_SCHEMA_REGISTRY,
+    OBJECT_DESCRIPTOR_SOURCE,
+    OBJECT_DESCRIPTOR,
 } ObjectKind;
 
 /* Each with the fields of Statement that it uses. */
@@ -321,7 +324,9 @@ typedef enum StatementKind {
                                      column_names, properties, select */
     STATEMENT_CREATE_DATABASE,    /* name, if_not_exists */
     STATEMENT_CREATE_SCHEMA,      /* name, if_not_exists */
-    STATEMENT_CREATE_STORE,       /* name, if_not_exists, properties */
+    STATEMENT_CREATE_STORE, /* object (a schema registry too), name, if_not_exists, properties */
+    STATEMENT_UPDATE_STORE, /* the same */
+    STATEMENT_CREATE_DESCRIPTOR_SOURCE, /* name, if_not_exists, properties */
     STATEMENT_DROP,     /* object, names, if_exists, cascade; for one function, has_parameters and
                            columns */
     STATEMENT_USE,      /* object, name */

@@ -50,14 +50,14 @@ void grammar_run(Parser *parser)
 %fallback ID
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
     COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
-    DESCRIBE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER FIRST FLUSH FOLLOWING
-    FORWARD FUNCTION HOLD INDEX INTERSECT INTERVAL ISNULL JOIN JSON_ARRAY JSON_OBJECT JSON_PATH KEY
-    LANGUAGE LATERAL LEVEL LIKE LIMIT LIST LOCAL MAP MAP_TYPE MATCH_RECOGNIZE MEASURES NATURAL NEXT
-    NOTNULL OFFSET ONLY OVER OVERLAY PATTERN PLACING POSITION PRECEDING PREPARE QUERY RANGE RELATION
-    RESET RESTART RESTRICT RETURN RETURNING RETURNS ROLLBACK ROLLUP ROW ROWS SCHEMA SEMANTICS
-    SESSION SET SHOW START STOP STORE STREAM STRUCT STRUCT_TYPE SUBSTRING TABLE TAG TERMINATE TO
-    TRANSACTION TRIM TRIM_SIDE TRUNCATE UNION UNIT UNKNOWN UPDATE USE USING VALUE VALUES VIEW WINDOW
-    WINDOW_CALL WINDOW_WORD WITHIN WITHOUT WORK.
+    DESCRIBE DESCRIPTOR_SOURCE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER
+    FIRST FLUSH FOLLOWING FORWARD FUNCTION HOLD INDEX INTERSECT INTERVAL ISNULL JOIN JSON_ARRAY
+    JSON_OBJECT JSON_PATH KEY LANGUAGE LATERAL LEVEL LIKE LIMIT LIST LOCAL MAP MAP_TYPE
+    MATCH_RECOGNIZE MEASURES NATURAL NEXT NOTNULL OFFSET ONLY OVER OVERLAY PATTERN PLACING POSITION
+    PRECEDING PREPARE QUERY RANGE RELATION RESET RESTART RESTRICT RETURN RETURNING RETURNS ROLLBACK
+    ROLLUP ROW ROWS SCHEMA SCHEMA_REGISTRY SEMANTICS SESSION SET SHOW START STOP STORE STREAM STRUCT
+    STRUCT_TYPE SUBSTRING TABLE TAG TERMINATE TO TRANSACTION TRIM TRIM_SIDE TRUNCATE UNION UNIT
+    UNKNOWN UPDATE USE USING VALUE VALUES VIEW WINDOW WINDOW_CALL WINDOW_WORD WITHIN WITHOUT WORK.
 
 %left UNION EXCEPT.
 %left INTERSECT.
@@ -159,6 +159,10 @@ container(A) ::= DATABASE. { A = OBJECT_DATABASE; }
 container(A) ::= SCHEMA. { A = OBJECT_SCHEMA; }
 container(A) ::= STORE. { A = OBJECT_STORE; }
 
+%type schema_object {ObjectKind}
+schema_object(A) ::= SCHEMA_REGISTRY. { A = OBJECT_SCHEMA_REGISTRY; }
+schema_object(A) ::= DESCRIPTOR_SOURCE. { A = OBJECT_DESCRIPTOR_SOURCE; }
+
 if_not_exists ::= .
 if_not_exists ::= IF_NOT_EXISTS. { STATEMENT->if_not_exists = true; }
 
@@ -168,8 +172,8 @@ create ::= CREATE_OR_REPLACE. { STATEMENT->or_replace = true; }
 planned ::= create relation_kind(K) if_not_exists name(N) OPEN elements CLOSE_PAREN with. {
     ast_create_relation(parser, K, N);
 }
-planned ::= create relation_kind if_not_exists name(N) with_list. {
-    parser_refuse(parser, N.position, "a relation with neither columns nor AS");
+planned ::= create relation_kind(K) if_not_exists name(N) with_list. {
+    ast_create_relation(parser, K, N);
 }
 planned ::= create relation_kind(K) if_not_exists name(N) with AS query(Q). {
     ast_create_as(parser, K, N, Q);
@@ -190,6 +194,18 @@ statement ::= CREATE SCHEMA if_not_exists ID(N) IN DATABASE ID(D). {
 }
 statement ::= CREATE STORE if_not_exists name(N) with. {
     ast_object_statement(parser, STATEMENT_CREATE_STORE, OBJECT_STORE, N);
+}
+statement ::= CREATE SCHEMA_REGISTRY if_not_exists name(N) with. {
+    ast_object_statement(parser, STATEMENT_CREATE_STORE, OBJECT_SCHEMA_REGISTRY, N);
+}
+statement ::= CREATE DESCRIPTOR_SOURCE if_not_exists name(N) with. {
+    ast_object_statement(parser, STATEMENT_CREATE_DESCRIPTOR_SOURCE, OBJECT_DESCRIPTOR_SOURCE, N);
+}
+statement ::= UPDATE_STORE name(N) with_list. {
+    ast_object_statement(parser, STATEMENT_UPDATE_STORE, OBJECT_STORE, N);
+}
+statement ::= UPDATE_REGISTRY name(N) with_list. {
+    ast_object_statement(parser, STATEMENT_UPDATE_STORE, OBJECT_SCHEMA_REGISTRY, N);
 }
 
 elements ::= element.
@@ -258,6 +274,7 @@ commented ::= COLUMN name(N). { ast_comment_on_column(parser, N); }
 
 statement ::= DROP any_relation(K) if_exists names(N) behaviour. { ast_drop(parser, K, N); }
 statement ::= DROP container(K) if_exists names(N) behaviour. { ast_drop(parser, K, N); }
+statement ::= DROP schema_object(K) if_exists names(N). { ast_drop(parser, K, N); }
 statement ::= DROP INDEX if_exists names(N) behaviour. { ast_drop(parser, OBJECT_INDEX, N); }
 statement ::= DROP FUNCTION if_exists name(N) optional_signature behaviour. {
     Names names = {0};
@@ -290,6 +307,9 @@ statement ::= DESCRIBE any_relation(K) described(N). {
 }
 statement ::= DESCRIBE STORE name(N). {
     ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_STORE, N);
+}
+statement ::= DESCRIBE SCHEMA_REGISTRY name(N). {
+    ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_SCHEMA_REGISTRY, N);
 }
 statement ::= DESCRIBE ENTITY key(N) in_store. {
     ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_ENTITY, ast_name(N));

@@ -67,6 +67,7 @@ static const Keyword keywords[] = {
     {"delete", TOKEN_DELETE},
     {"desc", TOKEN_DESC},
     {"describe", TOKEN_DESCRIBE},
+    {"descriptor_source", TOKEN_DESCRIPTOR_SOURCE},
     {"distinct", TOKEN_DISTINCT},
     {"do", TOKEN_DO_NOTHING, "nothing"},
     {"do", TOKEN_DO_UPDATE, "update"},
@@ -201,6 +202,7 @@ static const Keyword keywords[] = {
     {"rows", TOKEN_ROWS},
     {"running", TOKEN_SEMANTICS},
     {"schema", TOKEN_SCHEMA},
+    {"schema_registry", TOKEN_SCHEMA_REGISTRY},
     {"second", TOKEN_UNIT},
     {"seconds", TOKEN_UNIT},
     {"select", TOKEN_SELECT},
@@ -238,6 +240,8 @@ static const Keyword keywords[] = {
     {"unbounded", TOKEN_UNBOUNDED_FOLLOWING, "following"},
     {"union", TOKEN_UNION},
     {"unknown", TOKEN_UNKNOWN},
+    {"update", TOKEN_UPDATE_REGISTRY, "schema_registry"},
+    {"update", TOKEN_UPDATE_STORE, "store"},
     {"update", TOKEN_UPDATE},
     {"use", TOKEN_USE},
     {"using", TOKEN_USING},
@@ -289,6 +293,9 @@ static bool fits_what_follows(int kind, Lexer lexer)
     case TOKEN_ON_CONFLICT:
         return lexer_accept(&lexer, "(") || lexer_accept(&lexer, "do") ||
                lexer_accept(&lexer, "on constraint");
+    case TOKEN_UPDATE_REGISTRY:
+    case TOKEN_UPDATE_STORE:
+        return lexer_accept(&lexer, "_ with (");
     default:
         return true;
     }

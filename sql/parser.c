@@ -1,5 +1,6 @@
 #include "sql/parser.h"
 
+#include "base/secrecy.h"
 #include "sql/keywords.h"
 #include "sql/syntax.h"
 #include "sql/unsupported.h"
@@ -36,11 +37,15 @@ void parser_fail_syntax(Parser *parser, Token token)
     parser->failed =
         unsupported_recognize(parser->lexer, parser->first, parser->previous, token, parser->err);
     Slice written = {parser->lexer.sql.data + token.position - 1, (size_t)token.length};
-    parser_fail(parser, token.position, SQLSTATE_SYNTAX_ERROR,
-                token.kind == TOKEN_END_OF_INPUT
-                    ? "syntax error at end of input"
-                    : arena_printf(parser->arena, "syntax error at or near \"%.*s\"",
-                                   SLICE_PRINTF(written)));
+    const char *first = parser->lexer.sql.data + parser->first.position - 1;
+    Slice so_far = {first, (size_t)(written.data + written.length - first)};
+    const char *message = "syntax error at end of input";
+    if (token.kind != TOKEN_END_OF_INPUT)
+        message = sql_may_hold_secret(so_far)
+                      ? "syntax error, near what may be a secret"
+                      : arena_printf(parser->arena, "syntax error at or near \"%.*s\"",
+                                     SLICE_PRINTF(written));
+    parser_fail(parser, token.position, SQLSTATE_SYNTAX_ERROR, message);
 }
 
 /* `a->b` binds as tightly as a field must, unless it goes on from JSON's `->`, whose right side is

@@ -23,6 +23,9 @@ static const struct {
     {"queries", OBJECT_QUERY},
     {"functions", OBJECT_FUNCTION},
     {"entities", OBJECT_ENTITY},
+    {"schema_registries", OBJECT_SCHEMA_REGISTRY},
+    {"descriptor_sources", OBJECT_DESCRIPTOR_SOURCE},
+    {"descriptors", OBJECT_DESCRIPTOR},
 };
 
 static Token lower_case(Parser *parser, Token token)
@@ -59,7 +62,8 @@ Statement *ast_statement(Parser *parser, StatementKind kind, Name name)
 
 Name ast_object_name(Parser *parser, ObjectKind object, Name name)
 {
-    bool single = object == OBJECT_DATABASE || object == OBJECT_STORE;
+    bool single = object == OBJECT_DATABASE || object == OBJECT_STORE ||
+                  object == OBJECT_SCHEMA_REGISTRY || object == OBJECT_DESCRIPTOR_SOURCE;
     if ((single && name.schema != NULL) || (object == OBJECT_SCHEMA && name.database != NULL))
         parser_fail(parser, name.position, SQLSTATE_SYNTAX_ERROR,
                     "improper qualified name (too many dotted names)");

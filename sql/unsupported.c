@@ -2,8 +2,6 @@
  * failed, so no row here can break a statement that works. */
 #include "sql/unsupported.h"
 
-#include <ctype.h>
-
 /* A table ends with a zeroed row. Without a name, the feature is the phrase in upper case. */
 typedef struct Feature {
     const char *phrase, *name;
@@ -17,7 +15,7 @@ static const Feature statements[] = {
     {"listen"}, {"unlisten"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
     {"checkpoint"}, {"lock"}, {"refresh"}, {"discard"}, {"move"}, {"print"}, {"begin application"},
     {"end application"}, {"insert into entity"}, {"create entity"}, {"drop entity"},
-    {"update entity"}, {"update store"}, {"update schema_registry"}, {"drop query"},
+    {"update entity"}, {"drop query"},
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
     {"alter schema"}, {"alter store"}, {"alter system"}, {"alter default privileges"},
@@ -41,8 +39,8 @@ static const Feature objects[] = {
     {"temp"}, {"temporary"}, {"unlogged"}, {"virtual"}, {"recursive"}, {"unique index"},
     {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
     {"trigger"}, {"extension"}, {"role"}, {"user"}, {"group"}, {"policy"}, {"publication"},
-    {"subscription"}, {"schema_registry"}, {"descriptor_source"}, {"function_source"},
-    {"api_token"}, {"secret"}, {"compute_pool"}, {"application"}, {"processor"}, {"pipeline"},
+    {"subscription"}, {"function_source"}, {"api_token"}, {"secret"}, {"compute_pool"},
+    {"application"}, {"processor"}, {"pipeline"},
     {0},
 };
 
@@ -84,10 +82,7 @@ static const char *accept_feature(Lexer *lexer, const Feature *feature)
         feature++;
     if (feature->phrase == NULL || feature->name != NULL)
         return feature->name;
-    char *name = arena_strdup(lexer->arena, feature->phrase);
-    for (char *letter = name; *letter != '\0'; letter++)
-        *letter = (char)toupper(*letter);
-    return name;
+    return arena_upper(lexer->arena, feature->phrase);
 }
 
 static const char *accept_statement(Lexer *lexer)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -95,6 +96,14 @@ char *arena_text(Arena *arena, Slice text)
     if (text.length > 0)
         memcpy(copy, text.data, text.length);
     copy[text.length] = '\0';
+    return copy;
+}
+
+char *arena_upper(Arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *letter = copy; *letter != '\0'; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
     return copy;
 }
 

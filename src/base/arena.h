@@ -28,9 +28,10 @@ __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data
 /* Copies of the bytes; `data` is never NULL. */
 Slice arena_slice(Arena *arena, Slice bytes);
 Slice arena_join(Arena *arena, Slice first, Slice second);
-/* These three return terminated text. arena_strdup passes NULL through. */
+/* These four return terminated text. arena_strdup passes NULL through. */
 char *arena_strdup(Arena *arena, const char *text);
 char *arena_text(Arena *arena, Slice text);
+char *arena_upper(Arena *arena, const char *text); /* In ASCII. */
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 ArenaMark arena_mark(const Arena *arena);

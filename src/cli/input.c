@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/memory.h"
+#include "base/secrecy.h"
 
 #include <errno.h>
 #include <histedit.h>
@@ -135,6 +136,8 @@ void input_remember(Input *input, const char *entry)
     for (size_t i = 0; i < LENGTH_OF(marks); i++)
         if (strcasestr(entry, marks[i]) != NULL)
             return;
+    if (sql_may_hold_secret(slice_of(entry)))
+        return;
     HistEvent event;
     history(editor->history, &event, H_ENTER, entry);
     if (editor->history_path != NULL) /* libedit makes the file private. */

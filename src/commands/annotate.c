@@ -1,4 +1,5 @@
 /* COMMENT ON, ALTER RELATION and ALTER QUERY ADD TAG: words for people, which no plan reads. */
+#include "base/secrecy.h"
 #include "catalog/change.h"
 #include "catalog/encoding.h"
 #include "commands/queries.h"
@@ -101,16 +102,16 @@ static bool alter_relation(Task *task, Error *err)
 
 static bool tag_query(Task *task, Error *err)
 {
-    const Properties *added = &task->statement->properties;
+    Properties added = properties_masked(&task->statement->properties, &task->arena);
     const QueryEntry *found = resolve_query(task->context.snapshot, task->statement, err);
     if (found == NULL)
         return false;
     QueryEntry query = *found;
     query.tags = (Properties){0};
     properties_merge(&query.tags, &task->arena, &found->tags);
-    properties_merge(&query.tags, &task->arena, added);
+    properties_merge(&query.tags, &task->arena, &added);
     const char *message = arena_printf(&task->arena, "ADD TAG by %s: %s", task->analysis->user,
-                                       properties_to_json(added, &task->arena));
+                                       properties_to_json(&added, &task->arena));
     return catalog_alter_query(task->catalog, &query, message, err);
 }
 

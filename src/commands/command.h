@@ -38,6 +38,9 @@ typedef struct Command {
     Progress (*step)(Execution *execution, Output *out, Error *err);
     /* Runs inside one change to the catalog. Thread: catalog. */
     bool (*change)(Task *task, Error *err);
+    /* Runs before `change`, whose `input` is its `output`; if that is NULL, all is done. See
+     * task.h. May be NULL. */
+    bool (*errand)(Task *errand, Error *err);
 
     /* Frees what `execution->state` holds outside the arena. May be NULL. */
     void (*release)(void *state);
@@ -129,6 +132,8 @@ extern const Command create_relation_command, create_table_as_command, drop_comm
 extern const Command create_function_command, create_index_command;
 extern const Command alter_relation_command, comment_command, tag_query_command;
 extern const Command create_database_command, create_schema_command, create_store_command;
+extern const Command update_store_command, create_descriptor_source_command;
+extern const Command drop_schema_object_command;
 extern const Command terminate_query_command, restart_query_command, stop_query_command;
 extern const Command start_query_command, alter_query_command;
 extern const Command list_command, describe_command, dry_run_command;

@@ -2,6 +2,7 @@
 
 #include "commands/key_definition.h"
 #include "commands/relations.h"
+#include "commands/schema_objects.h"
 #include "commands/with.h"
 #include "formats/format.h"
 #include "sql/keys.h"
@@ -226,6 +227,22 @@ static bool complete_properties(Definition *out, Arena *arena, Error *err)
     return true;
 }
 
+/* Names its registry and descriptors for good, whatever becomes of its store's and its topic's. */
+static bool complete_schema_names(const PlanContext *context, Definition *out, Error *err)
+{
+    Properties *properties = &out->relation.properties;
+    const CatalogSnapshot *snapshot = context->snapshot;
+    const char *registry = registry_name_for(properties, out->topic.store);
+    if (registry != NULL && resolve_registry(snapshot, registry, err) == NULL)
+        return false;
+    if (registry != NULL && relation_has_schemas(&out->relation))
+        properties_set(properties, context->arena, REGISTRY_PROPERTY, registry);
+    const TopicEntry *entity = snapshot_topic(snapshot, out->topic.store, out->topic.name);
+    if (entity != NULL)
+        descriptors_inherit(properties, &entity->properties, context->arena);
+    return descriptors_complete(snapshot, properties, context->arena, err);
+}
+
 bool definition_read(const PlanContext *context, const Statement *create, const char *default_store,
                      Definition *out, Error *err)
 {
@@ -249,8 +266,9 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
                        relation->columns[time_column].name);
     if (relation->kind == RELATION_TABLE)
         return relation->keyed || add_hidden_key(relation, arena, err);
-    return is_view || (complete_properties(out, arena, err) &&
-                       key_definition_complete(out, create, arena, err));
+    return is_view ||
+           (complete_properties(out, arena, err) && complete_schema_names(context, out, err) &&
+            key_definition_complete(out, create, arena, err));
 }
 
 /* A remote store keeps these itself, and has been asked about them. */

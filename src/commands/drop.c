@@ -248,7 +248,7 @@ static bool check_cascade(Drop *drop, Error *err)
 }
 
 /* A topic goes with its last relation. But the records of a local one are the user's only copy, so
- * it goes only with the relation that created it. */
+ * it goes only with the relation that created it. An entity goes only with its store. */
 static bool remove_relations(Drop *drop, Error *err)
 {
     const CatalogSnapshot *snapshot = drop->snapshot;
@@ -268,8 +268,10 @@ static bool remove_relations(Drop *drop, Error *err)
             released[topic->id] = true;
     }
     for (size_t i = 0; i < snapshot->topics.count; i++) {
-        int64_t id = snapshot->topics.items[i]->id;
-        if (released[id] && !still_used[id] && !catalog_remove_topic(catalog, id, err))
+        const TopicEntry *topic = snapshot->topics.items[i];
+        bool goes = topic->is_entity ? drop->stores[topic->store->id]
+                                     : released[topic->id] && !still_used[topic->id];
+        if (goes && !catalog_remove_topic(catalog, topic->id, err))
             return false;
     }
     return true;

@@ -5,7 +5,6 @@
 #include "commands/session_state.h"
 #include "commands/task.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 Execution *execution_start_take(Prepared *prepared, Arena *arena, const Value *parameters,
@@ -72,11 +71,9 @@ static const char *command_tag(Execution *execution)
     const Command *command = execution->command;
     if (!command->tag_names_object)
         return command->tag;
-    char *tag = arena_printf(&execution->arena, "%s %s", command->tag,
-                             object_kind_name(execution->statement->object));
-    for (char *at = tag; *at != '\0'; at++)
-        *at = (char)toupper(*at);
-    return tag;
+    Arena *arena = &execution->arena;
+    return arena_upper(arena, arena_printf(arena, "%s %s", command->tag,
+                                           object_kind_name(execution->statement->object)));
 }
 
 /* Pending writes show only in the tables that they went to. */
@@ -141,6 +138,11 @@ static Progress advance(Execution *execution, Output *out, Error *err)
         return progress_of(command->run(execution, err));
     if (command->step != NULL)
         return command->step(execution, out, err);
+    if (command->errand != NULL) {
+        Progress progress = task_run_errand(execution, command->errand, NULL, err);
+        if (progress != PROGRESS_DONE || execution->errand->output == NULL)
+            return progress;
+    }
     return task_change_catalog(execution, command->change, err);
 }
 

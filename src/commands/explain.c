@@ -4,7 +4,6 @@
 #include "commands/relations.h"
 #include "commands/write_target.h"
 
-#include <ctype.h>
 #include <jansson.h>
 
 static const Column plan_column = {"QUERY PLAN", {TYPE_VARCHAR}};
@@ -74,11 +73,8 @@ static const char *statement_type(const Statement *statement, const Relation *wr
     if (statement->kind != STATEMENT_CREATE_RELATION &&
         statement->kind != STATEMENT_CREATE_RELATION_AS)
         return command_of(statement)->tag;
-    char *type = arena_printf(arena, "CREATE_%s%s", relation_kind_name(written->kind),
-                              statement->select != NULL ? "_AS" : "");
-    for (char *at = type; *at != '\0'; at++)
-        *at = (char)toupper(*at);
-    return type;
+    return arena_upper(arena, arena_printf(arena, "CREATE_%s%s", relation_kind_name(written->kind),
+                                           statement->select != NULL ? "_AS" : ""));
 }
 
 static json_t *relation_info(const Relation *relation, const PlanContext *context)

@@ -2,6 +2,7 @@
 #include "commands/listings.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
+#include "commands/schema_objects.h"
 #include "commands/with.h"
 #include "types/text.h"
 
@@ -26,6 +27,9 @@ static bool read_list_scope(Task *task, Scope *scope, Error *err)
     case OBJECT_DATABASE:
     case OBJECT_STORE:
     case OBJECT_FUNCTION:
+    case OBJECT_SCHEMA_REGISTRY:
+    case OBJECT_DESCRIPTOR_SOURCE:
+    case OBJECT_DESCRIPTOR:
         return true;
     case OBJECT_QUERY:
         scope->hides_terminated = !properties_boolean(&list->properties, "all", false);
@@ -67,6 +71,9 @@ static bool read_describe_scope(Task *task, Scope *scope, Error *err)
     case OBJECT_STORE:
         scope->store = resolve_store(context->snapshot, describe->name.name, err);
         return scope->store != NULL || error_at(err, describe->name.position);
+    case OBJECT_SCHEMA_REGISTRY:
+        scope->registry = resolve_registry(context->snapshot, describe->name.name, err);
+        return scope->registry != NULL || error_at(err, describe->name.position);
     case OBJECT_QUERY:
         scope->query = resolve_query(context->snapshot, describe, err);
         return scope->query != NULL;

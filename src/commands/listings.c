@@ -24,8 +24,31 @@ static const Listing stores = {
 
 static const Listing store = {
     &stores_table,
-    HEADINGS({"Metadata", "metadata"}, {"Uri"}, {"Details", "properties"}, {"TlsEnabled"},
-             {"VerifyHostname"}, {"SchemaRegistry"}, {"Path", "path"}),
+    HEADINGS({"Metadata", "metadata"}, {"Uri", "uris"}, {"Details", "properties"},
+             {"TlsEnabled", "tls_enabled"}, {"VerifyHostname", "verify_hostname"},
+             {"SchemaRegistry", "schema_registry"}, {"Path", "path"}),
+};
+
+static const Listing registries = {
+    &registries_table,
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"State", "status"}, {"Message", "status_message"},
+             {"Owner", "owner"}, {"CreatedAt", "created_at"}, {"UpdatedAt", "updated_at"}),
+};
+
+static const Listing registry = {
+    &registries_table,
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"Uri", "uris"}, {"Details", "properties"}),
+};
+
+static const Listing descriptor_sources = {
+    &descriptor_sources_table,
+    HEADINGS({"Name", "name"}, {"File", "file"}, {"Messages", "messages"}, {"Owner", "owner"},
+             {"CreatedAt", "created_at"}),
+};
+
+static const Listing descriptors = {
+    &descriptors_table,
+    HEADINGS({"Name", "name"}, {"Source", "source_name"}),
 };
 
 static const Listing entities = {
@@ -122,6 +145,12 @@ const Listing *listing_for(const Statement *statement)
         return &schemas;
     case OBJECT_STORE:
         return lists ? &stores : &store;
+    case OBJECT_SCHEMA_REGISTRY:
+        return lists ? &registries : &registry;
+    case OBJECT_DESCRIPTOR_SOURCE:
+        return &descriptor_sources;
+    case OBJECT_DESCRIPTOR:
+        return &descriptors;
     case OBJECT_ENTITY:
         return lists ? &entities : &entity;
     case OBJECT_INDEX:

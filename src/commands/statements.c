@@ -9,6 +9,8 @@ static const Command *const commands[STATEMENT_KIND_COUNT] = {
     [STATEMENT_CREATE_DATABASE] = &create_database_command,
     [STATEMENT_CREATE_SCHEMA] = &create_schema_command,
     [STATEMENT_CREATE_STORE] = &create_store_command,
+    [STATEMENT_UPDATE_STORE] = &update_store_command,
+    [STATEMENT_CREATE_DESCRIPTOR_SOURCE] = &create_descriptor_source_command,
     [STATEMENT_DROP] = &drop_command,
     [STATEMENT_USE] = &use_command,
     [STATEMENT_LIST] = &list_command,
@@ -48,19 +50,32 @@ const Command *command_of(const Statement *statement)
 {
     if (statement->kind == STATEMENT_CREATE_RELATION_AS && statement->object == OBJECT_TABLE)
         return &create_table_as_command;
+    if (statement->kind == STATEMENT_DROP && (statement->object == OBJECT_SCHEMA_REGISTRY ||
+                                              statement->object == OBJECT_DESCRIPTOR_SOURCE))
+        return &drop_schema_object_command;
     return commands[statement->kind];
 }
 
 const char *object_kind_name(ObjectKind kind)
 {
     static const char *const names[] = {
-        [OBJECT_RELATION] = "relation",   [OBJECT_STREAM] = "stream",
-        [OBJECT_CHANGELOG] = "changelog", [OBJECT_MATERIALIZED_VIEW] = "materialized view",
-        [OBJECT_DATABASE] = "database",   [OBJECT_SCHEMA] = "schema",
-        [OBJECT_STORE] = "store",         [OBJECT_QUERY] = "query",
-        [OBJECT_FUNCTION] = "function",   [OBJECT_ENTITY] = "entity",
-        [OBJECT_TABLE] = "table",         [OBJECT_VIEW] = "view",
-        [OBJECT_INDEX] = "index",         [OBJECT_COLUMN] = "column",
+        [OBJECT_RELATION] = "relation",
+        [OBJECT_STREAM] = "stream",
+        [OBJECT_CHANGELOG] = "changelog",
+        [OBJECT_MATERIALIZED_VIEW] = "materialized view",
+        [OBJECT_DATABASE] = "database",
+        [OBJECT_SCHEMA] = "schema",
+        [OBJECT_STORE] = "store",
+        [OBJECT_QUERY] = "query",
+        [OBJECT_FUNCTION] = "function",
+        [OBJECT_ENTITY] = "entity",
+        [OBJECT_TABLE] = "table",
+        [OBJECT_VIEW] = "view",
+        [OBJECT_INDEX] = "index",
+        [OBJECT_COLUMN] = "column",
+        [OBJECT_SCHEMA_REGISTRY] = "schema_registry",
+        [OBJECT_DESCRIPTOR_SOURCE] = "descriptor_source",
+        [OBJECT_DESCRIPTOR] = "descriptor",
     };
     return names[kind];
 }

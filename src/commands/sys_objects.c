@@ -1,4 +1,4 @@
-/* sys.databases, schemas, stores, relations, relation_columns and indexes. */
+/* sys.databases, schemas, relations, relation_columns and indexes. */
 #include "catalog/encoding.h"
 #include "commands/relations.h"
 #include "commands/tables.h"
@@ -52,39 +52,6 @@ static bool fill_schemas(Filling *filling, Error *err UNUSED)
                                  strcmp(schema->name, filling->task->context.schema) == 0);
         put_text(filling, schema->owner);
         put_integer(filling, schema->created_us);
-    }
-    return true;
-}
-
-static const Column store_columns[] = {
-    {"name", {TYPE_VARCHAR}},           {"type", {TYPE_VARCHAR}},
-    {"status", {TYPE_VARCHAR}},         {"status_message", {TYPE_VARCHAR}},
-    {"is_default", {TYPE_BOOLEAN}},     {"properties", {TYPE_VARCHAR}},
-    {"metadata", {TYPE_VARCHAR}},       {"path", {TYPE_VARCHAR}},
-    {"owner", {TYPE_VARCHAR}},          {"created_at", {TYPE_TIMESTAMPTZ}},
-    {"updated_at", {TYPE_TIMESTAMPTZ}},
-};
-
-static bool fill_stores(Filling *filling, Error *err UNUSED)
-{
-    for (size_t i = 0; i < filling->snapshot->stores.count; i++) {
-        const StoreEntry *store = filling->snapshot->stores.items[i];
-        if (filling->scope.store != NULL && filling->scope.store != store)
-            continue;
-        Properties metadata = {0};
-        properties_set(&metadata, filling->arena, "name", store->name);
-        properties_set(&metadata, filling->arena, "type", store->type);
-        put_text(filling, store->name);
-        put_text(filling, store->type);
-        put_text(filling, "ready");
-        put_text(filling, NULL);
-        put_boolean(filling, strcmp(store->name, filling->task->analysis->store) == 0);
-        put_properties(filling, &store->properties);
-        put_properties(filling, &metadata);
-        put_text(filling, properties_text(&store->properties, "path", NULL));
-        put_text(filling, store->owner);
-        put_integer(filling, store->created_us);
-        put_integer(filling, store->created_us);
     }
     return true;
 }
@@ -255,7 +222,6 @@ const SystemTable indexes_table = {SYSTEM_RELATION("indexes", index_columns), fi
 const SystemTable databases_table = {SYSTEM_RELATION("databases", database_columns),
                                      fill_databases};
 const SystemTable schemas_table = {SYSTEM_RELATION("schemas", schema_columns), fill_schemas};
-const SystemTable stores_table = {SYSTEM_RELATION("stores", store_columns), fill_stores};
 const SystemTable relations_table = {SYSTEM_RELATION("relations", relation_columns),
                                      fill_relations};
 const SystemTable relation_columns_table = {SYSTEM_RELATION("relation_columns", column_columns),

@@ -1,13 +1,15 @@
 #include "commands/tables.h"
 
+#include "base/secrecy.h"
 #include "catalog/encoding.h"
 #include "commands/relations.h"
 #include "runtime/dead_letters.h"
 
 static const SystemTable *const tables[] = {
-    &databases_table,       &schemas_table,          &stores_table,    &entities_table,
-    &relations_table,       &relation_columns_table, &functions_table, &queries_table,
-    &query_positions_table, &query_events_table,     &indexes_table,
+    &databases_table,          &schemas_table,          &stores_table,    &entities_table,
+    &relations_table,          &relation_columns_table, &functions_table, &queries_table,
+    &query_positions_table,    &query_events_table,     &indexes_table,   &registries_table,
+    &descriptor_sources_table, &descriptors_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)
@@ -133,24 +135,9 @@ void put_boolean(Filling *filling, bool truth)
     put(filling, (Value){.boolean = truth});
 }
 
-static bool is_secret(const char *name)
-{
-    static const char *const words[] = {"password", "secret", "token", ".key"};
-    for (size_t i = 0; i < LENGTH_OF(words); i++)
-        if (strcasestr(name, words[i]) != NULL)
-            return true;
-    return false;
-}
-
 void put_properties(Filling *filling, const Properties *properties)
 {
-    Properties shown = {0};
-    for (size_t i = 0; i < properties->count; i++) {
-        Property property = properties->items[i];
-        if (is_secret(property.name))
-            property.value = "********";
-        list_push_in(filling->arena, &shown, property);
-    }
+    Properties shown = properties_masked(properties, filling->arena);
     put_text(filling, properties_to_json(&shown, filling->arena));
 }
 

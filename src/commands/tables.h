@@ -11,6 +11,7 @@ typedef struct Scope {
     const DatabaseEntry *database;
     const SchemaEntry *schema;
     const StoreEntry *store;
+    const RegistryEntry *registry;
     const TopicEntry *topic;
     const Relation *relation;
     const QueryEntry *query;
@@ -41,6 +42,7 @@ typedef struct SystemTable {
 
 extern const SystemTable databases_table, schemas_table, stores_table, entities_table;
 extern const SystemTable relations_table, relation_columns_table, indexes_table, functions_table;
+extern const SystemTable registries_table, descriptor_sources_table, descriptors_table;
 extern const SystemTable queries_table, query_positions_table, query_events_table;
 
 /* NULL if there is none. Thread: any. */

@@ -202,3 +202,9 @@ bool task_skip_if(Task *task, bool skip, const Error *err)
         error_format(task_notice(task), err->sqlstate, "%s, skipping", err->message);
     return skip;
 }
+
+bool task_refuse_duplicate(Task *task, const char *sqlstate, const char *noun, Error *err)
+{
+    error_set(err, sqlstate, "%s \"%s\" already exists", noun, task->statement->name.name);
+    return task_skip_if(task, task->statement->if_not_exists, err);
+}

@@ -54,3 +54,6 @@ MUST_CHECK bool task_check_wanted(const Task *task, Error *err);
 Error *task_notice(Task *task);
 /* For IF [NOT] EXISTS: if `skip`, turns the error into a notice and returns true. */
 MUST_CHECK bool task_skip_if(Task *task, bool skip, const Error *err);
+/* For a CREATE whose name is taken: fails, or under IF NOT EXISTS gives a notice. */
+MUST_CHECK bool task_refuse_duplicate(Task *task, const char *sqlstate, const char *noun,
+                                      Error *err);

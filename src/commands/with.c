@@ -1,5 +1,7 @@
 #include "commands/with.h"
 
+#include "base/secrecy.h"
+#include "commands/schema_objects.h"
 #include "sql/keys.h"
 #include "stores/store.h"
 
@@ -12,6 +14,9 @@ const PropertySpec record_properties[] = {
     {"timestamp.format", PROPERTY_CHOICE, .choices = timestamp_formats,
      .summary = "The form in which timestamps are written."},
     {UPSERT_MODE_PROPERTY, PROPERTY_BOOLEAN, .summary = "Deletes are written, as they always are."},
+    {REGISTRY_PROPERTY, PROPERTY_TEXT, .summary = "The schema registry, in place of the store's."},
+    {KEY_DESCRIPTOR_PROPERTY, PROPERTY_TEXT, .summary = "The Protobuf message of the keys."},
+    {VALUE_DESCRIPTOR_PROPERTY, PROPERTY_TEXT, .summary = "The Protobuf message of the values."},
     {0},
 };
 
@@ -47,12 +52,10 @@ const PropertySpec foreign_properties[] = {
 static const PropertySpec unsupported_properties[] = {
     {"event.subtype"},
     {"event.type"},
-    {"key.descriptor.name"},
     {"postgresql."},
     {"query.version"},
     {"snowflake."},
     {"trace"},
-    {"value.descriptor.name"},
     {0},
 };
 
@@ -82,13 +85,30 @@ static bool check_not_misplaced(const Property *property, Error *err)
     return error_at(err, property->position);
 }
 
+/* The statement's text is stored and shown as it is. */
+static bool check_no_secret(const Property *property, Error *err)
+{
+    if (!name_suggests_secret(property->name) && !text_has_uri_password(slice_of(property->value)))
+        return true;
+    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+              "property \"%s\" may hold a secret, which only a store can keep", property->name);
+    return error_hint(err, "set it with CREATE STORE or UPDATE STORE");
+}
+
 bool with_accept(const Properties *given, const PropertySpec *const *tables, Arena *arena,
                  Properties *kept, Properties *ignored, Error *err)
 {
-    for (size_t i = 0; i < given->count; i++)
-        if (property_spec_find(tables, given->items[i].name) == NULL &&
-            !check_not_misplaced(&given->items[i], err))
+    list_each (property, given)
+        if ((property_spec_find(tables, property->name) == NULL &&
+             !check_not_misplaced(property, err)) ||
+            !check_no_secret(property, err))
             return false;
+    return with_sort(given, tables, arena, kept, ignored, err);
+}
+
+bool with_sort(const Properties *given, const PropertySpec *const *tables, Arena *arena,
+               Properties *kept, Properties *ignored, Error *err)
+{
     if (!properties_check(given, tables, err))
         return false;
     for (size_t i = 0; i < given->count; i++) {

@@ -13,8 +13,11 @@ extern const PropertySpec table_properties[];
 extern const PropertySpec foreign_properties[]; /* Ignored: they mean nothing here. */
 
 /* Checks `given`, and adds each property to one of the lists, which live in the arena. An ignored
- * one has the reason for its value. Those that other systems have, and that would change the
- * result, are "not supported". */
+ * one has the reason for its value. */
+MUST_CHECK bool with_sort(const Properties *given, const PropertySpec *const *tables, Arena *arena,
+                          Properties *kept, Properties *ignored, Error *err);
+/* The same for all but stores. It refuses secrets. Properties that other systems have, and that
+ * would change the result, are "not supported". */
 MUST_CHECK bool with_accept(const Properties *given, const PropertySpec *const *tables,
                             Arena *arena, Properties *kept, Properties *ignored, Error *err);
 /* Refuses any, for a write that starts no query. */

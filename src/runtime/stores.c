@@ -37,8 +37,7 @@ Stores *stores_create(Runtime *runtime)
     stores->environment = (StoreEnvironment){runtime->config.data_dir,
                                              runtime->config.files_dir,
                                              catalog_folder_id(runtime->catalog),
-                                             {poke, runtime},
-                                             &runtime->stopping};
+                                             {poke, runtime}};
     pthread_mutex_init(&stores->lock, NULL);
     return stores;
 }
@@ -54,6 +53,7 @@ void stores_release(OpenStore *open)
 static void end_standing(const Standing *standing)
 {
     stores_release(standing->open);
+    schema_registry_destroy(standing->registry);
     free(standing->name);
 }
 
@@ -77,20 +77,34 @@ static Standing *find(const Standings *standings, int64_t id)
     return NULL;
 }
 
-OpenStore *stores_acquire(Runtime *runtime, const StoreEntry *entry, Error *err)
+static OpenStore *find_open(Stores *stores, const StoreEntry *entry, bool retain, Error *err)
 {
-    Stores *stores = runtime->stores;
     pthread_mutex_lock(&stores->lock);
     const Standing *standing = find(&stores->stores, entry->id);
     OpenStore *open = standing == NULL ? NULL : standing->open;
     if (open != NULL)
-        open->references++;
+        open->references += retain;
     else if (standing != NULL)
         *err = standing->failure;
     else
         error_set(err, SQLSTATE_UNDEFINED_STORE, "store \"%s\" does not exist", entry->name);
     pthread_mutex_unlock(&stores->lock);
     return open;
+}
+
+OpenStore *stores_acquire(Runtime *runtime, const StoreEntry *entry, Error *err)
+{
+    return find_open(runtime->stores, entry, true, err);
+}
+
+bool stores_check_open(Runtime *runtime, const StoreEntry *entry, Error *err)
+{
+    return find_open(runtime->stores, entry, false, err) != NULL;
+}
+
+const char *stores_files_dir(const Runtime *runtime)
+{
+    return runtime->config.files_dir;
 }
 
 SchemaRegistry *stores_registry(Runtime *runtime, const char *name, Error *err)
@@ -147,6 +161,15 @@ static bool apply_to_store(Stores *stores, const StoreEntry *entry, const Proper
     return true;
 }
 
+static bool apply_to_registry(Stores *stores, const StoreEntry *entry UNUSED,
+                              const Properties *properties, Standing *standing, Error *err)
+{
+    if (standing->registry != NULL)
+        return schema_registry_update(standing->registry, properties, err);
+    standing->registry = schema_registry_create(properties, stores->environment.on_append, err);
+    return standing->registry != NULL;
+}
+
 static void follow(Stores *stores, Standings *standings, const StoreEntry *entry, Apply apply,
                    const char *noun)
 {
@@ -179,6 +202,8 @@ static void follow(Stores *stores, Standings *standings, const StoreEntry *entry
 void stores_follow(Stores *stores, const CatalogSnapshot *snapshot)
 {
     ASSERT_THREAD(THREAD_CATALOG);
+    list_each (entry, &snapshot->registries)
+        follow(stores, &stores->registries, *entry, apply_to_registry, "schema registry");
     list_each (entry, &snapshot->stores)
         follow(stores, &stores->stores, *entry, apply_to_store, "store");
 }

@@ -20,6 +20,10 @@ typedef struct OpenStore {
 MUST_CHECK OpenStore *stores_acquire(Runtime *runtime, const StoreEntry *entry, Error *err);
 /* Accepts NULL. Thread: any, except inside an append's `done`. */
 void stores_release(OpenStore *open);
+/* Fails as stores_acquire() would. Thread: any. */
+MUST_CHECK bool stores_check_open(Runtime *runtime, const StoreEntry *entry, Error *err);
+/* NULL if the operator named none. Thread: any. */
+const char *stores_files_dir(const Runtime *runtime);
 /* A registry stays usable until the runtime stops, even if it is dropped. Thread: any. */
 MUST_CHECK SchemaRegistry *stores_registry(Runtime *runtime, const char *name, Error *err);
 

@@ -1,5 +1,6 @@
 #include "server/reply.h"
 
+#include "base/secrecy.h"
 #include "server/wire.h"
 #include "types/text.h"
 #include "types/type_name.h"
@@ -40,8 +41,11 @@ void reply_report(Buffer *out, Severity severity, const Error *report, Slice sql
     put_field(out, 'M', report->message);
     put_field(out, 'D', report->detail);
     put_field(out, 'H', report->hint);
+    /* Given a position, clients quote the statement around it. */
     if (report->position > 0 && sql.length > 0)
-        buffer_printf(out, "P%zu%c", character_position(sql, (size_t)report->position), '\0');
+        buffer_printf(out,
+                      sql_may_hold_secret(sql) ? "Wcharacter %zu of the statement%c" : "P%zu%c",
+                      character_position(sql, (size_t)report->position), '\0');
     buffer_append_byte(out, '\0');
     wire_end(out, message);
 }

@@ -157,6 +157,8 @@ struct StoreClass {
     /* Checks the properties' meaning, and leaves no trace but for recovery.
      * Thread: catalog; for one that is only being tried, any but loop. */
     Store *(*open)(const StoreEnvironment *environment, const StoreSpec *spec, Error *err);
+    /* Whether it would connect by TLS; secrets may be masked. NULL unless remote. Thread: any. */
+    bool (*uses_tls)(const Properties *properties);
     /* Takes new properties while its topics stay open. May be NULL. Thread: catalog. */
     bool (*update)(Store *store, const Properties *properties, Error *err);
     /* Its topics are closed, and so no append is under way. Thread: any. */

@@ -209,7 +209,6 @@ static const Refusal refusals[] = {
     {"?CREATE FUNCTION_SOURCE s WITH ('file' = 'a.jar')", "0A000", "FUNCTION_SOURCE"},
     {"?CREATE UNIQUE INDEX i ON t (a)", "0A000", "UNIQUE INDEX"},
     {"?ALTER TABLE t ADD COLUMN a INT", "0A000", "ALTER TABLE"},
-    {"?UPDATE STORE s WITH ('a' = 1)", "0A000", "UPDATE STORE"},
     {"?WITH c AS (SELECT 1) DELETE FROM t", "0A000", "WITH before"},
     {"CREATE TABLE t (a INT, ?FOREIGN KEY (a) REFERENCES u)", "0A000", "FOREIGN KEY"},
     {"CREATE FUNCTION f() ?RETURNS TABLE (a INT) RETURN 1", "0A000", "returns rows"},

@@ -48,6 +48,15 @@ static bool update_store(Store *store, const Properties *properties, Error *err)
     return kafka_set_properties((KafkaStore *)store, properties, err);
 }
 
+static bool uses_tls(const Properties *properties)
+{
+    KafkaSettings *settings = kafka_settings_read(properties, &(Error){0});
+    bool answer = settings != NULL && settings->uses_tls;
+    if (settings != NULL)
+        kafka_settings_destroy(settings);
+    return answer;
+}
+
 static void close_store(Store *base)
 {
     KafkaStore *store = (KafkaStore *)base;
@@ -81,6 +90,7 @@ const StoreClass kafka_store_class = {
     .is_remote = true,
     .entities = &kafka_entity_class,
     .open = open_store,
+    .uses_tls = uses_tls,
     .update = update_store,
     .close = close_store,
     .open_topic = open_topic,
