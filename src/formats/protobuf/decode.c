@@ -1,48 +1,42 @@
-/* Each record is gathered into cells (gather.h), and then each wanted column takes a step from its
- * cell to its vector. A step has a shortcut for the usual case of a usual type. Whenever that does
- * not apply, read.h does the work, so a shortcut never has to name a fault. */
+/* A message is compiled, for the columns that are wanted, to a table with an entry for each tag.
+ * One pass over a record follows it: a field with a shortcut (shortcut.h) goes straight to its
+ * vector, and the others are gathered into cells (gather.h) and read from there (read.h). If a
+ * shortcut gives up, the whole record is gathered. */
 #include "formats/protobuf/decode.h"
 
 #include "formats/protobuf/read.h"
-#include "types/blocks.h"
-#include "types/datetime.h"
+#include "formats/protobuf/shortcut.h"
 
-typedef enum Shortcut {
-    SHORTCUT_NONE,
-    SHORTCUT_BITS, /* 64 of them, as they are. */
-    SHORTCUT_INT32,
-    SHORTCUT_UNSIGNED,
-    SHORTCUT_ZIGZAG,
-    SHORTCUT_BOOLEAN,
-    SHORTCUT_BYTES,
-    SHORTCUT_ASCII,
-    SHORTCUT_EPOCH_MS,
-    SHORTCUT_TIMESTAMP,
-} Shortcut;
+#define MAX_TAG_COUNT 2048
+#define MAX_DIRECT_COLUMNS 64 /* A word holds a set of them. */
 
-typedef struct Step {
-    uint32_t number;
-    WireType wire;
-    Shortcut shortcut;
+/* A column with a shortcut. */
+typedef struct Direct {
     int column;
-    uint64_t most; /* UNSIGNED: the largest value. TIMESTAMP: the column's unit, in nanoseconds. */
-    const Cell *cell;
-    void *values;
-} Step;
+    Shortcut *shortcut;
+    size_t zero_size; /* If not 0, a missing field gives that many zero bytes. */
+} Direct;
+
+typedef struct Compiled {
+    bool *wanted;
+    Binding root;
+    Cell *cells;
+    Shortcut *by_tag;
+    uint32_t tag_count;
+    List(Direct) direct;
+    uint64_t all_direct;
+    bool is_direct[MAX_TAG_COUNT >> 3]; /* By field number. */
+    List(int) gathered;                 /* The other wanted columns. */
+} Compiled;
 
 typedef struct ProtoDecoder {
     const ProtoMessage *message;
     Arena schema_arena;
     Reading reading;
-
-    /* The rest is compiled for these columns, again whenever others are wanted. */
-    bool *wanted;
-    Arena arena;
-    bool compiled;
+    Arena arena; /* Of what is compiled, which is done again whenever other columns are wanted. */
+    Compiled compiled;
+    bool usable;
     Error fault; /* If not. */
-    Binding root;
-    Cell *cells;
-    List(Step) steps;
 } ProtoDecoder;
 
 void *proto_decoder_create_take(const ProtoMessage *message, Arena *arena)
@@ -63,181 +57,186 @@ void proto_decoder_destroy(void *opaque)
     free(decoder);
 }
 
-static Shortcut time_shortcut(const Binding *part, Step *step)
+static void add_skips(Compiled *compiled)
 {
-    static const uint32_t units_ns[] = {1000000000, 100000000, 10000000, 1000000, 100000, 10000};
-    Type type = part->type;
-    bool rounds = type.modified && type.precision < (int32_t)LENGTH_OF(units_ns);
-    step->most = rounds ? units_ns[type.precision] : 1;
-    if (proto_field_means(part->field, MEANING_TIMESTAMP))
-        return SHORTCUT_TIMESTAMP;
-    return part->field->type == PROTO_INT64 && step->most <= 1000000 ? SHORTCUT_EPOCH_MS
-                                                                     : SHORTCUT_NONE;
+    for (uint32_t number = 1; number < compiled->tag_count >> 3; number++) {
+        if (cell_plan_slot(compiled->root.cells, number).cell != 0)
+            continue;
+        compiled->by_tag[number << 3 | WIRE_VARINT].kind = SHORTCUT_SKIP_VARINT;
+        compiled->by_tag[number << 3 | WIRE_SIZED].kind = SHORTCUT_SKIP_SIZED;
+    }
 }
 
-static Shortcut choose_shortcut(const Binding *part, Step *step)
+static bool shares_field(const Binding *root, int column)
 {
-    static const Shortcut unconverted[PROTO_TYPE_COUNT] = {
-        [PROTO_INT64] = SHORTCUT_BITS,     [PROTO_SFIXED64] = SHORTCUT_BITS,
-        [PROTO_DOUBLE] = SHORTCUT_BITS,    [PROTO_INT32] = SHORTCUT_INT32,
-        [PROTO_SFIXED32] = SHORTCUT_INT32, [PROTO_SINT64] = SHORTCUT_ZIGZAG,
-        [PROTO_BOOL] = SHORTCUT_BOOLEAN,   [PROTO_BYTES] = SHORTCUT_BYTES,
-        [PROTO_STRING] = SHORTCUT_ASCII,
-    };
-    ProtoType from = part->field->type;
-    TypeId to = part->type.id;
-    if (to == TYPE_TIMESTAMP || to == TYPE_TIMESTAMPTZ)
-        return time_shortcut(part, step);
-    bool narrow = from == PROTO_UINT32 || from == PROTO_FIXED32;
-    if ((narrow || from == PROTO_UINT64 || from == PROTO_FIXED64) && to == TYPE_BIGINT) {
-        step->most = narrow ? UINT32_MAX : INT64_MAX;
-        return SHORTCUT_UNSIGNED;
-    }
-    return part->converts ? SHORTCUT_NONE : unconverted[from];
+    for (int i = 0; i < root->part_count; i++)
+        if (i != column && root->parts[i].field == root->parts[column].field)
+            return true;
+    return false;
 }
 
-static void add_step(ProtoDecoder *decoder, int column)
+static void add_column(Compiled *compiled, int column, Arena *arena)
 {
-    const Binding *part = &decoder->root.parts[column];
-    Step step = {.column = column, .cell = decoder->cells};
-    if (part->kind == BINDING_LEAF) {
-        step.number = part->field->number;
-        step.wire = proto_field_wire(part->field);
-        step.cell += cell_plan_slot(decoder->root.cells, step.number).cell;
-        step.shortcut = choose_shortcut(part, &step);
+    const Binding *part = &compiled->root.parts[column];
+    Shortcut shortcut = shortcut_choose(part);
+    if (shortcut.kind == SHORTCUT_NONE || part->field->number >= compiled->tag_count >> 3 ||
+        compiled->direct.count == MAX_DIRECT_COLUMNS || shares_field(&compiled->root, column)) {
+        list_push_in(arena, &compiled->gathered, column);
+        return;
     }
-    list_push_in(&decoder->arena, &decoder->steps, step);
+    shortcut.bit = UINT64_C(1) << compiled->direct.count;
+    compiled->all_direct |= shortcut.bit;
+    compiled->is_direct[part->field->number] = true;
+    Direct direct = {column,
+                     &compiled->by_tag[part->field->number << 3 | proto_field_wire(part->field)],
+                     part->field->has_presence ? 0 : type_width(part->type.id)};
+    *direct.shortcut = shortcut;
+    list_push_in(arena, &compiled->direct, direct);
 }
 
 static void compile(ProtoDecoder *decoder, const RowBuilder *rows)
 {
-    arena_reset(&decoder->arena);
-    memset(&decoder->steps, 0, sizeof decoder->steps);
-    decoder->wanted = arena_copy(&decoder->arena, rows->wanted, (size_t)rows->column_count);
-    Binder binder = {.arena = &decoder->arena, .err = &decoder->fault};
-    decoder->compiled = binding_of_columns(&binder, decoder->message, rows->columns,
-                                           rows->column_count, rows->wanted, &decoder->root);
-    if (!decoder->compiled)
+    Compiled *compiled = &decoder->compiled;
+    Arena *arena = &decoder->arena;
+    arena_reset(arena);
+    *compiled = (Compiled){arena_copy(arena, rows->wanted, (size_t)rows->column_count)};
+    decoder->usable =
+        binding_of_columns(&(Binder){.arena = arena, &decoder->fault}, decoder->message,
+                           rows->columns, rows->column_count, rows->wanted, &compiled->root);
+    if (!decoder->usable)
         return;
-    decoder->cells = ARENA_ARRAY(&decoder->arena, Cell, decoder->root.cells->blank.count);
+    compiled->cells = ARENA_ARRAY(arena, Cell, compiled->root.cells->blank.count);
+    compiled->tag_count = MIN(compiled->root.cells->dense_count, MAX_TAG_COUNT >> 3) << 3;
+    compiled->by_tag = ARENA_ARRAY(arena, Shortcut, compiled->tag_count);
+    add_skips(compiled);
     for (int i = 0; i < rows->column_count; i++)
         if (rows->wanted[i])
-            add_step(decoder, i);
+            add_column(compiled, i, arena);
 }
 
-/* Without NUL. Reads up to a block past the end. */
-static ALWAYS_INLINE bool is_ascii(Slice text)
+static void clear_cells(ProtoDecoder *decoder)
 {
-    static const Block places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Block others = {0};
-    size_t done = 0;
-    for (; done + sizeof(Block) < text.length; done += sizeof(Block))
-        others |= (Block)(load_block(text.data + done) - 1 >= 0x7f);
-    if (LIKELY(text.length > 0))
-        others |= (Block)(load_block(text.data + done) - 1 >= 0x7f) &
-                  (Block)(places < (uint8_t)(text.length - done));
-    return block_first_set(others) == sizeof(Block);
+    const CellPlan *plan = decoder->compiled.root.cells;
+    memcpy(decoder->compiled.cells, plan->blank.items, plan->blank.count * sizeof(Cell));
+    decoder->reading.depth = 0;
+    arena_reset(&decoder->reading.scratch);
 }
 
-/* Seconds and then nanoseconds, if there are any, in whole units. */
-static ALWAYS_INLINE bool read_usual_timestamp(Slice bytes, uint32_t unit_ns, int64_t *us)
+static bool read_column(ProtoDecoder *decoder, const Cell *cells, int column, uint32_t row,
+                        RowBuilder *rows)
 {
-    const char *at = bytes.data, *end = at + bytes.length;
-    uint64_t seconds = 0, nanos = 0;
-    if (at < end && *at == (1 << 3 | WIRE_VARINT))
-        at = wire_read_varint(at + 1, end, &seconds);
-    if (at != NULL && at < end && *at == (2 << 3 | WIRE_VARINT))
-        at = wire_read_varint(at + 1, end, &nanos);
-    if (at != end || seconds > TIMESTAMP_MAX / US_PER_SECOND || nanos >= 1000000000 ||
-        (unit_ns > 1 && (uint32_t)nanos % unit_ns != 0))
-        return false;
-    *us = (int64_t)(seconds * US_PER_SECOND + nanos / 1000);
-    return true;
-}
-
-static ALWAYS_INLINE bool take_shortcut(const Step *step, uint32_t row)
-{
-    const WireField *field = &step->cell->field;
-    if (UNLIKELY(field->number != step->number || field->type != step->wire))
-        return false;
-    int64_t *numbers = step->values;
-    switch (step->shortcut) {
-    case SHORTCUT_BITS:
-        memcpy(&numbers[row], &field->bits, sizeof field->bits);
-        return true;
-    case SHORTCUT_INT32:
-        numbers[row] = (int32_t)field->bits;
-        return true;
-    case SHORTCUT_UNSIGNED:
-        numbers[row] = (int64_t)field->bits;
-        return field->bits <= step->most;
-    case SHORTCUT_ZIGZAG:
-        numbers[row] = wire_unzigzag(field->bits);
-        return true;
-    case SHORTCUT_BOOLEAN:
-        ((uint8_t *)step->values)[row] = field->bits != 0;
-        return true;
-    case SHORTCUT_BYTES:
-    case SHORTCUT_ASCII:
-        ((Slice *)step->values)[row] = wire_bytes(field);
-        return step->shortcut == SHORTCUT_BYTES || is_ascii(wire_bytes(field));
-    case SHORTCUT_EPOCH_MS:
-        return timestamp_from_epoch((int64_t)field->bits, &numbers[row]);
-    case SHORTCUT_TIMESTAMP:
-        return step->cell->next == NULL &&
-               read_usual_timestamp(wire_bytes(field), (uint32_t)step->most, &numbers[row]);
-    default:
-        return false;
-    }
-}
-
-static bool read_column(ProtoDecoder *decoder, int column, uint32_t row, RowBuilder *rows)
-{
-    const Binding *part = &decoder->root.parts[column];
+    const Binding *root = &decoder->compiled.root, *part = &root->parts[column];
     Value value;
-    if (!proto_read_part(&decoder->reading, rows, part, decoder->root.cells, decoder->cells,
-                         &value))
+    if (!proto_read_part(&decoder->reading, rows, part, root->cells, cells, &value))
         return builder_reject(rows, row, part->name, &decoder->reading.err);
     return value.is_null ? builder_set_missing(rows, column, row)
                          : builder_set(rows, column, row, value);
 }
 
-static void decode_record(ProtoDecoder *decoder, Slice payload, uint32_t row, RowBuilder *rows)
+static void decode_gathered(ProtoDecoder *decoder, Slice payload, uint32_t row, RowBuilder *rows)
 {
-    const CellPlan *plan = decoder->root.cells;
-    Reading *reading = &decoder->reading;
-    reading->depth = 0;
-    if (reading->scratch.size > 0)
-        arena_reset(&reading->scratch);
-    memcpy(decoder->cells, plan->blank.items, plan->blank.count * sizeof(Cell));
-    if (UNLIKELY(!gather_bytes(reading, plan, payload, decoder->cells))) {
-        builder_reject(rows, row, NULL, &reading->err);
+    const Compiled *compiled = &decoder->compiled;
+    clear_cells(decoder);
+    bool good = gather_bytes(&decoder->reading, compiled->root.cells, payload, compiled->cells) ||
+                builder_reject(rows, row, NULL, &decoder->reading.err);
+    for (int i = 0; good && i < rows->column_count; i++)
+        good = !rows->wanted[i] || read_column(decoder, compiled->cells, i, row, rows);
+}
+
+/* Gathers a field without a shortcut. Gives up on a direct column's that has another wire type. */
+static const char *gather_other(ProtoDecoder *decoder, const char *at, const char *end)
+{
+    const Compiled *compiled = &decoder->compiled;
+    WireField field;
+    at = wire_read_field(at, end, &field);
+    if (at == NULL)
+        return NULL;
+    if (field.number < compiled->tag_count >> 3 && compiled->is_direct[field.number])
+        return NULL;
+    return gather_field(&decoder->reading, compiled->root.cells, field, compiled->cells) ? at
+                                                                                         : NULL;
+}
+
+/* Sets *missing to the direct columns that it did not meet. False if it gave up. */
+static ALWAYS_INLINE bool scan(ProtoDecoder *decoder, Slice payload, uint32_t row,
+                               uint64_t *missing)
+{
+    const Shortcut *by_tag = decoder->compiled.by_tag;
+    uint32_t tag_count = decoder->compiled.tag_count;
+    const char *at = payload.data, *end = at + payload.length;
+    uint64_t seen = 0, repeats = 0;
+    while (at < end) {
+        /* A tag of more than two bytes comes out too large for the table. */
+        uint32_t tag = (uint8_t)at[0];
+        const char *after_tag = at + 1;
+        if (UNLIKELY(tag >= 0x80))
+            tag = (tag & 0x7f) | (uint32_t)(uint8_t)*after_tag++ << 7;
+        if (LIKELY(tag < tag_count && by_tag[tag].kind != SHORTCUT_NONE)) {
+            repeats |= seen & by_tag[tag].bit;
+            seen |= by_tag[tag].bit;
+            at = shortcut_take(&by_tag[tag], after_tag, end, row, &decoder->reading.err);
+        } else {
+            at = gather_other(decoder, at, end);
+        }
+        if (UNLIKELY(at == NULL))
+            return false;
+    }
+    *missing = decoder->compiled.all_direct & ~seen;
+    return at == end && repeats == 0;
+}
+
+static bool fill_missing(ProtoDecoder *decoder, uint64_t missing, uint32_t row, RowBuilder *rows)
+{
+    const Compiled *compiled = &decoder->compiled;
+    for (; missing != 0; missing &= missing - 1) {
+        const Direct *direct = &compiled->direct.items[__builtin_ctzll(missing)];
+        void *values = direct->shortcut->values;
+        if (direct->zero_size == sizeof(Slice))
+            ((Slice *)values)[row] = (Slice){"", 0};
+        else if (direct->zero_size == sizeof(int64_t))
+            memset((int64_t *)values + row, 0, sizeof(int64_t));
+        else if (direct->zero_size == sizeof(uint8_t))
+            ((uint8_t *)values)[row] = 0;
+        else if (!read_column(decoder, compiled->root.cells->blank.items, direct->column, row,
+                              rows))
+            return false;
+    }
+    return true;
+}
+
+static ALWAYS_INLINE void decode_record(ProtoDecoder *decoder, Slice payload, uint32_t row,
+                                        RowBuilder *rows)
+{
+    const Compiled *compiled = &decoder->compiled;
+    uint64_t missing;
+    if (compiled->gathered.count > 0)
+        clear_cells(decoder);
+    if (UNLIKELY(!scan(decoder, payload, row, &missing))) {
+        decode_gathered(decoder, payload, row, rows);
         return;
     }
-    const Step *step = decoder->steps.items;
-    for (size_t left = decoder->steps.count; left > 0; left--, step++)
-        if (UNLIKELY(!take_shortcut(step, row)) && !read_column(decoder, step->column, row, rows))
-            return;
+    bool good = missing == 0 || fill_missing(decoder, missing, row, rows);
+    for (size_t i = 0; good && i < compiled->gathered.count; i++)
+        good = read_column(decoder, compiled->cells, compiled->gathered.items[i], row, rows);
 }
 
 void proto_decode(void *opaque, const Slice *payloads, uint32_t from, uint32_t to, RowBuilder *rows)
 {
     ProtoDecoder *decoder = opaque;
-    if (decoder->wanted == NULL ||
-        memcmp(decoder->wanted, rows->wanted, (size_t)rows->column_count) != 0)
+    const bool *wanted = decoder->compiled.wanted;
+    if (wanted == NULL || memcmp(wanted, rows->wanted, (size_t)rows->column_count) != 0)
         compile(decoder, rows);
     decoder->reading.arena = rows->arena;
-    list_each (step, &decoder->steps)
-        step->values = rows->vectors[step->column].values;
+    list_each (direct, &decoder->compiled.direct)
+        direct->shortcut->values = rows->vectors[direct->column].values;
     for (uint32_t row = from; row < to; row++) {
         if (payloads[row].data == NULL)
             continue;
-        if (LIKELY(decoder->compiled))
+        if (LIKELY(decoder->usable))
             decode_record(decoder, payloads[row], row, rows);
         else
             builder_reject(rows, row, NULL, &decoder->fault);
-        /* What one huge record needed is not kept. */
-        if (UNLIKELY(decoder->reading.scratch.size > MIB))
-            arena_deinit(&decoder->reading.scratch);
     }
+    /* One huge record must not leave its memory behind. */
+    arena_deinit(&decoder->reading.scratch);
 }

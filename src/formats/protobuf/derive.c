@@ -34,13 +34,13 @@ typedef struct Derivation {
 } Derivation;
 
 /* A message that is being written. */
-typedef struct Block {
+typedef struct Draft {
     const Column *fields;
     int field_count, depth;
     List(const char *) nested_names;
-} Block;
+} Draft;
 
-static bool write_message(Derivation *derivation, const char *name, Block block);
+static bool write_message(Derivation *derivation, const char *name, Draft draft);
 
 /* "page_views" gives "PageViews". */
 static const char *camel_case(const char *name, Arena *arena)
@@ -57,27 +57,27 @@ static const char *camel_case(const char *name, Arena *arena)
     return to == camel ? "Record" : camel;
 }
 
-static bool is_taken(const Block *block, const char *name)
+static bool is_taken(const Draft *draft, const char *name)
 {
-    for (int i = 0; i < block->field_count; i++)
-        if (strcmp(block->fields[i].name, name) == 0)
+    for (int i = 0; i < draft->field_count; i++)
+        if (strcmp(draft->fields[i].name, name) == 0)
             return true;
-    list_each (taken, &block->nested_names)
+    list_each (taken, &draft->nested_names)
         if (strcmp(*taken, name) == 0)
             return true;
     return false;
 }
 
-/* Writes a message within the block, named after the field that uses it. NULL on failure. */
-static const char *write_nested(Derivation *derivation, Block *block, const char *field,
+/* Writes a message within the draft, named after the field that uses it. NULL on failure. */
+static const char *write_nested(Derivation *derivation, Draft *draft, const char *field,
                                 const char *suffix, const Column *parts, int count)
 {
     Arena *arena = derivation->arena;
     const char *stem = camel_case(field, arena), *name = arena_printf(arena, "%s%s", stem, suffix);
-    for (int i = 2; is_taken(block, name); i++)
+    for (int i = 2; is_taken(draft, name); i++)
         name = arena_printf(arena, "%s%d%s", stem, i, suffix);
-    list_push_in(arena, &block->nested_names, name);
-    return write_message(derivation, name, (Block){parts, count, block->depth + 1}) ? name : NULL;
+    list_push_in(arena, &draft->nested_names, name);
+    return write_message(derivation, name, (Draft){parts, count, draft->depth + 1}) ? name : NULL;
 }
 
 static const char *scalar_type(Derivation *derivation, TypeId type)
@@ -89,12 +89,12 @@ static const char *scalar_type(Derivation *derivation, TypeId type)
     return spelling->type != NULL ? spelling->type : "string";
 }
 
-static const char *collection_type(Derivation *derivation, Block *block, const Column *column)
+static const char *collection_type(Derivation *derivation, Draft *draft, const Column *column)
 {
     bool is_map = nested_kind(column->type.id) == NESTED_MAP;
     Column value = {"value", nested_part_type(column->type.id, is_map)};
     const char *element =
-        write_nested(derivation, block, column->name, "ElementWrapper", &value, 1);
+        write_nested(derivation, draft, column->name, "ElementWrapper", &value, 1);
     if (element == NULL)
         return NULL;
     if (!is_map)
@@ -106,16 +106,16 @@ static const char *collection_type(Derivation *derivation, Block *block, const C
 }
 
 /* With its label. NULL on failure. */
-static const char *field_type(Derivation *derivation, Block *block, const Column *column)
+static const char *field_type(Derivation *derivation, Draft *draft, const Column *column)
 {
     TypeId type = column->type.id;
     if (nested_kind(type) == NESTED_STRUCT)
-        return write_nested(derivation, block, column->name, "Struct", nested_type(type)->parts,
+        return write_nested(derivation, draft, column->name, "Struct", nested_type(type)->parts,
                             nested_type(type)->part_count);
     if (type_is_nested(type) && column->not_null)
-        return collection_type(derivation, block, column);
+        return collection_type(derivation, draft, column);
     if (type_is_nested(type))
-        return write_nested(derivation, block, column->name, "RepeatedWrapper",
+        return write_nested(derivation, draft, column->name, "RepeatedWrapper",
                             &(Column){"value", column->type, .not_null = true}, 1);
     bool optional = !column->not_null && spellings[type].import == NULL;
     return arena_printf(derivation->arena, "%s%s", optional ? "optional " : "",
@@ -131,15 +131,15 @@ static bool check_name(const char *name, Error *err)
     return error_hint(err, "rename it, using only ASCII letters, digits and underscores");
 }
 
-static bool write_message(Derivation *derivation, const char *name, Block block)
+static bool write_message(Derivation *derivation, const char *name, Draft draft)
 {
     Buffer *body = &derivation->body;
-    int margin = block.depth * INDENT;
+    int margin = draft.depth * INDENT;
     buffer_printf(body, "%*smessage %s {\n", margin, "", name);
-    for (int i = 0; i < block.field_count; i++) {
-        const Column *column = &block.fields[i];
+    for (int i = 0; i < draft.field_count; i++) {
+        const Column *column = &draft.fields[i];
         const char *type = check_name(column->name, derivation->err)
-                               ? field_type(derivation, &block, column)
+                               ? field_type(derivation, &draft, column)
                                : NULL;
         if (type == NULL)
             return false;
@@ -154,7 +154,7 @@ bool proto_file_of_columns(const Layout *layout, const char *name, Arena *arena,
 {
     Derivation derivation = {.arena = arena, .err = err};
     bool written = write_message(&derivation, camel_case(name, arena),
-                                 (Block){layout->columns, layout->column_count});
+                                 (Draft){layout->columns, layout->column_count});
     if (written)
         *out =
             slice_of(arena_printf(arena, "syntax = \"proto3\";\n%s\n%s",

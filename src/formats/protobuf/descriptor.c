@@ -33,6 +33,7 @@ enum {
 };
 enum {
     FIELD_ONEOF = 9,
+    FIELD_OPTIONAL = 17,
     ENUM_VALUE = 2,
     VALUE_NUMBER = 2,
     ANY_NAME = 1
@@ -196,6 +197,7 @@ static void parse_field(Parser *parser, Slice bytes, const Scope *scope)
     uint64_t type = get_number(parser, bytes, FIELD_TYPE, PROTO_NAMED);
     uint64_t oneof = get_number(parser, bytes, FIELD_ONEOF, UINT64_MAX) + 1;
     bool repeated = label == LABEL_REPEATED;
+    bool optional = get_number(parser, bytes, FIELD_OPTIONAL, false);
     ProtoField field = {
         .name = get_name(parser, bytes, ""),
         .number = (uint32_t)number,
@@ -204,9 +206,10 @@ static void parse_field(Parser *parser, Slice bytes, const Scope *scope)
         .required =
             !repeated && (label == LABEL_REQUIRED || features.presence == PRESENCE_REQUIRED),
         .packed = get_number(parser, options, OPTION_PACKED, features.repeated == REPEATED_PACKED),
-        .has_presence = features.presence != PRESENCE_IMPLICIT || oneof != 0,
+        .has_presence = features.presence != PRESENCE_IMPLICIT || oneof != 0 || optional,
         .delimited = features.message == MESSAGE_DELIMITED,
-        .oneof = (int)oneof,
+        /* proto3's `optional` is declared as a oneof of its own. */
+        .oneof = optional ? 0 : (int)oneof,
         .type_name = get_path(parser, bytes, FIELD_TYPE_NAME),
         .default_text = get_text(parser, bytes, FIELD_DEFAULT),
     };

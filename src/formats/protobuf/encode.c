@@ -9,7 +9,8 @@ typedef struct ProtoEncoder {
     Slice indexes;
 } ProtoEncoder;
 
-static bool write_value(Writing *writing, const Binding *binding, Value value);
+/* Converts the value in place. */
+static bool write_value(Writing *writing, const Binding *binding, Value *value);
 
 static void write_path(const ProtoMessage *message, int length, Buffer *out)
 {
@@ -45,14 +46,16 @@ const void *proto_encoder_create(const Layout *layout, const ProtoMessage *messa
                : NULL;
 }
 
-static ALWAYS_INLINE bool write_part(Writing *writing, const Binding *whole, int index, Value value,
-                                     const ProtoField ***chosen)
+static ALWAYS_INLINE bool write_part(Writing *writing, const Binding *whole, int index,
+                                     Value *value, const ProtoField ***chosen)
 {
     const Binding *part = &whole->parts[index];
     if (UNLIKELY(part->field->required || part->field->oneof != 0) &&
-        !writing_note_field(writing, whole->cells->message, part->field, !value.is_null, chosen))
+        !writing_note_field(writing, whole->cells->message, part->field, !value->is_null, chosen))
         return false;
-    return value.is_null || write_value(writing, part, value);
+    if (LIKELY(part->kind == BINDING_LEAF && !part->converts))
+        return value->is_null || leaf_write(writing, part->field, part->held, value);
+    return value->is_null || write_value(writing, part, value);
 }
 
 static bool write_struct(Writing *writing, const Binding *binding, Slice value)
@@ -60,8 +63,8 @@ static bool write_struct(Writing *writing, const Binding *binding, Slice value)
     const ProtoField **chosen = NULL;
     for (int i = 0; i < binding->part_count; i++) {
         int index = binding->order[i];
-        if (!write_part(writing, binding, index,
-                        nested_get(binding->type.id, value, (uint32_t)index), &chosen))
+        Value part = nested_get(binding->type.id, value, (uint32_t)index);
+        if (!write_part(writing, binding, index, &part, &chosen))
             return false;
     }
     return true;
@@ -76,7 +79,7 @@ static bool write_element(Writing *writing, const Binding *whole, uint32_t index
         !(part->kind == BINDING_WRAPPER && proto_field_is_nullable(part->parts->field)))
         return error_set(writing->err, SQLSTATE_NULL_NOT_ALLOWED,
                          "Protobuf field \"%s\" cannot hold a NULL element", whole->field->name);
-    return write_value(writing, part, element);
+    return write_value(writing, part, &element);
 }
 
 static bool write_array(Writing *writing, const Binding *binding, Slice value)
@@ -106,38 +109,38 @@ static bool write_map(Writing *writing, const Binding *binding, Slice value)
     return true;
 }
 
-static bool write_message(Writing *writing, const Binding *binding, Value value)
+static bool write_message(Writing *writing, const Binding *binding, Value *value)
 {
     WireOpening opening;
     if (!writing_open(writing, binding->field, &opening))
         return false;
     bool written = binding->kind == BINDING_STRUCT
-                       ? write_struct(writing, binding, value.bytes)
-                       : value.is_null || write_value(writing, binding->parts, value);
+                       ? write_struct(writing, binding, value->bytes)
+                       : value->is_null || write_value(writing, binding->parts, value);
     writing_close(writing, opening);
     return written;
 }
 
-static bool write_value(Writing *writing, const Binding *binding, Value value)
+static bool write_value(Writing *writing, const Binding *binding, Value *value)
 {
-    if (binding->converts && !value_convert(binding->type.id, (Type){binding->held}, &value,
+    if (binding->converts && !value_convert(binding->type.id, (Type){binding->held}, value,
                                             &writing->scratch, writing->err))
         return false;
     Token json;
     switch (binding->kind) {
     case BINDING_LEAF:
         /* JSON's null converts to NULL. */
-        return value.is_null ? error_set(writing->err, SQLSTATE_NULL_NOT_ALLOWED,
-                                         "Protobuf field \"%s\" cannot hold JSON's null",
-                                         binding->field->name)
-                             : leaf_write(writing, binding->field, binding->held, &value);
+        return value->is_null ? error_set(writing->err, SQLSTATE_NULL_NOT_ALLOWED,
+                                          "Protobuf field \"%s\" cannot hold JSON's null",
+                                          binding->field->name)
+                              : leaf_write(writing, binding->field, binding->held, value);
     case BINDING_JSON:
-        json = json_token(value.bytes);
+        json = json_token(value->bytes);
         return json_form_write(writing, binding->field, binding->is_element, &json);
     case BINDING_ARRAY:
-        return write_array(writing, binding, value.bytes);
+        return write_array(writing, binding, value->bytes);
     case BINDING_MAP:
-        return write_map(writing, binding, value.bytes);
+        return write_map(writing, binding, value->bytes);
     default:
         return write_message(writing, binding, value);
     }
@@ -153,7 +156,8 @@ bool proto_encode(const void *opaque, const Vector *columns, uint32_t row, Buffe
     bool written = true;
     for (int i = 0; written && i < root->part_count; i++) {
         int column = root->order[i];
-        written = write_part(&writing, root, column, vector_get(&columns[column], row), &chosen) ||
+        Value value = vector_get(&columns[column], row);
+        written = write_part(&writing, root, column, &value, &chosen) ||
                   error_prefix(err, "column \"%s\"", root->parts[column].name);
     }
     arena_deinit(&writing.scratch);

@@ -66,14 +66,6 @@ Slot cell_plan_search(const CellPlan *plan, uint32_t number)
     return (Slot){0};
 }
 
-bool reading_malformed(Reading *reading, const ProtoMessage *message, const char *at,
-                       const char *end)
-{
-    return error_set(&reading->err, SQLSTATE_INVALID_BINARY,
-                     "invalid Protobuf: a field of message \"%s\" is malformed or cut short: %s",
-                     message->name, excerpt_of((Slice){at, (size_t)(end - at)}).text);
-}
-
 bool reading_wrong_wire(Reading *reading, const ProtoField *field, WireType found)
 {
     return error_set(&reading->err, SQLSTATE_INVALID_BINARY,
@@ -90,6 +82,22 @@ bool cell_chain(Reading *reading, Cell *cell, WireField field)
     *added = (Cell){field};
     (cell->next == NULL ? cell : cell->last)->next = added;
     cell->last = added;
+    return true;
+}
+
+bool gather_bytes(Reading *reading, const CellPlan *plan, Slice bytes, Cell *cells)
+{
+    for (const char *at = bytes.data, *end = at + bytes.length, *after; at < end; at = after) {
+        WireField field;
+        after = wire_read_field(at, end, &field);
+        if (UNLIKELY(after == NULL))
+            return error_set(
+                &reading->err, SQLSTATE_INVALID_BINARY,
+                "invalid Protobuf: a field of message \"%s\" is malformed or cut short: %s",
+                plan->message->name, excerpt_of((Slice){at, (size_t)(end - at)}).text);
+        if (!gather_field(reading, plan, field, cells))
+            return false;
+    }
     return true;
 }
 

@@ -56,30 +56,22 @@ typedef struct Reading {
     Error err;
 } Reading;
 
-/* These two set the error, and return false. */
-bool reading_malformed(Reading *reading, const ProtoMessage *message, const char *at,
-                       const char *end);
+/* Sets the error, and returns false. */
 bool reading_wrong_wire(Reading *reading, const ProtoField *field, WireType found);
 MUST_CHECK bool cell_chain(Reading *reading, Cell *cell, WireField field);
 
-/* Adds what `bytes` hold to cells that began as the plan's blank ones. */
-MUST_CHECK static ALWAYS_INLINE bool gather_bytes(Reading *reading, const CellPlan *plan,
-                                                  Slice bytes, Cell *cells)
+/* These add to cells that began as the plan's blank ones. */
+MUST_CHECK bool gather_bytes(Reading *reading, const CellPlan *plan, Slice bytes, Cell *cells);
+
+MUST_CHECK static ALWAYS_INLINE bool gather_field(Reading *reading, const CellPlan *plan,
+                                                  WireField field, Cell *cells)
 {
-    for (const char *at = bytes.data, *end = at + bytes.length, *after; at < end; at = after) {
-        WireField field;
-        after = wire_read_field(at, end, &field);
-        if (UNLIKELY(after == NULL))
-            return reading_malformed(reading, plan->message, at, end);
-        Slot slot = cell_plan_slot(plan, field.number);
-        Cell *cell = &cells[slot.cell];
-        if (LIKELY(!slot.chains || cell->field.number != field.number)) {
-            cell->field = field;
-            cell->next = NULL;
-        } else if (!cell_chain(reading, cell, field)) {
-            return false;
-        }
-    }
+    Slot slot = cell_plan_slot(plan, field.number);
+    Cell *cell = &cells[slot.cell];
+    if (UNLIKELY(slot.chains && cell->field.number == field.number))
+        return cell_chain(reading, cell, field);
+    cell->field = field;
+    cell->next = NULL;
     return true;
 }
 

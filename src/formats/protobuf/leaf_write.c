@@ -124,10 +124,6 @@ static bool split_well_known(const ProtoField *field, const Value *value, Parts 
     Value *parts = out->values;
     CivilDate date;
     switch (field->message->meaning) {
-    case MEANING_TIMESTAMP:
-        parts[0].i64 = floor_divide(value->i64, US_PER_SECOND);
-        parts[1].i64 = floor_modulo(value->i64, US_PER_SECOND) * NS_PER_US;
-        return true;
     case MEANING_DATE:
         date = date_to_civil(value->i64);
         parts[0].i64 = date.year;
@@ -150,6 +146,21 @@ static bool split_well_known(const ProtoField *field, const Value *value, Parts 
     }
 }
 
+/* By far the commonest of them, so it is written directly. */
+static void write_timestamp(const ProtoField *field, int64_t us, Buffer *out)
+{
+    const int64_t parts[] = {floor_divide(us, US_PER_SECOND),
+                             floor_modulo(us, US_PER_SECOND) * NS_PER_US};
+    WireOpening opening = wire_open(field->number, proto_field_wire(field), out);
+    for (uint32_t i = 0; i < LENGTH_OF(parts); i++) {
+        if (parts[i] != 0) {
+            wire_write_tag(i + 1, WIRE_VARINT, out);
+            wire_write_varint((uint64_t)parts[i], out);
+        }
+    }
+    wire_close(opening, out);
+}
+
 static bool write_well_known(Writing *writing, const ProtoField *field, const Value *value)
 {
     const ProtoMessage *message = field->message;
@@ -167,6 +178,10 @@ static bool write_well_known(Writing *writing, const ProtoField *field, const Va
 
 bool leaf_write(Writing *writing, const ProtoField *field, TypeId held, const Value *value)
 {
+    if (proto_field_means(field, MEANING_TIMESTAMP)) {
+        write_timestamp(field, value->i64, writing->out);
+        return proto_check_depth(writing->depth + 1, writing->err);
+    }
     if (field->message != NULL)
         return write_well_known(writing, field, value);
     WireField wire;

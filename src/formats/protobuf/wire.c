@@ -37,12 +37,14 @@ void wire_close(WireOpening opening, Buffer *out)
         wire_write_tag(opening.number, WIRE_GROUP_END, out);
         return;
     }
-    char prefix[WIRE_MAX_VARINT_SIZE];
     size_t length = out->length - opening.start;
-    size_t extra = (size_t)(wire_print_varint(prefix, length) - prefix) - 1;
-    if (extra > 0) {
-        buffer_extend(out, extra);
-        memmove(out->data + opening.start + extra, out->data + opening.start, length);
+    if (LIKELY(length < 0x80)) {
+        out->data[opening.start - 1] = (char)length;
+        return;
     }
+    char prefix[WIRE_MAX_VARINT_SIZE];
+    size_t extra = (size_t)(wire_print_varint(prefix, length) - prefix) - 1;
+    buffer_extend(out, extra);
+    memmove(out->data + opening.start + extra, out->data + opening.start, length);
     memcpy(out->data + opening.start - 1, prefix, extra + 1);
 }
