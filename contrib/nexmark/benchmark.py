@@ -5,11 +5,13 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import flink_engine
+import kafka_benchmark
 from millrace_engine import Millrace
 from workload import Measurement, generate, has_query
 
@@ -56,6 +58,28 @@ def table(queries: list[str], engines: dict[str, Results]) -> str:
     for engine, results in engines.items():
         peaks = {query: result.peak_bytes / 1e6 for query, result in results.items()}
         add(f"{engine} peak (MB)", peaks, "{:,.0f}")
+    return _markdown(columns)
+
+
+def cpu_table(queries: list[str], engines: dict[str, Results]) -> str:
+    """With two engines, the share is the first's CPU time over the second's."""
+    columns = {"Query": [kafka_benchmark.QUERIES[query] for query in queries]}
+    cpu = {
+        engine: [median(results[query].cpu_seconds) for query in queries]
+        for engine, results in engines.items()
+    }
+    for engine, seconds in cpu.items():
+        columns[f"{engine} CPU (s)"] = [f"{figure:.2f}" for figure in seconds]
+    if len(cpu) == 2:
+        columns["Share"] = [
+            f"{ours / theirs:.2f}" for ours, theirs in zip(*cpu.values(), strict=True)
+        ]
+    for engine, results in engines.items():
+        columns[f"{engine} (s)"] = [f"{median(results[query].seconds):.2f}" for query in queries]
+    return _markdown(columns)
+
+
+def _markdown(columns: dict[str, list[str]]) -> str:
     rule = ["---"] + ["---:"] * (len(columns) - 1)
     rows = [list(columns), rule, *zip(*columns.values(), strict=True)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -78,13 +102,21 @@ def main(options: Namespace) -> None:
     ]
 
     engines = {}
-    if "millrace" in options.engines:
-        millrace = Millrace(work_dir, events, options.workers)
-        engines["Millrace"] = measure_all("Millrace", millrace.measure, options)
-        notes.append("Millrace's answers match DuckDB's")
-    if classpath is not None:
-        with closing(flink_engine.Flink(work_dir, events, workers, classpath)) as flink:
-            notes.append(flink.version())
-            engines["Flink"] = measure_all("Flink", flink.measure, options)
+    measure: Callable[[str, int], Measurement]
+    with kafka_benchmark.bench(work_dir, events) if options.kafka else nullcontext() as kafka:
+        if "millrace" in options.engines:
+            measure = Millrace(work_dir, events, options.workers).measure
+            if kafka:
+                measure = partial(kafka.measure_millrace, options.workers)
+            engines["Millrace"] = measure_all("Millrace", measure, options)
+            notes.append("Millrace's answers match DuckDB's")
+            if kafka:
+                notes.append(kafka.latency(options.workers, options.runs, options.seed))
+        if classpath is not None:
+            with closing(flink_engine.Flink(work_dir, events, workers, classpath)) as flink:
+                notes.append(flink.version())
+                measure = partial(kafka.measure_flink, flink) if kafka else flink.measure
+                engines["Flink"] = measure_all("Flink", measure, options)
 
-    print(f"{table(options.queries, engines)}\n\n{'. '.join(notes)}.")
+    figures = (cpu_table if options.kafka else table)(options.queries, engines)
+    print(f"{figures}\n\n{'. '.join(notes)}.")

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 from harness import process_memory_bytes
-from workload import HERE, RUN_TIMEOUT_S, Events, Measurement, statements
+from workload import HERE, RUN_TIMEOUT_S, Events, Measurement, process_cpu_seconds, statements
 
-WARM_UP_RUNS = 2
 _CLASSPATH_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
 _JVM_FLAGS = [
     "-XX:+UseParallelGC",
@@ -34,6 +33,8 @@ def fetch(work_dir: Path) -> str:
 
 
 class Flink:
+    WARM_UP_RUNS = 2
+
     def __init__(self, work_dir: Path, events: Events, parallelism: int, classpath: str) -> None:
         self._events = events
         self._scratch = work_dir / "flink"
@@ -55,15 +56,23 @@ class Flink:
     def version(self) -> str:
         return self._ask("version")
 
-    def measure(self, query: str, runs: int) -> Measurement:
-        script = statements("flink", "schema", self._events)
-        script += statements("flink", query, self._events)
+    def measure(self, query: str, runs: int, schema: list[str] | None = None) -> Measurement:
+        schema = schema or statements("flink", "schema", self._events)
+        self.plan(schema + statements("flink", query, self._events))
+        timed = [self.time() for _ in range(self.WARM_UP_RUNS + runs)]
+        return Measurement.of_all(timed[self.WARM_UP_RUNS :])
+
+    def plan(self, script: list[str]) -> None:
         self._ask("\0".join(["plan", *script]).replace("\n", " "))
-        for _ in range(WARM_UP_RUNS):
-            self._ask("run")
-        Path(f"/proc/{self._jvm.pid}/clear_refs").write_text("5")  # Restarts the peak.
-        seconds = [float(self._ask("run")) for _ in range(runs)]
-        return Measurement(seconds, process_memory_bytes(self._jvm.pid, "VmHWM"))
+
+    def time(self) -> Measurement:
+        """Runs the planned job once."""
+        pid = self._jvm.pid
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # Restarts the peak.
+        cpu_start = process_cpu_seconds(pid)
+        seconds = float(self._ask("run"))
+        cpu_seconds = process_cpu_seconds(pid) - cpu_start
+        return Measurement([seconds], [cpu_seconds], process_memory_bytes(pid, "VmHWM"))
 
     def _ask(self, request: str) -> str:
         assert self._jvm.stdin and self._jvm.stdout

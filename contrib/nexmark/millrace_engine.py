@@ -10,7 +10,7 @@ from pathlib import Path
 
 import answers
 from harness import Connection, Server, describe_query
-from workload import RUN_TIMEOUT_S, Events, Measurement, statements
+from workload import RUN_TIMEOUT_S, Events, Measurement, process_cpu_seconds, statements
 
 _INSERT = "INSERT INTO sink"
 _SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid|side)\b")
@@ -18,7 +18,10 @@ _SINK = re.compile(r"CREATE (\w+) sink \((.*?)(?:,\s*PRIMARY KEY.*)?\)\s+WITH", 
 
 
 class Millrace:
-    def __init__(self, work_dir: Path, events: Events, workers: int | None) -> None:
+    def __init__(
+        self, work_dir: Path, events: Events, workers: int | None, schema: list[str] | None = None
+    ) -> None:
+        self._schema = schema or statements("millrace", "schema", events)
         self._work_dir = work_dir
         self._events = events
         self._flags = ["--files-dir", str(events.folder)]
@@ -36,24 +39,23 @@ class Millrace:
         expected = {"state": "COMPLETED", "late": "0"}
         if not updates and "proctime()" not in select:
             expected["records_out"] = str(rows)
-        timed = [self._time(setup, insert, expected) for _ in range(runs)]
-        return Measurement([seconds for seconds, _ in timed], max(peak for _, peak in timed))
+        return Measurement.of_all([self.time(setup, insert, expected) for _ in range(runs)])
 
     @contextmanager
-    def _fresh_server(self, setup: list[str]) -> Iterator[tuple[Server, Connection]]:
+    def fresh_server(self, setup: list[str]) -> Iterator[tuple[Server, Connection]]:
         with (
             tempfile.TemporaryDirectory(dir=self._work_dir) as folder,
             Server(Path(folder), *self._flags) as server,
         ):
             server.start()
             db = server.connect()
-            for statement in statements("millrace", "schema", self._events) + setup:
+            for statement in self._schema + setup:
                 db.execute(statement)
             yield server, db
 
     def _write_answer(self, setup: list[str], select: str, *, updates: bool) -> Path:
         csv = self._work_dir / "answer.csv"
-        with self._fresh_server(setup) as (server, db), csv.open("wb") as file:
+        with self.fresh_server(setup) as (server, db), csv.open("wb") as file:
             if updates:
                 db.execute(f"CREATE MATERIALIZED VIEW answer AS {select}")
                 db.execute("FLUSH")
@@ -68,12 +70,14 @@ class Millrace:
             )
         return csv
 
-    def _time(self, setup: list[str], insert: str, expected: dict[str, str]) -> tuple[float, int]:
-        with self._fresh_server(setup) as (server, db):
-            start = time.perf_counter()
+    def time(self, setup: list[str], insert: str, expected: dict[str, str]) -> Measurement:
+        with self.fresh_server(setup) as (server, db):
+            assert server.process
+            start, cpu_start = time.perf_counter(), process_cpu_seconds(server.process.pid)
             db.execute(insert)
             db.execute("FLUSH")
             seconds = time.perf_counter() - start
+            cpu_seconds = process_cpu_seconds(server.process.pid) - cpu_start
 
             found = describe_query(db, "sink")
             if not expected.items() <= found.items():
@@ -81,4 +85,4 @@ class Millrace:
             events = sum(self._events.counts[source] for source in set(_SOURCE.findall(insert)))
             if int(found["records_in"] or 0) < events:
                 raise SystemExit(f"{insert}\nshould have read all {events} events: {found}")
-            return seconds, server.memory_bytes("VmHWM")
+            return Measurement([seconds], [cpu_seconds], server.memory_bytes("VmHWM"))

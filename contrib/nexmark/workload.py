@@ -1,6 +1,7 @@
 """The events and the SQL that all engines share."""
 
 import json
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -22,8 +23,23 @@ class Events:
 
 @dataclass(frozen=True)
 class Measurement:
-    seconds: list[float]
+    seconds: list[float]  # For each run.
+    cpu_seconds: list[float]
     peak_bytes: int
+
+    @staticmethod
+    def of_all(parts: list["Measurement"]) -> "Measurement":
+        return Measurement(
+            [seconds for part in parts for seconds in part.seconds],
+            [seconds for part in parts for seconds in part.cpu_seconds],
+            max(part.peak_bytes for part in parts),
+        )
+
+
+def process_cpu_seconds(pid: int) -> float:
+    """User and system time of all its threads, also those that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _write_side_input(folder: Path) -> None:
@@ -46,9 +62,12 @@ def has_query(engine: str, name: str) -> bool:
     return (HERE / "queries" / engine / f"{name}.sql").exists()
 
 
-def statements(engine: str, name: str, events: Events) -> list[str]:
-    """The statements in queries/<engine>/<name>.sql, less comment lines, with $EVENTS filled in."""
+def statements(engine: str, name: str, events: Events, **values: str) -> list[str]:
+    """The statements in queries/<engine>/<name>.sql, less comment lines, with $EVENTS and the other
+    names filled in."""
     lines = (HERE / "queries" / engine / f"{name}.sql").read_text(encoding="utf-8").splitlines()
     text = "".join(f"{line}\n" for line in lines if not line.startswith("--"))
-    folder = str(events.folder).replace("'", "''")
-    return [part.strip().replace("$EVENTS", folder) for part in text.split(";\n") if part.strip()]
+    parts = [part.strip() for part in text.split(";\n") if part.strip()]
+    for key, value in (values | {"EVENTS": str(events.folder)}).items():
+        parts = [part.replace(f"${key}", value.replace("'", "''")) for part in parts]
+    return parts

@@ -6,12 +6,12 @@ import os
 import signal
 import subprocess
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import confluent_kafka  # type: ignore[import-not-found]
-import confluent_kafka.admin  # type: ignore[import-not-found]
+import confluent_kafka
+import confluent_kafka.admin
 
 from harness import ROOT, TIMEOUT_S, wait_until
 
@@ -64,26 +64,28 @@ class Cluster:
             producer.produce(topic, _bytes(value), **options)
         assert producer.flush(TIMEOUT_S) == 0 and not any(faults), faults[-3:]
 
-    def consume(self, topic: str) -> list[Any]:
-        """The committed messages that the topic has now, by partition and offset."""
+    def scan(self, topic: str) -> Iterator[Any]:
+        """The committed messages that the topic has now, as they arrive."""
         consumer = self.consumer()
         try:
             unread = set(consumer.list_topics(topic, TIMEOUT_S).topics[topic].partitions)
             start = confluent_kafka.OFFSET_BEGINNING
             consumer.assign([confluent_kafka.TopicPartition(topic, n, start) for n in unread])
-            messages = []
             while unread:
                 message = consumer.poll(TIMEOUT_S)
                 assert message is not None, f"partitions {unread} of {topic} did not end"
                 if message.error() is None:
-                    messages.append(message)
+                    yield message
                 elif message.error().code() == confluent_kafka.KafkaError._PARTITION_EOF:
                     unread.discard(message.partition())
                 else:
                     raise confluent_kafka.KafkaException(message.error())
-            return sorted(messages, key=lambda message: (message.partition(), message.offset()))
         finally:
             consumer.close()
+
+    def consume(self, topic: str) -> list[Any]:
+        """What `scan` gives, by partition and offset."""
+        return sorted(self.scan(topic), key=lambda message: (message.partition(), message.offset()))
 
     def values(self, topic: str) -> list[Any]:
         """What `consume` gives, decoded from JSON; None for a tombstone."""

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -22,6 +23,7 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
  * <pre>
  * version             Flink's and Java's
  * plan DDL... SELECT  prepares a job that writes the SELECT into a blackhole
+ * plan DDL... INSERT  prepares that job
  * run                 runs that job; answers with the seconds from its submission to its end
  * </pre>
  */
@@ -46,13 +48,22 @@ public class Runner {
     }
 
     private String plan(List<String> script) {
-        var streams = StreamExecutionEnvironment.getExecutionEnvironment(settings);
+        String query = script.get(script.size() - 1);
+        boolean namesSink = query.startsWith("INSERT");
+        var jobSettings = new Configuration(settings);
+        if (namesSink) // Its last records are committed by the final checkpoint.
+            jobSettings.set(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH, true);
+        var streams = StreamExecutionEnvironment.getExecutionEnvironment(jobSettings);
         var tables = StreamTableEnvironment.create(streams);
-        tables.getConfig().addConfiguration(settings);
+        tables.getConfig().addConfiguration(jobSettings);
         script.subList(0, script.size() - 1).forEach(tables::executeSql);
-        var result = tables.sqlQuery(script.get(script.size() - 1));
-        var sink = TableDescriptor.forConnector("blackhole").build();
-        tables.createStatementSet().addInsert(sink, result).attachAsDataStream();
+        var inserts = tables.createStatementSet();
+        if (namesSink)
+            inserts.addInsertSql(query);
+        else
+            inserts.addInsert(TableDescriptor.forConnector("blackhole").build(),
+                              tables.sqlQuery(query));
+        inserts.attachAsDataStream();
         job = streams.getStreamGraph().getJobGraph();
         return "planned";
     }
