@@ -13,7 +13,10 @@ typedef struct Parcel {
             Slice row;
             int64_t weight;
         };
-        void *summary; /* From an operator that sums a lane's rows before it sends them. */
+        struct {
+            void *summary; /* From an operator that sums a lane's rows before it sends them. */
+            size_t row_count;
+        };
     };
 } Parcel;
 

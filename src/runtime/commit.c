@@ -11,6 +11,7 @@
 #define REST_FACTOR 9
 /* Where nobody waits for output, a checkpoint only shortens the replay after a crash. */
 #define LAZY_INTERVAL_US US_PER_SECOND
+#define LAZY_BACKLOG_INTERVAL_US (10 * US_PER_SECOND)
 #define BACKLOG_INTERVAL_US (100 * US_PER_MS)
 #define OUTPUT_WORTH_COMMITTING (16 * MIB)
 /* A query with less state than this saves it on one worker. */
@@ -259,9 +260,11 @@ static int64_t commit_due_us(const Query *query)
         return 0;
 
     int64_t rested_us = query->commit_ended_us + REST_FACTOR * query->commit_time_us;
+    bool has_backlog = job_lag(query->job) > 0;
     if (output == 0)
-        return MAX(rested_us, query->dirty_since_us + LAZY_INTERVAL_US);
-    if (job_lag(query->job) > 0)
+        return MAX(rested_us, query->dirty_since_us +
+                                  (has_backlog ? LAZY_BACKLOG_INTERVAL_US : LAZY_INTERVAL_US));
+    if (has_backlog)
         return MAX(rested_us, query->dirty_since_us + BACKLOG_INTERVAL_US);
     return query->commit_ended_us + REST_FACTOR * query->commit_pause_us;
 }

@@ -3,30 +3,36 @@
 #define FLAG_SIZE 1
 #define LENGTH_SIZE sizeof(uint32_t)
 
-static void add_sizes(const Vector *column, Slice *rows, uint32_t count)
+/* Returns what all rows take alike, and adds the rest to each. */
+static size_t add_sizes(const Vector *column, Slice *rows, uint32_t count)
 {
     bool varies = type_physical(column->type) == PHYSICAL_BYTES;
     size_t width = varies ? LENGTH_SIZE : type_width(column->type);
     const Slice *texts = column->values;
-    for (uint32_t row = 0; row < count; row++) {
-        rows[row].length += FLAG_SIZE;
-        if (column->nulls == NULL || !column->nulls[row])
-            rows[row].length += width + (varies ? texts[row].length : 0);
+    if (column->nulls == NULL) {
+        for (uint32_t row = 0; varies && row < count; row++)
+            rows[row].length += texts[row].length;
+        return FLAG_SIZE + width;
     }
+    for (uint32_t row = 0; row < count; row++)
+        if (!column->nulls[row])
+            rows[row].length += width + (varies ? texts[row].length : 0);
+    return FLAG_SIZE;
 }
 
 /* A width of 0 stands for text. Callers pass constants, so that each copy is a plain move. */
-static ALWAYS_INLINE void write_values(const Vector *column, size_t width, char **cursors,
+static ALWAYS_INLINE void write_values(const Vector *given, size_t width, char **cursors,
                                        uint32_t count)
 {
+    const Vector column = *given; /* A copy, which the bytes that are written cannot alias. */
     for (uint32_t row = 0; row < count; row++) {
         char *at = cursors[row];
-        bool is_null = column->nulls != NULL && column->nulls[row];
+        bool is_null = column.nulls != NULL && column.nulls[row];
         *at++ = (char)is_null;
         if (!is_null && width > 0) {
-            at = mempcpy(at, (const char *)column->values + row * width, width);
+            at = mempcpy(at, (const char *)column.values + row * width, width);
         } else if (!is_null) {
-            Slice text = ((const Slice *)column->values)[row];
+            Slice text = ((const Slice *)column.values)[row];
             at = mempcpy(at, &(uint32_t){(uint32_t)text.length}, LENGTH_SIZE);
             at = text.length == 0 ? at : mempcpy(at, text.data, text.length);
         }
@@ -37,8 +43,11 @@ static ALWAYS_INLINE void write_values(const Vector *column, size_t width, char 
 Slice *rows_encode(const Vector *columns, int column_count, uint32_t count, Arena *arena)
 {
     Slice *rows = ARENA_ARRAY(arena, Slice, count);
+    size_t common = 0;
     for (int i = 0; i < column_count; i++)
-        add_sizes(&columns[i], rows, count);
+        common += add_sizes(&columns[i], rows, count);
+    for (uint32_t row = 0; row < count; row++)
+        rows[row].length += common;
     char *cursors[BATCH_ROWS];
     slices_allocate(rows, count, arena, cursors);
 
@@ -52,6 +61,14 @@ Slice *rows_encode(const Vector *columns, int column_count, uint32_t count, Aren
             write_values(&columns[i], width, cursors, count);
     }
     return rows;
+}
+
+const char *row_of_number(int64_t number, Arena *arena)
+{
+    char *row = arena_alloc(arena, FLAG_SIZE + sizeof number);
+    row[0] = 0;
+    memcpy(row + FLAG_SIZE, &number, sizeof number);
+    return row;
 }
 
 void slices_allocate(Slice *slices, uint32_t count, Arena *arena, char **cursors)
@@ -70,6 +87,7 @@ void slices_allocate(Slice *slices, uint32_t count, Arena *arena, char **cursors
 static ALWAYS_INLINE void read_values(const char **cursors, uint32_t count, size_t width,
                                       Vector *out, Arena *arena)
 {
+    char *values = out == NULL ? NULL : out->values;
     for (uint32_t row = 0; row < count; row++) {
         const char *at = cursors[row] + FLAG_SIZE;
         if (UNLIKELY(*cursors[row] != 0)) {
@@ -77,13 +95,13 @@ static ALWAYS_INLINE void read_values(const char **cursors, uint32_t count, size
                 vector_set_null(out, row, count, arena);
         } else if (width > 0) {
             if (out != NULL)
-                memcpy((char *)out->values + row * width, at, width);
+                memcpy(values + row * width, at, width);
             at += width;
         } else {
             uint32_t length;
             memcpy(&length, at, LENGTH_SIZE);
             if (out != NULL)
-                ((Slice *)out->values)[row] = (Slice){at + LENGTH_SIZE, length};
+                ((Slice *)values)[row] = (Slice){at + LENGTH_SIZE, length};
             at += LENGTH_SIZE + length;
         }
         cursors[row] = at;

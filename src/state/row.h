@@ -11,6 +11,9 @@
 /* One slice for each row. */
 Slice *rows_encode(const Vector *columns, int column_count, uint32_t count, Arena *arena);
 
+/* The encoding of one BIGINT column. */
+const char *row_of_number(int64_t number, Arena *arena);
+
 /* Each cursor is at the same column of another row, and moves past it. Text points into the rows.
  */
 Vector rows_decode_column(const char **cursors, uint32_t count, TypeId type, Arena *arena);

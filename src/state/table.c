@@ -3,6 +3,9 @@
 #include "base/hash.h"
 
 #define PREFETCH_DISTANCE 8
+/* Windows empty and fill again, so a shard keeps some freed memory for later entries. */
+#define WASTE_FACTOR 3
+#define TOLERATED_WASTE (256 * KIB)
 
 /* In an ordered table, this precedes each entry in memory. */
 typedef struct OrderLink {
@@ -31,35 +34,60 @@ static size_t link_size(const Shard *shard)
     return shard->ordered ? sizeof(OrderLink) : 0;
 }
 
-/* A value lives behind the key until it outgrows that room. */
-static bool value_is_apart(const Entry *entry)
+/* Of the piece that holds the link, the entry, the key and the value's first room. */
+static size_t piece_size(const Shard *shard, Slice key, size_t value_room)
 {
-    return entry->value != (const char *)entry + entry_size(entry_key(entry), 0);
+    /* There is always room for what an entry whose value has moved must note. */
+    return link_size(shard) + entry_size(key, MAX(value_room, sizeof(size_t)));
 }
 
-static size_t footprint(const Shard *shard, const Entry *entry)
+static char *first_room(const Entry *entry)
 {
-    return link_size(shard) + entry_size(entry_key(entry), entry->value_capacity);
+    return (char *)entry + entry_size(entry_key(entry), 0);
 }
 
-static Entry *add_entry(Shard *shard, uint64_t hash, Slice key, size_t value_length)
+static Entry *make_entry(Shard *shard, Slice key, size_t value_length)
 {
-    /* The spare byte keeps an empty value inside the block, where no other block can begin. */
-    char *memory = memory_alloc(link_size(shard) + entry_size(key, MAX(value_length, 1)));
-    Entry *entry = entry_init(memory + link_size(shard), key, value_length);
-    key_map_add(&shard->map, hash, entry);
+    size_t size = slabs_room(piece_size(shard, key, value_length));
+    char *piece = slabs_alloc(&shard->memory, size);
+    Entry *entry = entry_init(piece + link_size(shard), key, 0);
+    entry->value_length = (uint32_t)value_length;
+    entry->value_capacity = (uint32_t)(piece + size - entry->value);
     if (shard->ordered)
         RB_INSERT(OrderTree, &shard->order, link_of(entry));
-    shard->size += footprint(shard, entry);
     return entry;
+}
+
+/* Leaves the value's bytes unset. */
+static Entry *add_entry(Shard *shard, uint64_t hash, Slice key, size_t value_length)
+{
+    Entry *entry = make_entry(shard, key, value_length);
+    key_map_add(&shard->map, hash, entry);
+    return entry;
+}
+
+/* A value lives behind the key until it outgrows that room, which then holds its own size. */
+static void move_value(Shard *shard, Entry *entry, size_t capacity)
+{
+    capacity = slabs_room(capacity);
+    char *moved = memcpy(slabs_alloc(&shard->memory, capacity), entry->value, entry->value_length);
+    if (entry->value == first_room(entry))
+        *(size_t *)entry->value = entry->value_capacity;
+    else
+        slabs_free(&shard->memory, entry->value, entry->value_capacity);
+    entry->value = moved;
+    entry->value_capacity = (uint32_t)capacity;
 }
 
 static void free_entry(Shard *shard, Entry *entry)
 {
-    shard->size -= footprint(shard, entry);
-    if (value_is_apart(entry))
-        free(entry->value);
-    free((char *)entry - link_size(shard));
+    size_t room = entry->value_capacity;
+    if (entry->value != first_room(entry)) {
+        slabs_free(&shard->memory, entry->value, room);
+        room = *(size_t *)first_room(entry);
+    }
+    slabs_free(&shard->memory, (char *)entry - link_size(shard),
+               piece_size(shard, entry_key(entry), room));
 }
 
 static void remove_entry(Shard *shard, Entry *entry)
@@ -77,9 +105,7 @@ static void remove_entry(Shard *shard, Entry *entry)
 
 static void clear_shard(Shard *shard)
 {
-    for (size_t i = 0; i < shard->map.capacity; i++)
-        if (shard->map.slots[i].entry != NULL)
-            free_entry(shard, shard->map.slots[i].entry);
+    slabs_deinit(&shard->memory);
     key_map_deinit(&shard->map);
     RB_INIT(&shard->order);
     list_deinit(&shard->unsaved);
@@ -117,7 +143,7 @@ size_t state_table_size(const StateTable *table)
     size_t size = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
         const Shard *shard = table->shards[group];
-        size += shard == NULL ? 0 : shard->size + shard->map.capacity * sizeof(Slot);
+        size += shard == NULL ? 0 : shard->memory.size + shard->map.capacity * sizeof(Slot);
     }
     return size;
 }
@@ -162,8 +188,10 @@ void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena)
 Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena)
 {
     Entry *entry = key_map_find(&shard->map, hash, key);
-    if (entry == NULL)
+    if (entry == NULL) {
         entry = add_entry(shard, hash, key, value_length);
+        memset(entry->value, 0, value_length);
+    }
     shard_touch_entry(shard, entry, step_arena);
     return entry;
 }
@@ -189,13 +217,41 @@ void state_table_set_number(StateTable *table, int64_t number, Arena *step_arena
 void shard_set_value(Shard *shard, Entry *entry, Slice value)
 {
     if (value.length > entry->value_capacity) {
-        shard->size += value.length - entry->value_capacity;
-        entry->value = memory_resize(value_is_apart(entry) ? entry->value : NULL, value.length);
-        entry->value_capacity = (uint32_t)value.length;
+        entry->value_length = 0;
+        move_value(shard, entry, value.length);
     }
     if (value.length > 0)
         memcpy(entry->value, value.data, value.length);
     entry->value_length = (uint32_t)value.length;
+}
+
+char *shard_extend_value(Shard *shard, Entry *entry, size_t extra, size_t capacity)
+{
+    if (entry->value_length + extra > entry->value_capacity)
+        move_value(shard, entry, MAX(entry->value_length + extra, capacity));
+    entry->value_length += (uint32_t)extra;
+    return entry->value + entry->value_length - extra;
+}
+
+/* Copies the entries into new memory, which gives back what the removed ones have left behind. */
+static void repack(Shard *shard)
+{
+    Slabs old = shard->memory;
+    shard->memory = (Slabs){0};
+    RB_INIT(&shard->order);
+    for (Slot *slot = shard->map.slots; slot < shard->map.slots + shard->map.capacity; slot++) {
+        const Entry *from = slot->entry;
+        if (from == NULL)
+            continue;
+        Entry *to = slot->entry = make_entry(shard, entry_key(from), from->value_length);
+        memcpy(to->value, from->value, from->value_length);
+        to->count = from->count;
+        to->saved = from->saved;
+        to->unsaved_at = from->unsaved_at;
+        if (to->unsaved_at > 0)
+            shard->unsaved.items[to->unsaved_at - 1] = to;
+    }
+    slabs_deinit(&old);
 }
 
 /* A count of 0 removes the key. */
@@ -225,6 +281,8 @@ void shard_settle(Shard *shard)
         }
     }
     memset(&shard->touched, 0, sizeof shard->touched);
+    if (shard->memory.free_size > WASTE_FACTOR * shard->memory.size + TOLERATED_WASTE)
+        repack(shard);
 }
 
 void shard_undo(Shard *shard)

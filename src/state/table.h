@@ -6,14 +6,16 @@
  * saves half a step. Settling the step drops the entries whose count is 0 and notes the rest for
  * the next checkpoint.
  *
- * Call order in a step: shard_touch, change the entry, then shard_settle or shard_undo.
- * Look-ups take constant time; in an ordered table, adding and seeking take logarithmic time. */
+ * Call order in a step: shard_touch, change the entry, then shard_settle or shard_undo. Settling
+ * may move any entry. Look-ups take constant time; in an ordered table, adding and seeking take
+ * logarithmic time. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/list.h"
 #include "state/key_map.h"
+#include "state/slabs.h"
 
 #include <bsd/sys/tree.h>
 
@@ -39,7 +41,7 @@ typedef struct Shard {
     Buffer unsaved_removals;
     bool save_whole; /* What earlier checkpoints hold of this shard is void. */
     bool ordered, durable;
-    size_t size; /* Bytes in the entries. */
+    Slabs memory;
 } Shard;
 
 typedef struct StateTable {
@@ -71,6 +73,9 @@ Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, 
 void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena);
 /* Of a touched entry. `value` must not point into it. */
 void shard_set_value(Shard *shard, Entry *entry, Slice value);
+/* Makes a touched entry's value longer, and returns the new bytes. If it has to move, it gets room
+ * for `capacity` bytes, should that be more. */
+char *shard_extend_value(Shard *shard, Entry *entry, size_t extra, size_t capacity);
 void shard_settle(Shard *shard);
 void shard_undo(Shard *shard);
 

@@ -198,6 +198,66 @@ START_TEST(table_follows_a_model_through_undo_checkpoints_and_compaction)
     free(prefix);
 }
 
+START_TEST(a_shard_that_shrinks_gives_memory_back_and_keeps_the_rest)
+{
+    enum {
+        COUNT = 4000,
+        KEPT_EVERY = 50
+    };
+    static char filler[20000];
+    memset(filler, 'x', sizeof filler);
+    StateTable *table = state_table_create("shrinking", true, true);
+    Shard *shard = state_table_shard(table, 0);
+    Arena arena = {0};
+    char bytes[KEY_NUMBER_SIZE];
+    Slice key = {bytes, sizeof bytes};
+    size_t full_size = 0;
+    for (int removes = 0; removes < 2; removes++) {
+        for (int i = 0; i < COUNT; i++) {
+            key_put_number(bytes, i);
+            Entry *entry = shard_touch(shard, hash_bytes(key), key, (size_t)i % 40, &arena);
+            shard_set_value(shard, entry, (Slice){filler, (size_t)i * 5});
+            entry->count = removes && i % KEPT_EVERY != 0 ? 0 : i + 1;
+        }
+        full_size = shard->memory.arena.size;
+        shard_settle(shard);
+    }
+    ck_assert_uint_lt(shard->memory.arena.size, full_size / 10);
+    ck_assert_uint_eq(shard->unsaved.count, COUNT / KEPT_EVERY);
+    for (size_t i = 0; i < shard->unsaved.count; i++)
+        ck_assert_uint_eq(shard->unsaved.items[i]->unsaved_at, i + 1);
+
+    int next = 0;
+    for (Entry *entry = shard_seek(shard, slice_of("")); entry != NULL; entry = shard_next(entry)) {
+        key_put_number(bytes, next);
+        ck_assert_ptr_eq(key_map_find(&shard->map, hash_bytes(key), key), entry);
+        ck_assert_int_eq(entry->count, next + 1);
+        ck_assert(slice_equals(entry_value(entry), (Slice){filler, (size_t)next * 5}));
+        next += KEPT_EVERY;
+    }
+    ck_assert_int_eq(next, COUNT);
+    arena_deinit(&arena);
+    state_table_destroy(table);
+}
+
+START_TEST(slices_compare_as_their_bytes_do)
+{
+    char low[48], high[48];
+    for (size_t length = 1; length <= sizeof low; length++) {
+        for (size_t at = 0; at < length; at++) {
+            memset(low, 'a', length);
+            memset(high, 'a', length);
+            ck_assert(slice_equals((Slice){low, length}, (Slice){high, length}));
+            ck_assert_int_lt(slice_compare((Slice){low, at}, (Slice){high, length}), 0);
+            high[at] = (char)0xf0;
+            ck_assert(!slice_equals((Slice){low, length}, (Slice){high, length}));
+            memset(low + at + 1, 0xff, length - at - 1);
+            ck_assert_int_lt(slice_compare((Slice){low, length}, (Slice){high, length}), 0);
+            ck_assert_int_gt(slice_compare((Slice){high, at + 1}, (Slice){low, length}), 0);
+        }
+    }
+}
+
 static bool gather_payload(void *context, Slice payload, Error *err UNUSED)
 {
     buffer_append_slice(context, payload);
@@ -260,6 +320,8 @@ int main(void)
     tcase_add_test(tests, equal_values_have_equal_keys);
     tcase_add_test(tests, rows_decode_to_what_was_encoded);
     tcase_add_test(tests, table_follows_a_model_through_undo_checkpoints_and_compaction);
+    tcase_add_test(tests, a_shard_that_shrinks_gives_memory_back_and_keeps_the_rest);
+    tcase_add_test(tests, slices_compare_as_their_bytes_do);
     tcase_add_test(tests, commit_log_drops_a_torn_tail_and_refuses_earlier_damage);
     suite_add_tcase(suite, tests);
     return test_run(suite);

@@ -9,6 +9,7 @@
 
 /* Each step and each checkpoint copies the heads that changed, which keeps this small. */
 #define BLOCK_SIZE 512
+#define LARGEST_APPEND (8 * KIB)
 #define HEADER_SIZE sizeof(uint32_t)
 #define LENGTH_SIZE sizeof(uint32_t)
 
@@ -104,36 +105,43 @@ static void write_block(const Bag *bag, uint32_t number, Slice records)
     }
 }
 
-/* Gives room for a record at the end of the head. */
-static char *extend_head(const Bag *bag, size_t size)
+static Slice records_of(const Entry *head)
 {
-    Entry *head = bag->head;
-    if (head->value_length > HEADER_SIZE && head->value_length + size > BLOCK_SIZE) {
-        Slice records = {head->value + HEADER_SIZE, head->value_length - HEADER_SIZE};
-        write_block(bag, (*number_in(head))++, records);
-        head->value_length = HEADER_SIZE;
-    }
-    size_t length = head->value_length + size;
-    if (length > head->value_capacity) {
-        size_t capacity = MAX(length, MIN(2 * length, BLOCK_SIZE));
-        char *padded = arena_zeroed(bag->lane->scratch, capacity);
-        memcpy(padded, head->value, head->value_length);
-        shard_set_value(bag->bags->heads->shards[bag->name.group], head, (Slice){padded, capacity});
-    }
-    head->value_length = (uint32_t)length;
-    return end_of(head) - size;
+    return (Slice){head->value + HEADER_SIZE, head->value_length - HEADER_SIZE};
 }
 
-static void append(const Bag *bag, Slice row, int64_t weight, const int64_t *notes)
+/* Gives room for records at the end of the bag. Too many for the head go into a block with its own.
+ */
+static char *extend_bag(const Bag *bag, size_t size)
 {
-    const Bags *bags = bag->bags;
-    char *record = extend_head(bag, row_offset(bags) + row.length);
+    Entry *head = bag->head;
+    Slice held = records_of(head);
+    if (head->value_length + size > BLOCK_SIZE && bag->bags->form == BAG_APPENDS) {
+        Entry *block = touch_block(bag, (*number_in(head))++, held.length + size);
+        block->count = 1;
+        block->value_length = 0; /* It may be what is left of a bag that this step has dropped. */
+        head->value_length = HEADER_SIZE;
+        Shard *blocks = bag->bags->blocks->shards[bag->name.group];
+        return mempcpy(shard_extend_value(blocks, block, held.length + size, 0), held.data,
+                       held.length);
+    }
+    if (head->value_length + size > BLOCK_SIZE && held.length > 0) {
+        write_block(bag, (*number_in(head))++, held);
+        head->value_length = HEADER_SIZE;
+    }
+    return shard_extend_value(bag->bags->heads->shards[bag->name.group], head, size,
+                              MIN(2 * (head->value_length + size), BLOCK_SIZE));
+}
+
+static char *write_record(const Bags *bags, char *record, Slice row, int64_t weight,
+                          const int64_t *notes)
+{
     memcpy(record, &(uint32_t){(uint32_t)row.length}, LENGTH_SIZE);
     if (bags->form == BAG_UPDATES)
         *weight_of(record) = weight;
     for (int i = 0; i < bags->note_count; i++)
         notes_of(bags, record)[i] = notes[i];
-    memcpy(record + row_offset(bags), row.data, row.length);
+    return mempcpy(record + row_offset(bags), row.data, row.length);
 }
 
 /* Changes the row's weight if it is among the entry's records, which begin at `at`. */
@@ -186,30 +194,53 @@ static bool reweigh_sealed(const Bag *bag, Slice row, int64_t weight, int64_t *n
     return true;
 }
 
-int64_t bags_change(Bags *bags, Lane *lane, BagName name, Slice row, int64_t weight, int64_t *notes)
+/* Counts `weight` more rows, whose records will take `size` bytes. */
+static Bag open_bag(Bags *bags, Lane *lane, BagName name, int64_t weight, size_t size)
 {
-    size_t room = bags->form == BAG_COUNTS ? 0 : HEADER_SIZE + row_offset(bags) + row.length;
-    Entry *head = shard_touch(state_table_shard(bags->heads, name.group), name.hash, name.key, room,
-                              lane->step_arena);
-    head->count += weight;
-    if (bags->form == BAG_COUNTS)
-        return head->count;
-    if (head->count == weight) {
+    size_t room = HEADER_SIZE + (HEADER_SIZE + size > BLOCK_SIZE ? 0 : size);
+    Entry *head = shard_touch(state_table_shard(bags->heads, name.group), name.hash, name.key,
+                              bags->form == BAG_COUNTS ? 0 : room, lane->step_arena);
+    if (head->count == 0 && bags->form != BAG_COUNTS) {
         head->value_length = HEADER_SIZE;
         *number_in(head) = 0;
     }
+    head->count += weight;
+    return (Bag){bags, lane, name, head};
+}
+
+int64_t bags_change(Bags *bags, Lane *lane, BagName name, Slice row, int64_t weight, int64_t *notes)
+{
+    size_t size = row_offset(bags) + row.length;
+    Bag bag = open_bag(bags, lane, name, weight, size);
+    if (bags->form == BAG_COUNTS)
+        return bag.head->count;
 
     ArenaMark mark = arena_mark(lane->scratch);
-    Bag bag = {bags, lane, name, head};
     bool was_there = bags->form == BAG_UPDATES &&
-                     (reweigh(bags, head, head->value + HEADER_SIZE, row, weight, notes) ||
+                     (reweigh(bags, bag.head, bag.head->value + HEADER_SIZE, row, weight, notes) ||
                       reweigh_sealed(&bag, row, weight, notes));
     if (!was_there) {
         INVARIANT(weight > 0);
-        append(&bag, row, weight, notes);
+        write_record(bags, extend_bag(&bag, size), row, weight, notes);
     }
     arena_rewind(lane->scratch, mark);
-    return head->count;
+    return bag.head->count;
+}
+
+void bags_append(Bags *bags, Lane *lane, BagName name, const Slice *rows, size_t count)
+{
+    INVARIANT(bags->form == BAG_APPENDS && bags->note_count == 0);
+    ArenaMark mark = arena_mark(lane->scratch);
+    for (size_t from = 0, to = 0; from < count; from = to) {
+        size_t size = 0;
+        while (to < count && size < LARGEST_APPEND)
+            size += row_offset(bags) + rows[to++].length;
+        Bag bag = open_bag(bags, lane, name, (int64_t)(to - from), size);
+        char *at = extend_bag(&bag, size);
+        for (size_t i = from; i < to; i++)
+            at = write_record(bags, at, rows[i], 1, NULL);
+    }
+    arena_rewind(lane->scratch, mark);
 }
 
 void bags_drop(Bags *bags, Lane *lane, BagName name)

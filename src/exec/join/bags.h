@@ -35,7 +35,8 @@ void bags_init(Bags *bags, Operator *owner, int side, BagForm form, int note_cou
  * the bag's rows in memory. */
 int64_t bags_change(Bags *bags, Lane *lane, BagName name, Slice row, int64_t weight,
                     int64_t *notes);
-/* For BAG_APPENDS. */
+/* For BAG_APPENDS; the first, only without notes. */
+void bags_append(Bags *bags, Lane *lane, BagName name, const Slice *rows, size_t count);
 void bags_drop(Bags *bags, Lane *lane, BagName name);
 
 typedef struct KeptRow {

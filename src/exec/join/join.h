@@ -41,6 +41,7 @@ typedef struct Arrival {
         int64_t time_us;
     };
     int64_t matches;
+    size_t run_length; /* So many arrivals, from this one on, are known to share its key. */
 } Arrival;
 
 typedef struct ArrivalList {
@@ -48,7 +49,8 @@ typedef struct ArrivalList {
     size_t count;
 } ArrivalList;
 
-/* What was sent to the lane's key groups, group after group, in its scratch arena. */
+/* What was sent to the lane's key groups, group after group, in its scratch arena. A key's rows
+ * keep their order. */
 ArrivalList join_arrivals(const Join *self, Lane *lane, int side);
 
 static inline bool arrival_can_match(const Arrival *arrival)

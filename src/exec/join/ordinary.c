@@ -99,10 +99,10 @@ static bool hear_verdict(Pairing *pairing, const Candidate *candidate, bool matc
            flip(pairing, partner, !matched_before, err);
 }
 
-static bool probe(OrdinaryJoin *self, Pairing *pairing, Arrival *arrival, Error *err)
+static bool probe(OrdinaryJoin *self, Pairing *pairing, Arrival *arrival, BagReader reader,
+                  Error *err)
 {
     bool from_left = pairing->side == 0;
-    BagReader reader = bags_read(&self->bags[from_left], pairing->lane, arrival->name);
     if (!self->gives_pairs && self->join.plan->condition == NULL) {
         arrival->matches = reader.total;
         return true;
@@ -155,6 +155,36 @@ static void prefetch(const Bags *bags, ArrivalList arrivals, size_t at)
     if (at + 2 * PREFETCH_DISTANCE < arrivals.count) {
         bags_prefetch_slot(bags, arrivals.items[at + 2 * PREFETCH_DISTANCE].name);
         bags_prefetch_head(bags, arrivals.items[at + PREFETCH_DISTANCE].name);
+        __builtin_prefetch(arrivals.items[at + PREFETCH_DISTANCE].row.data);
+    }
+}
+
+static bool probe_all(OrdinaryJoin *self, Pairing *pairing, ArrivalList arrivals, int sign,
+                      Error *err)
+{
+    const Bags *other = &self->bags[!pairing->side];
+    for (size_t at = 0; at < arrivals.count; at += arrivals.items[at].run_length) {
+        Arrival *run = &arrivals.items[at];
+        prefetch(other, arrivals, at);
+        if (!arrival_can_match(run) || (run->run_length == 1 && run->weight * sign <= 0))
+            continue;
+        BagReader reader = bags_read(other, pairing->lane, run->name);
+        for (size_t i = 0; reader.total > 0 && i < run->run_length; i++)
+            if (run[i].weight * sign > 0 && !probe(self, pairing, &run[i], reader, err))
+                return false;
+    }
+    return true;
+}
+
+static void append_all(Bags *bags, Lane *lane, ArrivalList arrivals)
+{
+    Slice rows[BATCH_ROWS];
+    for (size_t at = 0; at < arrivals.count; at += arrivals.items[at].run_length) {
+        const Arrival *run = &arrivals.items[at];
+        prefetch(bags, arrivals, at);
+        for (size_t i = 0; i < run->run_length; i++)
+            rows[i] = run[i].row;
+        bags_append(bags, lane, run->name, rows, run->run_length);
     }
 }
 
@@ -169,15 +199,13 @@ static bool run_pass(OrdinaryJoin *self, Pairing *pairing, const ArrivalList sid
 {
     ArrivalList arrivals = sides[pass.side];
     pairing->side = pass.side;
-    for (size_t i = 0; i < arrivals.count; i++) {
-        Arrival *arrival = &arrivals.items[i];
-        prefetch(&self->bags[!pass.side], arrivals, i);
-        if (arrival->weight * pass.sign > 0 && arrival_can_match(arrival) &&
-            !probe(self, pairing, arrival, err))
-            return false;
-    }
-    if (!pairing_decide(pairing, err))
+    if (!probe_all(self, pairing, arrivals, pass.sign, err) || !pairing_decide(pairing, err))
         return false;
+    if (self->join.plan->kind == JOIN_INNER && self->bags[pass.side].form == BAG_APPENDS) {
+        if (pass.sign > 0 && !pass.is_last)
+            append_all(&self->bags[pass.side], pairing->lane, arrivals);
+        return pairing_flush(pairing, err);
+    }
     for (size_t i = 0; i < arrivals.count && !pairing->lane->satisfied; i++) {
         Arrival *arrival = &arrivals.items[i];
         prefetch(&self->bags[pass.side], arrivals, i);

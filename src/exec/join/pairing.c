@@ -9,6 +9,7 @@ Pairing *pairing_create(Join *join, Lane *lane, Verdict verdict)
     pairing->join = join;
     pairing->lane = lane;
     pairing->verdict = verdict;
+    pairing->tests_results = join->plan->kind == JOIN_INNER && join->plan->condition != NULL;
     return pairing;
 }
 
@@ -28,13 +29,33 @@ static Vector *decode_pairs(const Pairing *pairing, const char **cursors[2], uin
     return columns;
 }
 
+/* Marks the pairs that are no match. */
+static bool test_pairs(Pairing *pairing, const Batch *pairs, uint8_t **failed, Error *err)
+{
+    Operator *owner = &pairing->join->base;
+    const DataflowHost *host = &owner->flow->setup.host;
+    Vector holds;
+    uint8_t *skipped = NULL;
+    if (!host->may_go_on(host->context, pairing->lane, err) || /* It may never emit a row. */
+        (pairs->count > 0 &&
+         !operator_evaluate(owner, pairing->lane, &pairing->join->plan->condition, 1, pairs, &holds,
+                            &skipped, err)))
+        return false;
+    *failed = skipped != NULL ? skipped : arena_zeroed(pairing->lane->scratch, pairs->count);
+    for (uint32_t row = 0; row < pairs->count; row++)
+        (*failed)[row] |= vector_is_null(&holds, row) || !((const uint8_t *)holds.values)[row];
+    return true;
+}
+
 static bool emit_results(Pairing *pairing, Error *err)
 {
     const JoinPlan *plan = pairing->join->plan;
     const PlanNode *node = pairing->join->base.node;
     Arena *scratch = pairing->lane->scratch;
     ArenaMark mark = arena_mark(scratch);
-    int width = 0;
+    const PlanNode *const *sides = pairing->join->sides;
+    bool filters = pairing->tests_results;
+    int width = filters ? sides[0]->column_count + sides[1]->column_count : 0;
     for (int i = 0; i < node->column_count; i++)
         width = MAX(width, plan->columns[i] + 1);
     const char **cursors[] = {pairing->results[0], pairing->results[1]};
@@ -46,7 +67,11 @@ static bool emit_results(Pairing *pairing, Error *err)
         columns[i] = pair[plan->columns[i]];
     Batch batch = {pairing->result_count, node->column_count, columns,
                    node->append_only ? NULL : pairing->weights};
-    bool ok = operator_emit(&pairing->join->base, pairing->lane, &batch, err);
+    uint8_t *failed = NULL;
+    bool ok = !filters || test_pairs(pairing, &(Batch){batch.count, width, pair, pairing->weights},
+                                     &failed, err);
+    batch = batch_without(&batch, failed, scratch);
+    ok = ok && operator_emit(&pairing->join->base, pairing->lane, &batch, err);
     pairing->result_count = 0;
     arena_rewind(scratch, mark);
     return ok;
@@ -88,23 +113,14 @@ static Batch batch_of_candidates(const Pairing *pairing)
 
 static bool judge_candidates(Pairing *pairing, Error *err)
 {
-    Operator *owner = &pairing->join->base;
-    const DataflowHost *host = &owner->flow->setup.host;
-    if (!host->may_go_on(host->context, pairing->lane, err)) /* It may never emit a row. */
-        return false;
     Batch pairs = batch_of_candidates(pairing);
-    Vector holds = {0};
-    uint8_t *skipped = NULL;
-    if (pairs.count > 0 && !operator_evaluate(owner, pairing->lane, &pairing->join->plan->condition,
-                                              1, &pairs, &holds, &skipped, err))
+    uint8_t *failed;
+    if (!test_pairs(pairing, &pairs, &failed, err))
         return false;
-
     for (uint32_t i = 0, row = 0; i < pairing->candidate_count; i++) {
         const Candidate *candidate = &pairing->candidates[i];
         bool tested = candidate->partner.row.data != NULL;
-        INVARIANT(!tested || holds.values != NULL);
-        bool matches = tested && (skipped == NULL || !skipped[row]) &&
-                       !vector_is_null(&holds, row) && ((const uint8_t *)holds.values)[row] != 0;
+        bool matches = tested && !failed[row];
         row += tested;
         if (!pairing->verdict(pairing, candidate, matches, err))
             return false;
@@ -125,7 +141,7 @@ bool pairing_decide(Pairing *pairing, Error *err)
 
 bool pairing_propose(Pairing *pairing, const Candidate *candidate, Error *err)
 {
-    if (pairing->join->plan->condition == NULL)
+    if (pairing->join->plan->condition == NULL || pairing->tests_results)
         return pairing->verdict(pairing, candidate, candidate->partner.row.data != NULL, err);
     pairing->candidates[pairing->candidate_count++] = *candidate;
     return pairing->candidate_count < pairing->join->base.flow->setup.batch_rows ||

@@ -22,6 +22,9 @@ struct Pairing {
     Lane *lane;
     int side; /* Of the arrivals. Change it only when all is flushed. */
     Verdict verdict;
+    /* An inner join only gives its matches. So it hears that all are, and the condition filters
+     * what it gives, which decodes each pair once. */
+    bool tests_results;
     uint32_t candidate_count, result_count;
     Candidate candidates[BATCH_ROWS];
     const char *results[2][BATCH_ROWS];

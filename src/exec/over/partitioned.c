@@ -84,7 +84,6 @@ bool partitioned_encode(Partitioned *self, Lane *lane, const Batch *input, Encod
     out->orders = ordering->pace == PACE_ON_ARRIVAL
                       ? arrival_keys(self, lane, batch->count)
                       : keys_encode(parts, ordering->key_count, batch->count, lane->scratch);
-    out->rows = rows_encode(batch->columns, batch->column_count, batch->count, lane->scratch);
     return true;
 }
 
@@ -94,8 +93,10 @@ bool partitioned_push(Operator *base, Lane *lane, const Batch *batch, Error *err
     EncodedRows encoded;
     if (!partitioned_encode(self, lane, batch, &encoded, err))
         return false;
+    const Slice *rows =
+        rows_encode(encoded.batch.columns, batch->column_count, encoded.batch.count, lane->scratch);
     for (uint32_t i = 0; i < encoded.batch.count; i++) {
-        Slice key = encoded.partitions[i], order = encoded.orders[i], row = encoded.rows[i];
+        Slice key = encoded.partitions[i], order = encoded.orders[i], row = rows[i];
         char *whole = arena_alloc(lane->step_arena, key.length + order.length + row.length);
         char *at = mempcpy(mempcpy(whole, key.data, key.length), order.data, order.length);
         memcpy(at, row.data, row.length);

@@ -60,10 +60,10 @@ bool partitioned_release(Operator *base, Lane *lane, Error *err);
 /* For an expression without columns; NULL if there is none. */
 MUST_CHECK bool partitioned_constant(Operator *base, const Expr *expr, Value *out, Error *err);
 
-/* A batch without its late rows, as bytes in the scratch arena. */
+/* A batch without its late rows, and its keys in the scratch arena. */
 typedef struct EncodedRows {
     Batch batch;
-    const Slice *partitions, *orders, *rows;
+    const Slice *partitions, *orders;
 } EncodedRows;
 
 MUST_CHECK bool partitioned_encode(Partitioned *self, Lane *lane, const Batch *batch,

@@ -33,9 +33,7 @@ static bool give(Outlet *out, const Contender *leader, int64_t time, int64_t wei
     const Rank *self = (Rank *)out->owner;
     Outgoing outgoing = {leader->row.data, .time = time};
     if (self->plan->gives_rank) {
-        int64_t rank = leader->rank;
-        Vector column = {.type = TYPE_BIGINT, .values = &rank};
-        outgoing.added = rows_encode(&column, 1, 1, out->lane->step_arena)->data;
+        outgoing.added = row_of_number(leader->rank, out->lane->step_arena);
     }
     return outlet_give(out, outgoing, self->subtracts ? -weight : weight);
 }

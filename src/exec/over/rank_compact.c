@@ -11,11 +11,13 @@
 #include "base/hash.h"
 #include "exec/over/rank.h"
 #include "state/key.h"
+#include "state/row.h"
 
 /* A lane's first rows of one partition. */
 typedef struct Shortlist {
     Contenders list;
     Contender first; /* The list's first room, and all that de-duplication needs. */
+    Slice best;      /* While a batch is sifted for a top 1: its lowest sort key. */
 } Shortlist;
 
 /* A partition's entry holds the number, and then for each leader both lengths and both slices. */
@@ -38,14 +40,17 @@ static Standing read_standing(Slice value, Arena *arena)
     return standing;
 }
 
-static Slice write_standing(const Standing *standing, Arena *arena)
+static size_t standing_size(const Standing *standing)
+{
+    size_t size = sizeof standing->given;
+    list_each (leader, &standing->leaders)
+        size += 2 * sizeof(uint32_t) + leader->order.length + leader->row.length;
+    return size;
+}
+
+static void write_standing(const Standing *standing, char *value)
 {
     const Contenders *leaders = &standing->leaders;
-    size_t size = sizeof standing->given;
-    for (size_t i = 0; i < leaders->count; i++)
-        size +=
-            2 * sizeof(uint32_t) + leaders->items[i].order.length + leaders->items[i].row.length;
-    char *value = arena_alloc(arena, size);
     char *at = mempcpy(value, &standing->given, sizeof standing->given);
     for (size_t i = 0; i < leaders->count; i++) {
         Slice order = leaders->items[i].order, row = leaders->items[i].row;
@@ -53,7 +58,6 @@ static Slice write_standing(const Standing *standing, Arena *arena)
         at = mempcpy(at, lengths, sizeof lengths);
         at = mempcpy(mempcpy(at, order.data, order.length), row.data, row.length);
     }
-    return (Slice){value, size};
 }
 
 static Slice value_of(const Entry *entry)
@@ -100,6 +104,35 @@ static Shortlist *find_shortlist(Rank *self, Lane *lane, uint64_t hash, Slice pa
     return shortlist;
 }
 
+static bool has_chance(const Rank *self, const Shortlist *shortlist, Slice order)
+{
+    const Contenders *list = &shortlist->list;
+    if (self->plan->ordering.by_arrival)
+        return prefers_latest(self) || (int64_t)list->count < self->last;
+    if (shortlist->best.data != NULL && slice_compare(order, shortlist->best) > 0)
+        return false;
+    return (int64_t)list->count < self->last ||
+           (list->count > 0 && slice_compare(order, list->items[list->count - 1].order) <= 0);
+}
+
+/* Picks, by their sort keys alone, the rows that are worth encoding. */
+static uint32_t sift(const Rank *self, const EncodedRows *encoded, Shortlist *const *shortlists,
+                     uint16_t *picked)
+{
+    uint32_t total = encoded->batch.count, count = 0;
+    for (uint32_t i = 0; self->last == 1 && i < total; i++)
+        if (shortlists[i]->best.data == NULL ||
+            slice_compare(encoded->orders[i], shortlists[i]->best) < 0)
+            shortlists[i]->best = encoded->orders[i];
+    for (uint32_t i = 0; i < total; i++) {
+        picked[count] = (uint16_t)i;
+        count += has_chance(self, shortlists[i], encoded->orders[i]);
+    }
+    for (uint32_t i = 0; self->last == 1 && i < total; i++)
+        shortlists[i]->best = (Slice){0};
+    return count;
+}
+
 static bool compact_push(Operator *base, Lane *lane, const Batch *batch, Error *err)
 {
     Rank *self = (Rank *)base;
@@ -111,11 +144,18 @@ static bool compact_push(Operator *base, Lane *lane, const Batch *batch, Error *
         hashes[i] = hash_bytes(encoded.partitions[i]);
         key_map_prefetch(&self->shortlists[lane->index], hashes[i]);
     }
-    for (uint32_t i = 0; i < encoded.batch.count; i++) {
-        Shortlist *shortlist = find_shortlist(self, lane, hashes[i], encoded.partitions[i]);
+    Shortlist *shortlists[BATCH_ROWS];
+    for (uint32_t i = 0; i < encoded.batch.count; i++)
+        shortlists[i] = find_shortlist(self, lane, hashes[i], encoded.partitions[i]);
+
+    uint16_t picked[BATCH_ROWS];
+    uint32_t count = sift(self, &encoded, shortlists, picked);
+    Batch hopefuls = batch_gather(&encoded.batch, picked, count, lane->scratch);
+    const Slice *rows = rows_encode(hopefuls.columns, hopefuls.column_count, count, lane->scratch);
+    for (uint32_t i = 0; i < count; i++) {
+        Contender contender = {encoded.orders[picked[i]], rows[i]};
         Contender *kept =
-            offer(self, &shortlist->list, &(Contender){encoded.orders[i], encoded.rows[i]},
-                  self->last, lane->step_arena);
+            offer(self, &shortlists[picked[i]]->list, &contender, self->last, lane->step_arena);
         if (kept == NULL)
             continue;
         kept->order.data = arena_join(lane->step_arena, kept->order, kept->row).data;
@@ -154,11 +194,16 @@ static bool store(Outlet *out, Shard *shard, Entry *entry, const Parcel *parcel,
         partitioned_set_timer(out, partitioned_row_time(out, standing->leaders.items[0].row.data),
                               parcel->key);
 
-    Slice value = write_standing(standing, out->lane->scratch);
-    if (entry == NULL)
-        entry = shard_touch(shard, parcel->hash, parcel->key, value.length, out->lane->step_arena);
-    shard_touch_entry(shard, entry, out->lane->step_arena);
-    shard_set_value(shard, entry, value);
+    size_t size = standing_size(standing);
+    if (entry == NULL) {
+        entry = shard_touch(shard, parcel->hash, parcel->key, size, out->lane->step_arena);
+        write_standing(standing, entry->value);
+    } else { /* Some of the leaders may lie in the entry. */
+        char *value = arena_alloc(out->lane->scratch, size);
+        write_standing(standing, value);
+        shard_touch_entry(shard, entry, out->lane->step_arena);
+        shard_set_value(shard, entry, (Slice){value, size});
+    }
     entry->count = 1;
     return true;
 }
