@@ -19,6 +19,12 @@ RowBuilder builder_create(const Column *columns, int column_count, const bool *w
         columns, column_count, wanted, count, arena, vectors, arena_zeroed(arena, count)};
 }
 
+RowBuilder builder_for_all(const Column *columns, int column_count, uint32_t count, Arena *arena)
+{
+    bool *all = memset(arena_alloc(arena, (size_t)column_count), true, (size_t)column_count);
+    return builder_create(columns, column_count, all, count, arena);
+}
+
 static int compare_bad_records(const void *left, const void *right)
 {
     return (int)((const BadRecord *)left)->index - (int)((const BadRecord *)right)->index;

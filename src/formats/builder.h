@@ -29,7 +29,9 @@ typedef struct RowBuilder {
 
 /* All that it holds is in the arena. */
 RowBuilder builder_create(const Column *columns, int column_count, const bool *wanted,
-                          uint32_t count, Arena *arena);
+                          uint32_t count, Arena *arena); /* The same with every column wanted. */
+RowBuilder builder_for_all(const Column *columns, int column_count, uint32_t count, Arena *arena);
+
 /* The rows that were not rejected, with their `origin_rows`. Puts `bad` in order. */
 Batch builder_finish(RowBuilder *rows);
 

@@ -15,6 +15,9 @@ typedef struct CopyFormat {
     const char *null_text;
     bool header_match;  /* HEADER MATCH: the header must name the columns. */
     bool header_denied; /* HEADER FALSE was spelled out: a line of column names is data. */
+    /* For the CSV record format: a quote within an unquoted field is text, and advice names
+     * properties. */
+    bool in_records;
 } CopyFormat;
 
 /* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are

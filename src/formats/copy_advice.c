@@ -39,18 +39,23 @@ bool copy_advise_delimiter(const CopyFormat *format, Slice line, int column_coun
 {
     static const struct {
         char delimiter;
-        const char *name, *option;
+        const char *name, *property, *option;
     } others[] = {
-        {';', "semicolons", "DELIMITER ';'"},
-        {'\t', "tabs", "DELIMITER E'\\t'"},
-        {'|', "bars", "DELIMITER '|'"},
-        {',', "commas", "FORMAT csv, DELIMITER ','"},
+        {';', "semicolons", ";", "DELIMITER ';'"},
+        {'\t', "tabs", "\\t", "DELIMITER E'\\t'"},
+        {'|', "bars", "|", "DELIMITER '|'"},
+        {',', "commas", ",", "FORMAT csv, DELIMITER ','"},
     };
     for (size_t i = 0; i < LENGTH_OF(others) && column_count > 1; i++) {
         if (others[i].delimiter != format->delimiter &&
             count_unquoted(line, others[i].delimiter, format->quote) + 1 >= (size_t)column_count) {
-            error_hint(err, "the fields seem to be separated by %s; use the options (%s)",
-                       others[i].name, others[i].option);
+            const char *name = others[i].name;
+            if (format->in_records)
+                error_hint(err, "the fields seem to be separated by %s; set 'csv.delimiter' = '%s'",
+                           name, others[i].property);
+            else
+                error_hint(err, "the fields seem to be separated by %s; use the options (%s)", name,
+                           others[i].option);
             return true;
         }
     }
@@ -66,7 +71,8 @@ void copy_advise_null(const CopyFormat *format, Slice field, Error *err)
         if (slice_equals(field, slice_of(format->null_text)))
             error_hint(err, "a quoted or escaped value is never NULL; write it bare");
         else
-            error_hint(err, "if this stands for NULL, use the option NULL '%.*s'",
+            error_hint(err, "if this stands for NULL, %s '%.*s'",
+                       format->in_records ? "set 'csv.null' =" : "use the option NULL",
                        SLICE_PRINTF(field));
     }
 }

@@ -1,4 +1,4 @@
-/* Guesses why a line of COPY's input failed, and puts the cure in the error's hint. Thread: any. */
+/* Guesses why a line of text or CSV failed, and puts the cure in the error's hint. Thread: any. */
 #pragma once
 
 #include "formats/copy.h"

@@ -1,21 +1,15 @@
 #include "formats/copy_header.h"
 
+#include "formats/convert.h"
 #include "types/excerpt.h"
 #include "types/scan.h"
 
-/* An exact match wins. Negative if there is none. */
-static int find_column(Slice field, const Column *columns, int count)
+int copy_find_column(Slice field, const Column *columns, int count)
 {
-    Slice name = slice_trim(field);
-    int found = -1;
-    for (int i = 0; i < count && name.length > 0; i++) {
-        Slice known = slice_of(columns[i].name);
-        if (slice_equals(field, known) || slice_equals(name, known))
-            return i;
-        if (found < 0 && slice_is_word(name, columns[i].name))
-            found = i;
-    }
-    return found;
+    if (field.length == 0)
+        return -1;
+    int found = column_find(columns, count, field);
+    return found >= 0 ? found : column_find(columns, count, slice_trim(field));
 }
 
 bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int count)
@@ -24,7 +18,7 @@ bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int
     if (fields->count != (size_t)count)
         return false;
     for (int i = 0; i < count; i++) {
-        int column = find_column(fields->items[i], columns, count);
+        int column = copy_find_column(fields->items[i], columns, count);
         if (column < 0 || seen[column])
             return false;
         seen[column] = true;
@@ -36,7 +30,7 @@ bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int
 static void explain_mismatch(const CopyFields *fields, const Column *columns, int count, Error *err)
 {
     for (size_t i = 0; i < fields->count; i++) {
-        if (find_column(fields->items[i], columns, count) < 0) {
+        if (copy_find_column(fields->items[i], columns, count) < 0) {
             error_detail(err, "field %zu of the header, \"%s\", names no column", i + 1,
                          excerpt_of(fields->items[i]).text);
             return;
@@ -54,7 +48,7 @@ bool copy_read_header(const CopyFormat *format, const CopyFields *fields, const 
     bool complete = copy_fields_are_header(fields, columns, count);
     *named = false;
     for (int i = 0; i < (int)fields->count; i++) {
-        int column = find_column(fields->items[i], columns, count);
+        int column = copy_find_column(fields->items[i], columns, count);
         *named |= column >= 0;
         if (complete) {
             order[i] = column;

@@ -3,6 +3,8 @@
 
 #include "formats/copy_split.h"
 
+/* As column_find(), but spaces around the name do not count. */
+int copy_find_column(Slice field, const Column *columns, int count);
 /* Whether the fields name each column once, in any order and letter case. */
 bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int count);
 /* Reads a header. If it names each column, `order` gets the column of each field; if not, `order`

@@ -184,6 +184,21 @@ static bool copy_csv_field(const CopyFormat *format, FieldCopy *copy, Error *err
     return true;
 }
 
+/* Only a quote that nothing but spaces precede opens quotes. */
+static bool copy_record_field(const CopyFormat *format, FieldCopy *copy, Error *err)
+{
+    const char *first = copy->at;
+    while (first < copy->end && *first == ' ' && format->delimiter != ' ')
+        first++;
+    if (first < copy->end && *first == format->quote) {
+        copy->at = first;
+        if (!copy_quoted(format, copy, err))
+            return false;
+    }
+    copy_until(copy, format->delimiter, format->delimiter);
+    return true;
+}
+
 bool copy_split_fields(const CopyFormat *format, Slice line, Arena *arena, CopyFields *fields,
                        Error *err)
 {
@@ -192,8 +207,9 @@ bool copy_split_fields(const CopyFormat *format, Slice line, Arena *arena, CopyF
                       arena_alloc(arena, line.length + sizeof(Block))};
     for (fields->count = 0;; copy.at++) {
         const char *raw = copy.at, *start = copy.out;
-        if (!(format->csv ? copy_csv_field(format, &copy, err)
-                          : copy_text_field(format, &copy, err)))
+        if (!(format->in_records ? copy_record_field(format, &copy, err)
+              : format->csv      ? copy_csv_field(format, &copy, err)
+                                 : copy_text_field(format, &copy, err)))
             return false;
         bool is_null = slice_equals((Slice){raw, (size_t)(copy.at - raw)}, null_text);
         list_push(fields, (is_null ? (Slice){0} : (Slice){start, (size_t)(copy.out - start)}));

@@ -1,6 +1,8 @@
 #include "formats/format.h"
 
 #include "formats/avro/avro.h"
+#include "formats/csv/csv.h"
+#include "formats/debezium/debezium.h"
 #include "formats/json.h"
 #include "formats/primitive.h"
 #include "formats/protobuf/protobuf.h"
@@ -8,11 +10,8 @@
 #include <strings.h>
 
 const Format *const formats[] = {
-    &json_format,
-    &avro_format,
-    &primitive_format,
-    &protobuf_format,
-    NULL,
+    &json_format,          &avro_format,     &csv_format, &primitive_format,
+    &debezium_json_format, &protobuf_format, NULL,
 };
 
 const Format *format_find(const char *name, Error *err)

@@ -55,7 +55,8 @@ struct Format {
     bool has_schema;                /* It cannot be read without one, in... */
     SchemaLanguage language;
     const struct Framing *framing; /* In files; NULL for a record on each line. */
-    const Format *enveloped;       /* If its records are changes: the format that carries them. */
+    /* If its records are changes (debezium.h): the format that carries them, which has all else. */
+    const Format *enveloped;
 
     /* Prepares to read what one schema wrote; the reader keeps a decoder for each that it meets.
      * `writer` outlives the decoder. A failure makes bad records of all that the schema wrote. */
@@ -88,6 +89,12 @@ struct Format {
 };
 
 extern const Format *const formats[]; /* Ends with NULL. */
+
+/* The format of the bytes themselves. */
+static inline const Format *format_carrier(const Format *format)
+{
+    return format->enveloped != NULL ? format->enveloped : format;
+}
 
 /* Ignores case. */
 MUST_CHECK const Format *format_find(const char *name, Error *err);

@@ -7,6 +7,14 @@
 /* The store refuses a longer header or frame. */
 #define MAX_FRAME_SIZE (64 * MIB)
 
+/* Of a topic: the name of the format whose framing its files have, beside that format's options.
+ * Without it, a record is a line. */
+#define FRAMING_PROPERTY "file.format"
+
+/* Among the records packed for a file, one with no value but a header of this name says what the
+ * file must begin with for those after it. So pending output needs nothing else to be written. */
+#define FILE_HEADER_NAME "file header"
+
 /* What is known of one file. */
 typedef struct FramedFile {
     Properties options; /* The format's. */
@@ -35,3 +43,13 @@ typedef struct Framing {
     /* Appends frames that hold these payloads, for a file that has the header above. */
     void (*write)(const FramedFile *file, const Slice *payloads, size_t count, Buffer *out);
 } Framing;
+
+/* A `write` that ends each payload with a newline. */
+static inline void framing_write_lines(const FramedFile *file UNUSED, const Slice *payloads,
+                                       size_t count, Buffer *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_append_slice(out, payloads[i]);
+        buffer_append_byte(out, '\n');
+    }
+}

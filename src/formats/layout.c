@@ -1,5 +1,7 @@
 #include "formats/layout.h"
 
+#include "formats/debezium/connect_json.h"
+#include "formats/debezium/debezium.h"
 #include "formats/json.h"
 
 const Format *format_of_key(KeyFormat format)
@@ -31,5 +33,8 @@ Layout layout_of_key(const RecordLayout *layout)
                   .encoding = layout->key_encoding};
     if (key.encoding.format == NULL)
         key.encoding.format = format_of_key(layout->key.format);
+    if (key.encoding.format == &json_format &&
+        layout->value_encoding.format == &debezium_json_format)
+        key.encoding.format = &connect_json_format;
     return key;
 }

@@ -8,7 +8,8 @@ typedef struct RecordLayout {
     const Column *columns;
     int column_count;
     RecordKey key;
-    bool keyed; /* A changelog: records carry their key, and a tombstone deletes. */
+    bool keyed;    /* A changelog: records carry their key, and a tombstone deletes. */
+    bool in_files; /* Its store lays the values out as framing.h says. */
     /* Zeroed, they stand for JSON values, and for keys in the format that `key` names. */
     Encoding value_encoding, key_encoding;
 } RecordLayout;

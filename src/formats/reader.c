@@ -1,5 +1,6 @@
 #include "formats/reader.h"
 
+#include "formats/debezium/debezium.h"
 #include "types/text.h"
 
 struct RecordReader {
@@ -7,6 +8,7 @@ struct RecordReader {
     Arena arena;
     const int *sources; /* For each of the value's columns, the layout's. */
     HalfReader values, keys;
+    ChangeReader *changes; /* In place of `values`, for a format that is enveloped. */
 };
 
 /* One call's work. Until the end, row n is record n. */
@@ -19,6 +21,7 @@ typedef struct Reading {
     Vector *columns;  /* The layout's, and then the whole key. */
     uint8_t *deletes; /* NULL if no row does. */
     uint32_t skipped;
+    Changes changes; /* Zeroed unless the format is enveloped. */
 } Reading;
 
 RecordReader *record_reader_create(const RecordLayout *layout)
@@ -27,6 +30,8 @@ RecordReader *record_reader_create(const RecordLayout *layout)
     reader->layout = layout;
     reader->values.layout = layout_of_value(layout, &reader->arena, &reader->sources);
     reader->keys.layout = layout_of_key(layout);
+    if (reader->values.layout.encoding.format->enveloped != NULL)
+        reader->changes = change_reader_create(layout);
     return reader;
 }
 
@@ -36,6 +41,7 @@ void record_reader_destroy(RecordReader *reader)
         return;
     half_reader_deinit(&reader->values);
     half_reader_deinit(&reader->keys);
+    change_reader_destroy(reader->changes);
     arena_deinit(&reader->arena);
     free(reader);
 }
@@ -64,8 +70,40 @@ static void note_delete(Reading *reading, uint32_t row)
 
 static void skip(Reading *reading, uint32_t row)
 {
+    reading->skipped += !reading->values.rejected[row];
     reading->values.rejected[row] = 1;
-    reading->skipped++;
+}
+
+static bool is_change(const Reading *reading, uint32_t row, ChangeKind kind)
+{
+    return reading->changes.kinds != NULL && reading->changes.kinds[row] == kind;
+}
+
+static void take_old_key(const Reading *reading, uint32_t record, Vector *columns, uint32_t row,
+                         uint32_t count)
+{
+    const RecordKey *key = &reading->reader->layout->key;
+    for (int i = 0; i < key->field_count; i++) {
+        Value value = vector_get(&reading->changes.old_keys[i], record);
+        vector_set(&columns[key->columns[i]], row, &value, count, reading->arena);
+    }
+}
+
+static bool read_changes(Reading *reading, Error *err)
+{
+    RowBuilder *rows = &reading->values;
+    if (!change_reader_decode(reading->reader->changes, reading->run, rows, &reading->changes, err))
+        return false;
+    for (uint32_t row = 0; row < rows->count; row++) {
+        ChangeKind kind = reading->changes.kinds[row];
+        if (kind == CHANGE_NONE && !rows->rejected[row])
+            skip(reading, row);
+        if (kind >= CHANGE_DELETE)
+            note_delete(reading, row);
+        if (kind == CHANGE_DELETE)
+            take_old_key(reading, row, rows->vectors, row, rows->count);
+    }
+    return true;
 }
 
 static bool read_values(Reading *reading, Error *err)
@@ -76,8 +114,12 @@ static bool read_values(Reading *reading, Error *err)
     bool *wanted = ARENA_ARRAY(reading->arena, bool, layout->column_count);
     for (int i = 0; i < layout->column_count; i++)
         wanted[i] = reading->wanted[reader->sources[i]];
+    for (int i = 0; reader->changes != NULL && i < reader->layout->key.field_count; i++)
+        wanted[reader->layout->key.columns[i]] = true;
     reading->values =
         builder_create(layout->columns, layout->column_count, wanted, count, reading->arena);
+    if (reader->changes != NULL)
+        return read_changes(reading, err);
     Slice payloads[BATCH_ROWS];
     for (uint32_t row = 0; row < count; row++) {
         payloads[row] = reading->run.records[row].value;
@@ -105,11 +147,22 @@ static Vector *widen(const Reading *reading)
     return columns;
 }
 
+static bool takes_key(const Reading *reading, uint32_t row)
+{
+    return is_delete(reading, row) && !is_change(reading, row, CHANGE_DELETE);
+}
+
 static void reject_key(Reading *reading, uint32_t row, const char *field, const char *sqlstate,
                        const char *cause)
 {
-    const char *part = is_delete(reading, row) ? "key of a tombstone" : "key";
-    if (field == NULL)
+    const char *part = is_change(reading, row, CHANGE_KEYLESS_DELETE)
+                           ? "a delete lacks the primary key in \"before\", and its record's key"
+                       : takes_key(reading, row) ? "key of a tombstone"
+                                                 : "key";
+    /* Debezium's tombstone repeats a delete, so its key need not be the changelog's. */
+    if (is_change(reading, row, CHANGE_TOMBSTONE))
+        skip(reading, row);
+    else if (field == NULL)
         builder_reject_as(&reading->values, row, NULL, sqlstate, "%s: %s", part, cause);
     else
         builder_reject_as(&reading->values, row, NULL, sqlstate, "%s: field \"%s\": %s", part,
@@ -126,7 +179,7 @@ static void fill_row(Reading *reading, uint32_t row, const Value *fields)
     for (int i = 0; key->columns != NULL && i < key->field_count; i++) {
         int index = key->columns[i];
         if (!reading->wanted[index] ||
-            !(is_delete(reading, row) || record_key_excludes(key, index)))
+            !(takes_key(reading, row) || record_key_excludes(key, index)))
             continue;
         const Column *column = &layout->columns[index];
         Value value = fields != NULL ? fields[i] : (Value){.is_null = true};
@@ -156,15 +209,14 @@ static bool read_keys(Reading *reading, bool of_all, Error *err)
     int width = half->layout.column_count;
     Slice payloads[BATCH_ROWS];
     for (uint32_t row = 0; row < count; row++) {
-        bool needed = !reading->values.rejected[row] && (of_all || is_delete(reading, row));
+        bool needed = !reading->values.rejected[row] && (of_all || takes_key(reading, row));
         payloads[row] = needed ? reading->run.records[row].key : (Slice){0};
-        if (needed && payloads[row].data == NULL && is_delete(reading, row))
+        if (needed && payloads[row].data == NULL && takes_key(reading, row))
             reject_key(reading, row, NULL, SQLSTATE_INVALID_TEXT, "there is none");
         else if (needed && payloads[row].data == NULL)
             fill_row(reading, row, NULL);
     }
-    bool *all = memset(ARENA_ARRAY(reading->arena, bool, width), true, (size_t)width);
-    RowBuilder keys = builder_create(half->layout.columns, width, all, count, reading->arena);
+    RowBuilder keys = builder_for_all(half->layout.columns, width, count, reading->arena);
     if (!half_reader_decode(half, (RecordRun){reading->run.records, count}, payloads, &keys, err))
         return false;
     list_each (bad, &keys.bad)
@@ -178,6 +230,37 @@ static bool read_keys(Reading *reading, bool of_all, Error *err)
         fill_row(reading, row, fields);
     }
     return true;
+}
+
+/* Puts a delete of the old key before each row whose key changed. */
+static Batch add_moves(const Reading *reading, const Batch *batch)
+{
+    Arena *arena = reading->arena;
+    uint16_t *rows = ARENA_ARRAY(arena, uint16_t, 2 * batch->count);
+    int64_t *weights = ARENA_ARRAY(arena, int64_t, 2 * batch->count);
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (is_change(reading, batch->origin_rows[row], CHANGE_MOVE)) {
+            rows[count] = (uint16_t)row;
+            weights[count++] = -1;
+        }
+        rows[count] = (uint16_t)row;
+        weights[count++] = batch_weight(batch, row);
+    }
+    if (count == batch->count)
+        return *batch;
+    Batch moved = batch_gather(batch, rows, count, arena);
+    Vector *columns = (Vector *)moved.columns;
+    moved.weights = weights;
+    for (uint32_t row = 0; row + 1 < count; row++) {
+        if (rows[row] != rows[row + 1])
+            continue;
+        for (int i = 0; i < reading->reader->layout->column_count; i++)
+            if (columns[i].values != NULL)
+                vector_set_null(&columns[i], row, count, arena);
+        take_old_key(reading, moved.origin_rows[row], columns, row, count);
+    }
+    return moved;
 }
 
 /* Closes the gaps that dropped records left, and weighs the rows. */
@@ -194,6 +277,8 @@ static Decoded finish(Reading *reading)
             weights[row] = reading->deletes[batch.origin_rows[row]] ? -1 : 1;
         batch.weights = weights;
     }
+    if (reading->changes.kinds != NULL)
+        batch = add_moves(reading, &batch);
     return (Decoded){batch, rows->bad, reading->skipped};
 }
 

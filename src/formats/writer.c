@@ -1,6 +1,8 @@
 #include "formats/writer.h"
 
 #include "formats/convert.h"
+#include "formats/debezium/debezium.h"
+#include "formats/framing.h"
 #include "formats/schema_frame.h"
 
 typedef struct HalfWriter {
@@ -12,6 +14,8 @@ typedef struct HalfWriter {
 struct RecordWriter {
     RecordLayout layout;
     HalfWriter value, key; /* The key has no encoder if none is written. */
+    bool is_enveloped;
+    Slice file_header; /* Packed; see FILE_HEADER_NAME. */
 };
 
 /* One call's work on one half. */
@@ -28,15 +32,35 @@ static bool prepare(HalfWriter *half, Arena *arena, Error *err)
     return half->encoder != NULL;
 }
 
+static bool prepare_file_header(RecordWriter *writer, Arena *arena, Error *err)
+{
+    const Framing *framing = writer->value.layout.encoding.format->framing;
+    if (!writer->layout.in_files || framing == NULL || framing->write_header == NULL)
+        return true;
+    Buffer header = {0}, headers = {0}, packed = {0};
+    buffer_reserve(&header, 1);
+    bool ok = framing->write_header(&writer->value.layout, &header, err);
+    record_header_pack((RecordHeader){slice_of(FILE_HEADER_NAME), buffer_slice(&header)}, &headers);
+    record_pack(&(Record){.headers = buffer_slice(&headers)}, &packed);
+    writer->file_header = arena_slice(arena, buffer_slice(&packed));
+    buffer_deinit(&header);
+    buffer_deinit(&headers);
+    buffer_deinit(&packed);
+    return ok;
+}
+
 const RecordWriter *record_writer_create(const RecordLayout *layout, Arena *arena, Error *err)
 {
     RecordWriter *writer = ARENA_NEW(arena, RecordWriter);
     writer->layout = *layout;
     writer->value.layout = layout_of_value(layout, arena, &writer->value.sources);
     writer->key = (HalfWriter){layout_of_key(layout), layout->key.columns};
-    if (!prepare(&writer->value, arena, err))
+    writer->is_enveloped = writer->value.layout.encoding.format->enveloped != NULL;
+    if ((writer->is_enveloped && !envelope_layout(&writer->value.layout, arena, err)) ||
+        !prepare(&writer->value, arena, err) || !prepare_file_header(writer, arena, err))
         return NULL;
-    if ((layout->keyed || layout->key.columns != NULL) && !prepare(&writer->key, arena, err)) {
+    if (!layout->in_files && (layout->keyed || layout->key.columns != NULL) &&
+        !prepare(&writer->key, arena, err)) {
         error_prefix(err, "key");
         return NULL;
     }
@@ -56,7 +80,7 @@ static Vector canonical(Type type, const Vector *given, uint32_t count, Arena *a
     return vector;
 }
 
-static Half half_begin(const HalfWriter *writer, const Batch *batch, Arena *arena)
+static const Vector *pick_columns(const HalfWriter *writer, const Batch *batch, Arena *arena)
 {
     const Layout *layout = &writer->layout;
     Vector *columns = ARENA_ARRAY(arena, Vector, layout->column_count);
@@ -65,9 +89,14 @@ static Half half_begin(const HalfWriter *writer, const Batch *batch, Arena *aren
         if (layout->is_key)
             columns[i] = canonical(layout->columns[i].type, &columns[i], batch->count, arena);
     }
+    return columns;
+}
+
+static Half half_begin(const HalfWriter *writer, const Vector *columns)
+{
     Half half = {writer, columns};
     buffer_reserve(&half.bytes, 1); /* So that an empty payload is not taken for none. */
-    schema_frame_write(&layout->encoding, &half.bytes);
+    schema_frame_write(&writer->layout.encoding, &half.bytes);
     half.frame_length = half.bytes.length;
     return half;
 }
@@ -104,28 +133,42 @@ static bool check_size(const Record *record, Error *err)
                      MAX_RECORD_SIZE / MIB);
 }
 
+static ALWAYS_INLINE bool write_row(const RecordWriter *writer, Half *key, Half *value,
+                                    uint32_t row, int64_t weight, Record record, Buffer *out,
+                                    Error *err)
+{
+    const RecordLayout *layout = &writer->layout;
+    if ((writer->key.encoder != NULL && !write_key(layout, key, row, &record.key, err)) ||
+        ((weight >= 0 || writer->is_enveloped) && !half_write(value, row, &record.value, err)) ||
+        !check_size(&record, err))
+        return false;
+    int64_t copies = layout->keyed || weight < 0 ? weight != 0 : weight;
+    while (copies-- > 0)
+        record_pack(&record, out);
+    if (writer->is_enveloped && weight < 0 && !layout->in_files) {
+        record.value = (Slice){0}; /* A tombstone lets compaction drop the key. */
+        record_pack(&record, out);
+    }
+    return true;
+}
+
 bool record_writer_encode(const RecordWriter *writer, const Batch *batch,
                           const int64_t *timestamps_us, Buffer *out, uint32_t *failed_row,
                           Error *err)
 {
-    const RecordLayout *layout = &writer->layout;
     Arena arena = {0};
-    Half key = half_begin(&writer->key, batch, &arena);
-    Half value = half_begin(&writer->value, batch, &arena);
-    uint32_t row = 0;
-    for (; row < batch->count; row++) {
-        Record record = {.timestamp_us = timestamps_us[row]};
-        int64_t weight = batch_weight(batch, row);
-        if ((writer->key.encoder != NULL && !write_key(layout, &key, row, &record.key, err)) ||
-            (weight >= 0 && !half_write(&value, row, &record.value, err)) ||
-            !check_size(&record, err)) {
-            *failed_row = row;
-            break;
-        }
-        int64_t copies = layout->keyed || weight < 0 ? weight != 0 : weight;
-        while (copies-- > 0)
-            record_pack(&record, out);
-    }
+    uint32_t row = 0, count = batch->count;
+    const Vector *values = writer->is_enveloped
+                               ? envelope_columns(&writer->value.layout, &writer->layout.key, batch,
+                                                  timestamps_us, &arena, &count, err)
+                               : pick_columns(&writer->value, batch, &arena);
+    Half key = half_begin(&writer->key, pick_columns(&writer->key, batch, &arena));
+    Half value = half_begin(&writer->value, values);
+    buffer_append_slice(out, writer->file_header);
+    while (row < count && write_row(writer, &key, &value, row, batch_weight(batch, row),
+                                    (Record){.timestamp_us = timestamps_us[row]}, out, err))
+        row++;
+    *failed_row = row;
     buffer_deinit(&key.bytes);
     buffer_deinit(&value.bytes);
     arena_deinit(&arena);

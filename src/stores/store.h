@@ -149,6 +149,7 @@ struct StoreClass {
     bool owns_topics;      /* Its topics live in the data folder, and outlast their relations. */
     bool keeps_tombstones; /* It can take a result that deletes. */
     bool discards;         /* A writer need not encode, or even keep, its records. */
+    bool holds_files;      /* A topic's FRAMING_PROPERTY says how its records lie in them. */
     bool is_remote;        /* It is across a network, which only its own threads wait for. */
     const EntityClass *entities; /* NULL if the catalog knows all its topics. */
     /* How often followers call `extent`, if records can appear without `on_append`; else 0. */

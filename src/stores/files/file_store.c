@@ -1,4 +1,4 @@
-/* The FILE store: topics that are files or folders of lines, under the server's files folder. */
+/* The FILE store: topics that are files or folders of files, under the server's files folder. */
 #include "stores/classes.h"
 
 #include "base/clock.h"
@@ -62,11 +62,14 @@ static Store *open_store(const StoreEnvironment *environment, const StoreSpec *s
 static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
 {
     FileStore *store = (FileStore *)base;
-    char *path = join_checked(store, store->folder, spec->name, err);
+    const Properties *properties = spec->properties ?: &(Properties){0};
+    const Format *format = format_find(properties_text(properties, FRAMING_PROPERTY, "json"), err);
+    char *path = format == NULL ? NULL : join_checked(store, store->folder, spec->name, err);
     if (path == NULL)
         return NULL;
     FileTopic *topic = NEW(FileTopic);
-    *topic = (FileTopic){{base, memory_strdup(spec->name)}, path};
+    *topic = (FileTopic){{base, memory_strdup(spec->name)}, path, format->framing};
+    properties_merge(&topic->options, &topic->arena, properties);
     pthread_mutex_init(&topic->lock, NULL);
     return &topic->base;
 }
@@ -74,6 +77,7 @@ static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
 static void destroy_partition(void *item)
 {
     FilePartition *partition = item;
+    buffer_deinit(&partition->header);
     free(partition->path);
     free(partition->real_path);
     free(partition);
@@ -85,6 +89,7 @@ static void close_topic(Topic *base)
     tdestroy(topic->by_name, destroy_partition);
     list_deinit(&topic->partitions);
     pthread_mutex_destroy(&topic->lock);
+    arena_deinit(&topic->arena);
     free(topic->path);
     free(base->name);
     free(topic);
@@ -94,6 +99,7 @@ const StoreClass file_store_class = {
     .name = "FILE",
     .store_properties = store_properties,
     .topic_properties = no_store_properties,
+    .holds_files = true,
     .poll_interval_us = 100 * US_PER_MS,
     .open = open_store,
     .close = close_store,

@@ -1,9 +1,14 @@
 /* The FILE store's state, shared by the files of this folder. A topic is a file, or a folder whose
- * files are its partitions; a record is a line, and a position is a byte offset. */
+ * files are its partitions; a position is a byte offset. A record is a line, unless the
+ * topic's format has a framing of its own. */
 #pragma once
 
 #include "base/file.h"
+#include "formats/framing.h"
 #include "stores/store.h"
+
+/* At most this much of a file's first record tells it from another of the same inode. */
+#define IDENTITY_SIZE KIB
 
 typedef struct FileStore {
     Store base;
@@ -20,11 +25,18 @@ typedef struct FilePartition {
     char *real_path; /* Without links, and inside the root. */
     FileInfo info;
     bool unsettled; /* A write of ours was under way, so look again even if `info` is the same. */
+    /* With a framing: the file's header, and how far its frames are known to be whole. Both are
+     * empty until the first frame is whole. */
+    Buffer header;
+    int64_t framed_end;
 } FilePartition;
 
 typedef struct FileTopic {
     Topic base;
     char *path;
+    const Framing *framing; /* NULL for lines. */
+    Properties options;     /* Its format's, in the arena. */
+    Arena arena;
     pthread_mutex_t lock; /* Guards the rest. */
     List(FilePartition *) partitions;
     void *by_name;   /* The same, as a tsearch() tree. */
@@ -44,13 +56,28 @@ MUST_CHECK bool files_check_name(const char *name, Error *err);
  * the root. */
 MUST_CHECK char *files_resolve(const FileStore *store, const char *path, Error *err);
 
+/* frames.c, for a topic with a framing. Thread: any but loop. */
+
+/* Reads the header of a file of `size` bytes. *out gets a NULL `data` if it is not whole. */
+MUST_CHECK bool frames_read_header(const FileTopic *topic, File *file, int64_t size, Buffer *out,
+                                   Error *err);
+/* Where the whole frames end that lie within about `size` bytes of the one at `from`, or else the
+ * first does; `from` if none ends by `until`. */
+MUST_CHECK bool frames_find_end(const FileTopic *topic, File *file, Slice header, int64_t from,
+                                int64_t until, size_t size, int64_t *out, Error *err);
+/* Sets the `end` and the `incarnation` of a file of `size` bytes, going on from what the partition
+ * knows if the incarnation is the same. A damaged file counts as whole, so that reading it fails
+ * with the cause. */
+MUST_CHECK bool frames_measure(const FileTopic *topic, FilePartition *partition, File *file,
+                               const FileInfo *info, Partition *seen, Error *err);
+
 /* sink.c. Thread: any but loop. */
 
 /* The file's info, with a size that leaves out any write of ours that may yet be taken back. */
 MUST_CHECK bool files_settled_info(const FileStore *store, File *file, FileInfo *out,
                                    bool *unsettled, Error *err);
 
-/* The methods of StoreClass, in sink.c, watch.c and lines.c. */
+/* The methods of StoreClass, in sink.c, watch.c and read.c. */
 void files_append(Store *store, Append *append);
 bool files_extent(Topic *topic, Arena *arena, Extent *out, Error *err);
 bool files_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,

@@ -1,6 +1,7 @@
-/* Appends lines to files, exactly once. A write announces its bytes in the sidecar, writes and
+/* Appends records to files, exactly once. A write announces its bytes in the sidecar, writes and
  * syncs them, and then saves the sidecar with its marker and without the announcement. Our readers
  * stop short of announced bytes, and the next write removes any that a crash left. */
+#include "stores/files/output.h"
 #include "stores/files/sidecar.h"
 
 /* Stores may overlap, so these belong to the process. One append runs at a time; and while
@@ -14,6 +15,7 @@ typedef struct Job {
 } Job;
 
 typedef struct Target {
+    const FileTopic *topic;
     const FileStore *store;
     File *file;
     Sidecar sidecar;
@@ -68,25 +70,22 @@ static bool take_back(Target *target, Intent intent, FileInfo *out, Error *err)
     return file_truncate(target->file, intent.from, err) && file_sync(target->file, err);
 }
 
-/* `lines` begins with a newline, which is used only if the file's last line lacks one. */
-static bool write_lines(Target *target, const Append *append, Slice lines, Error *err)
+static bool write_output(Target *target, const Append *append, Output *output, Error *err)
 {
     SidecarMarker *marker =
         append->writer[0] == '\0' ? NULL : sidecar_marker(&target->sidecar, append->writer);
     if (marker != NULL && marker->next_checkpoint > append->checkpoint)
         return true;
     FileInfo info;
-    char last = '\n';
     if (!take_back(target, target->sidecar.intent, &info, err) ||
-        (info.size > 0 && !file_read(target->file, info.size - 1, &last, 1, err)))
+        !output_frame(target->topic, target->file, info.size, output, err))
         return false;
-    if (last == '\n')
-        lines = (Slice){lines.data + 1, lines.length - 1};
 
-    Intent intent = {info.inode, info.size, info.size + (int64_t)lines.length};
+    Slice bytes = buffer_slice(&output->bytes);
+    Intent intent = {info.inode, info.size, info.size + (int64_t)bytes.length};
     if (!save_intent(target, intent, err))
         return false;
-    if (!file_write(target->file, intent.from, lines, err) || !file_sync(target->file, err)) {
+    if (!file_write(target->file, intent.from, bytes, err) || !file_sync(target->file, err)) {
         Error ignored; /* The intent then stands, for the next write to deal with. */
         if (take_back(target, intent, &info, &ignored))
             save_intent(target, (Intent){0}, &ignored);
@@ -97,23 +96,6 @@ static bool write_lines(Target *target, const Append *append, Slice lines, Error
     return save_intent(target, (Intent){0}, err);
 }
 
-static bool encode_lines(Slice packed, Buffer *out, Error *err)
-{
-    Cursor cursor = {packed};
-    buffer_append_byte(out, '\n');
-    for (Record record; record_unpack(&cursor, &record);) {
-        if (record.value.data == NULL)
-            return error_set(err, SQLSTATE_NOT_SUPPORTED, "cannot write a delete to a file");
-        if (memchr(record.value.data, '\n', record.value.length) != NULL)
-            return error_set(err, SQLSTATE_DATA_EXCEPTION,
-                             "cannot write a record that holds a line break to a file");
-        buffer_append_slice(out, record.value);
-        buffer_append_byte(out, '\n');
-    }
-    INVARIANT(!cursor.overrun);
-    return true;
-}
-
 /* The real path of the file that this writer adds to, whose folder then exists. */
 static char *choose_path(const FileTopic *topic, const char *writer, Error *err)
 {
@@ -122,8 +104,10 @@ static char *choose_path(const FileTopic *topic, const char *writer, Error *err)
         return NULL;
     const char *name = strrchr(topic->path, '/') + 1;
     bool is_file = info.exists ? !info.is_folder : strchr(name, '.') != NULL;
-    char *path = is_file ? memory_strdup(topic->path)
-                         : memory_printf("%s/%s.jsonl", topic->path, *writer ? writer : "inserts");
+    char *path = is_file
+                     ? memory_strdup(topic->path)
+                     : memory_printf("%s/%s.%s", topic->path, *writer ? writer : "inserts",
+                                     topic->framing != NULL ? topic->framing->extension : "jsonl");
     char *real_path = files_resolve(files_store_of(topic), path, err);
     free(path);
     if (real_path == NULL)
@@ -142,18 +126,18 @@ static bool append_part(const Append *append, const AppendPart *part, Error *err
     if (part->records.length == 0)
         return true;
     const FileTopic *topic = (FileTopic *)part->topic;
-    Target target = {files_store_of(topic)};
-    Buffer lines = {0};
-    char *path =
-        encode_lines(part->records, &lines, err) ? choose_path(topic, append->writer, err) : NULL;
+    Target target = {topic, files_store_of(topic)};
+    Output output = {0};
+    char *path = output_collect(topic, part->records, &output, err)
+                     ? choose_path(topic, append->writer, err)
+                     : NULL;
     if (path != NULL)
         target.file = file_open(path, FILE_CREATE | FILE_SHARED, err);
     bool ok = target.file != NULL && sidecar_init(&target.sidecar, target.store, path, err) &&
-              sidecar_load(&target.sidecar, err) &&
-              write_lines(&target, append, buffer_slice(&lines), err);
+              sidecar_load(&target.sidecar, err) && write_output(&target, append, &output, err);
     sidecar_deinit(&target.sidecar);
     file_close(target.file);
-    buffer_deinit(&lines);
+    output_deinit(&output);
     free(path);
     return ok;
 }

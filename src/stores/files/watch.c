@@ -1,4 +1,4 @@
-/* Finds a topic's files and where their whole lines end. A poll costs one stat per file; only a
+/* Finds a topic's files and where their whole records end. A poll costs one stat per file; only a
  * folder that has changed is listed, and only a file that has changed is opened. */
 #include "stores/files/files.h"
 
@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <search.h>
 
-#define IDENTITY_SIZE KIB
 /* A folder's time may not move for a change this soon after the last. */
 #define TIME_GRAIN_US (2 * US_PER_SECOND)
 
@@ -132,15 +131,16 @@ static bool identify(File *file, const FileInfo *info, uint64_t *out, Error *err
     return true;
 }
 
-static bool measure(const FileStore *store, FilePartition *partition, File *file, Error *err)
+static bool measure(const FileTopic *topic, FilePartition *partition, File *file, Error *err)
 {
     FileInfo info;
-    if (!files_settled_info(store, file, &info, &partition->unsettled, err))
+    if (!files_settled_info(files_store_of(topic), file, &info, &partition->unsettled, err))
         return false;
     bool same_file = partition->info.exists && partition->info.inode == info.inode;
     Partition seen = {partition->seen.name, same_file ? partition->seen.incarnation : 0};
-    if (!identify(file, &info, &seen.incarnation, err) ||
-        !find_end(file, info.size, &seen.end, err))
+    if (topic->framing != NULL ? !frames_measure(topic, partition, file, &info, &seen, err)
+                               : !identify(file, &info, &seen.incarnation, err) ||
+                                     !find_end(file, info.size, &seen.end, err))
         return false;
     /* More text after a closed object does not take that record back. */
     if (same_file && seen.incarnation == partition->seen.incarnation &&
@@ -160,7 +160,7 @@ static void note_deleted(FilePartition *partition)
     partition->seen.pending = 0;
 }
 
-static bool examine(const FileStore *store, FilePartition *partition, Error *err)
+static bool examine(const FileTopic *topic, FilePartition *partition, Error *err)
 {
     FileInfo info;
     if (!file_info_at(partition->path, &info, err))
@@ -169,13 +169,13 @@ static bool examine(const FileStore *store, FilePartition *partition, Error *err
         note_deleted(partition);
     if (!info.is_regular || (same_info(&info, &partition->info) && !partition->unsettled))
         return true;
-    char *real_path = files_resolve(store, partition->path, err);
+    char *real_path = files_resolve(files_store_of(topic), partition->path, err);
     if (real_path == NULL)
         return false;
     free(partition->real_path);
     partition->real_path = real_path;
     File *file = file_open(real_path, FILE_READ, err);
-    bool ok = file != NULL && measure(store, partition, file, err);
+    bool ok = file != NULL && measure(topic, partition, file, err);
     file_close(file);
     /* If it was deleted or cut short just now, the next poll will show that. */
     return ok || error_is(err, SQLSTATE_UNDEFINED_FILE) || error_is(err, SQLSTATE_DATA_CORRUPTED);
@@ -189,7 +189,7 @@ bool files_extent(Topic *base, Arena *arena, Extent *out, Error *err)
     size_t count = topic->partitions.count;
     *out = (Extent){ARENA_ARRAY(arena, Partition, count), (int)count, NO_WATERMARK};
     for (size_t i = 0; ok && i < count; i++) {
-        ok = examine(files_store_of(topic), topic->partitions.items[i], err);
+        ok = examine(topic, topic->partitions.items[i], err);
         out->partitions[i] = topic->partitions.items[i]->seen;
     }
     pthread_mutex_unlock(&topic->lock);

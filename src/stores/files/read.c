@@ -1,4 +1,5 @@
-/* Cuts files into chunks of whole lines, and reads those. No descriptor outlives a call. */
+/* Cuts files into chunks of whole lines or frames, and reads those. No descriptor outlives a call.
+ */
 #include "stores/files/files.h"
 
 #include <ctype.h>
@@ -11,6 +12,8 @@ typedef struct Source {
     const char *name;
     File *file;
     int64_t modified_us;
+    Buffer header; /* These two are as in FilePartition. */
+    int64_t framed_end;
 } Source;
 
 static bool refuse_changed(const char *name, Error *err)
@@ -26,7 +29,9 @@ static bool source_open(Topic *base, int number, Source *out, Error *err)
     const FilePartition *partition = topic->partitions.items[number];
     FileInfo examined = partition->info;
     char *path = examined.exists ? memory_strdup(partition->real_path) : NULL;
-    *out = (Source){partition->seen.name, NULL, examined.modified_us};
+    *out = (Source){partition->seen.name, NULL, examined.modified_us,
+                    .framed_end = partition->framed_end};
+    buffer_append_slice(&out->header, buffer_slice(&partition->header));
     pthread_mutex_unlock(&topic->lock);
     if (path == NULL)
         return error_set(err, SQLSTATE_WRONG_STATE,
@@ -36,6 +41,12 @@ static bool source_open(Topic *base, int number, Source *out, Error *err)
     FileInfo info;
     return out->file != NULL && file_info(out->file, &info, err) &&
            (info.inode == examined.inode || refuse_changed(out->name, err));
+}
+
+static void source_close(Source *source)
+{
+    file_close(source->file);
+    buffer_deinit(&source->header);
 }
 
 static bool source_read(const Source *source, int64_t at, char *out, size_t size, Error *err)
@@ -70,15 +81,47 @@ static bool find_line_end(const Source *source, int64_t at, int64_t until, int64
     return true;
 }
 
+/* Only a damaged file, or one whose first frame is unfinished, has its header read again here. */
+static bool load_header(const FileTopic *topic, Source *source, int64_t until, Error *err)
+{
+    if (source->framed_end > 0)
+        return true;
+    if (!frames_read_header(topic, source->file, until, &source->header, err))
+        return error_prefix(err, "file \"%s\"", source->name);
+    if (source->header.data != NULL)
+        return true;
+    if (!topic->framing->is_text)
+        return error_set(err, SQLSTATE_DATA_EXCEPTION, "file \"%s\" ends within its header",
+                         source->name);
+    return source_read(source, 0, buffer_extend(&source->header, (size_t)until), (size_t)until,
+                       err);
+}
+
+static bool find_frame_end(const FileTopic *topic, Source *source, int64_t from, int64_t until,
+                           size_t size, int64_t *out, Error *err)
+{
+    if (!load_header(topic, source, until, err))
+        return false;
+    from = MAX(from, (int64_t)source->header.length);
+    if (!frames_find_end(topic, source->file, buffer_slice(&source->header), from, until, size, out,
+                         err))
+        return error_prefix(err, "file \"%s\"", source->name);
+    *out = *out > from ? *out : until;
+    return true;
+}
+
 bool files_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_t size, Chunk *out,
                  Error *err)
 {
     int64_t to = until;
+    const FileTopic *files = (FileTopic *)topic;
     Source source = {0};
-    bool ok = (size_t)(until - from) <= size ||
-              (source_open(topic, partition, &source, err) &&
-               find_line_end(&source, from + (int64_t)size, until, &to, err));
-    file_close(source.file);
+    bool ok =
+        (size_t)(until - from) <= size ||
+        (source_open(topic, partition, &source, err) &&
+         (files->framing != NULL ? find_frame_end(files, &source, from, until, size, &to, err)
+                                 : find_line_end(&source, from + (int64_t)size, until, &to, err)));
+    source_close(&source);
     *out = (Chunk){partition, from, to, (size_t)(to - from)};
     return ok;
 }
@@ -115,16 +158,52 @@ static bool split_lines(const Source *source, Slice bytes, int64_t position, Are
     return true;
 }
 
+static bool check_whole(const Framing *framing, const FramedFile *file, Slice frames, Error *err)
+{
+    size_t whole;
+    return framing->measure(file, frames, &whole, err) &&
+           (whole == frames.length ||
+            error_set(err, SQLSTATE_DATA_EXCEPTION, "it ends in the middle of a record"));
+}
+
+static bool split_frames(const FileTopic *topic, Source *source, Slice bytes, const Chunk *chunk,
+                         Arena *arena, ChunkRecords *out, Error *err)
+{
+    if (!load_header(topic, source, chunk->to, err))
+        return false;
+    const Framing *framing = topic->framing;
+    FramedFile file = {topic->options, arena_slice(arena, buffer_slice(&source->header))};
+    int64_t from = MIN(MAX(chunk->from, (int64_t)file.header.length), chunk->to);
+    Slice frames = {bytes.data + (from - chunk->from), (size_t)(chunk->to - from)};
+    RecordList records = {.capacity = frames.length / TYPICAL_LINE_SIZE + 1};
+    records.items = arena_alloc(arena, records.capacity * sizeof(Record));
+    bool may_be_cut = !framing->is_text && chunk->to > source->framed_end;
+    if ((may_be_cut && !check_whole(framing, &file, frames, err)) ||
+        !framing->split(&file, frames, arena, &records, err))
+        return error_prefix(err, "file \"%s\", after byte %" PRId64, source->name, from);
+    list_each (record, &records) {
+        record->offset += from;
+        record->timestamp_us = source->modified_us;
+        if (UNLIKELY(record->value.length > MAX_RECORD_SIZE))
+            return refuse_long_line(source, record->offset, err);
+    }
+    *out = (ChunkRecords){records.items, records.count, NO_WATERMARK, false, file.header};
+    return true;
+}
+
 bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err)
 {
     size_t size = (size_t)(chunk->to - chunk->from);
     char *bytes = arena_alloc(arena, size + RECORD_PADDING);
     memset(bytes + size, 0, RECORD_PADDING);
+    const FileTopic *files = (FileTopic *)topic;
     Source source;
     bool ok = source_open(topic, chunk->partition, &source, err) &&
               source_read(&source, chunk->from, bytes, size, err) &&
-              split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err);
-    file_close(source.file);
+              (files->framing != NULL
+                   ? split_frames(files, &source, (Slice){bytes, size}, chunk, arena, out, err)
+                   : split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err));
+    source_close(&source);
     return ok;
 }
 
@@ -143,7 +222,9 @@ const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *are
 {
     Source source;
     Error ignored;
-    bool ok = source_open(topic, partition, &source, &ignored);
+    const Framing *framing = ((FileTopic *)topic)->framing;
+    bool ok =
+        source_open(topic, partition, &source, &ignored) && (framing == NULL || framing->is_text);
     char bytes[64 * KIB];
     int64_t line = 1;
     for (int64_t at = 0; ok && at < offset; at += (int64_t)sizeof bytes) {
@@ -152,7 +233,7 @@ const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *are
         for (size_t i = 0; ok && i < length; i++)
             line += bytes[i] == '\n';
     }
-    file_close(source.file);
+    source_close(&source);
     return arena_printf(arena, "file \"%s\", %s %" PRId64, source.name, ok ? "line" : "byte",
                         ok ? line : offset);
 }
