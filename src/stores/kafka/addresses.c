@@ -36,7 +36,6 @@ static bool is_port_or_nothing(const char *text)
     return text[1 + strspn(text + 1, DIGITS)] == '\0' && port >= 1 && port <= UINT16_MAX;
 }
 
-/* The value is not quoted, as a URL may hold a password. */
 static const char *refuse(Error *err)
 {
     error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,

@@ -109,6 +109,8 @@ await_resource(Visit *visit,
 /* Those set on the topic itself, as opposed to the broker's defaults. */
 static bool fetch_settings(Visit *visit, const char *name, Properties *out, Error *err)
 {
+    if (!visit_may_request(visit, err))
+        return false;
     rd_kafka_ConfigResource_t *request = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name);
     rd_kafka_DescribeConfigs(visit->client, &request, 1, visit->options, visit->replies);
     rd_kafka_ConfigResource_destroy(request);
@@ -210,6 +212,8 @@ static bool check_agrees(const rd_kafka_metadata_topic_t *topic, const Shape *sh
 
 static bool request_creation(Visit *visit, const char *name, const Shape *shape, Error *err)
 {
+    if (!visit_may_request(visit, err))
+        return false;
     char cause[256];
     rd_kafka_NewTopic_t *request =
         rd_kafka_NewTopic_new(name, shape->partitions, shape->replicas, cause, sizeof cause);
@@ -300,6 +304,8 @@ static bool change_settings(Visit *visit, const char *name, const Properties *ch
 
 static bool add_partitions(Visit *visit, const char *name, int total, Error *err)
 {
+    if (!visit_may_request(visit, err))
+        return false;
     char cause[256];
     rd_kafka_NewPartitions_t *request =
         rd_kafka_NewPartitions_new(name, (size_t)total, cause, sizeof cause);
@@ -342,7 +348,8 @@ static bool update_topic(Store *store, const char *name, const Properties *prope
 static bool drop_topic(Store *store, const char *name, Error *err)
 {
     Visit visit;
-    bool ok = visit_begin(&visit, store, "drop", name, err) && find(&visit, name, err) != NULL;
+    bool ok = visit_begin(&visit, store, "drop", name, err) && find(&visit, name, err) != NULL &&
+              visit_may_request(&visit, err);
     if (ok) {
         rd_kafka_DeleteTopic_t *request = rd_kafka_DeleteTopic_new(name);
         rd_kafka_DeleteTopics(visit.client, &request, 1, visit.options, visit.replies);

@@ -120,6 +120,16 @@ const rd_kafka_metadata_topic_t *visit_topic(const Visit *visit, const char *nam
     return NULL;
 }
 
+/* A request would wait in vain for a controller that is none of the brokers. */
+bool visit_may_request(Visit *visit, Error *err)
+{
+    int32_t controller = rd_kafka_controllerid(visit->client, 0);
+    bool is_listed = controller < 0; /* One is being chosen. */
+    for (int i = 0; i < visit->metadata->broker_cnt; i++)
+        is_listed |= visit->metadata->brokers[i].id == controller;
+    return is_listed || visit_check(visit, RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE, NULL, err);
+}
+
 bool visit_await(Visit *visit, Error *err)
 {
     rd_kafka_event_destroy(visit->reply);

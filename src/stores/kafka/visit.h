@@ -29,6 +29,8 @@ MUST_CHECK bool visit_look(Visit *visit, Error *err);
 MUST_CHECK bool visit_look_at(Visit *visit, rd_kafka_topic_t *topic, Error *err);
 /* In `metadata`; NULL if it is not there. */
 const rd_kafka_metadata_topic_t *visit_topic(const Visit *visit, const char *name);
+/* Before an admin request: SQLSTATE_NOT_SUPPORTED if the cluster takes none. */
+MUST_CHECK bool visit_may_request(Visit *visit, Error *err);
 /* Waits for `reply` to the request that was sent with `options` and `replies`. A call that the
  * broker does not have is SQLSTATE_NOT_SUPPORTED. */
 MUST_CHECK bool visit_await(Visit *visit, Error *err);
