@@ -21,6 +21,8 @@ const char *read_records(const RecordLayout *layout, RecordRun run, const bool *
 bool write_records(const RecordLayout *layout, const Batch *batch, Buffer *out,
                    uint32_t *failed_row, Error *err);
 
+void add_avro_case_tests(TCase *tests);
+void add_avro_random_tests(TCase *tests);
 void add_copy_tests(TCase *tests);
 void add_json_tests(TCase *tests);
 void add_key_tests(TCase *tests);

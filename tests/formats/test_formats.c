@@ -124,6 +124,8 @@ int main(void)
     add_json_differential_tests(tests);
     add_key_tests(tests);
     add_copy_tests(tests);
+    add_avro_case_tests(tests);
+    add_avro_random_tests(tests);
     add_protobuf_rule_tests(tests);
     add_protobuf_mutation_tests(tests);
     suite_add_tcase(suite, tests);
