@@ -13,6 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from protos import Proto
+
 Json = dict[str, Any]
 Answer = tuple[int, Any]
 
@@ -89,7 +91,17 @@ class Registry:
 
     def _serialized(self, entry: Json) -> str:
         """A Protobuf schema as a FileDescriptorProto in base64."""
-        return str(entry["schema"])
+        text = str(entry["schema"])
+        if entry.get("schemaType") != "PROTOBUF" or "{" not in text:
+            return text
+        return base64.b64encode(Proto(text, self._imports(entry)).file_descriptor).decode()
+
+    def _imports(self, entry: Json) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for reference in entry.get("references", []):
+            other = self.schemas[self.subjects[reference["subject"]][reference["version"] - 1] - 1]
+            found |= self._imports(other) | {reference["name"]: other["schema"]}
+        return found
 
     def _route(self, method: str, path: list[str], body: Json) -> Answer:
         match method, path:

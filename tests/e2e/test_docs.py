@@ -3,6 +3,7 @@
 ```sql                 every statement must succeed and end
 ```sql continuous      its queries are started and cancelled; one at least must be endless
 ```json file=a/b.json  any block with file= is written under the files folder
+```proto file=a.proto  is also compiled, to a.desc
 """
 
 import re
@@ -11,6 +12,7 @@ import textwrap
 import pytest
 
 from harness import ROOT
+from protos import Proto
 from wire import QUERY_CANCELED, Wire
 
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -53,6 +55,9 @@ def test_page(server, page):
         line = text.count("\n", 0, block.start()) + 1
         if words and words[-1].startswith("file="):
             server.write_file(words[-1].removeprefix("file="), body)
+            if words[0] == "proto":
+                path = server.files_dir / words[-1].removeprefix("file=")
+                path.with_suffix(".desc").write_bytes(Proto(body).descriptor_set)
         elif words[:1] == ["sql"]:
             assert words[1:] in ([], ["continuous"]), f"{page}:{line}: unknown kind of block"
             run_block(wire, body, f"{page}:{line}", continuous=len(words) > 1)

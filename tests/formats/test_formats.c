@@ -41,6 +41,7 @@ const char *read_records(const RecordLayout *layout, RecordRun run, const bool *
     Decoded decoded;
     Error err;
     ASSERT_OK(record_reader_decode(reader, run, wanted, arena, &decoded, &err));
+    record_reader_destroy(reader); /* The result must not depend on it. */
     Buffer shown = {0};
     render_batch(&decoded.batch, &shown);
     list_each (bad, &decoded.bad)
@@ -50,7 +51,6 @@ const char *read_records(const RecordLayout *layout, RecordRun run, const bool *
         buffer_printf(&shown, "skipped %u", decoded.skipped_tombstones);
     const char *result = arena_strdup(arena, buffer_text(&shown));
     buffer_deinit(&shown);
-    record_reader_destroy(reader);
     return result;
 }
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from clusters import Broker
-from conftest import db, make_server, server
+from conftest import db, make_server, registry, server
 
-__all__ = ["db", "make_server", "server"]
+__all__ = ["db", "make_server", "registry", "server"]
 
 
 @contextmanager

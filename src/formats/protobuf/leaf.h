@@ -8,7 +8,8 @@
 /* TYPE_UNKNOWN if one element of the field is not a leaf. An enum may also be held as INTEGER. */
 Type leaf_type(const ProtoField *field);
 
-/* *out may point into the record, the schema or the reading's arena. */
+/* *out may point into the record or the reading's arena. Never into the schema, which it may
+ * outlive. */
 MUST_CHECK bool leaf_read(Reading *reading, const ProtoField *field, TypeId held, const Cell *cell,
                           Value *out);
 /* The default that the field declares, or NULL. */

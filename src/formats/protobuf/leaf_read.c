@@ -111,7 +111,8 @@ static bool read_well_known(Reading *reading, const ProtoField *field, const Cel
 static Slice enum_name(const ProtoEnum *enumeration, int32_t number, Arena *arena)
 {
     const ProtoEnumValue *known = proto_enum_by_number(enumeration, number);
-    return slice_of(known != NULL ? known->name : arena_printf(arena, "%d", number));
+    return known != NULL ? arena_slice(arena, slice_of(known->name))
+                         : slice_of(arena_printf(arena, "%d", number));
 }
 
 bool leaf_read(Reading *reading, const ProtoField *field, TypeId held, const Cell *cell, Value *out)

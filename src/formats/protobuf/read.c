@@ -96,5 +96,7 @@ bool proto_read_part(Reading *reading, RowBuilder *rows, const Binding *part, co
         return error_set(&reading->err, SQLSTATE_INVALID_BINARY,
                          "invalid Protobuf: required field \"%s\" is missing", part->field->name);
     *out = part->fallback;
+    if (!out->is_null && type_physical(part->held) == PHYSICAL_BYTES)
+        out->bytes = arena_slice(reading->arena, out->bytes); /* It may outlive the binding. */
     return convert(reading, part, out);
 }

@@ -39,12 +39,6 @@ bool proto_is_identifier(Slice name)
            name.length == 0;
 }
 
-const char *proto_short_name(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot == NULL ? name : dot + 1;
-}
-
 const char *proto_field_type_name(const ProtoField *field)
 {
     return field->message != NULL       ? field->message->name
@@ -230,25 +224,8 @@ const ProtoMessage *proto_schema_find(const ProtoSchema *schema, const char *nam
 {
     const ProtoMessage *found =
         find_named((void *)schema->messages.items, schema->messages.count, name);
-    if (found != NULL)
-        return found;
-    Suggestion suggestion = {.typed = name};
-    list_each (message, &schema->messages) {
-        suggestion_consider(&suggestion, (*message)->name);
-        if ((*message)->file != NULL || strcmp(proto_short_name((*message)->name), name) != 0)
-            continue;
-        if (found != NULL) {
-            error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                      "Protobuf message \"%s\" may be \"%s\" or \"%s\"", name, found->name,
-                      (*message)->name);
-            return NULL;
-        }
-        found = *message;
-    }
-    if (found == NULL) {
+    if (found == NULL)
         error_set(err, SQLSTATE_UNDEFINED_OBJECT, "Protobuf message \"%s\" does not exist", name);
-        suggestion_hint(&suggestion, err);
-    }
     return found;
 }
 

@@ -115,7 +115,7 @@ MUST_CHECK bool proto_schema_add_set(ProtoSchema *schema, Slice descriptor_set, 
 MUST_CHECK bool proto_schema_link(ProtoSchema *schema, Arena *arena, Error *err);
 void proto_schema_add_well_known(ProtoSchema *schema, Arena *arena);
 
-/* Takes a full name, or the last part of one if only one message has that. */
+/* By its full name. */
 MUST_CHECK const ProtoMessage *proto_schema_find(const ProtoSchema *schema, const char *name,
                                                  Error *err);
 /* The field named so exactly, else ignoring case, else NULL. */
@@ -127,8 +127,6 @@ const ProtoEnumValue *proto_enum_by_number(const ProtoEnum *enumeration, int32_t
 const ProtoEnumValue *proto_enum_by_name(const ProtoEnum *enumeration, Slice name);
 
 bool proto_is_identifier(Slice name);
-/* What follows the last dot. */
-const char *proto_short_name(const char *name);
 /* "sint64", "shop.Order". */
 const char *proto_field_type_name(const ProtoField *field);
 /* The same, or if `as_repeated`: "repeated sint64", "map<string, shop.Order>". */

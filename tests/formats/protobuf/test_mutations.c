@@ -131,7 +131,7 @@ START_TEST(shortcuts_change_nothing)
     ASSERT_OK(protobuf_layout(set, shortcut_columns[_i], &arena, &flat, &err));
     ASSERT_OK(protobuf_layout(set, arena_printf(&arena, "m STRUCT<%s>", shortcut_columns[_i]),
                               &arena, &nested, &err));
-    nested.value_encoding.message = "Outer";
+    nested.value_encoding.message = "t.Outer";
     Slice original = assemble(records[0], &arena);
     ArenaMark mark = arena_mark(&arena);
     uint64_t seed = 3;
