@@ -2,7 +2,9 @@
 #include "types/text.h"
 
 /* Few enough that their bytes stay in the first-level cache. */
-#define CHUNK_ROWS 64
+#define CHUNK_ROWS 32
+#define CACHE_LINE_SIZE 64
+#define PREFETCHED_SIZE 256
 
 _Static_assert(1 + sizeof(Block) <= RECORD_PADDING, "a load may start just past a payload's end");
 
@@ -13,17 +15,26 @@ typedef struct Chunk {
     bool has_losses; /* The step at hand has rejected some. */
 } Chunk;
 
-/* Whether it is ASCII without NUL. */
+typedef int8_t SignedBlock __attribute__((vector_size(sizeof(Block))));
+
+/* Whether it is ASCII without NUL. Loads overlap rather than stop, as lengths are hard to predict.
+ */
 static ALWAYS_INLINE bool is_plain_text(Slice text)
 {
-    typedef int8_t Signed __attribute__((vector_size(sizeof(Block))));
-    static const Signed places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Signed odd = {0};
-    size_t at = 0;
-    for (; at + sizeof(Block) < text.length; at += sizeof(Block))
-        odd |= (Signed)load_block(text.data + at) <= 0;
-    odd |= ((Signed)load_block(text.data + at) <= 0) & (places < (int8_t)(text.length - at));
-    return block_first_set((Block)odd) == sizeof(Block);
+    static const SignedBlock places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    SignedBlock plain = (SignedBlock)load_block(text.data) > 0;
+    if (text.length <= sizeof(Block)) {
+        plain |= places >= (int8_t)text.length;
+    } else {
+        size_t last = text.length - sizeof(Block);
+        for (size_t done = 0; done < last; done += 4 * sizeof(Block)) {
+#pragma GCC unroll 4
+            for (size_t i = 1; i <= 4; i++)
+                plain &=
+                    (SignedBlock)load_block(text.data + MIN(done + i * sizeof(Block), last)) > 0;
+        }
+    }
+    return (load_word((const char *)&plain) & load_word((const char *)&plain + 8)) == UINT64_MAX;
 }
 
 /* These may move *at and still return false. */
@@ -38,11 +49,13 @@ static ALWAYS_INLINE bool take_fixed(const char **at, const char *end, size_t si
 
 static ALWAYS_INLINE bool take_sized(const char **at, const char *end, Slice *out)
 {
-    int64_t size;
-    if (!avro_read_usual_long(at, end, &size))
+    /* A length of one or two bytes, which is not negative. */
+    size_t first = (uint8_t)(*at)[0], has_second = first >> 7;
+    size_t bits = (first & 0x7f) | ((uint8_t)(*at)[1] & -has_second) << 7;
+    if (UNLIKELY(bits & (1 << 14 | 1)))
         return false;
-    *out = (Slice){*at, (size_t)size};
-    return take_fixed(at, end, out->length);
+    *out = (Slice){*at + 1 + has_second, bits >> 1};
+    return take_fixed(at, end, 1 + has_second + out->length);
 }
 
 static ALWAYS_INLINE bool take_integer(const Step *step, const char **at, const char *end,
@@ -260,6 +273,13 @@ static void run(const Program *program, Chunk *chunk, RowBuilder *rows)
     }
 }
 
+/* Steps hop from record to record, which the processor's own prefetcher cannot follow. */
+static ALWAYS_INLINE void prefetch(Slice payload)
+{
+    for (size_t at = 0; payload.data != NULL && at < PREFETCHED_SIZE; at += CACHE_LINE_SIZE)
+        __builtin_prefetch(payload.data + MIN(at, payload.length));
+}
+
 void avro_run(const Program *program, const Slice *payloads, uint32_t from, uint32_t to,
               RowBuilder *rows)
 {
@@ -267,6 +287,8 @@ void avro_run(const Program *program, const Slice *payloads, uint32_t from, uint
     for (uint32_t row = from; row < to;) {
         Chunk chunk = {inputs};
         for (; row < to && chunk.count < CHUNK_ROWS; row++) {
+            if (row + CHUNK_ROWS < to)
+                prefetch(payloads[row + CHUNK_ROWS]);
             if (LIKELY(payloads[row].data != NULL)) {
                 inputs[chunk.count] = avro_input(payloads[row]);
                 inputs[chunk.count++].row = row;
