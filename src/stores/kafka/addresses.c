@@ -6,6 +6,8 @@
 #include <arpa/inet.h>
 #include <strings.h>
 
+#define MAX_ADDRESSES 32 /* Every client starts a thread for each. */
+#define MAX_HOST_LENGTH 240
 #define SEPARATORS ", \t\r\n"
 #define DIGITS "0123456789"
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS ".-_"
@@ -39,7 +41,7 @@ static bool is_port_or_nothing(const char *text)
 static const char *refuse(Error *err)
 {
     error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-              "property \"uris\" must list brokers as host:port");
+              "property \"uris\" must list up to %d brokers as host:port", MAX_ADDRESSES);
     error_hint(err, "for example, 'uris' = 'kafka1:9092,kafka2:9092', with no scheme before them");
     return NULL;
 }
@@ -49,9 +51,10 @@ const char *kafka_addresses_read(const char *uris, Arena *arena, bool *all_loopb
     Buffer list = {0};
     char *rest = NULL, *address = strtok_r(arena_strdup(arena, uris), SEPARATORS, &rest);
     *all_loopback = true;
-    for (; address != NULL; address = strtok_r(NULL, SEPARATORS, &rest)) {
+    for (int count = 0; address != NULL && count++ < MAX_ADDRESSES;
+         address = strtok_r(NULL, SEPARATORS, &rest)) {
         size_t length = host_length(address);
-        if (length == 0 || !is_port_or_nothing(address + length))
+        if (length == 0 || length > MAX_HOST_LENGTH || !is_port_or_nothing(address + length))
             break;
         buffer_printf(&list, "%s%s", list.length > 0 ? "," : "", address);
         address[length] = '\0';
