@@ -180,7 +180,7 @@ class Broker(Cluster):
 
     def topic(self, partitions: int = 1, config: dict[str, str] | None = None) -> str:
         name, admin = unique(), self.admin()
-        new = confluent_kafka.admin.NewTopic(name, partitions, 1, config=config or {})
+        new = confluent_kafka.cimpl.NewTopic(name, partitions, 1, config=config or {})
         admin.create_topics([new], operation_timeout=TIMEOUT_S)[name].result()
         wait_until(lambda: name in admin.list_topics(timeout=TIMEOUT_S).topics, "the new topic")
         return name

@@ -42,9 +42,10 @@ def test_tuning_is_passed_through_and_checked(db, kafka):
 
 
 def test_addresses_are_checked(db, kafka):
-    for uris in ("", ",", "127.0.0.1:0", "127.0.0.1:9x", "[::1", "kafka://127.0.0.1:1"):
+    one = kafka.address
+    for uris in ("", ",", "127.0.0.1:0", f"{one}x", "[::1", f"kafka://{one}", f"{one}," * 33):
         cause = refusal(db, f"CREATE STORE k WITH ('type' = KAFKA, 'uris' = '{uris}')")
-        assert "must list brokers as host:port" in cause
+        assert "brokers as host:port" in cause
     uris = f" {kafka.address} ,\n{kafka.address},"
     db.execute(f"CREATE STORE k WITH ('type' = CONFLUENT_KAFKA, 'uris' = '{uris}')")
 
@@ -56,6 +57,7 @@ def test_security_that_makes_no_sense_is_refused(db, kafka):
         "'kafka.sasl.hash_function' = AWS_MSK_IAM": "not supported",
         "'security.protocol' = 'SSL', 'tls.disabled' = TRUE": "contradict",
         "'tls.client.cert_file' = 'me.pem'": "mutual TLS needs",
+        f"'sasl.username' = 'me', 'sasl.password' = '{'x' * 9000}'": "longer than",
         "'tls.ca_cert' = 'rubbish'": "PEM",
         "'tls.ca_cert_file' = '-----BEGIN CERTIFICATE-----'": "must name a file",
     }.items():

@@ -7,6 +7,9 @@
 
 #include "stores/kafka/sink/sink.h"
 
+#define MAX_VALUE_LENGTH (8 * KIB) /* librdkafka copies some values to the stack. */
+#define MAX_PEM_LENGTH MIB
+
 enum {
     NO_LOGIN,
     PLAIN,
@@ -146,7 +149,7 @@ static bool read_material(const Properties *properties, const Material *material
     if (!read_either(properties, material->text_property, material->file_property, &value, err))
         return false;
     *is_given = value != NULL;
-    if (given(properties, material->file_property) == NULL) {
+    if (value == NULL || given(properties, material->file_property) == NULL) {
         set(settings, material->text_setting, value);
         return true;
     }
@@ -222,8 +225,24 @@ static bool read_tuning(const Properties *properties, KafkaSettings *settings, E
     return true;
 }
 
+static bool check_lengths(const Properties *properties, Error *err)
+{
+    list_each (property, properties) {
+        bool is_pem = strcmp(property->name, authorities.text_property) == 0 ||
+                      strcmp(property->name, certificate.text_property) == 0 ||
+                      strcmp(property->name, private_key.text_property) == 0;
+        size_t limit = is_pem ? MAX_PEM_LENGTH : MAX_VALUE_LENGTH;
+        if (strlen(property->value) > limit)
+            return error_set(err, SQLSTATE_LIMIT_EXCEEDED,
+                             "property \"%s\" is longer than %zu bytes", property->name, limit);
+    }
+    return true;
+}
+
 KafkaSettings *kafka_settings_read(const Properties *properties, Error *err)
 {
+    if (!check_lengths(properties, err))
+        return NULL;
     KafkaSettings *settings = NEW(KafkaSettings);
     properties_merge(&settings->given, &settings->arena, properties);
     if (read_connection(properties, settings, err) && read_tuning(properties, settings, err))
