@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DIRECT_ALIGNMENT ((size_t)4096)
+#define DIRECT_WRITE_SIZE (2 * MIB)
+
 struct File {
     int descriptor;
     char *path;
@@ -71,6 +74,40 @@ bool file_write(File *file, int64_t at, Slice bytes, Error *err)
         done += (size_t)MAX(count, 0);
     }
     return true;
+}
+
+/* Returns how much it wrote. What is left, for whatever reason, is for an ordinary write. */
+static size_t write_directly(File *file, int64_t at, Slice bytes)
+{
+    int flags = fcntl(file->descriptor, F_GETFL);
+    if (flags < 0 || fcntl(file->descriptor, F_SETFL, flags | O_DIRECT) != 0)
+        return 0;
+    char *aligned = aligned_alloc(DIRECT_ALIGNMENT, DIRECT_WRITE_SIZE);
+    size_t done = 0, whole = bytes.length - bytes.length % DIRECT_ALIGNMENT;
+    while (aligned != NULL && done < whole) {
+        size_t size = MIN(whole - done, DIRECT_WRITE_SIZE);
+        memcpy(aligned, bytes.data + done, size);
+        if (pwrite(file->descriptor, aligned, size, at + (off_t)done) != (ssize_t)size)
+            break;
+        done += size;
+    }
+    free(aligned);
+    INVARIANT(fcntl(file->descriptor, F_SETFL, flags) == 0);
+    return done;
+}
+
+bool file_write_uncached(File *file, int64_t at, Slice bytes, Error *err)
+{
+    size_t done = 0;
+    if (bytes.length >= DIRECT_WRITE_SIZE) {
+        done = -(size_t)at % DIRECT_ALIGNMENT;
+        if (!file_write(file, at, (Slice){bytes.data, done}, err))
+            return false;
+        done += write_directly(file, at + (int64_t)done,
+                               (Slice){bytes.data + done, bytes.length - done});
+    }
+    return file_write(file, at + (int64_t)done, (Slice){bytes.data + done, bytes.length - done},
+                      err);
 }
 
 bool file_truncate(File *file, int64_t size, Error *err)
@@ -141,7 +178,7 @@ bool file_replace(const char *path, Slice contents, Error *err)
     char *draft_path = memory_printf("%s.new", path);
     File *draft = file_open(draft_path, FILE_CREATE, err);
     bool ok = draft != NULL && file_truncate(draft, 0, err) &&
-              file_write(draft, 0, contents, err) && file_sync(draft, err) &&
+              file_write_uncached(draft, 0, contents, err) && file_sync(draft, err) &&
               (rename(draft_path, path) == 0 ||
                error_set_errno(err, "could not rename file \"%s\"", draft_path));
     if (!ok)

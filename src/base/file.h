@@ -32,6 +32,8 @@ const char *file_path(const File *file);
 /* Reads exactly `size` bytes; a shorter file is SQLSTATE_DATA_CORRUPTED. */
 MUST_CHECK bool file_read(File *file, int64_t at, void *out, size_t size, Error *err);
 MUST_CHECK bool file_write(File *file, int64_t at, Slice bytes, Error *err);
+/* For bytes that will not be read soon: large runs go past the page cache, which is cheaper. */
+MUST_CHECK bool file_write_uncached(File *file, int64_t at, Slice bytes, Error *err);
 MUST_CHECK bool file_truncate(File *file, int64_t size, Error *err);
 MUST_CHECK bool file_sync(File *file, Error *err);
 MUST_CHECK bool file_info(File *file, FileInfo *out, Error *err);

@@ -63,6 +63,24 @@ bool delivery_encode(void *context, const Batch *input, Arena *scratch, Buffer *
            record_writer_encode(query->sink_writer, &batch, stamps_us, out, failed_row, err);
 }
 
+void delivery_gather_take(Query *query, Buffer *output)
+{
+    Buffer *unsaved = &query->unsaved.records[TO_SINK];
+    if (unsaved->length == 0 && output->length > 0 && query->spare_output.data != NULL) {
+        buffer_append_take(unsaved, &query->spare_output);
+        buffer_append_slice(unsaved, buffer_slice(output));
+        buffer_deinit(output);
+    } else {
+        buffer_append_take(unsaved, output);
+    }
+}
+
+static bool has_backlog(const Query *query)
+{
+    return query_state_is_active(query->state) && query->job != NULL && !query->job->finished &&
+           job_lag(query->job) > 0;
+}
+
 static int64_t highest_event_time(const InputList *inputs)
 {
     int64_t highest_us = NO_TIME;
@@ -125,9 +143,13 @@ static int64_t topic_watermark(Query *query)
 
 static void forget_output(Query *query, Destination destination)
 {
-    buffer_deinit(&query->saved.records[destination]);
-    if (destination == TO_SINK)
+    Buffer *records = &query->saved.records[destination];
+    if (destination == TO_SINK) {
         query->saved.watermark_us = NO_TIME;
+        records->length = 0;
+        buffer_append_take(&query->spare_output, records);
+    }
+    buffer_deinit(records);
 }
 
 static void end_delivery(void *context)
@@ -208,6 +230,8 @@ void delivery_tend(Query *query)
     if (query->sink == NULL && query->sink_is_local)
         query->sink = topics_acquire_id(query->runtime->topics, query->sink_topic_id, &ignored);
     offer_watermark(query);
+    if (query->spare_output.data != NULL && !has_backlog(query))
+        buffer_deinit(&query->spare_output);
     if (query->phase != PHASE_UNDELIVERED)
         return;
     if (query->sink_topic_id == 0)

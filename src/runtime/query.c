@@ -43,6 +43,7 @@ void query_release(Query *query)
         buffer_deinit(&query->unsaved.records[i]);
         buffer_deinit(&query->saved.records[i]);
     }
+    buffer_deinit(&query->spare_output);
     arena_deinit(&query->arena);
     arena_deinit(&query->status_arena);
     free(query->committed_record);
@@ -224,7 +225,7 @@ void query_take_yield(Query *query)
     query->last_step_us = query->runtime->now_us;
     if (yield->output.length > 0)
         query->output_progress = query->progress;
-    buffer_append_take(&query->unsaved.records[TO_SINK], &yield->output);
+    delivery_gather_take(query, &yield->output);
     buffer_append_take(&query->unsaved.records[TO_DEAD_LETTERS], &yield->dead_letters);
     counters_add(&query->facts.counters, &yield->counters);
     delivery_note_watermark(query);

@@ -87,6 +87,7 @@ struct Query {
     char *committed_record; /* The last durable one, as JSON; NULL before the first. */
     int64_t committed_number, committed_at_us;
     Outbox unsaved, saved;
+    Buffer spare_output; /* On a backlog: a delivered buffer, as fresh memory is slow to touch. */
     CommitPhase phase;
     bool can_commit, chosen; /* For the commit that is being put together. */
     uint64_t progress, saved_progress, delivered_progress;

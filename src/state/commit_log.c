@@ -51,7 +51,7 @@ bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
 {
     if (replace)
         return replace_with(log, frame, err);
-    if (!file_write(log->file, log->size, frame, err) || !file_sync(log->file, err))
+    if (!file_write_uncached(log->file, log->size, frame, err) || !file_sync(log->file, err))
         return false;
     log->size += (int64_t)frame.length;
     return true;

@@ -6,7 +6,9 @@
 /* A topic that has just been created takes a moment to reach every broker. */
 #define PATIENCE_FOR_TOPIC_US US_PER_SECOND
 #define UNUSED_OUTLET_LIFE_US (5 * US_PER_MINUTE)
-#define POLL_MS 5
+#define FLUSH_MS 2
+#define POLL_MS 10
+#define FEW_RECORDS 1000
 #define ABORT_MS 1000
 
 struct Producer {
@@ -51,9 +53,11 @@ static void note_report(rd_kafka_t *client UNUSED, const rd_kafka_message_t *mes
 
 Producer *producer_create(const SinkContext *context, const char *transactional_id, Error *err)
 {
-    /* The size of one record is left for the topic to judge; batches fit Kafka's default. */
-    static const char *const defaults[] = {
-        "compression.type", "lz4", "message.max.bytes", "17000000", "batch.size", "1000000", NULL};
+    /* The size of one record is left for the topic to judge; batches fit Kafka's default. Nothing
+     * lingers once it is flushed. */
+    static const char *const defaults[] = {"compression.type", "lz4",        "message.max.bytes",
+                                           "17000000",         "batch.size", "1000000",
+                                           "linger.ms",        "500",        NULL};
     const char *fixed[] = {"enable.idempotence", "true",
                            transactional_id == NULL ? NULL : "transactional.id", transactional_id,
                            NULL};
@@ -273,7 +277,10 @@ Outlet *producer_open_outlet(Producer *producer, OutletSpec spec, Error *err)
     return NULL;
 }
 
-/* Takes in reports until at most `most` records are on their way. */
+/* Takes in reports until at most `most` records are on their way.
+ *
+ * Flushing sends the batches that are not full, but while full ones are queued it only makes
+ * librdkafka's thread spin. So with many records it is done briefly, when nothing else moves. */
 static bool drain(Producer *producer, int most, Error *err)
 {
     Patience patience = patience_begin(producer->context, PATIENCE_TO_PROGRESS_US);
@@ -283,7 +290,10 @@ static bool drain(Producer *producer, int most, Error *err)
             return fail(producer, RD_KAFKA_RESP_ERR__TIMED_OUT, "could not write to Kafka", err);
         }
         size_t acknowledged = producer->acknowledged;
-        rd_kafka_flush(producer->client, POLL_MS); /* Which overrides linger.ms. */
+        if (rd_kafka_outq_len(producer->client) > FEW_RECORDS)
+            rd_kafka_poll(producer->client, POLL_MS);
+        if (producer->acknowledged == acknowledged)
+            rd_kafka_flush(producer->client, FLUSH_MS);
         if (producer->acknowledged != acknowledged)
             patience_renew(&patience);
     }
