@@ -81,8 +81,8 @@ Conversation *conversation_create(const RegistrySettings *settings, const atomic
         .answers = json_array(),
     };
     INVARIANT(conversation->multi != NULL && conversation->curl != NULL);
-    const char *const headers[] = {"Accept: " MEDIA_TYPE ", application/json",
-                                   "Content-Type: " MEDIA_TYPE, "Expect:"};
+    const char *const headers[] = {("Accept: " MEDIA_TYPE ", application/json"),
+                                   ("Content-Type: " MEDIA_TYPE), "Expect:"};
     for (size_t i = 0; i < LENGTH_OF(headers); i++)
         conversation->headers = curl_slist_append(conversation->headers, headers[i]);
     configure(conversation);
