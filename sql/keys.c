@@ -115,32 +115,28 @@ static bool choose_columns(Resolving *resolving, const ColumnNumbers *partition)
            agree(resolving, partition, "PARTITION BY");
 }
 
-const char *keys_format_name(KeyFormat format)
-{
-    return format == KEY_PRIMITIVE ? "primitive" : "json";
-}
-
 static bool choose_format(Resolving *resolving)
 {
     RecordKey *key = resolving->key;
     const char *name = property(resolving, KEY_FORMAT_PROPERTY);
     bool is_bare = key->type.id != TYPE_UNKNOWN && nested_kind(key->type.id) != NESTED_STRUCT;
-    key->format = is_bare ? KEY_PRIMITIVE : KEY_JSON;
-    if (name == NULL || strcasecmp(name, keys_format_name(key->format)) == 0)
+    bool follows_value =
+        strcasecmp(property(resolving, "value.format") ?: "", "debezium-avro") == 0;
+    key->format = is_bare ? KEY_PRIMITIVE : follows_value ? KEY_AVRO : KEY_JSON;
+    if (name == NULL)
         return true;
-    if (strcasecmp(name, "json") == 0) {
-        contradict(resolving, "the 'key.type' of a JSON key must be a STRUCT");
-        return error_hint(resolving->err, "for one bare value, use 'key.format' = 'primitive'");
-    }
-    key->format = KEY_PRIMITIVE;
-    if (strcasecmp(name, "primitive") == 0)
-        return true;
-    if (strcasecmp(name, "avro") == 0 || strcasecmp(name, "protobuf") == 0)
-        error_set(resolving->err, SQLSTATE_NOT_SUPPORTED, "key format \"%s\" is not supported",
-                  name);
-    else
+    for (key->format = 0; key_format_names[key->format] != NULL; key->format++)
+        if (strcasecmp(name, key_format_names[key->format]) == 0)
+            break;
+    if (key_format_names[key->format] == NULL) {
         contradict(resolving, "unknown key format \"%s\"", name);
-    return error_hint(resolving->err, "use json or primitive");
+        return error_hint(resolving->err, "use json, primitive, avro, protobuf or csv");
+    }
+    if (!is_bare || key->format == KEY_PRIMITIVE)
+        return true;
+    contradict(resolving, "the 'key.type' of a key in format %s must be a STRUCT",
+               key_format_names[key->format]);
+    return error_hint(resolving->err, "for one bare value, use 'key.format' = 'primitive'");
 }
 
 /* For each field of a declared STRUCT, the column of its name, if all have their own. */
@@ -167,7 +163,7 @@ static bool match_by_name(const Resolving *resolving, ColumnNumbers *out)
 static bool take_declared_fields(Resolving *resolving)
 {
     RecordKey *key = resolving->key;
-    bool is_struct = key->format == KEY_JSON;
+    bool is_struct = key->format != KEY_PRIMITIVE;
     key->fields = is_struct
                       ? nested_type(key->type.id)->parts
                       : arena_copy(resolving->arena, &(Column){"key", key->type}, sizeof(Column));

@@ -20,6 +20,5 @@ MUST_CHECK bool keys_resolve(const Relation *relation, const ColumnNumbers *part
                              RecordKey *out, Error *err);
 /* The columns that the key is written from, as 'key.columns' would name them. */
 const char *keys_column_list(const Relation *relation, const RecordKey *key, Arena *arena);
-const char *keys_format_name(KeyFormat format);
 /* The type of rowmeta(). */
 MUST_CHECK bool keys_metadata_type(Type *out, Error *err);

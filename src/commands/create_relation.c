@@ -2,6 +2,7 @@
 #include "commands/create_relation.h"
 
 #include "catalog/change.h"
+#include "commands/format_definition.h"
 #include "commands/groundwork.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -85,7 +86,8 @@ bool relation_add(Task *task, Definition *definition, Error *err)
     Relation *relation = &definition->relation;
     with_report_ignored(task, &definition->ignored);
     relation->owner = task->analysis->user;
-    relation->fixed_schemas = groundwork_of(task).fixed_schemas;
+    if (!format_take_schemas(relation, groundwork_of(task).fixed_schemas, err))
+        return false;
     QueryDraft draft = {definition->plan, relation, definition->query_properties, definition->uses};
     return (definition->class == NULL || attach_topic(task, definition, err)) &&
            catalog_add_relation(task->catalog, relation, err) &&

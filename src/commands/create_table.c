@@ -68,7 +68,7 @@ static Creation *begin_creation(Execution *execution, Error *err)
     Definition *definition = &creation->definition;
     *definition = *(const Definition *)execution->analysis->detail;
     definition->relation.topic = &definition->topic;
-    const Sink *sink = sink_create(&definition->relation, &execution->arena, err);
+    const Sink *sink = sink_create(&definition->relation, NULL, &execution->arena, err);
     creation->target = (WriteTarget){STATEMENT_INSERT, .sink = sink};
     return sink == NULL ? NULL : creation;
 }

@@ -1,10 +1,10 @@
 #include "commands/definition.h"
 
+#include "commands/format_definition.h"
 #include "commands/key_definition.h"
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
 #include "commands/with.h"
-#include "formats/format.h"
 #include "sql/keys.h"
 
 #include <strings.h>
@@ -63,7 +63,7 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
         create->select == NULL || own == none ? none : query_name_properties;
     const PropertySpec *const *tables = PROPERTY_TABLES(
         own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
-        is_tuned ? source_tuning_properties : none,
+        names_topic ? format_properties(arena) : none, is_tuned ? source_tuning_properties : none,
         own == view_properties ? view_retention_properties : none, of_topic, of_query,
         writing_properties_of(names_topic ? out->topic.store : NULL), foreign_properties);
     Properties kept = {0};
@@ -102,6 +102,7 @@ static bool check_shape(const Statement *create, Error *err)
     if (create->columns.count == 0) {
         error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION, "%s \"%s\" needs a list of columns",
                   object_kind_name(create->object), create->name.name);
+        error_hint(err, "only Avro and Protobuf can take them from a schema");
         return error_at(err, create->name.position);
     }
     if (create->columns.count > MAX_COLUMNS)
@@ -206,25 +207,18 @@ static bool read_selected(const PlanContext *context, const Statement *create, D
         loosen_table(relation, time_column, context->arena);
     Scans scans = plan_scans(out->plan, context->arena);
     out->source = scans.count > 0 ? scans.items[0]->relation : NULL;
-    return out->class == NULL || plan_check_deletes(out->plan, out->topic.store, err);
+    return out->class == NULL || plan_check_deletes(out->plan, relation, out->topic.store, err);
 }
 
 /* Writes the defaults down, so that later changes to them leave this relation as it is. */
 static bool complete_properties(Definition *out, Arena *arena, Error *err)
 {
     Properties *properties = &out->relation.properties;
-    const char *inherited = out->source == NULL
-                                ? "json"
-                                : properties_text(&out->source->properties, "value.format", "json");
-    const Format *format = format_find(properties_text(properties, "value.format", inherited), err);
-    if (format == NULL)
-        return false;
     bool is_sql = strcasecmp(properties_text(properties, "timestamp.format", "sql"), "sql") == 0;
     properties_set(properties, arena, "store", out->topic.store->name);
     properties_set(properties, arena, "topic", out->topic.name);
-    properties_set(properties, arena, "value.format", format->name);
     properties_set(properties, arena, "timestamp.format", is_sql ? "sql" : "iso8601");
-    return true;
+    return format_choose(out, arena, err);
 }
 
 /* Names its registry and descriptors for good, whatever becomes of its store's and its topic's. */
@@ -233,6 +227,9 @@ static bool complete_schema_names(const PlanContext *context, Definition *out, E
     Properties *properties = &out->relation.properties;
     const CatalogSnapshot *snapshot = context->snapshot;
     const char *registry = registry_name_for(properties, out->topic.store);
+    if (registry != NULL && out->class->holds_files)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "a schema registry does not apply to files");
     if (registry != NULL && resolve_registry(snapshot, registry, err) == NULL)
         return false;
     if (registry != NULL && relation_has_schemas(&out->relation))
@@ -243,21 +240,43 @@ static bool complete_schema_names(const PlanContext *context, Definition *out, E
     return descriptors_complete(snapshot, properties, context->arena, err);
 }
 
+static bool is_view(const Statement *create)
+{
+    return create->object == OBJECT_MATERIALIZED_VIEW || create->object == OBJECT_VIEW;
+}
+
+static bool begin(const PlanContext *context, const Statement *create, const char *default_store,
+                  Definition *out, Error *err)
+{
+    Relation *relation = &out->relation;
+    *out = (Definition){.relation = {.name = create->name.name,
+                                     .made_in_database = context->database,
+                                     .made_in_schema = context->schema}};
+    relation->sql = arena_text(context->arena, create->text);
+    relation->schema = resolve_schema_of(context, &create->name, err);
+    if (relation->schema == NULL ||
+        (!is_view(create) && !choose_store(context, create, default_store, out, err)) ||
+        !read_properties(create, context->arena, out, err))
+        return false;
+    format_keep_replaced(context, create, out);
+    return true;
+}
+
+bool definition_read_place(const PlanContext *context, const Statement *create,
+                           const char *default_store, Definition *out, Error *err)
+{
+    return begin(context, create, default_store, out, err) &&
+           complete_properties(out, context->arena, err) &&
+           complete_schema_names(context, out, err);
+}
+
 bool definition_read(const PlanContext *context, const Statement *create, const char *default_store,
                      Definition *out, Error *err)
 {
     Arena *arena = context->arena;
     Relation *relation = &out->relation;
-    *out = (Definition){.relation = {.name = create->name.name,
-                                     .made_in_database = context->database,
-                                     .made_in_schema = context->schema}};
-    relation->sql = arena_text(arena, create->text);
-    relation->schema = resolve_schema_of(context, &create->name, err);
-    bool is_view = create->object == OBJECT_MATERIALIZED_VIEW || create->object == OBJECT_VIEW;
     int time_column = -1;
-    if (relation->schema == NULL ||
-        (!is_view && !choose_store(context, create, default_store, out, err)) ||
-        !read_properties(create, arena, out, err) ||
+    if (!begin(context, create, default_store, out, err) ||
         !(create->select != NULL ? read_selected(context, create, out, &time_column, err)
                                  : read_declared(context, create, relation, &time_column, err)))
         return false;
@@ -266,9 +285,10 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
                        relation->columns[time_column].name);
     if (relation->kind == RELATION_TABLE)
         return relation->keyed || add_hidden_key(relation, arena, err);
-    return is_view ||
+    return is_view(create) ||
            (complete_properties(out, arena, err) && complete_schema_names(context, out, err) &&
-            key_definition_complete(out, create, arena, err));
+            key_definition_complete(out, create, arena, err) &&
+            format_definition_complete(context, out, err));
 }
 
 /* A remote store keeps these itself, and has been asked about them. */

@@ -20,6 +20,9 @@ typedef struct Definition {
 /* `default_store` is the session's. All that it makes lives in the context's arena. */
 MUST_CHECK bool definition_read(const PlanContext *context, const Statement *create,
                                 const char *default_store, Definition *out, Error *err);
+/* The same, but only as far as its topic and its properties: it gets no columns. */
+MUST_CHECK bool definition_read_place(const PlanContext *context, const Statement *create,
+                                      const char *default_store, Definition *out, Error *err);
 /* Refuses a topic that exists if it lacks a property that the definition states. */
 MUST_CHECK bool definition_check_topic(const Definition *definition, const TopicEntry *existing,
                                        Error *err);

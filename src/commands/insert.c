@@ -161,7 +161,7 @@ static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED,
     if (relation == NULL)
         return false;
     CopyTarget *target = ARENA_NEW(&analysis->arena, CopyTarget);
-    const Sink *sink = sink_create(relation, &analysis->arena, err);
+    const Sink *sink = sink_create(relation, NULL, &analysis->arena, err);
     target->target = (WriteTarget){STATEMENT_INSERT, .sink = sink};
     analysis->detail = target;
     if (sink == NULL ||

@@ -81,8 +81,9 @@ bool key_definition_complete(Definition *definition, const Statement *create, Ar
     if (!keys_resolve(relation, NULL, arena, &key, err))
         return false;
     if (is_typed || properties_text(properties, KEY_COLUMNS_PROPERTY, NULL) != NULL ||
-        properties_text(properties, KEY_FORMAT_PROPERTY, NULL) != NULL)
-        properties_set(properties, arena, KEY_FORMAT_PROPERTY, keys_format_name(key.format));
+        properties_text(properties, KEY_FORMAT_PROPERTY, NULL) != NULL ||
+        (key.format != KEY_JSON && definition->class->keeps_tombstones))
+        properties_set(properties, arena, KEY_FORMAT_PROPERTY, key_format_names[key.format]);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "commands/command.h"
+#include "commands/sink.h"
 #include "types/nested.h"
 
 static const ObjectKind objects[] = {
@@ -135,7 +136,10 @@ const Plan *plan_write(const PlanContext *context, const Statement *insert, cons
         return NULL;
     const StoreEntry *store = (*sink)->topic->store;
     const Plan *plan = plan_insert(context, insert, *sink, relation_discards(*sink), err);
-    return plan != NULL && plan_check_deletes(plan, store, err) ? plan : NULL;
+    return plan != NULL && plan_check_deletes(plan, *sink, store, err) &&
+                   sink_create(*sink, &plan->sink_key, context->arena, err) != NULL
+               ? plan
+               : NULL;
 }
 
 Relations scans_relations(const Scans *scans, Arena *arena)
@@ -193,12 +197,19 @@ static bool writes_deletes(const PlanNode *node)
                                   : node->kind == PLAN_PROJECT && writes_deletes(node->input);
 }
 
-bool plan_check_deletes(const Plan *plan, const StoreEntry *store, Error *err)
+bool relation_can_delete(const Relation *relation, const StoreClass *class)
+{
+    const Format *format =
+        format_find(properties_text(&relation->properties, "value.format", "json"), &(Error){0});
+    return class->keeps_tombstones || (format != NULL && format->enveloped != NULL);
+}
+
+bool plan_check_deletes(const Plan *plan, const Relation *sink, const StoreEntry *store, Error *err)
 {
     const StoreClass *class = store_class_find(store->type, err);
     if (class == NULL)
         return false;
-    if (class->keeps_tombstones || class->discards || !writes_deletes(plan->root))
+    if (relation_can_delete(sink, class) || class->discards || !writes_deletes(plan->root))
         return true;
     error_set(err, SQLSTATE_NOT_SUPPORTED,
               "the query can delete rows, which store \"%s\" of type %s cannot express",

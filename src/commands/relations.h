@@ -46,4 +46,7 @@ typedef List(const Relation *) Relations;
 Relations scans_relations(const Scans *scans, Arena *arena);
 MUST_CHECK bool scans_check_readable(const Scans *scans, Error *err);
 /* Refuses a result that can delete, if the store cannot say so. */
-MUST_CHECK bool plan_check_deletes(const Plan *plan, const StoreEntry *store, Error *err);
+MUST_CHECK bool plan_check_deletes(const Plan *plan, const Relation *sink, const StoreEntry *store,
+                                   Error *err);
+/* By a tombstone, or by an envelope that says so. `class` is of its store. */
+bool relation_can_delete(const Relation *relation, const StoreClass *class);

@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "commands/create_relation.h"
 #include "commands/dependents.h"
+#include "commands/format_definition.h"
 #include "commands/groundwork.h"
 #include "commands/key_definition.h"
 #include "commands/queries.h"
@@ -170,7 +171,8 @@ static bool keep_topic(Task *task, Definition *definition, const Relation *old, 
     next->topic = old->topic;
     next->created_topic = old->created_topic;
     return definition_check_topic(definition, old->topic, err) &&
-           key_check_unchanged(next, old, &task->arena, err);
+           key_check_unchanged(next, old, &task->arena, err) &&
+           format_check_replaceable(next, old, err);
 }
 
 static const QueryEntry *query_to_replace(const Task *task, const Relation *old, Error *err)
@@ -228,7 +230,8 @@ bool relation_replace(Task *task, const Relation *old, Error *err)
         return false;
     with_report_ignored(task, &definition.ignored);
     relation_inherit(next, old, &task->arena);
-    next->fixed_schemas = groundwork_of(task).fixed_schemas;
+    if (!format_take_schemas(next, groundwork_of(task).fixed_schemas, err))
+        return false;
     Replaced replaced = {old->id, 0, relation_noun(old), old->name};
     return (old->kind == RELATION_VIEW ? check_plain_view(task, next, old, replaced, err)
                                        : replace_query(task, &definition, old, err)) &&

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
+Sink *sink_create(const Relation *relation, const RecordKey *planned, Arena *arena, Error *err)
 {
     Sink *sink = ARENA_NEW(arena, Sink);
     Column *columns = arena_copy(arena, relation->columns, sizeof(Column) * relation->column_count);
@@ -23,7 +23,8 @@ Sink *sink_create(const Relation *relation, Arena *arena, Error *err)
     }
     RecordKey key;
     if (!keys_resolve(relation, NULL, arena, &key, err) ||
-        !topics_layout(relation, &key, &sink->layout, err))
+        !topics_layout(NULL, relation, planned != NULL && planned->columns != NULL ? planned : &key,
+                       arena, &sink->layout, err))
         return NULL;
     sink->writer = record_writer_create(&sink->layout, arena, err);
     return sink->writer != NULL ? sink : NULL;

@@ -13,8 +13,9 @@ typedef struct Sink {
     int time_column; /* -1 if records are stamped with the time of writing. */
 } Sink;
 
-/* Borrows the relation. */
-MUST_CHECK Sink *sink_create(const Relation *relation, Arena *arena, Error *err);
+/* Borrows the relation. `planned` is the key that a PARTITION BY gave, or NULL. */
+MUST_CHECK Sink *sink_create(const Relation *relation, const RecordKey *planned, Arena *arena,
+                             Error *err);
 MUST_CHECK bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err);
 /* A RowEncoder's `encode`, for batches of all the relation's columns. One with weights holds
  * rows to delete. */

@@ -10,7 +10,7 @@ static bool check_can_change(const Relation *relation, const StoreClass *class, 
                   relation->name);
         return error_hint(err, "a stream only grows; use a table or a changelog");
     }
-    return class->keeps_tombstones ||
+    return relation_can_delete(relation, class) ||
            error_set(err, SQLSTATE_NOT_SUPPORTED,
                      "cannot change or remove the rows of \"%s\", whose store is of type %s",
                      relation->name, relation->topic->store->type);
@@ -42,13 +42,11 @@ WriteTarget *write_target_plan(Analysis *analysis, const Statement *statement, E
         return NULL;
     const WritePlan *plans =
         plan_modification(&analysis->context, statement, relation, class->discards, err);
-    if (plans == NULL || !plan_check_deletes(plans->plan, store, err))
+    if (plans == NULL || !plan_check_deletes(plans->plan, relation, store, err))
         return NULL;
-    Sink *sink = sink_create(relation, &analysis->arena, err);
+    Sink *sink = sink_create(relation, &plans->plan->sink_key, &analysis->arena, err);
     if (sink == NULL)
         return NULL;
-    if (plans->plan->sink_key.columns != NULL)
-        sink->layout.key = plans->plan->sink_key;
     WriteTarget *target = ARENA_NEW(&analysis->arena, WriteTarget);
     *target = (WriteTarget){statement->kind, statement->conflict.action, sink, *plans};
     return target;

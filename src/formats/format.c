@@ -10,8 +10,8 @@
 #include <strings.h>
 
 const Format *const formats[] = {
-    &json_format,          &avro_format,     &csv_format, &primitive_format,
-    &debezium_json_format, &protobuf_format, NULL,
+    &json_format,          &avro_format,          &csv_format,      &primitive_format,
+    &debezium_json_format, &debezium_avro_format, &protobuf_format, NULL,
 };
 
 const Format *format_find(const char *name, Error *err)

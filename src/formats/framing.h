@@ -24,8 +24,9 @@ typedef struct FramedFile {
 typedef List(Record) RecordList;
 
 typedef struct Framing {
-    const char *extension; /* Of the files that a sink makes: "avro". */
-    bool is_text;          /* Its last frame may lack its end, and places are named by line. */
+    const char *extension;      /* Of the files that a sink makes: "avro". */
+    bool is_text;               /* Its last frame may lack its end, and places are named by line. */
+    const char *const *options; /* The names of those that it heeds, and then NULL; or NULL. */
 
     /* Given a file's first bytes, sets *length to its header's, or to SIZE_MAX if that goes on
      * beyond them. Fails if it is not such a file. NULL if there is never a header. */

@@ -107,6 +107,22 @@ static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *paylo
     return row;
 }
 
+/* Has the registry fetch all that the rest of the run will need, rather than one at each try. */
+static bool ask_ahead(const Layout *layout, RecordRun run, uint32_t row, const Slice *payloads)
+{
+    for (; row < run.count; row++) {
+        SchemaFrame frame;
+        WriterSchema writer;
+        Error ignored;
+        if (payloads[row].data != NULL &&
+            schema_frame_read(layout, &run.records[row], payloads[row], &frame, &ignored) &&
+            !schema_frame_resolve(layout, frame.name, &writer, &ignored) &&
+            error_is_transient(&ignored) && !error_is(&ignored, SQLSTATE_PENDING))
+            break;
+    }
+    return false;
+}
+
 static bool decode_framed(HalfReader *reader, RecordRun run, Slice *payloads, RowBuilder *rows,
                           Error *err)
 {
@@ -124,7 +140,7 @@ static bool decode_framed(HalfReader *reader, RecordRun run, Slice *payloads, Ro
         if (!slice_equals(frame.name, stretch.name)) {
             stretch.to = row;
             if (!decode_stretch(reader, stretch, payloads, rows, err))
-                return false;
+                return ask_ahead(&reader->layout, run, row, payloads);
             stretch = (Stretch){frame.name, .from = row};
         }
         payloads[row] = frame.payload;

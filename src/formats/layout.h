@@ -19,3 +19,8 @@ const Format *format_of_key(KeyFormat format);
  * one's number in the record's layout. */
 Layout layout_of_value(const RecordLayout *layout, Arena *arena, const int **sources);
 Layout layout_of_key(const RecordLayout *layout);
+
+/* An encoding's schema, descriptors and message as text, to be kept with its relation. */
+const char *encoding_save(const Encoding *encoding, Arena *arena);
+/* Sets those again, in the arena. A NULL `saved` leaves them alone. */
+MUST_CHECK bool encoding_load(Encoding *encoding, const char *saved, Arena *arena, Error *err);

@@ -19,6 +19,7 @@ typedef struct Input {
     bool has_ended, was_caught_up; /* What the last step was told. */
     bool is_looked_up;             /* It feeds the right side of a temporal join. */
     RecordLayout layout;
+    Arena layout_arena;
     RecordReader **readers; /* For each lane; made when first needed. */
     bool *wanted;           /* By the relation's columns, and then the key. */
     int64_t *gate;          /* See Job.gate. */

@@ -56,7 +56,7 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
     return true;
 }
 
-static bool prepare_topic(Input *input, Error *err)
+static bool prepare_topic(Runtime *runtime, Input *input, Error *err)
 {
     const ScanPlan *scan = &input->scan->scan;
     input->readers = NEW_ARRAY(RecordReader *, MAX_LANES);
@@ -69,7 +69,8 @@ static bool prepare_topic(Input *input, Error *err)
     }
     if (scan->time_column >= 0)
         input->wanted[scan->time_column] = true;
-    return topics_layout(scan->relation, &scan->key, &input->layout, err);
+    return topics_layout(runtime, scan->relation, &scan->key, &input->layout_arena, &input->layout,
+                         err);
 }
 
 static void mark_looked_up(Job *job, const PlanNode *node)
@@ -123,7 +124,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
         }
         input->source->options = input->scan->scan.options;
         flow->mirrors_views = flow->durable; /* A topic cannot be read again. */
-        ok = ok && prepare_topic(input, err);
+        ok = ok && prepare_topic(job->runtime, input, err);
     }
     job->flow = ok ? dataflow_create(flow, err) : NULL;
     if (job->flow != NULL)
@@ -161,6 +162,7 @@ void job_destroy(Job *job)
         for (int lane = 0; input->readers != NULL && lane < MAX_LANES; lane++)
             record_reader_destroy(input->readers[lane]);
         free(input->readers);
+        arena_deinit(&input->layout_arena);
         free(input->wanted);
         free(input->gate);
         *input = (Input){input->relation_id, input->topic_id, input->reach,

@@ -135,7 +135,7 @@ static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const Query
     query->plan = plan_stored_query(snapshot, entry, discards, &query->arena, err);
     if (query->plan == NULL || query->sink_topic_id == 0)
         return query->plan != NULL;
-    if (!topics_layout(sink, &query->plan->sink_key, &query->sink_layout, err))
+    if (!topics_layout(NULL, sink, &query->plan->sink_key, &query->arena, &query->sink_layout, err))
         return false;
     query->sink_writer = record_writer_create(&query->sink_layout, &query->arena, err);
     return query->sink_writer != NULL;

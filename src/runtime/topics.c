@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "runtime/open_topic.h"
+#include "runtime/stores.h"
 
 typedef struct Listing {
     int64_t id;
@@ -195,19 +196,36 @@ bool topics_check_topic(Runtime *runtime, const StoreEntry *entry, const char *n
     return class->owns_topics || topic != NULL;
 }
 
-bool topics_layout(const Relation *relation, const RecordKey *key, RecordLayout *out, Error *err)
+static bool load_encoding(SchemaRegistry *registry, const Relation *relation, const char *format,
+                          const char *half, Arena *arena, Encoding *out, Error *err)
+{
+    *out = (Encoding){format_find(format, err), relation->properties, registry};
+    return out->format != NULL &&
+           encoding_load(out, properties_text(&relation->fixed_schemas, half, NULL), arena, err);
+}
+
+bool topics_layout(Runtime *runtime, const Relation *relation, const RecordKey *key, Arena *arena,
+                   RecordLayout *out, Error *err)
 {
     const Properties *options = &relation->properties;
+    const StoreClass *class =
+        relation->topic == NULL ? NULL : store_class_find(relation->topic->store->type, err);
     *out = (RecordLayout){
         .columns = relation->columns,
         .column_count = relation->column_count,
         .key = *key,
         .keyed = relation->kind == RELATION_CHANGELOG || relation->kind == RELATION_TABLE,
-        .value_encoding = {format_find(properties_text(options, "value.format", "json"), err),
-                           *options},
-        .key_encoding = {.options = *options},
+        .in_files = class != NULL && class->holds_files,
     };
-    return out->value_encoding.format != NULL;
+    const char *name = properties_text(&relation->fixed_schemas, "schema_registry.name", NULL);
+    SchemaRegistry *registry = NULL;
+    if (runtime != NULL && name != NULL && (registry = stores_registry(runtime, name, err)) == NULL)
+        return false;
+    const char *value_format = properties_text(options, "value.format", "json");
+    const char *key_format = properties_text(options, "key.format", key_format_names[key->format]);
+    return load_encoding(registry, relation, value_format, "value", arena, &out->value_encoding,
+                         err) &&
+           load_encoding(registry, relation, key_format, "key", arena, &out->key_encoding, err);
 }
 
 void open_topic_hold(OpenTopic *open, int partition, int64_t position)

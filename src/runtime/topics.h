@@ -21,6 +21,6 @@ MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, co
                                    const Properties *properties, Error *err);
 
 /* How a relation's records are written. The layout borrows from it, and from the key, which a plan
- * or keys_resolve() gives. Thread: any. */
-MUST_CHECK bool topics_layout(const Relation *relation, const RecordKey *key, RecordLayout *out,
-                              Error *err);
+ * or keys_resolve() gives. `runtime` is needed only to read. Thread: any. */
+MUST_CHECK bool topics_layout(Runtime *runtime, const Relation *relation, const RecordKey *key,
+                              Arena *arena, RecordLayout *out, Error *err);

@@ -127,6 +127,7 @@ static bool write_header(const Layout *layout, Buffer *out, Error *err)
 const Framing csv_framing = {
     .extension = "csv",
     .is_text = true,
+    .options = (const char *const[]){"csv.delimiter", "csv.quote", "csv.header", NULL},
     .measure_header = measure_header,
     .measure = measure,
     .split = split,

@@ -6,7 +6,6 @@
 #include "formats/layout.h"
 
 extern const Format debezium_json_format, debezium_avro_format;
-extern const PropertySpec debezium_properties[];
 
 #define DEBEZIUM_UNAVAILABLE "__debezium_unavailable_value"
 

@@ -2,10 +2,11 @@
  * has only the key's columns in `before`. */
 #include "formats/debezium/debezium.h"
 
+#include "formats/avro/avro.h"
 #include "formats/debezium/connect_json.h"
 #include "types/datetime.h"
 
-const PropertySpec debezium_properties[] = {
+static const PropertySpec debezium_properties[] = {
     {DECIMAL_MODE_PROPERTY, PROPERTY_CHOICE, .choices = connect_decimal_modes,
      .summary = "What a string stands for in a DECIMAL column, if records carry no schema."},
     {TIME_UNIT_PROPERTY, PROPERTY_CHOICE, .choices = connect_time_units,
@@ -19,6 +20,12 @@ const Format debezium_json_format = {
     .name = "DEBEZIUM-JSON",
     .properties = debezium_properties,
     .enveloped = &connect_json_format,
+};
+
+const Format debezium_avro_format = {
+    .name = "DEBEZIUM-AVRO",
+    .properties = debezium_properties,
+    .enveloped = &avro_format,
 };
 
 enum {

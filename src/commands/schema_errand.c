@@ -1,0 +1,195 @@
+#include "commands/schema_errand.h"
+
+#include "commands/format_definition.h"
+#include "commands/schema_objects.h"
+#include "formats/framing.h"
+#include "runtime/stores.h"
+#include "sql/keys.h"
+
+/* The newest schema of one half of a topic's records. */
+typedef struct Subject {
+    SchemaRegistry *registry;
+    const char *name;
+    const RegisteredSchema *latest; /* NULL if there is none. */
+} Subject;
+
+static bool look_up(Task *errand, const Definition *definition, const Layout *layout, Subject *out,
+                    Error *err)
+{
+    const Format *format = layout->encoding.format;
+    *out = (Subject){
+        stores_registry(errand->runtime, format_registry_name(&definition->relation), err),
+        arena_printf(&errand->arena, "%s-%s", definition->topic.name,
+                     layout->is_key ? "key" : "value"),
+    };
+    return out->registry != NULL &&
+           schema_registry_latest(out->registry, out->name, &out->latest, err) &&
+           (out->latest == NULL || out->latest->language == format->language ||
+            error_set(err, SQLSTATE_DATATYPE_MISMATCH,
+                      "the schema of subject \"%s\" is not one for %s", out->name, format->name));
+}
+
+/* Leaves *out empty if no file has a record. */
+static bool read_first_header(Topic *topic, Arena *arena, Slice *out, Error *err)
+{
+    const StoreClass *class = topic->store->class;
+    Extent extent;
+    if (!class->extent(topic, arena, &extent, err))
+        return false;
+    for (int i = 0; i < extent.count && out->length == 0; i++) {
+        int64_t end = extent.partitions[i].end + extent.partitions[i].pending;
+        Chunk chunk;
+        ChunkRecords read = {0};
+        if (end > 0 && !(class->chunk(topic, i, 0, end, 1, &chunk, err) &&
+                         class->read(topic, &chunk, arena, &read, err)))
+            return false;
+        *out = read.file_header;
+    }
+    return true;
+}
+
+static bool find_file_header(Task *errand, const Definition *definition, const Format *format,
+                             Slice *out, Error *err)
+{
+    OpenStore *open = stores_acquire(errand->runtime, definition->topic.store, err);
+    if (open == NULL)
+        return false;
+    Properties properties = {0};
+    properties_set(&properties, &errand->arena, FRAMING_PROPERTY, format->name);
+    TopicSpec spec = {.name = definition->topic.name, .properties = &properties};
+    Topic *topic = definition->class->open_topic(open->store, &spec, err);
+    bool ok = topic != NULL && read_first_header(topic, &errand->arena, out, err);
+    if (topic != NULL)
+        definition->class->close_topic(topic);
+    stores_release(open);
+    return ok;
+}
+
+static bool find_columns(Task *errand, const Definition *definition, Layout layout, ColumnList *out,
+                         Error *err)
+{
+    const Format *format = layout.encoding.format;
+    Subject subject = {0};
+    Slice header = {0};
+    if (definition->class->holds_files && format->framing->measure_header != NULL &&
+        !find_file_header(errand, definition, format, &header, err))
+        return false;
+    if (format_registry_name(&definition->relation) != NULL && layout.encoding.message == NULL &&
+        !look_up(errand, definition, &layout, &subject, err))
+        return false;
+    layout.encoding.schema = subject.latest;
+    if (format->columns_of_schema(&layout, header, &errand->arena, out, err))
+        return true;
+    if (error_is(err, SQLSTATE_INVALID_DEFINITION) && subject.name != NULL &&
+        subject.latest == NULL) {
+        error_set(err, SQLSTATE_UNDEFINED_OBJECT, "the schema registry has no subject \"%s\"",
+                  subject.name);
+        return error_hint(err, "check the topic's name, or list the columns and the primary key");
+    }
+    return error_prefix(err, "could not take columns from a schema");
+}
+
+static bool find_primary_key(Task *errand, const Definition *definition, const Layout *value,
+                             Statement *create, Error *err)
+{
+    const char *name =
+        properties_text(&definition->relation.properties, KEY_FORMAT_PROPERTY,
+                        value->within != NULL ? value->encoding.format->name : "json");
+    Layout key = {.is_key = true, .encoding = {format_find(name, err), value->encoding.options}};
+    ColumnList fields = {0};
+    if (key.encoding.format == NULL)
+        return false;
+    if (!key.encoding.format->has_schema || format_registry_name(&definition->relation) == NULL)
+        return true;
+    if (!find_columns(errand, definition, key, &fields, err))
+        return false;
+    list_each (field, &fields)
+        list_push_in(&errand->arena, &create->key, ((Name){.name = field->name}));
+    return true;
+}
+
+bool statement_lacks_columns(const Statement *statement)
+{
+    return statement->kind == STATEMENT_CREATE_RELATION && statement->select == NULL &&
+           statement->columns.count == 0 && statement->object != OBJECT_TABLE;
+}
+
+bool schema_errand_columns(Task *errand, const char *default_store, const Statement **create,
+                           Error *err)
+{
+    Definition definition;
+    DefinedHalves halves;
+    if (!definition_read_place(&errand->context, *create, default_store, &definition, err) ||
+        !format_halves(&errand->context, &definition, &halves, err))
+        return false;
+    const Layout *value = &list_at(&halves, 0).read;
+    ColumnList columns = {0};
+    if (!value->encoding.format->has_schema)
+        return true;
+    if (!find_columns(errand, &definition, *value, &columns, err))
+        return false;
+    Statement *copy = arena_copy(&errand->arena, *create, sizeof *copy);
+    *create = copy;
+    list_each (column, &columns)
+        list_push_in(&errand->arena, &copy->columns, ((ColumnDefinition){*column}));
+    return copy->object != OBJECT_CHANGELOG || copy->key.count > 0 ||
+           find_primary_key(errand, &definition, value, copy, err);
+}
+
+static bool can_write(Layout layout, const RegisteredSchema *schema, Arena *arena, Error *err)
+{
+    layout.encoding.schema = schema;
+    return layout.encoding.format->create_encoder(&layout, arena, err) != NULL;
+}
+
+static bool states_schema(const Layout *layout)
+{
+    return properties_text(&layout->encoding.options,
+                           layout->is_key ? "key.avro.schema" : "value.avro.schema", NULL) != NULL;
+}
+
+/* A relation without a query may be there only to read, so it never adds a version to a subject. */
+static const RegisteredSchema *choose_schema(Task *errand, const Definition *definition,
+                                             const DefinedHalf *half, Error *err)
+{
+    const Layout *layout = &half->written;
+    const Format *format = layout->encoding.format;
+    Arena *arena = &errand->arena;
+    Subject subject;
+    if (!look_up(errand, definition, layout, &subject, err))
+        return NULL;
+    if (subject.latest != NULL && definition->plan == NULL)
+        return layout->is_key || format_check_readable(half, subject.latest, err) ? subject.latest
+                                                                                  : NULL;
+    if (subject.latest != NULL && !states_schema(layout) &&
+        can_write(*layout, subject.latest, arena, err))
+        return subject.latest;
+    RegisteredSchema *own = ARENA_NEW(arena, RegisteredSchema);
+    own->language = format->language;
+    if (!format->schema_of_columns(layout, definition->relation.name, arena, &own->text, err) ||
+        (definition->plan != NULL && !can_write(*layout, own, arena, err)))
+        return NULL;
+    return schema_registry_register(subject.registry, subject.name, own->language, own->text, err);
+}
+
+bool schema_errand_fix(Task *errand, const Definition *definition, Properties *out, Error *err)
+{
+    const char *registry = format_registry_name(&definition->relation);
+    Arena *arena = &errand->arena;
+    DefinedHalves halves;
+    if (registry == NULL)
+        return true;
+    if (!format_halves(&errand->context, definition, &halves, err))
+        return false;
+    properties_merge(out, arena, &definition->relation.fixed_schemas);
+    properties_set(out, arena, REGISTRY_PROPERTY, registry);
+    list_each (half, &halves) {
+        Encoding encoding = half->written.encoding;
+        if (!encoding.format->has_schema || encoding.message != NULL)
+            continue;
+        if ((encoding.schema = choose_schema(errand, definition, half, err)) == NULL)
+            return half->written.is_key && error_prefix(err, "key");
+        properties_set(out, arena, half->name, encoding_save(&encoding, arena));
+    }
+    return true;
+}
