@@ -25,7 +25,7 @@ typedef struct Waypoint {
     Leg leg;
     bool was_active;
     bool feeds_view; /* A view that is being read depends on it. */
-    bool has_asked;  /* For new extents of its topics. */
+    int64_t asked_us; /* When new extents of its topics were wanted; 0 until then. */
     Goals *goals;    /* For each input. */
     int64_t definition;
     uint64_t progress; /* When the goals were fixed; then, what must be delivered. */
@@ -187,24 +187,24 @@ static bool counts_source(const Barrier *barrier, const Source *source)
 static void ask_for_extents(const Barrier *barrier, Waypoint *waypoint)
 {
     const InputList *inputs = &waypoint->query->inputs;
+    waypoint->asked_us = clock_steady_us();
     for (size_t i = 0; i < inputs->count; i++)
         if (counts_source(barrier, inputs->items[i].source) &&
             !source_is_local(inputs->items[i].source))
             open_topic_want_extent(inputs->items[i].source->topic);
-    waypoint->has_asked = true;
 }
 
 static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
 {
     Query *query = waypoint->query;
-    if (!waypoint->has_asked)
+    if (waypoint->asked_us == 0)
         ask_for_extents(barrier, waypoint);
     /* One that is backing off matters to a strict read only if it holds up a write. */
     if ((!query_refresh(query) && barrier->flushes) || query->job == NULL)
         return false;
     for (size_t i = 0; !query->job->finished && i < query->inputs.count; i++) {
         const Source *source = query->inputs.items[i].source;
-        if (counts_source(barrier, source) && !source_is_current(source))
+        if (counts_source(barrier, source) && (!source_is_current(source) || !open_topic_knows(source->topic, waypoint->asked_us)))
             return false;
     }
 

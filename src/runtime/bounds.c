@@ -1,5 +1,5 @@
-/* Where a new query starts. These run on the catalog thread, inside the statement that creates it.
- */
+/* Where a new query starts. That is fixed on the catalog thread, inside the statement that creates it,
+ * from what remote stores have told the statement's errand. */
 #include "runtime/query.h"
 
 #include <inttypes.h>
@@ -15,25 +15,38 @@ static const char *bounds_text(InputList *inputs, bool ok, Arena *arena)
     return kept;
 }
 
+/* A remote store is not asked where such a scan starts: the query finds out when it runs. */
+static bool starts_unasked(const SourceOptions *options)
+{
+    return options->start == START_EARLIEST && !options->bounded;
+}
+
 /* The extents of local topics are all of one instant. */
-static bool fetch_extents(OpenTopic *const *topics, size_t count, Arena *arena, Extent *out,
+static bool fetch_extents(Topic *const *topics, size_t count, Arena *arena, Extent *out,
                           Error *err)
 {
     bool ok = true;
     Store *local = NULL;
     for (int frozen = 0; frozen < 2; frozen++) {
         for (size_t i = 0; ok && i < count; i++) {
-            Store *store = topics[i] == NULL ? NULL : topics[i]->topic->store;
+            Store *store = topics[i] == NULL ? NULL : topics[i]->store;
             if (store == NULL || (store->class->freeze != NULL) != frozen)
                 continue;
             if (frozen && local == NULL)
                 (local = store)->class->freeze(store);
-            ok = store->class->extent(topics[i]->topic, arena, &out[i], err);
+            ok = store->class->extent(topics[i], arena, &out[i], err);
         }
     }
     if (local != NULL)
         local->class->thaw(local);
     return ok;
+}
+
+/* To fix a new scan's bounds, or to check those of one from the catalog, which has no plan. */
+static bool needs_remote_extent(const Input *input)
+{
+    return input->scan == NULL ? input->source->unseen.count > 0
+                               : input->source == NULL && !starts_unasked(&input->scan->scan.options);
 }
 
 typedef bool (*ExtentUser)(Input *input, Topic *topic, const Extent *extent, Error *err);
@@ -43,12 +56,16 @@ static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Ar
 {
     OpenTopic **topics = ARENA_ARRAY(arena, OpenTopic *, inputs->count);
     Extent *extents = ARENA_ARRAY(arena, Extent, inputs->count);
+    Topic **asked = ARENA_ARRAY(arena, Topic *, inputs->count);
     bool ok = true;
-    for (size_t i = 0; ok && i < inputs->count; i++)
-        ok = inputs->items[i].topic_id == 0 ||
-             (topics[i] = topics_acquire_id(runtime->topics, inputs->items[i].topic_id, err)) !=
-                 NULL;
-    ok = ok && fetch_extents(topics, inputs->count, arena, extents, err);
+    for (size_t i = 0; ok && i < inputs->count; i++) {
+        const Input *input = &inputs->items[i];
+        ok = input->topic_id == 0 ||
+             (topics[i] = topics_acquire_id(runtime->topics, input->topic_id, err)) != NULL;
+        if (topics[i] != NULL && (open_topic_remote(topics[i]) == NULL || needs_remote_extent(input)))
+            asked[i] = topics[i]->topic;
+    }
+    ok = ok && fetch_extents(asked, inputs->count, arena, extents, err);
     for (size_t i = 0; i < inputs->count; i++) {
         ok =
             ok && (topics[i] == NULL || use(&inputs->items[i], topics[i]->topic, &extents[i], err));
@@ -96,6 +113,33 @@ const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, const QueryEn
                   ? fix_input(first, NULL, &(Extent){0}, err)
                   : visit_topics(runtime, &inputs, fix_input, arena, err);
     return bounds_text(&inputs, ok, arena);
+}
+
+static bool await_input(Runtime *runtime, const Input *input, int64_t since_us,
+                        const atomic_bool *cancelled, Error *err)
+{
+    OpenTopic *open = topics_acquire_id(runtime->topics, input->topic_id, err);
+    bool ok = open != NULL;
+    while (ok && open_topic_remote(open) != NULL &&
+           !source_learn_bounds(open->topic, &input->scan->scan.options, since_us)) {
+        ok = !*cancelled || error_set(err, SQLSTATE_CANCELED, "the statement was cancelled");
+        clock_sleep_us(US_PER_MS);
+    }
+    topics_release(open);
+    return ok;
+}
+
+bool runtime_await_bounds(Runtime *runtime, const Plan *plan, const atomic_bool *cancelled,
+                          Error *err)
+{
+    int64_t since_us = clock_steady_us();
+    InputList inputs = inputs_of_plan(plan);
+    bool ok = true;
+    list_each (input, &inputs)
+        if (ok && input->topic_id != 0 && needs_remote_extent(input))
+            ok = await_input(runtime, input, since_us, cancelled, err);
+    inputs_deinit(&inputs);
+    return ok;
 }
 
 static bool check_start_is_kept(Input *input, Topic *topic, const Extent *extent, Error *err)

@@ -7,9 +7,18 @@ Cut cut_begin(const Source *source, const int64_t *goals, size_t chunk_size, Are
 {
     Cut cut = {source, goals, chunk_size, arena, .positions = source_positions(source, arena)};
     cut.expected_us = ARENA_ARRAY(arena, int64_t, source->partitions.count);
-    for (size_t i = 0; i < source->partitions.count; i++)
+    cut.ready = ARENA_ARRAY(arena, int64_t, source->partitions.count);
+    for (size_t i = 0; i < source->partitions.count; i++) {
         cut.expected_us[i] = source->partitions.items[i].highest_us;
+        cut.ready[i] = source_partition_ready(source, i);
+    }
     return cut;
+}
+
+void cut_share(Cut *cut, const Source *other)
+{
+    for (size_t i = 0; i < other->partitions.count; i++)
+        cut->ready[i] = MIN(cut->ready[i], source_partition_ready(other, i));
 }
 
 static bool add_chunk(Cut *cut, int index, int64_t until, Error *err)
@@ -43,9 +52,13 @@ static int furthest_behind(const Cut *cut)
 bool cut_fill(Cut *cut, size_t size, Error *err)
 {
     int next;
-    while ((next = furthest_behind(cut)) >= 0 && cut->size < size)
-        if (!add_chunk(cut, next, cut->goals[next], err))
+    while ((next = furthest_behind(cut)) >= 0 && cut->size < size) {
+        cut->is_starved = cut->ready[next] <= cut->positions[next];
+        if (cut->is_starved)
+            break;
+        if (!add_chunk(cut, next, MIN(cut->goals[next], cut->ready[next]), err))
             return false;
+    }
     cut->is_short = next >= 0;
     return true;
 }
@@ -94,9 +107,20 @@ bool cut_fill_transactions(Cut *cut, size_t size, bool may_split, Error *err)
     return fill_to_commit(cut, commit, size, may_split, err);
 }
 
+/* Two scans of one topic stay on one prefix of it. */
+static bool are_twins(const Input *twin, const Input *input)
+{
+    return twin->source != NULL && twin->is_looked_up == input->is_looked_up &&
+           source_is_level_with(twin->source, input->source);
+}
+
 static Cut begin_input(const Job *job, const Input *input, Arena *arena)
 {
-    return cut_begin(input->source, job_input_goals(job, input, arena), job->step_size, arena);
+    Cut cut = cut_begin(input->source, job_input_goals(job, input, arena), job->step_size, arena);
+    list_each (twin, job->setup.inputs)
+        if (are_twins(twin, input))
+            cut_share(&cut, twin->source);
+    return cut;
 }
 
 /* What a temporal join looks up is read ahead of the rest, so it shares no cut with them. */
@@ -183,13 +207,31 @@ bool cut_inputs(Job *job, Arena *arena, Error *err)
         Cut cut = begin_input(job, input, arena);
         if (!cut_fill_transactions(&cut, room, job->splittable, err))
             return false;
-        room -= MIN(room, cut.size);
-        /* Two scans of one topic stay on one prefix of it. */
+        room -= cut.is_starved ? room : MIN(room, cut.size);
         list_each (twin, job->setup.inputs)
-            if (twin->source != NULL && twin->until == NULL &&
-                twin->is_looked_up == input->is_looked_up &&
-                source_is_level_with(twin->source, input->source))
+            if (twin->until == NULL && are_twins(twin, input))
                 take_cut(twin, &cut);
     }
     return true;
+}
+
+bool cut_can_begin(const Job *job, const Input *input)
+{
+    if (is_in_step_with_others(input))
+        return true;
+    Arena *arena = &pool_own_worker(job->runtime->pool)->step_arena;
+    ArenaMark mark = arena_mark(arena);
+    const Input *first = NULL;
+    bool is_ready = true;
+    list_each (other, job->setup.inputs) {
+        if (other->source == NULL || is_in_step_with_others(other) ||
+            (first != NULL && backlog_time(other) >= backlog_time(first)))
+            continue;
+        Cut cut = begin_input(job, other, arena);
+        int next = furthest_behind(&cut);
+        first = next < 0 ? first : other;
+        is_ready = next < 0 ? is_ready : cut.ready[next] > cut.positions[next];
+    }
+    arena_rewind(arena, mark);
+    return is_ready;
 }

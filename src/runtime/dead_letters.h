@@ -14,6 +14,7 @@ typedef struct RecordOrigin {
     const struct Input *input;
     int partition;
     const Record *records;
+    bool stamped_by_store;
 } RecordOrigin;
 
 typedef struct Job Job;

@@ -1,10 +1,15 @@
 /* Keeps the extents of the topics that are being read up to date. */
 #include "runtime/open_topic.h"
 
-void open_topic_want_extent(OpenTopic *open)
+int64_t open_topic_want_extent(OpenTopic *open)
 {
+    int64_t now_us = clock_steady_us();
+    const RemoteClass *remote = open_topic_remote(open);
+    if (remote != NULL)
+        remote->learn(open->topic, now_us, NO_SEEK);
     open->extent_wanted = true;
     runtime_wake_by(open->runtime, 0);
+    return now_us;
 }
 
 void open_topic_watch_take(OpenTopic *open)
@@ -12,7 +17,8 @@ void open_topic_watch_take(OpenTopic *open)
     if (open->reader_count++ > 0)
         return;
     list_push(&open->runtime->watched, open);
-    open_topic_want_extent(open);
+    open->extent_wanted = true;
+    runtime_wake_by(open->runtime, 0);
 }
 
 void open_topic_unwatch(OpenTopic *open)
@@ -49,12 +55,22 @@ static void poll_topic(Runtime *runtime, OpenTopic *open)
     runtime_wake_by(runtime, open->extent_expires_us);
 }
 
+static void follow_remote(OpenTopic *open)
+{
+    News news = open_topic_remote(open)->follow(open->topic);
+    if (news.number != open->news.number || open->dropped)
+        open_topic_fetch_extent(open);
+    open->news = news;
+}
+
 void topics_take_cut(Runtime *runtime)
 {
     Store *local = NULL; /* Only it has transactions. */
     for (size_t i = 0; i < runtime->watched.count; i++) {
         OpenTopic *open = runtime->watched.items[i];
-        if (open->topic->store->class->freeze == NULL)
+        if (open_topic_remote(open) != NULL)
+            follow_remote(open);
+        else if (open->topic->store->class->freeze == NULL)
             poll_topic(runtime, open);
         else
             local = open->topic->store;

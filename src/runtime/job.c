@@ -2,7 +2,9 @@
 
 #include "runtime/barrier.h"
 #include "runtime/common_cut.h"
+#include "runtime/cut.h"
 #include "runtime/dead_letters.h"
+#include "runtime/remote_source.h"
 #include "runtime/watermark.h"
 
 /* Steps start small, as nothing is known yet of what a row costs or gives. */
@@ -189,6 +191,19 @@ int64_t job_lag(const Job *job)
     return lag;
 }
 
+bool job_lease(Job *job, Error *err)
+{
+    list_each (input, job->setup.inputs)
+        if (!job->finished && input->source != NULL && !remote_source_lease(input->source, err))
+            return false;
+    return true;
+}
+
+bool job_awaits_schema(const Job *job)
+{
+    return !runtime_is_due(job->runtime, job->schema_due_us);
+}
+
 static bool looks_up(const Job *job)
 {
     for (size_t i = 0; i < job->input_count; i++)
@@ -230,15 +245,15 @@ static void tend_gate(Job *job)
     }
 }
 
-static bool is_paused(const Job *job, const Input *input)
+bool job_input_is_paused(const Job *job, const Input *input)
 {
-    return job->pauses_topics || (job->gate != NULL && !input->is_looked_up);
+    return job->pauses_topics || job_awaits_schema(job) || (job->gate != NULL && !input->is_looked_up);
 }
 
 const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
 {
     const Source *source = input->source;
-    if (is_paused(job, input))
+    if (job_input_is_paused(job, input))
         return source_positions(source, arena);
     if (input->gate == NULL || input->is_looked_up)
         return source_goals(source, arena);
@@ -275,7 +290,7 @@ static bool input_has_work(Job *job, const Input *input)
         return input->view != NULL && (input->version != input->view->version ||
                                        (!input->has_ended && query_has_finished(input->upstream)));
     if (source_lag(source) > 0)
-        return !is_paused(job, input);
+        return !job_input_is_paused(job, input) && cut_can_begin(job, input);
     bool has_news = (source->options.bounded && !input->has_ended) ||
                     (input->is_looked_up && !input->was_caught_up);
     return (has_news && source_is_current(source)) ||
@@ -299,7 +314,7 @@ bool job_has_work(Job *job)
     if (looks_up(job))
         tend_gate(job);
     bool any =
-        !job->started || job->has_more || timer_is_due(job) || (job->holds && !job_must_hold(job));
+        (!job->started && !job_awaits_schema(job)) || job->has_more || timer_is_due(job) || (job->holds && !job_must_hold(job));
     for (size_t i = 0; !any && i < job->input_count; i++)
         any = input_has_work(job, &job->inputs[i]);
     return any;

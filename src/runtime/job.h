@@ -54,6 +54,8 @@ typedef struct Job {
     bool rebuilding;    /* It holds until it has caught up, from scratch. */
     bool must_restart;  /* Its next step is from scratch. */
     bool pauses_topics; /* It reads only its views, which cannot wait. */
+    /* A record needs a schema that is on its way. Its topics are paused until this steady time. */
+    int64_t schema_due_us, schema_wait_us;
 
     /* A temporal join must see what our own queries have yet to write to its changelog. So the
      * other inputs' ends are noted, this waits for those queries, and only then are the inputs
@@ -83,6 +85,11 @@ bool job_measure_state(Job *job);
 
 /* The records that its topics hold, and it has yet to read. */
 int64_t job_lag(const Job *job);
+/* Has remote stores fetch its input. Call it in each round in which it may read topics. */
+MUST_CHECK bool job_lease(Job *job, Error *err);
+bool job_awaits_schema(const Job *job);
+/* Whether it must leave a topic alone for now. */
+bool job_input_is_paused(const Job *job, const Input *input);
 /* How far it may read a topic now. */
 const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena);
 /* Whether a step should now hold back its changes. */

@@ -4,6 +4,7 @@
 #include "runtime/engine.h"
 #include "runtime/stores.h"
 #include "runtime/topics.h"
+#include "stores/remote.h"
 
 struct OpenTopic {
     int64_t id;
@@ -21,6 +22,7 @@ struct OpenTopic {
     Error *extent_failure;  /* Why the last try failed; else NULL. */
     int64_t extent_expires_us;
     bool extent_wanted; /* Its readers wait for the next round's, which will be fetched anew. */
+    News news;          /* In a remote store, which instead takes its time: as of the extent. */
     int reader_count;
     int64_t *needed_from; /* For the next trim. */
 };
@@ -44,8 +46,21 @@ static inline bool topics_refuse_dropped(Error *err)
 /* Counts a reader, for whom each round then brings the extent up to date. Takes the handle. */
 void open_topic_watch_take(OpenTopic *open);
 void open_topic_unwatch(OpenTopic *open);
-/* Makes the next round fetch the extent, whether or not it is due. */
-void open_topic_want_extent(OpenTopic *open);
+/* Has the store asked for the extent, whether or not it is due. Returns the steady time. */
+int64_t open_topic_want_extent(OpenTopic *open);
+
+/* NULL unless its store is remote. */
+static inline const RemoteClass *open_topic_remote(const OpenTopic *open)
+{
+    return open->topic->store->class->remote;
+}
+
+/* Whether the extent, or its failure, answers a want of this time. */
+static inline bool open_topic_knows(const OpenTopic *open, int64_t wanted_us)
+{
+    return open_topic_remote(open) != NULL ? open->news.known_us >= wanted_us : !open->extent_wanted;
+}
+
 void open_topic_fetch_extent(OpenTopic *open);
 /* At the start of each round. The local topics' extents are all of one instant, and none changes
  * during the round, so all queries that keep up are on one cut. */

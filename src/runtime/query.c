@@ -136,8 +136,12 @@ static bool refresh_source(Query *query, Input *input, Error *err)
     }
     uint64_t extent_number = input->source->extent_number;
     int64_t lag = source_lag(input->source);
+    size_t known = input->source->partitions.count + input->source->unseen.count;
     if (!source_refresh(input->source, err))
         return false;
+    /* One that was made without asking its store has only now learnt where it starts. */
+    if (known == 0 && input->source->partitions.count > 0 && source_is_remote(input->source))
+        query_advance(query);
     /* No step shows that a halted query falls behind, or that a file ends in half a record. */
     if (input->source->extent_number != extent_number &&
         (query_state_is_active(query->state) ? !source_is_local(input->source)
@@ -172,7 +176,7 @@ bool query_refresh(Query *query)
         (void)refresh_sources(query, &err); /* Only to know how far behind it is. */
         return false;
     }
-    if ((query->job != NULL || restore_anew(query, &err)) && refresh_sources(query, &err))
+    if ((query->job != NULL || restore_anew(query, &err)) && refresh_sources(query, &err) && job_lease(query->job, &err))
         return true;
     query_fail(query, FAULT_OF_INPUT, &err);
     return false;
@@ -206,7 +210,8 @@ bool query_wants_step(Query *query)
     if (job_has_work(query->job))
         return unsaved->records[TO_SINK].length + unsaved->records[TO_DEAD_LETTERS].length <
                MOST_UNSAVED_OUTPUT;
-    query_recover(query, FAULT_OF_INPUT);
+    if (!job_awaits_schema(query->job))
+        query_recover(query, FAULT_OF_INPUT);
     if (query->job->finished && query->delivered_progress == query->progress &&
         query->phase == PHASE_IDLE)
         query_transition(query, TRIGGER_END_OF_INPUT, NULL);
@@ -218,7 +223,8 @@ void query_take_yield(Query *query)
     Job *job = query->job;
     Yield *yield = &job->yield;
     if (yield->failure != NULL) {
-        query_fail(query, FAULT_OF_INPUT, yield->failure);
+        if (!error_is(yield->failure, SQLSTATE_PENDING))
+            query_fail(query, FAULT_OF_INPUT, yield->failure);
         return;
     }
     query_advance(query);

@@ -114,7 +114,7 @@ void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const Que
     query->backoff_us = 0;
     list_each (input, &query->inputs)
         if (input->source != NULL && input->source->topic != NULL)
-            open_topic_want_extent(input->source->topic); /* The fault may just have been mended. */
+            source_want_extent(input->source); /* The fault may just have been mended. */
     if (query->state == QUERY_TERMINATED && query->job != NULL) {
         query_drop_job(query); /* Now, as a view that it reads may be about to go. */
         query_advance(query);

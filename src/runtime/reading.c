@@ -102,8 +102,6 @@ static bool link_input(Reading *reading, Input *input, Error *err)
         return false;
     input->source = source_create(NULL); /* Its bounds wait for the barrier. */
     source_attach_take(input->source, topic);
-    if (!source_is_local(input->source))
-        open_topic_want_extent(topic);
     return true;
 }
 
@@ -158,6 +156,7 @@ static bool fix_bounds(Input *input, Error *err)
     Source *bounded = source_create(bounds);
     json_decref(bounds);
     bounded->topic = open;
+    bounded->wanted_us = input->source->wanted_us;
     input->source->topic = NULL;
     source_destroy(input->source);
     input->source = bounded;
@@ -205,11 +204,19 @@ static BarrierState await_barrier(Reading *reading, int level, Error *err)
     return state;
 }
 
+static bool can_fix_bounds(const Input *input)
+{
+    const Source *source = input->source;
+    return (!source_is_remote(source) ||
+            source_learn_bounds(source->topic->topic, &input->scan->scan.options, source->wanted_us)) &&
+           !source_awaits_extent(source);
+}
+
 static BarrierState await_common_cut(const Reading *reading, Error *err)
 {
     const InputList *inputs = &reading->inputs;
     for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->items[i].source != NULL && inputs->items[i].source->topic->extent_wanted)
+        if (inputs->items[i].source != NULL && !can_fix_bounds(&inputs->items[i]))
             return BARRIER_WAITING;
     const Query *blocker = NULL;
     Commonality commonality = inputs_commonality(inputs->items, inputs->count, true, &blocker);
@@ -270,6 +277,8 @@ static bool wants_step(Reading *reading, int level, Error *err, bool *failed)
             *failed = !follow_view(reading, input, queued, err);
     }
     reading->job->pauses_topics = queued >= QUEUE_SIZE;
+    if (!*failed && queued < QUEUE_SIZE)
+        *failed = !job_lease(reading->job, err);
     return !*failed && (follows_view || queued < QUEUE_SIZE) && job_has_work(reading->job);
 }
 
@@ -290,7 +299,8 @@ void reading_take_yield(Reading *reading)
     Job *job = reading->job;
     Yield *yield = &job->yield;
     if (yield->failure != NULL) {
-        fail(reading, yield->failure);
+        if (!error_is(yield->failure, SQLSTATE_PENDING))
+            fail(reading, yield->failure);
         return;
     }
     if (reading->backlog_limit == 0)

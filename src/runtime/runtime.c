@@ -1,6 +1,7 @@
 /* The stepper's loop, and how the runtime starts, stops and follows the catalog. */
 #include "runtime/commit.h"
 #include "runtime/reading_round.h"
+#include "runtime/remote_source.h"
 #include "runtime/step.h"
 
 #include <malloc.h>
@@ -96,8 +97,11 @@ static void tick(Stepper *self)
     for (size_t i = 0; i < runtime->queries.count; i++) {
         Query *query = runtime->queries.items[i];
         query_measure_rates(query, runtime->now_us - self->last_tick_us);
-        for (size_t j = 0; j < query->inputs.count; j++)
-            hold_input(query, &query->inputs.items[j]);
+        list_each (input, &query->inputs) {
+            hold_input(query, input);
+            if (input->source != NULL)
+                remote_source_announce(input->source, query->name, query->first_id);
+        }
     }
     topics_tend(runtime->topics);
     if (self->holds_memory && !self->stepped_since_tick) {

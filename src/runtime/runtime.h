@@ -4,6 +4,8 @@
 #include "catalog/catalog.h"
 #include "sql/plan.h"
 
+#include <stdatomic.h>
+
 typedef struct Runtime Runtime;
 
 typedef struct RuntimeConfig {
@@ -23,6 +25,10 @@ void runtime_stop(Runtime *runtime);
 /* Brings topics and queries in line with the catalog, and returns when they are. Call it after
  * each change. Thread: catalog. */
 void runtime_sync(Runtime *runtime);
+/* Waits, for a few seconds at most, until remote stores know what the next call needs of them. That
+ * call tells of their failures. Thread: any but loop, catalog and worker. */
+MUST_CHECK bool runtime_await_bounds(Runtime *runtime, const Plan *plan,
+                                     const atomic_bool *cancelled, Error *err);
 /* Fixes where a new query starts and ends in its sources, for QueryEntry.bounds. One that replaces
  * another, which may be NULL, starts where that did. Thread: catalog.
  */

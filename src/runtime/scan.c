@@ -11,12 +11,26 @@
 /* A lag, in positions. */
 #define SHARED_WHATEVER_THE_PACE BATCH_ROWS
 
+/* Neither of two level sources has to wait where the other could go on. */
+static bool is_as_ready(const Source *source, const Source *other)
+{
+    for (size_t i = 0; i < source->partitions.count; i++) {
+        const SourcePartition *left = &source->partitions.items[i];
+        if (left->position < source_partition_goal(left) &&
+            (left->ready > left->position) != (other->partitions.items[i].ready > left->position))
+            return false;
+    }
+    return true;
+}
+
 bool scan_admits(const Scan *scan, const Job *job, const Input *input)
 {
     Subscriber leader = scan->subscribers.items[0];
     const Source *source = input->source;
     if (leader.input->relation_id != input->relation_id ||
         !source_is_level_with(leader.input->source, source))
+        return false;
+    if (source_is_remote(source) && input->until == NULL && !is_as_ready(source, leader.input->source))
         return false;
     if (input->until != NULL || leader.input->until != NULL)
         return input->until != NULL && leader.input->until != NULL &&
@@ -51,6 +65,8 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
         MIN(CHUNK_SIZE * config->batch_rows / BATCH_ROWS, size / (size_t)config->workers);
     Cut cut =
         cut_begin(source, until != NULL ? until : source_goals(source, arena), chunk_size, arena);
+    list_each (subscriber, &scan->subscribers)
+        cut_share(&cut, subscriber->input->source);
     if (!(until != NULL ? cut_fill(&cut, SIZE_MAX, err)
                         : cut_fill_transactions(&cut, size, splittable, err)))
         return false;
@@ -96,8 +112,7 @@ static bool record_metadata(const Batch *batch, TypeId type, Arena *arena, Vecto
     Value fields[METADATA_FIELD_COUNT] = {
         [METADATA_TOPIC] = {.bytes = slice_of(origin->input->source->topic->topic->name)},
         [METADATA_PARTITION] = {.i64 = origin->partition},
-        /* Kafka's word for a time that the writer gave. */
-        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of("CreateTime")},
+        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of(origin->stamped_by_store ? "LogAppendTime" : "CreateTime")},
     };
     *out = vector_create(type, batch->count, arena);
     for (uint32_t row = 0; row < batch->count; row++) {
@@ -214,6 +229,7 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
 typedef struct Slab {
     size_t chunk;
     RecordRun run;
+    bool stamped_by_store;
 } Slab;
 
 static bool decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena,
@@ -252,7 +268,7 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
         /* A fault in a column that only others read must not touch this job. */
         Decoded own = shared;
         bool alone = shared.bad.count > 0 && scan->subscribers.count > 1;
-        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records};
+        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records, slab.stamped_by_store};
         Error err;
         if ((alone && !decode(input, lane, slab, input->wanted, scratch, &own, &err)) ||
             !feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
@@ -276,7 +292,7 @@ static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
     for (size_t at = 0; ok && at < read.count; at += batch_rows) {
         ArenaMark mark = arena_mark(scratch);
         uint32_t count = (uint32_t)MIN(read.count - at, batch_rows);
-        run_slab(scan, lanes, (Slab){index, {&read.records[at], count, read.file_header}});
+        run_slab(scan, lanes, (Slab){index, {&read.records[at], count, read.file_header}, read.stamped_by_store});
         arena_rewind(scratch, mark);
     }
 
@@ -290,6 +306,7 @@ static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
         }
         subscribers[i].times[index].carried_us = read.watermark_us;
         subscribers[i].times[index].all_watermarked = read.all_watermarked;
+        subscribers[i].times[index].last = read.last;
         wanted = true;
     }
     return wanted;

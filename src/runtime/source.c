@@ -1,6 +1,7 @@
 #include "runtime/source.h"
 
 #include "runtime/fields.h"
+#include "runtime/remote_source.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,8 @@ static const Field partition_fields[] = {
     {"position", offsetof(SourcePartition, position)},
     {"limit", offsetof(SourcePartition, limit)},
     {"end", offsetof(SourcePartition, end)},
+    {"last_offset", offsetof(SourcePartition, last_read.offset)},
+    {"last_digest", offsetof(SourcePartition, last_read.digest)},
     {"highest", offsetof(SourcePartition, highest_us)},
     {"suspect", offsetof(SourcePartition, suspect_us)},
     {"own", offsetof(SourcePartition, own_us)},
@@ -24,7 +27,7 @@ static const Field partition_fields[] = {
     {0},
 };
 
-static SourcePartition new_partition(const Partition *found, int64_t limit)
+SourcePartition source_partition_create(const Partition *found, int64_t limit)
 {
     return (SourcePartition){
         .name = memory_strdup(found->name),
@@ -71,12 +74,18 @@ json_t *source_fix_bounds(Topic *topic, const Extent *extent, const SourceOption
     for (int i = 0; ok && i < extent->count; i++) {
         const Partition *found = &extent->partitions[i];
         list_push(&source->partitions,
-                  new_partition(found, options->bounded ? found->end + found->pending : INT64_MAX));
+                  source_partition_create(found, options->bounded ? found->end + found->pending : INT64_MAX));
         ok = find_start(topic, i, found, options, &source->partitions.items[i].position, err);
     }
     json_t *saved = ok ? source_save(source) : NULL;
     source_destroy(source);
     return saved;
+}
+
+bool source_learn_bounds(Topic *topic, const SourceOptions *options, int64_t since_us)
+{
+    int64_t timestamp_us = options->start == START_TIMESTAMP ? options->start_at : NO_SEEK;
+    return topic->store->class->remote->learn(topic, since_us, timestamp_us);
 }
 
 static int by_name(const void *left, const void *right)
@@ -178,151 +187,60 @@ void source_attach_take(Source *source, OpenTopic *topic)
 {
     source->topic = topic;
     open_topic_watch_take(topic);
+    if (!source_is_local(source))
+        source_want_extent(source);
+}
+
+void source_want_extent(Source *source)
+{
+    source->wanted_us = open_topic_want_extent(source->topic);
 }
 
 void source_detach(Source *source)
 {
     if (source->topic == NULL)
         return;
+    remote_source_release(source);
     open_topic_unwatch(source->topic);
     source->topic = NULL;
 }
 
-static void adopt_partition(Source *source, const Partition *found, int64_t now_us)
+static void adopt_partition(Source *source, Partition found, bool knew_topic)
 {
+    /* What retention has taken from a partition that was added later is lost to this reader too. */
+    if (knew_topic && source_is_remote(source) && !source->options.bounded)
+        found.start = 0;
     SourcePartitionList *unseen = &source->unseen;
-    SourcePartition wanted = {.name = (char *)found->name};
+    SourcePartition wanted = {.name = (char *)found.name};
     SourcePartition *saved =
         unseen->count == 0 ? NULL
                            : bsearch(&wanted, unseen->items, unseen->count, sizeof wanted, by_name);
     SourcePartition partition =
         saved != NULL ? *saved
-                      : new_partition(found, source->options.bounded ? found->start : INT64_MAX);
+                      : source_partition_create(&found, source->options.bounded ? found.start : INT64_MAX);
     if (saved != NULL) {
         size_t index = (size_t)(saved - unseen->items);
         list_remove(unseen, index);
     }
-    partition.quiet_since_us = now_us;
+    partition.quiet_since_us = clock_steady_us();
     list_push(&source->partitions, partition);
-}
-
-static bool refuse_partition(const Source *source, const SourcePartition *partition,
-                             const char *sqlstate, const char *what, Error *err)
-{
-    error_set(err, sqlstate, "partition \"%s\" of topic \"%s\" %s; reading had reached %" PRId64,
-              partition->name, source->topic->topic->name, what, partition->position);
-    return error_hint(err, "put the data back and restart the query, or create the query anew");
-}
-
-static bool is_gone(const Partition *found)
-{
-    return found->start == found->end && found->end > 0;
-}
-
-static void swap_progress(SourcePartition *left, SourcePartition *right)
-{
-    SourcePartition was_left = *left;
-    *left = *right;
-    *right = was_left;
-    right->name = left->name;
-    left->name = was_left.name;
-}
-
-/* A file's incarnation goes with it when it is renamed, and so does how far it has been read. */
-static void follow_rename(Source *source, SourcePartition *former)
-{
-    const Extent *extent = &source->topic->extent;
-    for (int i = 0; former->incarnation != 0 && i < extent->count; i++) {
-        SourcePartition *heir = &source->partitions.items[i];
-        if (heir == former || is_gone(&extent->partitions[i]) ||
-            (int64_t)extent->partitions[i].incarnation != former->incarnation)
-            continue;
-        swap_progress(heir, former);
-        heir->is_vacant = false;
-        former->is_vacant |= former->position == 0;
-        former->end = former->position;
-        former->incarnation = former->is_vacant ? 0 : former->incarnation;
-        return;
-    }
-}
-
-static void follow_renames(Source *source)
-{
-    for (size_t i = 0; i < source->partitions.count; i++) {
-        SourcePartition *partition = &source->partitions.items[i];
-        const Partition *found = &source->topic->extent.partitions[i];
-        /* In a rotation, the place that it takes over is of a file that has moved on as well. */
-        for (size_t turns = 0; turns < source->partitions.count; turns++) {
-            int64_t incarnation = partition->incarnation;
-            if (partition->is_vacant ||
-                (!is_gone(found) && (int64_t)found->incarnation == incarnation))
-                break;
-            follow_rename(source, partition);
-            if (partition->incarnation == incarnation)
-                break;
-        }
-    }
-    list_each (partition, &source->unseen)
-        if (!partition->is_vacant)
-            follow_rename(source, partition);
-}
-
-static bool follow_partition(Source *source, SourcePartition *partition, const Partition *found,
-                             Error *err)
-{
-    if (partition->position >= partition->limit)
-        return true;
-    if (!source_is_local(source) && is_gone(found) &&
-        (partition->is_vacant || partition->position >= found->end)) {
-        partition->is_vacant = true;
-        partition->end = partition->position;
-        return true;
-    }
-    if (partition->is_vacant && partition->incarnation != (int64_t)found->incarnation) {
-        free(partition->name);
-        *partition = new_partition(found, INT64_MAX);
-    }
-    partition->is_vacant = false;
-    /* Retention may move the earliest record before a new query has taken hold of it. */
-    if (source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
-        source->topic->topic->store->class->trim != NULL)
-        partition->position = MAX(partition->position, found->start);
-    if (partition->position == 0) /* Nothing that was read is at stake. */
-        partition->incarnation = (int64_t)found->incarnation;
-
-    if (partition->incarnation != (int64_t)found->incarnation)
-        return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was replaced", err);
-    int64_t needed = partition->limit != INT64_MAX ? partition->limit : partition->position;
-    if (found->end + found->pending < needed)
-        return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was truncated", err);
-    partition->end = found->end;
-    partition->pending = found->pending;
-    return true;
 }
 
 bool source_refresh(Source *source, Error *err)
 {
     const OpenTopic *open = source->topic;
-    if (open->extent_wanted || source->extent_number == open->extent_number)
+    if (source_awaits_extent(source) || source->extent_number == open->extent_number)
         return true;
     if (open->extent_failure != NULL) {
         *err = *open->extent_failure;
         return false;
     }
+    bool knew_topic = source->partitions.count + source->unseen.count > 0;
     while (source->partitions.count < (size_t)open->extent.count)
-        adopt_partition(source, &open->extent.partitions[source->partitions.count],
-                        clock_steady_us());
-    if (!source_is_local(source))
-        follow_renames(source);
-    for (int i = 0; i < open->extent.count; i++)
-        if (!follow_partition(source, &source->partitions.items[i], &open->extent.partitions[i],
-                              err))
-            return false;
-    for (size_t i = 0; i < source->unseen.count; i++) {
-        const SourcePartition *partition = &source->unseen.items[i];
-        if (partition->position < source_partition_goal(partition))
-            return refuse_partition(source, partition, SQLSTATE_UNDEFINED_FILE, "is missing", err);
-    }
+        adopt_partition(source, open->extent.partitions[source->partitions.count], knew_topic);
+    if (!(source_is_remote(source) ? remote_source_follow(source, err)
+                                   : source_follow_partitions(source, err)))
+        return false;
     source->extent_number = open->extent_number;
     return true;
 }

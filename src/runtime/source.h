@@ -14,6 +14,8 @@ typedef struct SourcePartition {
     int64_t position;
     int64_t limit; /* Where a bounded source ends; else INT64_MAX. */
     int64_t end, pending;
+    int64_t ready;      /* In a remote store: how far it can read in this round. */
+    Landmark last_read;
     int64_t saving, committed; /* The position in the checkpoint being written, and in the last. */
 
     int64_t highest_us; /* Of the event times, apart from a lone one far in the future. */
@@ -45,11 +47,19 @@ typedef struct Source {
     SourceOptions options;
     OpenTopic *topic; /* NULL until attached. */
     uint64_t extent_number;
+
+    /* In a remote store. The times are steady. */
+    int64_t wanted_us; /* It waits for an extent that knows of this time. */
+    Lease *lease;
+    int64_t announced_us, announced_sum; /* Of the committed positions. */
 } Source;
 
 /* Where the options say to start and end in a topic of this extent. Thread: any but loop. */
 MUST_CHECK json_t *source_fix_bounds(Topic *topic, const Extent *extent,
                                      const SourceOptions *options, Error *err);
+/* For a remote topic: whether its store now has what that needs, as of a steady time. If not, it is
+ * asked. Thread: any. */
+bool source_learn_bounds(Topic *topic, const SourceOptions *options, int64_t since_us);
 /* From bounds or a checkpoint. */
 Source *source_create(const json_t *saved);
 /* Accepts NULL. */
@@ -60,13 +70,20 @@ void source_note_commit(Source *source);
 
 void source_attach_take(Source *source, OpenTopic *topic);
 void source_detach(Source *source);
+/* It is not current until its topic's store has been asked again. */
+void source_want_extent(Source *source);
 /* Takes in the round's extent. Fails if records that it has yet to read are gone. */
 MUST_CHECK bool source_refresh(Source *source, Error *err);
+
+static inline bool source_awaits_extent(const Source *source)
+{
+    return !open_topic_knows(source->topic, source->wanted_us);
+}
 
 /* Whether it knows where its partitions end in this round. */
 static inline bool source_is_current(const Source *source)
 {
-    return source->topic != NULL && !source->topic->extent_wanted &&
+    return source->topic != NULL && !source_awaits_extent(source) &&
            source->extent_number == source->topic->extent_number;
 }
 
@@ -76,10 +93,21 @@ static inline bool source_is_local(const Source *source)
     return source->topic != NULL && source->topic->topic->store->class->owns_topics;
 }
 
-/* How far it can read now. */
+static inline bool source_is_remote(const Source *source)
+{
+    return source->topic != NULL && open_topic_remote(source->topic) != NULL;
+}
+
+/* How far there are records for it. */
 static inline int64_t source_partition_goal(const SourcePartition *partition)
 {
     return partition->limit != INT64_MAX ? partition->limit : partition->end;
+}
+
+/* How far those can be read without waiting. */
+static inline int64_t source_partition_ready(const Source *source, size_t index)
+{
+    return source_is_remote(source) ? source->partitions.items[index].ready : INT64_MAX;
 }
 
 int64_t source_lag(const Source *source);
@@ -91,3 +119,10 @@ int64_t *source_positions(const Source *source, Arena *arena);
 int64_t *source_goals(const Source *source, Arena *arena);
 /* Whether it has read as far as these positions, which are for its first `count` partitions. */
 bool source_has_reached(const Source *source, const int64_t *positions, size_t count);
+
+/* For source.c and source_follow.c. */
+
+/* One that has read nothing. */
+SourcePartition source_partition_create(const Partition *found, int64_t limit);
+/* The part of source_refresh() for a store that is not remote. */
+MUST_CHECK bool source_follow_partitions(Source *source, Error *err);

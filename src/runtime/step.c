@@ -10,6 +10,8 @@
 #define TYPICAL_ROW_SIZE 64
 /* A step with less than this to go through stays on one lane. */
 #define HEAVY_ROWS 2048
+/* A step that lacks a schema is undone, and tried again after at most this long. */
+#define LONGEST_SCHEMA_WAIT_US (100 * US_PER_MS)
 
 typedef struct Assignment {
     union {
@@ -145,7 +147,7 @@ static void choose_input(Stepping *self, Job *job)
     if (job->input_count > 1 && !cut_inputs(job, self->arena, &err))
         turn->failure = arena_copy(self->arena, &err, sizeof err);
     for (size_t i = 0; i < job->input_count && turn->failure == NULL; i++)
-        if (job->inputs[i].source != NULL)
+        if (job->inputs[i].source != NULL && !job_input_is_paused(job, &job->inputs[i]))
             subscribe(self, job, &job->inputs[i]);
 }
 
@@ -370,7 +372,7 @@ static void end_job(const Stepping *self, Job *job)
     job_measure_state(job);
 }
 
-void step_run(Runtime *runtime, const JobList *jobs)
+static void run_jobs(Runtime *runtime, const JobList *jobs)
 {
     Stepping self = {runtime, jobs, &pool_own_worker(runtime->pool)->step_arena};
     begin_jobs(&self);
@@ -381,4 +383,31 @@ void step_run(Runtime *runtime, const JobList *jobs)
     settle(&self);
     for (size_t i = 0; i < jobs->count; i++)
         end_job(&self, jobs->items[i]);
+}
+
+/* Returns whether the job follows a view, whose changes it must take in this round all the same. */
+static bool put_off_topics(Job *job)
+{
+    job->schema_wait_us = MIN(MAX(2 * job->schema_wait_us, US_PER_MS), LONGEST_SCHEMA_WAIT_US);
+    job->schema_due_us = clock_steady_us() + job->schema_wait_us;
+    list_each (input, job->setup.inputs)
+        if (input->view != NULL && input->version != input->view->version)
+            return true;
+    return false;
+}
+
+void step_run(Runtime *runtime, const JobList *jobs)
+{
+    run_jobs(runtime, jobs);
+    JobList again = {0};
+    list_each (item, jobs) {
+        Job *job = *item;
+        if (job->yield.failure == NULL || !error_is(job->yield.failure, SQLSTATE_PENDING))
+            job->schema_wait_us = job_awaits_schema(job) ? job->schema_wait_us : 0;
+        else if (put_off_topics(job))
+            list_push(&again, job);
+    }
+    if (again.count > 0)
+        run_jobs(runtime, &again);
+    list_deinit(&again);
 }

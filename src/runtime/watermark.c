@@ -28,6 +28,8 @@ void source_pass_chunk(Source *source, const Chunk *chunk, const ChunkTimes *tim
 {
     SourcePartition *partition = &source->partitions.items[chunk->partition];
     partition->position = chunk->to;
+    if (times->last.digest != 0)
+        partition->last_read = times->last;
     partition->quiet_since_us = now_us;
     partition->passed_at_us = 0;
 

@@ -12,6 +12,7 @@ typedef struct ChunkTimes {
     int64_t carried_us;
     bool all_watermarked;
     bool differs_from_stamps; /* Some event time is not its record's timestamp. */
+    Landmark last;
 } ChunkTimes;
 
 static inline ChunkTimes chunk_times_none(void)
