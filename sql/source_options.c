@@ -14,6 +14,7 @@
 #define IDLE_TIMEOUT "source.idle.timeout.millis"
 #define IDLE_ADVANCE "source.idle.advance"
 #define ERROR_HANDLING "source.deserialization.error.handling"
+#define LOSS_HANDLING "source.data.loss.handling"
 #define STATE_TTL "state.ttl.millis"
 #define FLINK_TTL "flink.sql.state.ttl"
 #define RETENTION "retention.millis"
@@ -26,6 +27,7 @@
 static const char *const starts[] = {"earliest", "latest", "timestamp", "offset", NULL};
 static const char *const ends[] = {"none", "latest", NULL};
 static const char *const handlings[] = {"TERMINATE", "IGNORE", "IGNORE_AND_LOG", NULL};
+static const char *const loss_handlings[] = {"TERMINATE", "IGNORE", NULL};
 
 const PropertySpec source_position_properties[] = {
     {START, PROPERTY_CHOICE, .choices = starts, .summary = "Where a query starts to read."},
@@ -49,6 +51,8 @@ const PropertySpec source_tuning_properties[] = {
      .summary = "Whether the watermark follows the clock while all partitions are idle."},
     {ERROR_HANDLING, PROPERTY_CHOICE, .choices = handlings,
      .summary = "What a record that cannot be decoded or evaluated does."},
+    {LOSS_HANDLING, PROPERTY_CHOICE, .choices = loss_handlings,
+     .summary = "What a query does if Kafka no longer has the records that it was to read next."},
     {STATE_TTL, PROPERTY_INTEGER, 0, MAX_WAIT_MS,
      .summary = "How long joins and aggregates keep what they have seen; 0 is for ever."},
     {"source.deserialization.error.log.", PROPERTY_IGNORED,
@@ -122,6 +126,8 @@ bool source_options_apply(SourceOptions *options, const Properties *properties, 
     options->allowed_latency_us = milliseconds(properties, LATENCY, options->allowed_latency_us);
     options->idle_timeout_us = milliseconds(properties, IDLE_TIMEOUT, options->idle_timeout_us);
     options->idle_advance = properties_boolean(properties, IDLE_ADVANCE, options->idle_advance);
+    options->ignores_loss =
+        properties_choice(properties, LOSS_HANDLING, loss_handlings, options->ignores_loss) == 1;
     options->on_error =
         properties_choice(properties, ERROR_HANDLING, handlings, (int)options->on_error);
     return true;

@@ -25,6 +25,7 @@ typedef struct SourceOptions {
     int64_t idle_timeout_us;
     bool idle_advance;
     ErrorHandling on_error;
+    bool ignores_loss; /* Of records that a remote store no longer has. */
 } SourceOptions;
 
 /* Those that say where and by which column to read, and those that ALTER QUERY may also set. */

@@ -48,7 +48,9 @@ static bool lay_groundwork(Task *errand, Error *err)
     if (!begin_rehearsal(errand, &rehearsal))
         return true;
     return rehearse(errand, groundwork->statement, &rehearsal, err) &&
-           (rehearsal.replaced != NULL || remote_topic_ensure(errand, definition, err));
+           (rehearsal.replaced != NULL || remote_topic_ensure(errand, definition, err)) &&
+           (definition->plan == NULL ||
+            runtime_await_bounds(errand->runtime, definition->plan, &errand->canceled, err));
 }
 
 static bool reads_remote(const Plan *plan, Arena *arena)

@@ -24,9 +24,9 @@ typedef struct Waypoint {
     List(size_t) feeders; /* Earlier waypoints. */
     Leg leg;
     bool was_active;
-    bool feeds_view; /* A view that is being read depends on it. */
+    bool feeds_view;  /* A view that is being read depends on it. */
     int64_t asked_us; /* When new extents of its topics were wanted; 0 until then. */
-    Goals *goals;    /* For each input. */
+    Goals *goals;     /* For each input. */
     int64_t definition;
     uint64_t progress; /* When the goals were fixed; then, what must be delivered. */
 } Waypoint;
@@ -204,7 +204,8 @@ static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
         return false;
     for (size_t i = 0; !query->job->finished && i < query->inputs.count; i++) {
         const Source *source = query->inputs.items[i].source;
-        if (counts_source(barrier, source) && (!source_is_current(source) || !open_topic_knows(source->topic, waypoint->asked_us)))
+        if (counts_source(barrier, source) &&
+            (!source_is_current(source) || !open_topic_knows(source->topic, waypoint->asked_us)))
             return false;
     }
 

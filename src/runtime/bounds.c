@@ -1,5 +1,5 @@
-/* Where a new query starts. That is fixed on the catalog thread, inside the statement that creates it,
- * from what remote stores have told the statement's errand. */
+/* Where a new query starts. That is fixed on the catalog thread, inside the statement that creates
+ * it, from what remote stores have told the statement's errand. */
 #include "runtime/query.h"
 
 #include <inttypes.h>
@@ -22,8 +22,7 @@ static bool starts_unasked(const SourceOptions *options)
 }
 
 /* The extents of local topics are all of one instant. */
-static bool fetch_extents(Topic *const *topics, size_t count, Arena *arena, Extent *out,
-                          Error *err)
+static bool fetch_extents(Topic *const *topics, size_t count, Arena *arena, Extent *out, Error *err)
 {
     bool ok = true;
     Store *local = NULL;
@@ -45,8 +44,9 @@ static bool fetch_extents(Topic *const *topics, size_t count, Arena *arena, Exte
 /* To fix a new scan's bounds, or to check those of one from the catalog, which has no plan. */
 static bool needs_remote_extent(const Input *input)
 {
-    return input->scan == NULL ? input->source->unseen.count > 0
-                               : input->source == NULL && !starts_unasked(&input->scan->scan.options);
+    return input->scan == NULL
+               ? input->source->unseen.count > 0
+               : input->source == NULL && !starts_unasked(&input->scan->scan.options);
 }
 
 typedef bool (*ExtentUser)(Input *input, Topic *topic, const Extent *extent, Error *err);
@@ -62,7 +62,8 @@ static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Ar
         const Input *input = &inputs->items[i];
         ok = input->topic_id == 0 ||
              (topics[i] = topics_acquire_id(runtime->topics, input->topic_id, err)) != NULL;
-        if (topics[i] != NULL && (open_topic_remote(topics[i]) == NULL || needs_remote_extent(input)))
+        if (topics[i] != NULL &&
+            (open_topic_remote(topics[i]) == NULL || needs_remote_extent(input)))
             asked[i] = topics[i]->topic;
     }
     ok = ok && fetch_extents(asked, inputs->count, arena, extents, err);

@@ -35,6 +35,6 @@ MUST_CHECK bool cut_fill_transactions(Cut *cut, size_t size, bool may_split, Err
 /* For a job with several inputs: sets each topic's `until`. Local topics all stop at one commit,
  * and of the others, those furthest behind in event time go first. */
 MUST_CHECK bool cut_inputs(Job *job, Arena *arena, Error *err);
-/* For an input that may be read and is behind: whether the step would now read anything, rather than
- * wait for a remote store. */
+/* For an input that may be read and is behind: whether the step would now read anything, rather
+ * than wait for a remote store. */
 bool cut_can_begin(const Job *job, const Input *input);

@@ -247,7 +247,8 @@ static void tend_gate(Job *job)
 
 bool job_input_is_paused(const Job *job, const Input *input)
 {
-    return job->pauses_topics || job_awaits_schema(job) || (job->gate != NULL && !input->is_looked_up);
+    return job->pauses_topics || job_awaits_schema(job) ||
+           (job->gate != NULL && !input->is_looked_up);
 }
 
 const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
@@ -313,8 +314,8 @@ bool job_has_work(Job *job)
         return false;
     if (looks_up(job))
         tend_gate(job);
-    bool any =
-        (!job->started && !job_awaits_schema(job)) || job->has_more || timer_is_due(job) || (job->holds && !job_must_hold(job));
+    bool any = (!job->started && !job_awaits_schema(job)) || job->has_more || timer_is_due(job) ||
+               (job->holds && !job_must_hold(job));
     for (size_t i = 0; !any && i < job->input_count; i++)
         any = input_has_work(job, &job->inputs[i]);
     return any;

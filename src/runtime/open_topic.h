@@ -58,7 +58,8 @@ static inline const RemoteClass *open_topic_remote(const OpenTopic *open)
 /* Whether the extent, or its failure, answers a want of this time. */
 static inline bool open_topic_knows(const OpenTopic *open, int64_t wanted_us)
 {
-    return open_topic_remote(open) != NULL ? open->news.known_us >= wanted_us : !open->extent_wanted;
+    return open_topic_remote(open) != NULL ? open->news.known_us >= wanted_us
+                                           : !open->extent_wanted;
 }
 
 void open_topic_fetch_extent(OpenTopic *open);

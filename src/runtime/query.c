@@ -176,7 +176,8 @@ bool query_refresh(Query *query)
         (void)refresh_sources(query, &err); /* Only to know how far behind it is. */
         return false;
     }
-    if ((query->job != NULL || restore_anew(query, &err)) && refresh_sources(query, &err) && job_lease(query->job, &err))
+    if ((query->job != NULL || restore_anew(query, &err)) && refresh_sources(query, &err) &&
+        job_lease(query->job, &err))
         return true;
     query_fail(query, FAULT_OF_INPUT, &err);
     return false;

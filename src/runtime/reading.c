@@ -208,7 +208,8 @@ static bool can_fix_bounds(const Input *input)
 {
     const Source *source = input->source;
     return (!source_is_remote(source) ||
-            source_learn_bounds(source->topic->topic, &input->scan->scan.options, source->wanted_us)) &&
+            source_learn_bounds(source->topic->topic, &input->scan->scan.options,
+                                source->wanted_us)) &&
            !source_awaits_extent(source);
 }
 

@@ -13,11 +13,12 @@ static bool start_over(Source *source, SourcePartition *partition, int64_t start
     error_prefix(err, "partition \"%s\" of topic \"%s\"", partition->name,
                  source->topic->topic->name);
     if (!source->options.ignores_loss || source->options.bounded)
-        return error_hint(err, source->options.bounded
-                                   ? "run the query again"
-                                   : "create the query anew; or, to go on from the partition's first "
-                                     "record, ALTER QUERY to set 'source.data.loss.handling' = "
-                                     "'IGNORE' and restart it");
+        return error_hint(err,
+                          source->options.bounded
+                              ? "run the query again"
+                              : "create the query anew; or, to go on from the partition's first "
+                                "record, ALTER QUERY to set 'source.data.loss.handling' = "
+                                "'IGNORE' and restart it");
     log_warning("%s; reading goes on from offset %" PRId64, err->message, start);
     partition->position = partition->ready = partition->saving = partition->committed = start;
     partition->last_read = (Landmark){0};
@@ -113,7 +114,8 @@ void remote_source_announce(Source *source, const char *query_name, const char *
     if (sum != source->announced_sum || source->announced_us == 0 ||
         now_us - source->announced_us > ANNOUNCEMENT_LIFE_US) {
         char *reader = memory_printf("millrace-%s-%.8s", query_name, query_id);
-        open_topic_remote(source->topic)->announce(source->topic->topic, reader, positions, (int)count);
+        open_topic_remote(source->topic)
+            ->announce(source->topic->topic, reader, positions, (int)count);
         free(reader);
         source->announced_sum = sum;
         source->announced_us = now_us;

@@ -30,7 +30,8 @@ bool scan_admits(const Scan *scan, const Job *job, const Input *input)
     if (leader.input->relation_id != input->relation_id ||
         !source_is_level_with(leader.input->source, source))
         return false;
-    if (source_is_remote(source) && input->until == NULL && !is_as_ready(source, leader.input->source))
+    if (source_is_remote(source) && input->until == NULL &&
+        !is_as_ready(source, leader.input->source))
         return false;
     if (input->until != NULL || leader.input->until != NULL)
         return input->until != NULL && leader.input->until != NULL &&
@@ -112,7 +113,8 @@ static bool record_metadata(const Batch *batch, TypeId type, Arena *arena, Vecto
     Value fields[METADATA_FIELD_COUNT] = {
         [METADATA_TOPIC] = {.bytes = slice_of(origin->input->source->topic->topic->name)},
         [METADATA_PARTITION] = {.i64 = origin->partition},
-        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of(origin->stamped_by_store ? "LogAppendTime" : "CreateTime")},
+        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of(origin->stamped_by_store ? "LogAppendTime"
+                                                                                : "CreateTime")},
     };
     *out = vector_create(type, batch->count, arena);
     for (uint32_t row = 0; row < batch->count; row++) {
@@ -268,7 +270,8 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
         /* A fault in a column that only others read must not touch this job. */
         Decoded own = shared;
         bool alone = shared.bad.count > 0 && scan->subscribers.count > 1;
-        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records, slab.stamped_by_store};
+        RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records,
+                               slab.stamped_by_store};
         Error err;
         if ((alone && !decode(input, lane, slab, input->wanted, scratch, &own, &err)) ||
             !feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
@@ -292,7 +295,9 @@ static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
     for (size_t at = 0; ok && at < read.count; at += batch_rows) {
         ArenaMark mark = arena_mark(scratch);
         uint32_t count = (uint32_t)MIN(read.count - at, batch_rows);
-        run_slab(scan, lanes, (Slab){index, {&read.records[at], count, read.file_header}, read.stamped_by_store});
+        run_slab(
+            scan, lanes,
+            (Slab){index, {&read.records[at], count, read.file_header}, read.stamped_by_store});
         arena_rewind(scratch, mark);
     }
 

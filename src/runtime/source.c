@@ -74,7 +74,8 @@ json_t *source_fix_bounds(Topic *topic, const Extent *extent, const SourceOption
     for (int i = 0; ok && i < extent->count; i++) {
         const Partition *found = &extent->partitions[i];
         list_push(&source->partitions,
-                  source_partition_create(found, options->bounded ? found->end + found->pending : INT64_MAX));
+                  source_partition_create(found, options->bounded ? found->end + found->pending
+                                                                  : INT64_MAX));
         ok = find_start(topic, i, found, options, &source->partitions.items[i].position, err);
     }
     json_t *saved = ok ? source_save(source) : NULL;
@@ -216,8 +217,9 @@ static void adopt_partition(Source *source, Partition found, bool knew_topic)
         unseen->count == 0 ? NULL
                            : bsearch(&wanted, unseen->items, unseen->count, sizeof wanted, by_name);
     SourcePartition partition =
-        saved != NULL ? *saved
-                      : source_partition_create(&found, source->options.bounded ? found.start : INT64_MAX);
+        saved != NULL
+            ? *saved
+            : source_partition_create(&found, source->options.bounded ? found.start : INT64_MAX);
     if (saved != NULL) {
         size_t index = (size_t)(saved - unseen->items);
         list_remove(unseen, index);

@@ -14,7 +14,7 @@ typedef struct SourcePartition {
     int64_t position;
     int64_t limit; /* Where a bounded source ends; else INT64_MAX. */
     int64_t end, pending;
-    int64_t ready;      /* In a remote store: how far it can read in this round. */
+    int64_t ready; /* In a remote store: how far it can read in this round. */
     Landmark last_read;
     int64_t saving, committed; /* The position in the checkpoint being written, and in the last. */
 

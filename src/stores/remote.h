@@ -10,8 +10,9 @@
 #define NO_SEEK INT64_MIN
 
 typedef struct News {
-    uint64_t number;  /* Changes whenever the answer of `extent` does. */
-    int64_t known_us; /* That answer holds all that was written before this time, or is a failure. */
+    uint64_t number; /* Changes whenever the answer of `extent` does. */
+    int64_t
+        known_us; /* That answer holds all that was written before this time, or is a failure. */
 } News;
 
 /* Where a reader stands in one partition. */

@@ -17,6 +17,7 @@
 #define NO_WATERMARK INT64_MIN
 #define WRITER_ID_SIZE 37 /* A query's id as text. */
 
+typedef struct RemoteClass RemoteClass;
 typedef struct StoreClass StoreClass;
 
 /* Each kind of store and topic begins with these. */
@@ -74,13 +75,20 @@ typedef struct Chunk {
     size_t size; /* Roughly, in bytes. */
 } Chunk;
 
+/* Enough of a record to know it again. A digest of 0 is none. */
+typedef struct Landmark {
+    int64_t offset, digest;
+} Landmark;
+
 typedef struct ChunkRecords {
     Record *records;
     size_t count;
     /* The last watermark that a writer gave with no record past this chunk, or NO_WATERMARK. */
     int64_t watermark_us;
-    bool all_watermarked; /* Every record came from a writer that gave a watermark. */
-    Slice file_header;    /* What their file begins with (formats/framing.h), or empty. */
+    bool all_watermarked;  /* Every record came from a writer that gave a watermark. */
+    Slice file_header;     /* What their file begins with (formats/framing.h), or empty. */
+    bool stamped_by_store; /* Their timestamps are of when it took them, not the writer's. */
+    Landmark last;         /* Only a remote store gives it. */
 } ChunkRecords;
 
 typedef struct AppendPart {
@@ -151,6 +159,7 @@ struct StoreClass {
     bool discards;         /* A writer need not encode, or even keep, its records. */
     bool holds_files;      /* A topic's FRAMING_PROPERTY says how its records lie in them. */
     bool is_remote;        /* It is across a network, which only its own threads wait for. */
+    const RemoteClass *remote;   /* How such a store is read: see remote.h. */
     const EntityClass *entities; /* NULL if the catalog knows all its topics. */
     /* How often followers call `extent`, if records can appear without `on_append`; else 0. */
     int64_t poll_interval_us;

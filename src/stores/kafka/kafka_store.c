@@ -3,6 +3,7 @@
 #include "stores/classes.h"
 
 #include "stores/kafka/client.h"
+#include "stores/kafka/source/source.h"
 #include "stores/kafka/sink/sink.h"
 
 #define MAX_PARTITIONS 10000
@@ -22,6 +23,7 @@ static const PropertySpec topic_properties[] = {
 
 static void free_store(KafkaStore *store)
 {
+    kafka_source_destroy(store->source);
     kafka_access_destroy(store->access);
     free(store->name);
     free(store);
@@ -40,6 +42,7 @@ static Store *open_store(const StoreEnvironment *environment, const StoreSpec *s
         return NULL;
     }
     store->sink = kafka_sink_create(store);
+    store->source = kafka_source_create(store);
     return &store->base;
 }
 
@@ -71,12 +74,14 @@ static Topic *open_topic(Store *store, const TopicSpec *spec, Error *err)
     KafkaTopic *topic = NEW(KafkaTopic);
     topic->base = (Topic){store, memory_strdup(spec->name)};
     kafka_sink_open_topic(topic, spec->properties);
+    topic->reading = kafka_source_open_topic(((KafkaStore *)store)->source, spec->name);
     return &topic->base;
 }
 
 static void close_topic(Topic *base)
 {
     KafkaTopic *topic = (KafkaTopic *)base;
+    kafka_source_close_topic(topic->reading);
     free(topic->base.name);
     free(topic);
 }
@@ -88,6 +93,7 @@ const StoreClass kafka_store_class = {
     .writing_properties = kafka_writing_properties,
     .keeps_tombstones = true,
     .is_remote = true,
+    .remote = &kafka_remote_class,
     .entities = &kafka_entity_class,
     .open = open_store,
     .uses_tls = uses_tls,
@@ -95,5 +101,9 @@ const StoreClass kafka_store_class = {
     .close = close_store,
     .open_topic = open_topic,
     .close_topic = close_topic,
+    .extent = kafka_extent,
+    .chunk = kafka_chunk,
+    .read = kafka_read,
+    .seek = kafka_seek,
     .append = kafka_sink_append,
 };

@@ -94,8 +94,8 @@ Stretch cache_stretch(const Cache *cache, int64_t from, size_t size)
     Stretch stretch = {from};
     for (size_t i = cache_find(cache, from);
          i < cache->count && cache->items[i]->from <= stretch.to && stretch.size < size; i++)
-        stretch = (Stretch){cache->items[i]->to,
-                            stretch.size + MAX(cache->items[i]->size, LEAST_WEIGHT)};
+        stretch =
+            (Stretch){cache->items[i]->to, stretch.size + MAX(cache->items[i]->size, LEAST_WEIGHT)};
     return stretch;
 }
 

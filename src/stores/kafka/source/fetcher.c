@@ -6,18 +6,25 @@
 
 /* A consumer has one fetch at a time under way with each broker, so a feed that is started waits
  * for one that is waiting for records. The queue is always drained, and so is left room. */
-#define CONSUMER_DEFAULTS(wait_ms)                                                                \
-    {"fetch.wait.max.ms", wait_ms, "fetch.error.backoff.ms", "50", "queued.min.messages", "500000", \
-     "fetch.queue.backoff.ms", "10", NULL}
+#define CONSUMER_DEFAULTS(wait_ms)                                                           \
+    {                                                                                        \
+        "fetch.wait.max.ms", wait_ms, "fetch.error.backoff.ms", "50", "queued.min.messages", \
+            "500000", "fetch.queue.backoff.ms", "10", NULL                                   \
+    }
 
 static const char *const live_defaults[] = CONSUMER_DEFAULTS("100");
 static const char *const backlog_defaults[] = CONSUMER_DEFAULTS("10");
 static const char *const fixed_settings[] = {
-    "isolation.level", "read_committed",
-    "auto.offset.reset", "error",
-    "enable.partition.eof", "true",
-    "enable.auto.commit", "false",
-    "enable.auto.offset.store", "false",
+    "isolation.level",
+    "read_committed",
+    "auto.offset.reset",
+    "error",
+    "enable.partition.eof",
+    "true",
+    "enable.auto.commit",
+    "false",
+    "enable.auto.offset.store",
+    "false",
     NULL,
 };
 
@@ -80,7 +87,8 @@ static void apply_schedule(Fetcher *self, Intake *intake)
                 feed->is_running = false;
             }
             Error err;
-            if (feed->is_on && !feed->is_running && !start_feed(self, intake, partition, index, &err))
+            if (feed->is_on && !feed->is_running &&
+                !start_feed(self, intake, partition, index, &err))
                 intake_fail_feed(intake, partition, feed, &err);
             feed->is_running = feed->is_on;
             feed->has_moved = false;

@@ -124,7 +124,8 @@ static Run run_of(const Block *block, int64_t from, int64_t to)
     return (Run){&block->records[first], block_find(block, MIN(to, block->to)) - first};
 }
 
-/* Returns whether the chunk has room for more. Records are taken to be of their block's mean size. */
+/* Returns whether the chunk has room for more. Records are taken to be of their block's mean size.
+ */
 static bool extend_chunk(Chunk *chunk, const Block *block, int64_t until, size_t size)
 {
     INVARIANT(block->from <= chunk->to);

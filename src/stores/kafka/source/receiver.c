@@ -169,7 +169,8 @@ static void take_message(rd_kafka_message_t *message, void *context)
     if (UNLIKELY(!find_feed(self, message)))
         return;
     const Block *block = self->block;
-    int64_t next = block->count > 0 ? block->records[block->count - 1].offset + 1 : self->feed->next;
+    int64_t next =
+        block->count > 0 ? block->records[block->count - 1].offset + 1 : self->feed->next;
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF)
         pass_gap(self, message->offset);
     else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)

@@ -67,7 +67,8 @@ static void hear_reader(Scheduling *self, LeasedPlace *leased)
 /* NULL if the reader wants nothing of the partition. */
 static LeasedPlace *place_of(const Scheduling *self, const Lease *lease)
 {
-    LeasedPlace *leased = self->index < lease->places.count ? &lease->places.items[self->index] : NULL;
+    LeasedPlace *leased =
+        self->index < lease->places.count ? &lease->places.items[self->index] : NULL;
     return leased != NULL && leased->place.position < leased->place.limit ? leased : NULL;
 }
 

@@ -30,8 +30,8 @@ typedef struct Intake {
     SourceTopic *topic;
     List(Feeds) partitions;
     rd_kafka_topic_t *handles[CONSUMER_COUNT];
-    uint64_t doubts;   /* The topic's, when it was last scheduled. */
-    size_t backlogs;   /* Roughly, how many places have records ahead of them. */
+    uint64_t doubts; /* The topic's, when it was last scheduled. */
+    size_t backlogs; /* Roughly, how many places have records ahead of them. */
     bool has_readers;
 } Intake;
 

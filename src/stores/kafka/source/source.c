@@ -184,9 +184,9 @@ static bool check_answer(const SourceTopic *topic, bool has_answer, Error *err)
         *err = *topic->failure;
         return false;
     }
-    return has_answer || error_set(err, SQLSTATE_CONNECTION_FAILURE,
-                                   "the broker has yet to give the offsets of topic \"%s\"",
-                                   topic->name);
+    return has_answer ||
+           error_set(err, SQLSTATE_CONNECTION_FAILURE,
+                     "the broker has yet to give the offsets of topic \"%s\"", topic->name);
 }
 
 bool kafka_extent(Topic *base, Arena *arena, Extent *out, Error *err)

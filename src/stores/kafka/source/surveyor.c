@@ -19,8 +19,8 @@ typedef struct Subject {
     SourceTopic *topic;
     rd_kafka_topic_t *handles[SIGHT_COUNT];
     int64_t surveyed_us, due_us;
-    int64_t troubled_us;     /* Since when surveys have failed; else 0. */
-    int64_t settling_us;     /* When the logs ended at `log_ends`; 0 if nobody waits for that. */
+    int64_t troubled_us; /* Since when surveys have failed; else 0. */
+    int64_t settling_us; /* When the logs ended at `log_ends`; 0 if nobody waits for that. */
     List(int64_t) log_ends;
 } Subject;
 
@@ -113,8 +113,12 @@ static void begin_survey(Surveyor *self, Subject *subject)
 {
     const SourceTopic *topic = subject->topic;
     size_t count = topic->partitions.count;
-    Survey survey = {{topic->name}, subject, is_wanted(topic) && subject->settling_us == 0,
-                     topic->doubts, ARENA_ARRAY(&self->arena, int64_t, count), count};
+    Survey survey = {{topic->name},
+                     subject,
+                     is_wanted(topic) && subject->settling_us == 0,
+                     topic->doubts,
+                     ARENA_ARRAY(&self->arena, int64_t, count),
+                     count};
     for (size_t i = 0; i < count; i++)
         survey.ends_before[i] = topic->partitions.items[i].end;
     list_push_in(&self->arena, &self->surveys, survey);
@@ -270,18 +274,20 @@ static void take_failure(Subject *subject, int64_t began_us, const Error *err)
     if (now_us - subject->troubled_us >= PATIENCE_US) {
         free(topic->failure);
         topic->failure = memcpy(NEW(Error), err, sizeof *err);
-        topic->news = (News){topic->news.number + 1, MAX(topic->news.known_us, now_us - PATIENCE_US)};
+        topic->news =
+            (News){topic->news.number + 1, MAX(topic->news.known_us, now_us - PATIENCE_US)};
     }
     pthread_mutex_unlock(&topic->source->lock);
 }
 
 static void explain(KafkaStore *store, const Question *question, Error *err)
 {
-    char *what = memory_printf("could not read topic \"%s\" of store \"%s\"", question->name,
-                               store->name);
+    char *what =
+        memory_printf("could not read topic \"%s\" of store \"%s\"", question->name, store->name);
     kafka_fail(store, question->code, what, err);
     if (error_is(err, SQLSTATE_UNDEFINED_TOPIC)) {
-        error_set(err, SQLSTATE_UNDEFINED_TOPIC, "%s: it does not exist, or has been deleted", what);
+        error_set(err, SQLSTATE_UNDEFINED_TOPIC, "%s: it does not exist, or has been deleted",
+                  what);
         error_hint(err, "create the topic; a query that had read from it must be created anew");
     }
     free(what);
@@ -291,7 +297,8 @@ static void end_survey(Surveyor *self, Survey *survey)
 {
     Subject *subject = survey->subject;
     const Question *question = &survey->question;
-    bool settled = question->code == RD_KAFKA_RESP_ERR_NO_ERROR && has_settled(survey, self->now_us);
+    bool settled =
+        question->code == RD_KAFKA_RESP_ERR_NO_ERROR && has_settled(survey, self->now_us);
     if (settled)
         answer_seeks(self, survey);
     if (question->code != RD_KAFKA_RESP_ERR_NO_ERROR) {
