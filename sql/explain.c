@@ -177,10 +177,20 @@ static void write_projection(Writer *writer, const PlanNode *node)
     }
 }
 
+static void write_duration(Writer *writer, const char *lead, int64_t us)
+{
+    write_text(writer, lead);
+    value_to_text(TYPE_INTERVAL, &(Value){.interval = {.us = us}}, NULL, &writer->line);
+}
+
 static void write_aggregate(Writer *writer, const AggregatePlan *aggregate)
 {
     write_text(writer, aggregate->emit == EMIT_ON_WINDOW ? "Final window aggregate" : "Aggregate");
-    for (int i = 0; i < aggregate->key_count; i++) {
+    if (aggregate->slicing == SLICING_PANES)
+        write_duration(writer, " of panes, every ", aggregate->slice_us);
+    else if (aggregate->slicing == SLICING_SESSIONS)
+        write_duration(writer, " of sessions with a gap of ", aggregate->slice_us);
+    for (int i = 0; i < aggregate_plain_key_count(aggregate); i++) {
         write_separator(writer, i, " by ");
         write_text(writer, writer->columns[i].name);
     }
@@ -203,12 +213,6 @@ static void write_sort(Writer *writer, const SortPlan *sort)
     }
     write_clause(writer, " LIMIT ", sort->limit);
     write_clause(writer, " OFFSET ", sort->offset);
-}
-
-static void write_duration(Writer *writer, const char *lead, int64_t us)
-{
-    write_text(writer, lead);
-    value_to_text(TYPE_INTERVAL, &(Value){.interval = {.us = us}}, NULL, &writer->line);
 }
 
 static const Column *pair_columns(Writer *writer, const PlanNode *node)

@@ -111,8 +111,13 @@ static void trace_aggregate(Meaning *self, const AggregatePlan *aggregate, const
 {
     self->rows = add_all(meaning_add(self->rows, aggregate->emit), input, aggregate->key_count);
     self->settings = meaning_add(self->settings, (uint64_t)aggregate->ttl_us);
+    if (aggregate->slicing != SLICING_NONE)
+        self->rows =
+            meaning_add(meaning_add(self->rows, aggregate->slicing), (uint64_t)aggregate->slice_us);
     for (int i = 0; i < aggregate->key_count; i++)
-        columns[i] = input[i];
+        columns[i] = i < aggregate_plain_key_count(aggregate)
+                         ? input[i]
+                         : meaning_add(self->rows, (uint64_t)i);
     for (int i = 0; i < aggregate->call_count; i++)
         columns[aggregate->key_count + i] =
             aggregate_call_meaning(&aggregate->calls[i], self->rows, input);

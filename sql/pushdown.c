@@ -14,7 +14,7 @@ static int passable_count(const PlanNode *node)
     case PLAN_REPEAT:
         return node->input->column_count;
     case PLAN_AGGREGATE:
-        return node->aggregate.key_count > 0 ? node->aggregate.key_count : -1;
+        return node->aggregate.key_count > 0 ? aggregate_plain_key_count(&node->aggregate) : -1;
     default:
         return node->shape.partition_count > 0 ? node->shape.partition_count : -1;
     }

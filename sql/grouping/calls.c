@@ -63,3 +63,25 @@ bool aggregate_call_keeps_values(const AggregateCall *call, bool append_only)
         return !append_only;
     return call->distinct || function->fold != NULL;
 }
+
+bool aggregate_type_has_variants(Type type)
+{
+    Physical physical = type_physical(type.id);
+    return physical == PHYSICAL_F64 || physical == PHYSICAL_INTERVAL || type_is_nested(type.id) ||
+           (physical == PHYSICAL_DECIMAL && !type.modified);
+}
+
+/* A key is shown as the MIN of its equal values, which may itself take more than an accumulator. */
+bool aggregate_is_mergeable(const PlanNode *node)
+{
+    const AggregatePlan *plan = &node->aggregate;
+    bool append_only = node->input->append_only, mergeable = true;
+    for (int i = 0; i < plan->key_count; i++) {
+        Type type = node->columns[i].type;
+        mergeable &= append_only ? !type_is_nested(type.id) : !aggregate_type_has_variants(type);
+    }
+    for (int i = 0; i < plan->call_count; i++)
+        mergeable &= aggregate_only_accumulates(plan->calls[i].function, plan->calls[i].distinct,
+                                                append_only);
+    return mergeable;
+}

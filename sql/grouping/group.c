@@ -1,6 +1,7 @@
 /* GROUP BY as a plan node: when it gives its rows, and what time they carry. */
 #include "sql/coerce.h"
 #include "sql/grouping/sessions.h"
+#include "sql/grouping/slices.h"
 #include "sql/time/time.h"
 
 static Role key_role(const Node *input, const Output *key)
@@ -103,10 +104,40 @@ static Node *group(Planner *planner, const Node *input, Outputs below, const Agg
     return node;
 }
 
+/* NULL unless the aggregate can make its own windows. */
+static Node *group_slices(Planner *planner, const Node *input, const Outputs *keys,
+                          const Aggregations *calls)
+{
+    Sliced sliced;
+    if (!slices_find(planner, input, keys, calls, &sliced))
+        return NULL;
+    Node *groups = group(planner, sliced.input, sliced.keys, &sliced.calls, EMIT_ON_WINDOW);
+    AggregatePlan *plan = &groups->plan.aggregate;
+    plan->window_end = plan->key_count - 1;
+    plan->slicing = sliced.slicing;
+    plan->slice_us = sliced.slice_us;
+    if (!aggregate_is_mergeable(&groups->plan))
+        return NULL;
+    for (int i = plan->key_count; i < groups->plan.column_count; i++)
+        outputs_add(planner, &sliced.results, node_column(planner, groups, i),
+                    groups->plan.columns[i].name);
+    Node *node = node_project(planner, groups, &sliced.results);
+    for (size_t i = 0; i < keys->count; i++) {
+        Role role = key_role(input, &keys->items[i]);
+        node->roles[i] = role_bounds_window(role) ? role : ROLE_NONE;
+    }
+    node->window_us = input->window_us;
+    key_by_first(planner, node, (int)keys->count);
+    return node;
+}
+
 /* Adds the windows' end as a key, unless it is one. */
 static Node *group_final(Planner *planner, const Node *input, Outputs *keys,
                          const Aggregations *calls, int bound)
 {
+    Node *node = group_slices(planner, input, keys, calls);
+    if (node != NULL)
+        return node;
     int key_count = (int)keys->count, end = bound;
     Output key = keys->items[bound];
     int64_t to_end_us = us_to_window_end(input, key_role(input, &key));
@@ -115,7 +146,7 @@ static Node *group_final(Planner *planner, const Node *input, Outputs *keys,
         outputs_add(planner, keys, timestamp_plus(planner, key.expr, to_end_us), "window_end");
     }
     input = time_skip_closed_windows(planner, input, key.expr->index);
-    Node *node = group(planner, input, *keys, calls, EMIT_ON_WINDOW);
+    node = group(planner, input, *keys, calls, EMIT_ON_WINDOW);
     node->plan.key_count = key_count;
     node->plan.aggregate.window_end = end;
     return node;

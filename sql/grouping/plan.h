@@ -26,6 +26,19 @@ void aggregate_call_write(const AggregateCall *call, const Column *columns, Buff
 /* Whether its state is the group's values, and not just an accumulator. */
 bool aggregate_call_keeps_values(const AggregateCall *call, bool append_only);
 
+/* How a final aggregate may make its own windows, of slices of time that it sums only once. It does
+ * so from its last two keys. */
+typedef enum Slicing {
+    SLICING_NONE,
+    /* They are the number of a row's windows, at least 1, and the end of the last. The ends are
+     * `slice_us` apart. It gives each window's end in the second, and nothing of use in the first.
+     */
+    SLICING_PANES,
+    /* Both are a row's time, and `slice_us` is the gap. It gives a session's first time and last.
+     */
+    SLICING_SESSIONS,
+} Slicing;
+
 /* Groups by the input's first `key_count` columns, and gives those, then the calls' results.
  * Without keys it has one row even over no input. DISTINCT is one without calls. */
 typedef struct AggregatePlan {
@@ -35,4 +48,19 @@ typedef struct AggregatePlan {
     Emit emit;
     int window_end; /* EMIT_ON_WINDOW: the key that holds the window's end. */
     int64_t ttl_us; /* EMIT_CHANGES: a group that gets no row for this long is deleted. 0: never. */
+    Slicing slicing;
+    int64_t slice_us;
 } AggregatePlan;
+
+/* How many of the first keys it gives as they come. */
+static inline int aggregate_plain_key_count(const AggregatePlan *plan)
+{
+    return plan->key_count - (plan->slicing == SLICING_NONE ? 0 : 2);
+}
+
+/* Whether equal values can print differently, as 1.0 and 1.00 do. */
+bool aggregate_type_has_variants(Type type);
+
+struct PlanNode;
+/* Whether a PLAN_AGGREGATE keeps only accumulators, so that two of its groups can be made one. */
+bool aggregate_is_mergeable(const struct PlanNode *node);

@@ -1,68 +1,8 @@
 #include "sql/grouping/sessions.h"
 
 #include "sql/coerce.h"
+#include "sql/grouping/trace.h"
 #include "sql/time/plan.h"
-
-/* A node's columns in terms of a PLAN_SESSION's. NULL unless only projections lie between. */
-static const Expr **trace_columns(Planner *planner, const Node *node, const Node **session)
-{
-    const Expr **columns = ARENA_ARRAY(planner->arena, const Expr *, node->plan.column_count);
-    if (node->plan.kind == PLAN_SESSION) {
-        *session = node;
-        for (int i = 0; i < node->plan.column_count; i++)
-            columns[i] = node_column(planner, node, i);
-        return columns;
-    }
-    const Expr **below =
-        node->plan.kind == PLAN_PROJECT ? trace_columns(planner, node_input(node), session) : NULL;
-    for (int i = 0; i < node->plan.column_count; i++)
-        if (below == NULL || !(columns[i] = expr_inline(planner, node->plan.projections[i], below)))
-            return NULL;
-    return below == NULL ? NULL : columns;
-}
-
-static bool calls_read_end(Planner *planner, const Node *input, const Aggregations *calls,
-                           const Expr *const *columns, int end)
-{
-    bool *used = ARENA_ARRAY(planner->arena, bool, input->plan.column_count);
-    for (size_t i = 0; i < calls->count; i++) {
-        const Aggregation *call = &calls->items[i];
-        const Expr *parts[] = {call->argument, call->separator, call->filter};
-        for (size_t j = 0; j < LENGTH_OF(parts); j++)
-            if (parts[j] != NULL)
-                expr_mark_columns(parts[j], used);
-        for (int j = 0; j < call->order_count; j++)
-            expr_mark_columns(call->order[j].expr, used);
-    }
-    for (int i = 0; i < input->plan.column_count; i++)
-        if (used[i] && expr_facts(columns[i])->last_column == end)
-            return true;
-    return false;
-}
-
-static bool keys_name_sessions(Planner *planner, const Node *input, const Outputs *keys,
-                               const Expr *const *columns, const PlanNode *session)
-{
-    int partition_count = session->session->partition_count, found = 0;
-    bool *seen = ARENA_ARRAY(planner->arena, bool, partition_count), has_bound = false;
-    for (size_t i = 0; i < keys->count; i++) {
-        const Expr *key = keys->items[i].expr;
-        if (key->kind != EXPR_COLUMN)
-            return false;
-        const Expr *traced = columns[key->index];
-        int source = expr_source_column(traced);
-        if (source >= 0 && source < partition_count) {
-            found += !seen[source];
-            seen[source] = true;
-        } else if (source >= session->column_count - 2 ||
-                   (input->roles[key->index] == ROLE_WINDOW_TIME && input->windowed)) {
-            has_bound = true;
-        } else {
-            return false;
-        }
-    }
-    return has_bound && found == partition_count;
-}
 
 /* The input's columns, then each row's time and its session's start. */
 static Node *without_ends(Planner *planner, const Node *input, const Node *session,
@@ -87,12 +27,14 @@ static Node *without_ends(Planner *planner, const Node *input, const Node *sessi
 bool sessions_regroup(Planner *planner, const Node **input, Outputs *keys, Aggregations *calls,
                       const Expr ***ends)
 {
-    const Node *rows = *input, *session = NULL;
-    const Expr **columns = trace_columns(planner, rows, &session);
-    if (columns == NULL || !keys_name_sessions(planner, rows, keys, columns, &session->plan))
+    Trace trace;
+    if (!trace_input(planner, *input, PLAN_SESSION, &trace) ||
+        !trace_keys_name_sessions(planner, &trace, keys))
         return false;
+    const Node *rows = *input, *session = trace.source;
+    const Expr *const *columns = trace.columns;
     int end = session->plan.column_count - 1, time = rows->plan.column_count;
-    if (calls_read_end(planner, rows, calls, columns, end))
+    if (trace_calls_reach(planner, &trace, calls, end))
         return false;
     *input = without_ends(planner, rows, session, columns);
 

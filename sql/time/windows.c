@@ -314,11 +314,16 @@ static const Node *with_input(Planner *planner, const Node *node, const Node *in
     return copy;
 }
 
+bool time_repeats_windows(const PlanNode *plan)
+{
+    return plan->kind == PLAN_REPEAT && plan->columns[0].name == window_count;
+}
+
 /* `bound` is -1 below the projection that computes it. */
 const Node *time_skip_closed_windows(Planner *planner, const Node *input, int bound)
 {
     const PlanNode *plan = &input->plan;
-    if (plan->kind == PLAN_REPEAT && bound < 0 && plan->columns[0].name == window_count) {
+    if (bound < 0 && time_repeats_windows(plan)) {
         Node *skip = time_expire_node(planner, node_input(input),
                                       (ExpirePlan){EXPIRE_CLOSED_WINDOWS, input->window_us});
         skip->plan.shape.own_count = 2;

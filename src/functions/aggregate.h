@@ -65,6 +65,14 @@ static inline bool aggregate_picks_one(const AggregateFunction *function)
            (function->flags & (AGGREGATE_FIRST | AGGREGATE_LAST));
 }
 
+/* Whether a call needs no state but its accumulator. */
+static inline bool aggregate_only_accumulates(const AggregateFunction *function, bool distinct,
+                                              bool append_only)
+{
+    return function->update != NULL &&
+           (aggregate_picks_one(function) ? append_only : !distinct && function->fold == NULL);
+}
+
 /* Computes any aggregate over a list of rows. The result may point into the rows or the arena. */
 MUST_CHECK bool aggregate_fold(const AggregateFunction *function, const AggregateRows *rows,
                                Arena *arena, Value *out, Error *err);

@@ -2,6 +2,9 @@
 
 import random
 
+import pytest
+
+from harness import describe_query, wait_until
 from postgres import postgres
 
 # Each as Millrace orders it unasked, and as PostgreSQL must be told to.
@@ -64,4 +67,56 @@ def test_aggregates_match_postgres(db):
                 connection.execute(statement)
             expected = oracle.execute(f"{theirs} ORDER BY k").fetchall()
             assert db.execute(f"{ours} ORDER BY k").fetchall() == expected
+            assert db.execute("SELECT * FROM v ORDER BY k").fetchall() == expected
+
+
+# More than can share one set, of values that are short, long, and equal yet printed differently.
+DISTINCTS = [
+    *(f"count(DISTINCT n) FILTER (WHERE id % 10 > {i})" for i in range(9)),
+    "sum(DISTINCT n)",
+    "count(DISTINCT s)",
+    "count(DISTINCT repeat(s, n % 200)) FILTER (WHERE b)",
+    "count(DISTINCT round(n / 7, id % 3))",
+    "sum(DISTINCT (n / 3)::numeric(9, 1))",
+    "count(DISTINCT b)",
+    "max(s)",
+    "min(s) FILTER (WHERE b)",
+    "string_agg(DISTINCT b::text, '' ORDER BY b::text)",
+    "max(s || id)",
+]
+
+
+def many_rows(turn):
+    return (
+        "INSERT INTO t SELECT i, nullif(i % 7 / 3, 2), nullif(i * 7919 % 3001, 5) - 900, "
+        "i % 3 = 0, nullif(i * 31 % 1777, 0)::text "
+        f"FROM generate_series({turn * 900}, {turn * 900 + 899}) AS g (i)"
+    )
+
+
+@pytest.mark.parametrize("kind", ["STREAM", "TABLE"])
+def test_large_sets_match_postgres(server, db, kind):
+    """Sets grow by splitting; a table's shrink too. Each outlasts a failed step and a restart."""
+    query, columns = select(DISTINCTS), "id INT, k INT, n INT, b BOOL, s TEXT"
+    db.execute(f"CREATE {kind} t ({columns})")
+    db.execute(f"CREATE MATERIALIZED VIEW v AS {query} HAVING 1 / (max(id) - 2697) < 2")
+    with postgres() as oracle:
+        oracle.execute(f"CREATE TABLE t ({columns})")
+        for turn in range(6):
+            statements = [many_rows(turn)]
+            if kind == "TABLE" and turn > 2:
+                statements.append(f"DELETE FROM t WHERE id % 4 <> {turn % 4} OR k = {turn - 4}")
+            for statement in statements:
+                db.execute(statement)
+                oracle.execute(statement)
+            if turn == 2:
+                wait_until(lambda db=db: describe_query(db, "v")["state"] == "ERRORED", "a fault")
+                db.execute("ALTER QUERY v SET ('source.deserialization.error.handling' = 'IGNORE')")
+                db.execute("RESTART QUERY v")
+                continue
+            if turn == 3:
+                db.execute("FLUSH")
+                server.restart("--workers", "3")
+                db = server.connect()
+            expected = oracle.execute(f"{query} ORDER BY k").fetchall()
             assert db.execute("SELECT * FROM v ORDER BY k").fetchall() == expected

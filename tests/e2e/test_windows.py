@@ -2,8 +2,10 @@
 
 import random
 from collections import Counter, defaultdict
+from contextlib import suppress
 from datetime import datetime, timedelta
 
+import psycopg
 import pytest
 
 from harness import describe_query, wait_until
@@ -21,6 +23,8 @@ SUMMARY = (
     "SELECT k, window_start, window_end, count(*) AS n, count(DISTINCT v) AS kinds, max(v), "
     "last_value(v), listagg(v) FROM {} GROUP BY k, window_start, window_end"
 )
+# The first columns of SUMMARY. They need only accumulators, so final windows sum slices of time.
+COUNTS = "SELECT k, window_start, window_end, count(*) FROM {} GROUP BY window_end, k, window_start"
 STREAM = (
     "CREATE STREAM s (k INT, ts TIMESTAMP, v VARCHAR) "
     f"WITH ('timestamp' = 'ts', 'source.allow.latency.millis' = {LATENCY * 1000})"
@@ -104,6 +108,7 @@ def test_windows_over_a_stream(server, db, seed):
         db.execute(f"CREATE MATERIALIZED VIEW open_{kind} AS {query}")
         db.execute(f"CREATE CHANGELOG changes_{kind} AS {query} EMIT CHANGES")
         db.execute(f"CREATE STREAM final_{kind} AS {query}")
+        db.execute(f"CREATE STREAM counts_{kind} AS {COUNTS.format(WINDOWS[kind].format('s'))}")
 
     arrivals, watermark = [], float("-inf")
     for now in range(-150, 150, 10):
@@ -122,7 +127,9 @@ def test_windows_over_a_stream(server, db, seed):
             assert read(db, f"SELECT * FROM open_{kind}") == everything
             assert read(db, f"SELECT * FROM changes_{kind}") == everything
             assert read(db, query) == everything
-            assert read(db, f"SELECT * FROM final_{kind}") == close(kind, arrivals, watermark)[0]
+            closed = close(kind, arrivals, watermark)[0]
+            assert read(db, f"SELECT * FROM final_{kind}") == closed
+            assert read(db, f"SELECT * FROM counts_{kind}") == Counter(row[:4] for row in closed)
 
     letters = Counter(
         str(row[0])
@@ -131,9 +138,36 @@ def test_windows_over_a_stream(server, db, seed):
         )
     )
     for kind in WINDOWS:
-        described = describe_query(db, f"final_{kind}")
         late = close(kind, arrivals, watermark)[1]
-        assert int(described["late"]) == letters[described["id"]] == late > 0
+        for described in (describe_query(db, f"{name}_{kind}") for name in ("final", "counts")):
+            assert int(described["late"]) == letters[described["id"]] == late > 0
+
+
+@pytest.mark.parametrize("kind", WINDOWS)
+def test_final_windows_outlast_a_failed_step(server, db, kind):
+    """Many steps fall in each window. One fails above the aggregate, and is then taken again."""
+    rng = random.Random(1)
+    db.execute(STREAM)
+    counts = COUNTS.format(WINDOWS[kind].format("s"))
+    db.execute(f"CREATE STREAM sums AS SELECT *, 1 / (k - 9) AS x FROM ({counts}) AS c")
+    rows = [(9, 40, "a")]
+    insert(db, "s", [(0, 0, "a")])
+    for now in range(100):
+        batch = [(rng.randrange(6), now + rng.randrange(4), "a") for _ in range(rng.randint(1, 3))]
+        insert(db, "s", batch + rows[:1] * (now == 40))
+        rows += batch
+        with suppress(psycopg.Error):
+            db.execute("FLUSH")
+    insert(db, "s", [(0, 1000, "a")])
+    wait_until(lambda: describe_query(db, "sums")["state"] == "ERRORED", "the division to fail")
+    db.execute("ALTER QUERY sums SET ('source.deserialization.error.handling' = 'IGNORE')")
+    db.execute("RESTART QUERY sums")
+    db.execute("FLUSH")
+
+    given = restart(server, rng).execute("SELECT * FROM sums EMIT SNAPSHOT").fetchall()
+    expected = summarize(place(kind, [(0, 0, "a"), *rows[1:]]))
+    assert Counter(row[:4] for row in given) == Counter(row[:4] for row in expected)
+    assert [row[2] for row in given] == sorted(row[2] for row in given)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -185,15 +219,31 @@ def state_bytes(db, query):
 
 def test_final_windows_keep_their_state_flat(db):
     db.execute(STREAM)
-    for kind, window in WINDOWS.items():
-        db.execute(f"CREATE STREAM final_{kind} AS {SUMMARY.format(window.format('s'))}")
+    queries = {
+        f"{name}_{kind}": query.format(window.format("s"))
+        for name, query in (("final", SUMMARY), ("counts", COUNTS))
+        for kind, window in WINDOWS.items()
+    }
+    for name, query in queries.items():
+        db.execute(f"CREATE STREAM {name} AS {query}")
     sizes = defaultdict(list)
     for turn in range(16):
         feed(db, turn * 2000, 2000)
-        for kind in WINDOWS:
-            sizes[kind].append(state_bytes(db, f"final_{kind}"))
-    for kind in WINDOWS:
-        assert 0 < max(sizes[kind][8:]) < 1.5 * max(sizes[kind][:4])
+        for name in queries:
+            sizes[name].append(state_bytes(db, name))
+    for name in queries:
+        assert 0 < max(sizes[name][8:]) < 1.5 * max(sizes[name][:4])
+
+
+def test_an_open_window_grows_with_its_groups_not_its_rows(db):
+    db.execute(STREAM)
+    db.execute(f"CREATE STREAM counts AS {COUNTS.format('TUMBLE(s, SIZE 1 DAY)')}")
+    sizes = []
+    for _ in range(40):
+        db.execute("INSERT INTO s SELECT i, '2000-01-01', '' FROM generate_series(1, 500) AS t (i)")
+        db.execute("FLUSH")
+        sizes.append(state_bytes(db, "counts"))
+    assert max(sizes) < 4 * sizes[0]
 
 
 def test_expiry_frees_state(db):

@@ -1,49 +1,85 @@
-/* What the parts of the aggregate operator share. See aggregate.c. */
+/* What the parts of the aggregate operators share. See aggregate.c. */
 #pragma once
 
 #include "exec/exchange.h"
 #include "exec/row_queue.h"
+#include "state/key.h"
+
+/* Each has a bit of a byte. */
+#define MAX_SHARERS 8
 
 typedef enum CallMode {
-    CALL_PLAIN,    /* An accumulator. */
-    CALL_DISTINCT, /* An accumulator, fed when a value enters or leaves the group's set. */
-    CALL_PICK,     /* The first of the group's values in order. */
-    CALL_FOLD,     /* A function of all of the group's values in order. */
+    /* These have an accumulator. */
+    CALL_PLAIN,
+    CALL_DISTINCT, /* Fed when a value enters or leaves the group's set (sets.c). */
+    CALL_VARIANTS, /* The same, where it matters which of two equal values is fed (values.c). */
+    /* These have a Stored. */
+    CALL_BEST, /* The first value in order, where none is retracted. */
+    CALL_PICK, /* The first of the group's values in order. */
+    CALL_FOLD, /* A function of all of the group's values in order. */
 } CallMode;
 
 typedef struct CallLayout {
     AggregateCall plan;
     int output; /* Its column. */
     CallMode mode;
-    size_t offset; /* Of the accumulator, in a group's value and in a Partial. */
+    size_t offset;      /* Of the accumulator or Stored, in a group's value and in a Partial. */
+    size_t seen_offset; /* In a Partial, of the values that the lane saw. */
+    StateTable *values; /* The groups' sets, or their values in order. */
 
-    /* Unless plain: the group's values, each with a count, and their list in a Partial. A key is
-     * the group's, then that of ORDER BY, the value and its separator. A value is the last two. */
-    StateTable *values;
-    size_t list_offset;
-    /* CALL_DISTINCTs that differ only in their function or FILTER share the values of the first,
-     * which lists them all. A value then begins with a count for each, and its own is their sum. */
+    /* CALL_DISTINCTs that differ only in their function or FILTER share the set of the first, which
+     * lists them all. */
     List(const struct CallLayout *) sharers;
-    bool stores_values; /* count(DISTINCT) needs only the keys. */
-    bool has_variants;  /* Equal values can print differently, so a key ends with the value. */
+    size_t set_offset; /* In a group's value, of a uint64_t that sets.c keeps. */
+    bool has_variants; /* Equal values can print differently. */
 } CallLayout;
 
 /* In place of a CALL_FOLD's column, which reads as NULL: its result was too large. */
 #define OVERSIZED_COLUMN ((Slice){"\2", 1})
 
-/* A group's stored value is this, the accumulators, the key columns as a row, and then one column
- * for each CALL_PICK and CALL_FOLD. Its entry counts the group's rows. */
+/* A group's value is this, the calls' fixed parts, the key columns as a row, and then the bytes
+ * that each Stored describes. Its entry counts the group's rows. */
 typedef struct GroupHeader {
     uint64_t key_row_length;
 } GroupHeader;
 
-/* One lane's summary of a group's rows in one step: this, the accumulators, then a Collected
- * pointer for each call that is not plain. */
+/* A call's result as a row's column, or none for NULL; then, for a CALL_BEST, its key. */
+typedef struct Stored {
+    uint32_t column_length, key_length;
+} Stored;
+
+/* One lane's summary of a group's rows in one step: this, the calls' fixed parts, and then what it
+ * saw for each call that is not plain. */
 typedef struct Partial {
     int64_t count;
 } Partial;
 
-/* One value that a lane saw in a group. */
+/* What a parcel carries. */
+typedef struct Summary {
+    uint64_t hash; /* Of the whole key. */
+    Slice key_row;
+    Partial partial;
+} Summary;
+
+/* A value that a lane saw in a group, for a CALL_DISTINCT. */
+typedef struct Sighting {
+    union {
+        uint64_t word;    /* Of a type that fits. */
+        const char *text; /* Of any other. */
+    };
+    int32_t weight;
+    uint8_t marks; /* The sharers for which it counts. */
+} Sighting;
+
+typedef List(Sighting) Sightings;
+
+/* Where a lane put the values that it saw lately, by their hash. It may forget any. */
+typedef struct Recent {
+    struct RecentSlot *slots;
+    size_t capacity, added;
+} Recent;
+
+/* The same for the other calls. */
 typedef struct Collected {
     struct Collected *next;
     uint64_t hash;
@@ -51,57 +87,158 @@ typedef struct Collected {
     int64_t count;
 } Collected;
 
+/* For one call, to find a value that the lane has seen before. */
+typedef union Seen {
+    KeyMap collected;
+    Recent recent;
+} Seen;
+
+/* Some of a lane's `closed`, whose windows have the same end. */
 typedef struct Closing {
-    Slice window; /* The part of its key that is the window's end. */
-    const char *value;
+    int64_t end_us;
+    int lane;
+    Share groups;
 } Closing;
 
 typedef struct AggregateLane {
-    KeyMap partials;
-    KeyMap *collected; /* For each call. */
-    List(Closing) closing;
+    KeyMap summaries;
+    Seen *seen;
+    List(const char *) closed; /* Groups' values. */
+    List(Closing) closings;
 } AggregateLane;
 
 typedef struct Aggregate {
     Operator base;
     const AggregatePlan *plan;
     List(CallLayout) calls;
-    bool append_only;  /* Its input is. */
-    int *key_columns;  /* A final window's end comes first, so that groups sort by it. */
-    size_t fixed_size; /* The header and the accumulators. */
-    size_t partial_size;
+    bool append_only; /* Its input is. */
+    /* The columns that make a group's key. Those of a final window come first. */
+    int *key_columns, key_count;
+    size_t unrouted_size; /* A key's first bytes, which have no say in its key group. */
+    size_t fixed_size;    /* The header and the calls' fixed parts. */
+    size_t summary_size;
     bool has_picks, has_folds;
     StateTable *groups;
-    StateTable *deadlines, *timers; /* With a TTL. A group's timer is never after its deadline. */
+    StateTable *deadlines; /* With a TTL. */
+    StateTable *timers;    /* Never after a group's deadline, or its session's end. */
 
-    Exchange exchange; /* Each parcel's summary is a Summary. */
+    Exchange exchange;
     AggregateLane *lanes;
-    List(Closing) closing;
+    List(Closing) closings;
 } Aggregate;
 
-typedef struct Summary {
-    Slice key_row;
+/* A summary, and the touched group that it is for. */
+typedef struct Merging {
+    Entry *group;
     Partial *partial;
-} Summary;
+} Merging;
 
-/* partial.c: sums a batch into the lane's partials. */
-bool aggregate_push(Operator *base, Lane *lane, const Batch *batch, Error *err);
-/* merge.c: adds the partials that were sent to a key group to its state. */
-void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group);
-/* values.c: adds what a lane saw of a touched group to a call's values. */
-void aggregate_merge_values(const Aggregate *self, Lane *lane, const CallLayout *call,
-                            size_t key_group, Entry *group, const Collected *collected);
-/* Stores the results of its CALL_PICKs in a touched group, and if `folds`, of its CALL_FOLDs. */
-void aggregate_refresh(const Aggregate *self, Lane *lane, size_t key_group, Entry *group,
-                       bool folds);
+extern const OperatorClass panes_class, session_aggregate_class;
+
+/* layout.c. The first lays out the plan's calls, and leaves `groups` to the caller. The second adds
+ * a MIN or MAX of a column, to be given in place of a key; call it before the first. */
+MUST_CHECK bool aggregate_lay_out(Aggregate *self, Error *err);
+MUST_CHECK bool aggregate_add_extreme(Aggregate *self, const char *name, int column, int output,
+                                      Error *err);
+
+/* aggregate.c: takes out the rows whose windows have all closed, and sums the rest. */
+bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err);
+
+/* partial.c */
+void aggregate_begin(Operator *base, Arena *step_arena);
+/* Sums a batch into the lane's summaries. */
+void aggregate_sum(Aggregate *self, Lane *lane, const Batch *batch);
+/* Marks, as a vector's NULLs, the rows that the filter leaves out and those in `nulls`. */
+uint8_t *aggregate_left_out(const Batch *batch, int filter, uint8_t *nulls, Arena *arena);
+
+/* merge.c: adds the summaries that were sent to a key group to its state. */
+void aggregate_merge_group(Aggregate *self, Lane *lane, size_t key_group);
+/* For a group that is deleted while it has rows. */
 void aggregate_drop_values(const Aggregate *self, Lane *lane, size_t key_group, const Entry *group);
+
+/* For sets.c and values.c: a lane's half, in which `partials` has each row's; the owner's half; and
+ * the end of a group. */
+void sets_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Batch *batch,
+                  char *const *partials);
+void sets_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
+                const Merging *mergings, size_t count);
+void sets_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group);
+void values_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Batch *batch,
+                    char *const *partials);
+void values_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
+                  const Merging *mergings, size_t count);
+void values_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group);
+/* Stores the results of its CALL_PICKs in a touched group, and if `folds`, of its CALL_FOLDs. */
+void values_refresh(const Aggregate *self, Lane *lane, size_t key_group, Entry *group, bool folds);
+/* Adds a value, given as a row, to the call's accumulator. */
+void values_feed(const Aggregate *self, Lane *lane, const CallLayout *call, Entry *group,
+                 const char *row, int64_t weight);
+
+/* results.c: for a queue of groups' values. */
+bool aggregate_emit_groups(RowQueue *queue, Error *err);
+/* Has a group's value given in this step, by the hooks below. It must stay in place till then. */
+void aggregate_close(Aggregate *self, Lane *lane, int64_t end_us, const char *value);
+void aggregate_arrange_closed(Operator *base, Arena *step_arena);
+bool aggregate_release_closed(Operator *base, Lane *lane, Error *err);
 
 static inline bool call_has_accumulator(const CallLayout *call)
 {
-    return call->mode <= CALL_DISTINCT;
+    return call->mode <= CALL_VARIANTS;
 }
 
-static inline Collected **partial_list(Partial *partial, const CallLayout *call)
+static inline TypeId call_argument_type(const Aggregate *self, const CallLayout *call)
 {
-    return (Collected **)((char *)partial + call->list_offset);
+    return self->base.node->input->columns[call->plan.column].type.id;
+}
+
+/* A final window's key begins with one or two numbers that are never NULL, each after a tag. */
+#define WINDOW_KEY_PART_SIZE ((size_t)1 + KEY_NUMBER_SIZE)
+
+static inline int64_t window_key_part(Slice key, size_t part)
+{
+    return key_get_number(key.data + (part + 1) * WINDOW_KEY_PART_SIZE - KEY_NUMBER_SIZE);
+}
+
+/* Sightings for a CALL_DISTINCT; else a pointer to the first Collected. */
+static inline void *partial_seen(void *partial, const CallLayout *call)
+{
+    return (char *)partial + call->seen_offset;
+}
+
+static inline Seen *lane_seen(const Aggregate *self, const Lane *lane, const CallLayout *call)
+{
+    return &self->lanes[lane->index].seen[call - self->calls.items];
+}
+
+/* Each of the two is a group's value or a Partial. */
+static inline void aggregate_merge_plain(const Aggregate *self, void *into, const void *other)
+{
+    for (size_t i = 0; i < self->calls.count; i++) {
+        const CallLayout *call = &self->calls.items[i];
+        if (call->mode == CALL_PLAIN)
+            call->plan.function->merge((char *)into + call->offset,
+                                       (const char *)other + call->offset);
+    }
+}
+
+/* Asks for the first few cache lines of something. Accepts NULL. */
+static ALWAYS_INLINE void prefetch_bytes(const void *data, size_t size)
+{
+    enum {
+        LINE = 64,
+        MOST = 8 * LINE
+    };
+    for (size_t at = 0; data != NULL && at < MIN(size, MOST); at += LINE)
+        __builtin_prefetch((const char *)data + at);
+}
+
+/* The entry that a hash most likely stands for, without a look at it; or NULL. */
+static inline const Entry *key_map_guess(const KeyMap *map, uint64_t hash)
+{
+    for (size_t at = hash; map->count > 0; at++) {
+        const Slot *slot = &map->slots[at & (map->capacity - 1)];
+        if (slot->entry == NULL || slot->hash == hash)
+            return slot->entry;
+    }
+    return NULL;
 }

@@ -53,37 +53,36 @@ static void expire_groups(Aggregate *self, Lane *lane, size_t key_group)
     time_wake_for(&self->base, due.timers);
 }
 
-static void merge_summary(Aggregate *self, Lane *lane, size_t key_group, const Parcel *parcel)
+void aggregate_drop_values(const Aggregate *self, Lane *lane, size_t key_group, const Entry *group)
 {
-    const Summary *summary = parcel->summary;
-    Entry *group = touch_group(self, lane, self->groups->shards[key_group], parcel->hash,
-                               parcel->key, summary->key_row);
-    group->count += summary->partial->count;
-    for (size_t i = 0; i < self->calls.count; i++) {
-        const CallLayout *call = &self->calls.items[i];
-        if (call->mode == CALL_PLAIN)
-            call->plan.function->merge(group->value + call->offset,
-                                       (const char *)summary->partial + call->offset);
-        else if (call->values != NULL)
-            aggregate_merge_values(self, lane, call, key_group, group,
-                                   *partial_list(summary->partial, call));
-    }
-    if (self->deadlines != NULL)
-        postpone_expiry(self, lane, key_group, parcel);
+    list_each (call, &self->calls)
+        if (call->values != NULL)
+            (call->mode == CALL_DISTINCT ? sets_drop : values_drop)(lane, call, key_group, group);
 }
 
-static void prefetch_values(const Aggregate *self, size_t key_group, const Parcel *const *parcels,
-                            size_t count)
+static void merge_parcels(Aggregate *self, Lane *lane, size_t key_group,
+                          const Parcel *const *parcels, size_t count)
 {
-    for (size_t i = 0; i < self->calls.count; i++) {
-        const CallLayout *call = &self->calls.items[i];
-        const Shard *values = call->values == NULL ? NULL : call->values->shards[key_group];
-        for (size_t j = 0; values != NULL && j < count; j++) {
-            const Summary *summary = parcels[j]->summary;
-            const Collected *first = *partial_list(summary->partial, call);
-            if (first != NULL)
-                key_map_prefetch(&values->map, first->hash);
-        }
+    Shard *shard = self->groups->shards[key_group];
+    for (size_t i = 0; i < count; i++)
+        prefetch_bytes(key_map_guess(&shard->map, ((const Summary *)parcels[i]->summary)->hash),
+                       entry_size(parcels[i]->key, self->fixed_size));
+    Merging mergings[MERGED_TOGETHER];
+    for (size_t i = 0; i < count; i++) {
+        Summary *summary = parcels[i]->summary;
+        Entry *group =
+            touch_group(self, lane, shard, summary->hash, parcels[i]->key, summary->key_row);
+        group->count += summary->partial.count;
+        aggregate_merge_plain(self, group->value, &summary->partial);
+        mergings[i] = (Merging){group, &summary->partial};
+        if (self->deadlines != NULL)
+            postpone_expiry(self, lane, key_group, parcels[i]);
+    }
+    list_each (call, &self->calls) {
+        if (call->mode > CALL_DISTINCT)
+            values_merge(self, lane, call, key_group, mergings, count);
+        else if (call->sharers.count > 0)
+            sets_merge(self, lane, call, key_group, mergings, count);
     }
 }
 
@@ -105,11 +104,9 @@ static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
         for (count = 0; count < MERGED_TOGETHER; count++) {
             if ((parcels[count] = arrivals_next(&arrivals, &shard->map)) == NULL)
                 break;
-            __builtin_prefetch(((const Summary *)parcels[count]->summary)->partial);
+            prefetch_bytes(parcels[count]->summary, self->summary_size);
         }
-        prefetch_values(self, key_group, parcels, count);
-        for (size_t i = 0; i < count; i++)
-            merge_summary(self, lane, key_group, parcels[i]);
+        merge_parcels(self, lane, key_group, parcels, count);
     }
 }
 
@@ -124,8 +121,8 @@ static void refresh_groups(Aggregate *self, Lane *lane, size_t key_group)
         if (shard->map.slots[i].entry != NULL)
             shard_touch_entry(shard, shard->map.slots[i].entry, lane->step_arena);
     for (size_t i = 0; i < shard->touched.count; i++)
-        aggregate_refresh(self, lane, key_group, shard->touched.items[i].entry,
-                          ends || self->plan->emit == EMIT_CHANGES);
+        values_refresh(self, lane, key_group, shard->touched.items[i].entry,
+                       ends || self->plan->emit == EMIT_CHANGES);
 }
 
 void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group)
@@ -133,6 +130,6 @@ void aggregate_merge_group(Aggregate *self, Lane *lane, size_t group)
     merge_arrivals(self, lane, group);
     if (self->has_picks || self->has_folds)
         refresh_groups(self, lane, group);
-    if (self->timers != NULL)
+    if (self->deadlines != NULL)
         expire_groups(self, lane, group);
 }
