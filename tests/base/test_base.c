@@ -65,6 +65,26 @@ START_TEST(replaced_file_holds_only_the_new_contents)
     arena_deinit(&arena);
 }
 
+START_TEST(uncached_write_may_begin_and_end_anywhere)
+{
+    static const size_t cuts[] = {0, 4095, 4096, 70001};
+    Buffer bytes = {0}, contents = {0};
+    for (uint32_t word = 0; bytes.length < 5 * MIB + cuts[_i]; word++)
+        buffer_append_u32(&bytes, word);
+    char *path = memory_printf("%s/file", test_folder());
+    Error err;
+    File *file = file_open(path, FILE_CREATE, &err);
+    Slice rest = {bytes.data + cuts[_i], bytes.length - cuts[_i]};
+    ASSERT_OK(file != NULL && file_write(file, 0, (Slice){bytes.data, cuts[_i]}, &err) &&
+              file_write_uncached(file, (int64_t)cuts[_i], rest, &err) &&
+              file_load(path, &contents, &err));
+    ck_assert(slice_equals(buffer_slice(&contents), buffer_slice(&bytes)));
+    file_close(file);
+    free(path);
+    buffer_deinit(&bytes);
+    buffer_deinit(&contents);
+}
+
 START_TEST(properties_are_checked_against_their_table)
 {
     const PropertySpec table[] = {{"topic.partitions", PROPERTY_INTEGER, 1, 8}, {0}};
@@ -106,6 +126,7 @@ int main(void)
     tcase_add_test(tests, cursor_stops_at_the_end);
     tcase_add_test(tests, hash_is_xxh3);
     tcase_add_test(tests, replaced_file_holds_only_the_new_contents);
+    tcase_add_loop_test(tests, uncached_write_may_begin_and_end_anywhere, 0, 4);
     tcase_add_test(tests, properties_are_checked_against_their_table);
     tcase_add_test(tests, awaited_call_follows_those_posted);
     suite_add_tcase(suite, tests);

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from confluent_kafka.admin import ConfigResource
+from confluent_kafka.admin import ConfigResource, NewTopic
 
 from clusters import unique
 from harness import describe_query, wait_until
@@ -183,6 +183,18 @@ def test_a_query_that_kafka_refuses_stops_alone_and_loses_nothing(db, kafka, gua
     wait_until(has_recovered, "the query to write what it had kept")
 
 
+def test_a_deleted_topic_is_written_again_once_it_has_been_created(db, kafka):
+    topic, admin = stream_on(db, kafka.topic(4)), kafka.admin()
+    db.execute(f"INSERT INTO {topic} VALUES (1)")
+    admin.delete_topics([topic])[topic].result()
+    wait_until(lambda: topic not in admin.list_topics(timeout=60).topics, "the topic to go")
+    with pytest.raises(psycopg.Error, match="CREATE ENTITY"):
+        db.execute(f"INSERT INTO {topic} VALUES (2)")
+    admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()
+    db.execute(f"INSERT INTO {topic} VALUES (3)")
+    assert numbers(kafka, topic) == [3]
+
+
 def test_one_clients_bad_write_fails_no_other_on_the_same_topic(server, db, kafka):
     topic = stream_on(db, kafka.topic(1, {"max.message.bytes": "5000"}), "n BIGINT, pad TEXT")
     pad = noise(20_000)
@@ -202,6 +214,8 @@ def test_one_clients_bad_write_fails_no_other_on_the_same_topic(server, db, kafk
 
 def test_the_marker_topic_is_compacted_and_may_be_named(db, kafka):
     markers = unique("markers")
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="cannot name a Kafka topic"):
+        db.execute("UPDATE STORE k WITH ('marker.topic' = 'my markers')")
     db.execute(f"UPDATE STORE k WITH ('marker.topic' = '{markers}')")
     db.execute(f"INSERT INTO {stream_on(db, kafka.topic())} VALUES (1)")
     assert [marker["claim"] for marker in kafka.values(markers)] == [True, False]

@@ -241,7 +241,9 @@ static bool check_lengths(const Properties *properties, Error *err)
 
 KafkaSettings *kafka_settings_read(const Properties *properties, Error *err)
 {
-    if (!check_lengths(properties, err))
+    const char *markers = given(properties, MARKER_TOPIC_PROPERTY);
+    if (!check_lengths(properties, err) ||
+        (markers != NULL && !kafka_check_topic_name(markers, err)))
         return NULL;
     KafkaSettings *settings = NEW(KafkaSettings);
     properties_merge(&settings->given, &settings->arena, properties);

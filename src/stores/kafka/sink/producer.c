@@ -5,7 +5,6 @@
 
 /* A topic that has just been created takes a moment to reach every broker. */
 #define PATIENCE_FOR_TOPIC_US US_PER_SECOND
-#define UNUSED_OUTLET_LIFE_US (5 * US_PER_MINUTE)
 #define FLUSH_MS 2
 #define POLL_MS 10
 #define FEW_RECORDS 1000
@@ -117,13 +116,18 @@ bool producer_has_stalled(const Producer *producer)
 void producer_tend(Producer *producer)
 {
     rd_kafka_poll(producer->client, 0);
-    int64_t now_us = clock_steady_us();
-    for (size_t i = producer->outlets.count; i-- > 0;) {
-        if (now_us - producer->outlets.items[i]->checked_us > UNUSED_OUTLET_LIFE_US) {
-            outlet_destroy(producer->outlets.items[i]);
-            list_remove(&producer->outlets, i);
-        }
-    }
+}
+
+/* Kafka refuses a transaction's topics together, so the one at fault is among those not written. */
+static void hint_at_rights(const Producer *producer, Error *err)
+{
+    Buffer names = {0};
+    list_each (outlet, &producer->outlets)
+        if ((*outlet)->unacknowledged > 0)
+            buffer_printf(&names, "%s\"%s\"", names.length == 0 ? "" : ", ", (*outlet)->name);
+    if (names.length > 0)
+        error_hint(err, "the store's user needs the right to write %s", buffer_text(&names));
+    buffer_deinit(&names);
 }
 
 /* Being fenced passes, unless the markers then tell of another server. */
@@ -144,6 +148,8 @@ static bool fail(const Producer *producer, rd_kafka_resp_err_t code, const char 
         error_hint(err, "a compacted topic takes only records that have a key");
     else if (error_is(err, SQLSTATE_UNDEFINED_TOPIC))
         error_hint(err, "CREATE ENTITY makes it again");
+    else if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+        hint_at_rights(producer, err);
     else if (code == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
         error_hint(err, "allow transactional ids that begin with \"millrace-\", or set "
                         "'delivery.guarantee' = 'at_least_once'");
@@ -175,16 +181,12 @@ bool producer_check_take(Producer *producer, rd_kafka_error_t *outcome, const ch
 static bool fail_for_refusal(Producer *producer, Error *err)
 {
     rd_kafka_poll(producer->client, 0);
-    rd_kafka_resp_err_t code = producer->refusal;
+    if (!is_knock_on(producer->refusal) || !producer->is_transactional)
+        return fail_topic(producer->refused, producer->refusal, err);
     /* A transaction is open, so this cannot succeed; but it says why that one is doomed. */
-    if (is_knock_on(code) && producer->is_transactional) {
-        rd_kafka_error_t *outcome = rd_kafka_begin_transaction(producer->client);
-        code = rd_kafka_error_code(outcome);
-        rd_kafka_error_destroy(outcome);
-    }
-    if (producer->refused->was_refused)
-        return fail_topic(producer->refused, code, err);
-    return fail(producer, code, "could not write to Kafka", err);
+    rd_kafka_error_t *cause = rd_kafka_begin_transaction(producer->client);
+    INVARIANT(cause != NULL);
+    return producer_check_take(producer, cause, "could not write to Kafka", err);
 }
 
 Outlet *producer_find_outlet(const Producer *producer, const char *name)

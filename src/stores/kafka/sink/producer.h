@@ -7,7 +7,7 @@
 
 typedef struct Producer Producer;
 
-/* A topic, as one producer knows it. */
+/* A topic, as one producer knows it. It lasts as long as that, as its sequence numbers must. */
 typedef struct Outlet {
     char *name;
     Producer *producer;
@@ -25,7 +25,7 @@ MUST_CHECK Producer *producer_create(const SinkContext *context, const char *tra
 void producer_destroy(Producer *producer);
 rd_kafka_t *producer_client(const Producer *producer);
 bool producer_is_outdated(const Producer *producer);
-/* While nothing is sent, about once a second. Outlets do not outlast this. */
+/* While nothing is sent, about once a second. */
 void producer_tend(Producer *producer);
 
 typedef struct OutletSpec {

@@ -172,7 +172,7 @@ static bool prepare(Transactor *transactor, Error *err)
         kafka_setting(store, MARKER_TOPIC_PROPERTY) ?: memory_printf("_%s", transactor->place.key);
     if (transactor->ledger == NULL)
         transactor->ledger = ledger_open(store->environment->data_dir, store->id, err);
-    return transactor->ledger != NULL && kafka_check_topic_name(transactor->place.topic, err);
+    return transactor->ledger != NULL;
 }
 
 Producer *transactor_connect(Transactor *transactor, Error *err)
