@@ -1,6 +1,8 @@
 #include "commands/groundwork.h"
 
+#include "commands/format_definition.h"
 #include "commands/relations.h"
+#include "commands/schema_errand.h"
 
 /* The statement, read without effect. */
 typedef struct Rehearsal {
@@ -47,8 +49,11 @@ static bool lay_groundwork(Task *errand, Error *err)
     const Definition *definition = &rehearsal.definition;
     if (!begin_rehearsal(errand, &rehearsal))
         return true;
-    return rehearse(errand, groundwork->statement, &rehearsal, err) &&
+    return (!statement_lacks_columns(errand->statement) ||
+            schema_errand_columns(errand, rehearsal.store, &groundwork->statement, err)) &&
+           rehearse(errand, groundwork->statement, &rehearsal, err) &&
            (rehearsal.replaced != NULL || remote_topic_ensure(errand, definition, err)) &&
+           schema_errand_fix(errand, definition, &groundwork->fixed_schemas, err) &&
            (definition->plan == NULL ||
             runtime_await_bounds(errand->runtime, definition->plan, &errand->canceled, err));
 }
@@ -67,7 +72,7 @@ static bool knows_other_servers(const CatalogSnapshot *snapshot)
     list_each (store, &snapshot->stores)
         if (store_is_remote(*store))
             return true;
-    return snapshot->registries.count > 0 || snapshot->descriptor_sources.count > 0;
+    return snapshot->registries.count > 0;
 }
 
 static bool needs_errand(Task *task)
@@ -75,14 +80,14 @@ static bool needs_errand(Task *task)
     const Statement *statement = task->statement;
     Rehearsal rehearsal;
     const Definition *definition = &rehearsal.definition;
+    if (statement_lacks_columns(statement))
+        return true;
     if (!knows_other_servers(task->context.snapshot) || !begin_rehearsal(task, &rehearsal))
         return false;
-    if (statement->kind == STATEMENT_CREATE_RELATION && statement->columns.count == 0)
-        return true;
     return rehearse(task, statement, &rehearsal, &(Error){0}) &&
            (reads_remote(definition->plan, &task->arena) ||
             (definition->class != NULL && definition->class->is_remote) ||
-            relation_has_schemas(&definition->relation));
+            format_registry_name(&definition->relation) != NULL);
 }
 
 static bool survey(Task *task, Error *err UNUSED)

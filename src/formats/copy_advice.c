@@ -2,19 +2,23 @@
 
 #include "types/scan.h"
 
+bool looks_like_utf16(Slice line)
+{
+    /* In UTF-16, every other byte of ASCII text is NUL. */
+    const char *at = line.data;
+    return slice_starts_with(line, slice_of("\xff\xfe")) ||
+           slice_starts_with(line, slice_of("\xfe\xff")) ||
+           (line.length >= 4 && !at[0] == !at[2] && !at[1] == !at[3] && !at[0] != !at[1]);
+}
+
 void copy_advise_encoding(Slice line, Error *err)
 {
-    bool has_mark = slice_starts_with(line, slice_of("\xff\xfe")) ||
-                    slice_starts_with(line, slice_of("\xfe\xff"));
     bool has_nul = memchr(line.data, '\0', line.length) != NULL;
-    /* In UTF-16, every other byte of ASCII text is NUL. */
-    bool alternates = line.length >= 4 && ((line.data[0] == '\0' && line.data[2] == '\0') ||
-                                           (line.data[1] == '\0' && line.data[3] == '\0'));
     if (slice_starts_with(line, slice_of("PK\3\4")))
         error_hint(err, "the input looks like a spreadsheet or ZIP file; save it as CSV");
     else if (slice_starts_with(line, slice_of("\x1f\x8b")))
         error_hint(err, "the input looks like a gzip file; decompress it first");
-    else if (has_mark || alternates)
+    else if (looks_like_utf16(line))
         error_hint(err, "the input looks like UTF-16; save it as UTF-8, or convert it with "
                         "iconv -f UTF-16 -t UTF-8");
     else if (has_nul)

@@ -3,6 +3,7 @@
 
 #include "formats/copy.h"
 
+bool looks_like_utf16(Slice line);
 /* For a line that is not UTF-8. */
 void copy_advise_encoding(Slice line, Error *err);
 /* For a line with too few fields. Returns whether another delimiter seems to be the cause. */

@@ -1,6 +1,6 @@
 #include "formats/copy_advice.h"
 #include "formats/copy_header.h"
-#include "formats/record.h"
+#include "formats/framing.h"
 #include "types/excerpt.h"
 #include "types/text.h"
 
@@ -201,9 +201,8 @@ static bool is_ignored_blank(const CopyReader *reader, Slice line)
 
 static bool read_line(CopyReader *reader, Slice line, Error *err)
 {
-    Slice mark = slice_of(BYTE_ORDER_MARK);
-    if (reader->lines.line_number == 1 && slice_starts_with(line, mark))
-        line = (Slice){line.data + mark.length, line.length - mark.length};
+    if (reader->lines.line_number == 1)
+        line = without_byte_order_mark(line);
     reader->terminated = slice_equals(line, slice_of("\\."));
     if (reader->terminated || is_ignored_blank(reader, line))
         return true;

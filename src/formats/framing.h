@@ -54,3 +54,11 @@ static inline void framing_write_lines(const FramedFile *file UNUSED, const Slic
         buffer_append_byte(out, '\n');
     }
 }
+
+static inline Slice without_byte_order_mark(Slice bytes)
+{
+    size_t length = strlen(BYTE_ORDER_MARK);
+    return slice_starts_with(bytes, slice_of(BYTE_ORDER_MARK))
+               ? (Slice){bytes.data + length, bytes.length - length}
+               : bytes;
+}

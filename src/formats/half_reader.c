@@ -3,6 +3,9 @@
 #include "formats/schema_frame.h"
 
 #define MAX_KNOWN_WRITERS 32
+/* Frames are the first bytes of each record to be touched, so their loop would wait on memory. */
+#define PREFETCH_ROWS 24
+#define PREFETCHED_LINES 3
 
 typedef struct KnownWriter {
     Buffer name; /* Its frame, or its file's header. */
@@ -97,6 +100,9 @@ static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *paylo
     for (; row < run.count && run.records[row].headers.length == 0; row++) {
         Slice bytes = payloads[row];
         uint64_t word;
+        for (size_t line = 0; line < PREFETCHED_LINES && row + PREFETCH_ROWS < run.count; line++)
+            __builtin_prefetch(
+                (const void *)((uintptr_t)payloads[row + PREFETCH_ROWS].data + 64 * line));
         if (bytes.length < name.length)
             break;
         memcpy(&word, bytes.data, sizeof word);

@@ -4,8 +4,11 @@
  * A record that differs leaves the others, and is finished alone from where it stands. */
 #include "formats/json_scan.h"
 
+#include "formats/copy_advice.h"
+#include "formats/framing.h"
 #include "formats/schema_frame.h"
 #include "types/excerpt.h"
+#include "types/scan.h"
 
 /* With fewer records than this, preparing a sweep costs more than it saves. */
 #define FEWEST_LANES 4
@@ -304,6 +307,19 @@ void chunk_scanner_deinit(ChunkScanner *chunk)
     free(chunk->tokens);
 }
 
+/* For the ways in which JSON files are often saved. NULL for any other fault. */
+static const char *advise(Slice text)
+{
+    if (looks_like_utf16(text))
+        return "the text looks like UTF-16; save it as UTF-8";
+    text = slice_trim(without_byte_order_mark(text));
+    if (slice_equals(text, slice_of("{")))
+        return "each object must be on one line; jq -c . writes them so";
+    if (scan_char(&text, '[') && (text.length == 0 || *slice_trim(text).data == '{'))
+        return "a record is one object, not an array; jq -c '.[]' writes one on each line";
+    return NULL;
+}
+
 /* Rejects text that is malformed, or else holds none of the columns that it should. */
 static void reject_text(RowBuilder *rows, uint32_t row, Slice text, SyntaxFault fault)
 {
@@ -312,6 +328,8 @@ static void reject_text(RowBuilder *rows, uint32_t row, Slice text, SyntaxFault 
     if (fault.cause == NULL)
         builder_reject_as(rows, row, NULL, state, "no field matches a column: %s",
                           excerpt_of(text).text);
+    else if (advise(text) != NULL)
+        builder_reject_as(rows, row, NULL, state, "invalid JSON: %s", advise(text));
     else if (text.length == 0)
         builder_reject_as(rows, row, NULL, state, "invalid JSON: the record is empty");
     else if (offset == text.length)

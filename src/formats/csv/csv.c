@@ -135,7 +135,7 @@ static void *create_decoder(const Layout *layout, const WriterSchema *writer, Er
         codec->field_of[i] = i;
     if (ok && codec->dialect.header && writer->file_header.length > 0) {
         Arena arena = {0};
-        codec->header = csv_header_line(writer->file_header);
+        codec->header = csv_header_line(&codec->dialect, writer->file_header);
         ok = read_header(codec, &arena, err) || fold_hint(err);
         arena_deinit(&arena);
     }
@@ -152,6 +152,14 @@ static bool is_skipped(const Codec *codec, Slice line)
             return false;
     bool in_file = codec->header.data != NULL || !codec->dialect.header;
     return codec->skips_empty || (in_file && line.length == 0 && codec->field_count > 1);
+}
+
+/* Files that were joined may. A query's own rows, which are never skipped, may look so by chance.
+ */
+static bool repeats_header(const Codec *codec, Slice line)
+{
+    return codec->skips_empty && codec->header.data != NULL && codec->field_count > 1 &&
+           slice_equals(without_byte_order_mark(line), codec->header);
 }
 
 static bool split_line(Codec *codec, Slice line, Arena *arena, Error *err)
@@ -232,8 +240,7 @@ static void decode(void *decoder, const Slice *payloads, uint32_t from, uint32_t
             continue;
         if (is_skipped(codec, line)) {
             rows->rejected[row] = 1;
-        } else if (codec->header.data != NULL &&
-                   slice_equals(csv_header_line(line), codec->header) && codec->field_count > 1) {
+        } else if (repeats_header(codec, line)) {
             builder_reject_as(rows, row, NULL, SQLSTATE_BAD_COPY_FORMAT,
                               "the header is repeated; remove this line");
         } else if (split_line(codec, line, rows->arena, &err) || fold_hint(&err)) {

@@ -13,4 +13,4 @@ extern const Framing csv_framing;
 /* From options that may not have been checked. The result borrows from them. */
 MUST_CHECK bool csv_dialect(const Properties *options, CopyFormat *out, Error *err);
 /* The line of names in a file's header. */
-Slice csv_header_line(Slice header);
+Slice csv_header_line(const CopyFormat *dialect, Slice header);

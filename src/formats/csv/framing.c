@@ -54,31 +54,33 @@ static const char *pass_ending(const char *at, const char *end)
     return at + 1 + (at[0] == '\r' && at[1] == '\n');
 }
 
-static Slice without_mark(Slice bytes)
+/* The start of the first line that has more than spaces and delimiters, or of the last. */
+static const char *pass_empty_lines(const CopyFormat *dialect, const char *line, const char *end)
 {
-    size_t length = strlen(BYTE_ORDER_MARK);
-    return slice_starts_with(bytes, slice_of(BYTE_ORDER_MARK))
-               ? (Slice){bytes.data + length, bytes.length - length}
-               : bytes;
+    for (const char *at = line; at < end; at++) {
+        if (is_ending(*at))
+            line = at + 1;
+        else if (*at != ' ' && *at != dialect->delimiter)
+            break;
+    }
+    return line;
 }
 
-Slice csv_header_line(Slice header)
+Slice csv_header_line(const CopyFormat *dialect, Slice header)
 {
-    Slice line = without_mark(header);
-    while (line.length > 0 && is_ending(line.data[line.length - 1]))
-        line.length--;
-    while (line.length > 0 && is_ending(*line.data))
-        line = (Slice){line.data + 1, line.length - 1};
-    return line;
+    const char *end = header.data + header.length;
+    const char *line = pass_empty_lines(dialect, without_byte_order_mark(header).data, end);
+    while (end > line && is_ending(end[-1]))
+        end--;
+    return (Slice){line, (size_t)(end - line)};
 }
 
 static bool measure_header(const FramedFile *file, Slice bytes, size_t *length, Error *err UNUSED)
 {
     CopyFormat dialect = dialect_of(file);
-    const char *end = bytes.data + bytes.length, *at = without_mark(bytes).data;
+    const char *end = bytes.data + bytes.length, *at = without_byte_order_mark(bytes).data;
     if (dialect.header) {
-        while (at < end && is_ending(*at))
-            at++;
+        at = pass_empty_lines(&dialect, at, end);
         at = pass_ending(find_ending(&dialect, at, end), end);
     } else if (at == bytes.data && slice_starts_with(slice_of(BYTE_ORDER_MARK), bytes)) {
         at = NULL;

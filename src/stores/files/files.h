@@ -89,6 +89,5 @@ const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *are
 /* The length of the UTF-8 byte-order mark that the bytes at this position begin with, if any. */
 static inline size_t byte_order_mark_length(Slice bytes, int64_t position)
 {
-    Slice mark = slice_of("\xEF\xBB\xBF");
-    return position == 0 && slice_starts_with(bytes, mark) ? mark.length : 0;
+    return position == 0 ? bytes.length - without_byte_order_mark(bytes).length : 0;
 }

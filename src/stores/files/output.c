@@ -33,8 +33,7 @@ static bool same_header(const Framing *framing, Slice found, Slice wanted)
 {
     if (!framing->is_text)
         return slice_equals(found, wanted);
-    size_t mark = byte_order_mark_length(found, 0);
-    found = slice_trim((Slice){found.data + mark, found.length - mark});
+    found = slice_trim(without_byte_order_mark(found));
     wanted = slice_trim(wanted);
     return found.length == wanted.length && strncasecmp(found.data, wanted.data, found.length) == 0;
 }
