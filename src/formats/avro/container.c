@@ -73,7 +73,7 @@ static bool measure_header(const FramedFile *file UNUSED, Slice bytes, size_t *l
     AvroInput in = avro_input(bytes);
     bool is_whole = read_header(&in, &header, err);
     *length = is_whole ? bytes.length - avro_left(&in) : SIZE_MAX;
-    return is_whole || avro_is_cut_short(err);
+    return is_whole || in.is_cut_short;
 }
 
 static bool read_block(AvroInput *in, const Header *header, DataBlock *out, Error *err)
@@ -103,7 +103,7 @@ static bool measure(const FramedFile *file, Slice bytes, size_t *length, Error *
     AvroInput in = avro_input(bytes);
     for (*length = 0; read_block(&in, &header, &block, err);)
         *length = bytes.length - avro_left(&in);
-    return *length > 0 || avro_is_cut_short(err);
+    return *length > 0 || in.is_cut_short;
 }
 
 static bool expand(AvroCodec codec, Slice *data, Arena *arena, Error *err)

@@ -98,7 +98,7 @@ static ALWAYS_INLINE bool take(QuickWay way, const Step *step, const char **at, 
     Slice bytes;
     switch (way) {
     case QUICK_BOOLEAN:
-        return (((uint8_t *)values)[row] = (uint8_t) * *at) <= 1 && take_fixed(at, end, 1);
+        return (((uint8_t *)values)[row] = (uint8_t)(*at)[0]) <= 1 && take_fixed(at, end, 1);
     case QUICK_INTEGER:
         return take_integer(step, at, end, (int64_t *)values + row);
     case QUICK_FLOAT:
@@ -157,6 +157,7 @@ static ALWAYS_INLINE void take_each(QuickWay way, const Step *shared, Chunk *chu
     const Step step = *shared; /* So that the compiler sees that no store changes it. */
     Vector *vector = is_wanted(shared, rows) ? &rows->vectors[step.field.slot] : NULL;
     void *values = vector != NULL ? vector->values : NULL;
+    INVARIANT(values != NULL || way == QUICK_NONE || way >= QUICK_SKIP_NUMBER);
     for (AvroInput *in = chunk->inputs, *last = in + chunk->count; in < last; in++) {
         const char *at = in->at;
         bool taken;

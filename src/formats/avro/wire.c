@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-#define CUT_SHORT "the data ends within a value"
-
-bool avro_is_cut_short(const Error *err)
+static bool refuse_cut(AvroInput *in, Error *err)
 {
-    return strstr(err->message, CUT_SHORT) != NULL;
+    in->is_cut_short = true;
+    return avro_malformed("the data ends within a value", err);
 }
 
 bool avro_read_long(AvroInput *in, int64_t *out, Error *err)
@@ -22,13 +21,13 @@ bool avro_read_long(AvroInput *in, int64_t *out, Error *err)
             return true;
         }
     }
-    return avro_malformed(CUT_SHORT, err);
+    return refuse_cut(in, err);
 }
 
 bool avro_read_fixed(AvroInput *in, size_t size, Slice *out, Error *err)
 {
     if (size > avro_left(in))
-        return avro_malformed(CUT_SHORT, err);
+        return refuse_cut(in, err);
     *out = (Slice){in->at, size};
     in->at += size;
     return true;
@@ -79,7 +78,7 @@ static bool start_block(AvroInput *in, int64_t *count, Error *err)
     if (!avro_read_long(in, count, err) || (*count < 0 && !avro_read_long(in, &size, err)))
         return false;
     if ((uint64_t)size > avro_left(in))
-        return avro_malformed(CUT_SHORT, err);
+        return refuse_cut(in, err);
     if (*count > in->fuel || *count < -in->fuel)
         return refuse_count(err);
     *count = imaxabs(*count);

@@ -12,8 +12,9 @@
 typedef struct AvroInput {
     const char *at, *end;
     int64_t fuel;
-    int32_t depth;
-    uint32_t row; /* The caller's. */
+    int16_t depth;
+    bool is_cut_short; /* A read failed for want of more bytes. */
+    uint32_t row;      /* The caller's. */
 } AvroInput;
 
 static inline AvroInput avro_input(Slice bytes)
@@ -38,9 +39,6 @@ static inline size_t avro_width(AvroKind kind)
 {
     return kind == AVRO_BOOLEAN ? 1 : kind == AVRO_FLOAT ? sizeof(float) : sizeof(double);
 }
-
-/* Whether the error is the one for bytes that stop too soon. */
-bool avro_is_cut_short(const Error *err);
 
 MUST_CHECK bool avro_read_long(AvroInput *in, int64_t *out, Error *err);
 MUST_CHECK bool avro_read_fixed(AvroInput *in, size_t size, Slice *out, Error *err);
