@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from clusters import MockCluster
+from clusters import Cluster, MockCluster
 from harness import Connection, Server
 from registry import Registry
 
@@ -52,3 +52,11 @@ def kafka() -> Iterator[MockCluster]:
     """A mock Kafka cluster. Tests that need a real one are in tests/kafka."""
     with closing(MockCluster()) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def registry_topic(db: Connection, kafka: Cluster, registry: Registry) -> str:
+    """A new topic in the Kafka store `k`, which has the schema registry `r`."""
+    db.execute(f"CREATE SCHEMA_REGISTRY r WITH ('type' = CONFLUENT, 'uris' = '{registry.url}')")
+    db.execute(kafka.create_store("k", "'schema_registry.name' = 'r'"))
+    return kafka.topic()
