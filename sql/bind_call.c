@@ -81,6 +81,7 @@ static const struct {
     {"rowtime", 0, 0, bind_rowtime},
     {"rowkey", 0, 0, bind_rowkey},
     {"rowmeta", 0, 0, bind_rowmeta},
+    {"rowheaders", 0, 0, bind_rowheaders},
     {"record_timestamp", 0, 0, make_event_time},
     {"proctime", 0, 0, make_proctime},
     {"->", 2, 2, bind_access},

@@ -40,6 +40,7 @@ const Expr *bind_quantified(Planner *planner, const Ast *ast, const Arguments *a
 bool bind_names_range(const Ast *ast);
 const Expr *bind_rowtime(const Binder *binder, const Ast *call, Arguments *args);
 const Expr *bind_rowkey(const Binder *binder, const Ast *call, Arguments *args);
+const Expr *bind_rowheaders(const Binder *binder, const Ast *call, Arguments *args);
 const Expr *bind_rowmeta(const Binder *binder, const Ast *call, Arguments *args);
 
 /* bind_row.c. Whether it is an operator that compares rows field by field. */

@@ -7,7 +7,7 @@ bool bind_names_range(const Ast *ast)
 {
     return ast->kind == AST_CALL && ast->function_name == NULL && ast->args.count == 1 &&
            (strcmp(ast->text, "rowtime") == 0 || strcmp(ast->text, "rowkey") == 0 ||
-            strcmp(ast->text, "rowmeta") == 0);
+            strcmp(ast->text, "rowmeta") == 0 || strcmp(ast->text, "rowheaders") == 0);
 }
 
 /* The argument is a name, bare or in a string. */
@@ -72,4 +72,9 @@ const Expr *bind_rowkey(const Binder *binder, const Ast *call, Arguments *args U
 const Expr *bind_rowmeta(const Binder *binder, const Ast *call, Arguments *args UNUSED)
 {
     return bind_record_part(binder, call, RECORD_METADATA);
+}
+
+const Expr *bind_rowheaders(const Binder *binder, const Ast *call, Arguments *args UNUSED)
+{
+    return bind_record_part(binder, call, RECORD_HEADERS);
 }

@@ -144,7 +144,8 @@ static void write_scan(Writer *writer, const PlanNode *node)
     static const char *const extras[] = {[-SCAN_RECORD_TIME] = "record time",
                                          [-SCAN_EVENT_TIME] = "event time",
                                          [-SCAN_RECORD_KEY] = "record key",
-                                         [-SCAN_RECORD_METADATA] = "record metadata"};
+                                         [-SCAN_RECORD_METADATA] = "record metadata",
+                                         [-SCAN_RECORD_HEADERS] = "record headers"};
     const ScanPlan *scan = &node->scan;
     const Relation *relation = scan->relation;
     buffer_printf(&writer->line, "Scan %s %s", kinds[relation->kind], relation->name);

@@ -41,7 +41,8 @@ enum {
     SCAN_RECORD_TIME = -1, /* TIMESTAMP, as is the next. */
     SCAN_EVENT_TIME = -2,
     SCAN_RECORD_KEY = -3,      /* Of the key's type, if it has one. */
-    SCAN_RECORD_METADATA = -4, /* A STRUCT of these fields. */
+    SCAN_RECORD_METADATA = -4, /* A STRUCT of the fields below. */
+    SCAN_RECORD_HEADERS = -5,  /* A MAP<VARCHAR, VARBINARY>. */
 };
 
 enum {

@@ -4,6 +4,7 @@
 #include "sql/statement.h"
 #include "sql/time/time.h"
 #include "sql/unsupported.h"
+#include "types/nested.h"
 
 /* A persistent query's own properties can be altered, so the runtime applies those. */
 static bool apply_query_properties(Planner *planner, SourceOptions *options)
@@ -72,14 +73,16 @@ static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan, const Ext
 
 static Node *scan_records(Planner *planner, ScanPlan scan)
 {
-    Type metadata;
+    Type metadata, headers;
     if (!keys_resolve(scan.relation, NULL, planner->arena, &scan.key, planner->err) ||
-        !keys_metadata_type(&metadata, planner->err))
+        !keys_metadata_type(&metadata, planner->err) ||
+        !nested_map_type((Type){TYPE_VARCHAR}, (Type){TYPE_VARBINARY}, &headers, planner->err))
         return NULL;
     const Extra extras[] = {
         {{record_part_names[RECORD_TIME], {TYPE_TIMESTAMP}}, SCAN_RECORD_TIME, ROLE_RECORD_TIME},
         {{"event_time", {TYPE_TIMESTAMP}}, SCAN_EVENT_TIME, ROLE_STAMP},
         {{record_part_names[RECORD_METADATA], metadata}, SCAN_RECORD_METADATA},
+        {{record_part_names[RECORD_HEADERS], headers}, SCAN_RECORD_HEADERS},
         {{record_part_names[RECORD_KEY], scan.key.type}, SCAN_RECORD_KEY},
     };
     Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan, extras,

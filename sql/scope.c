@@ -2,8 +2,10 @@
 
 #include "base/suggest.h"
 
-const char *const record_part_names[] = {
-    [RECORD_TIME] = "record_time", [RECORD_KEY] = "rowkey()", [RECORD_METADATA] = "rowmeta()"};
+const char *const record_part_names[] = {[RECORD_TIME] = "record_time",
+                                         [RECORD_KEY] = "rowkey()",
+                                         [RECORD_METADATA] = "rowmeta()",
+                                         [RECORD_HEADERS] = "rowheaders()"};
 
 bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, const Alias *alias,
                 int position)

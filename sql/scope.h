@@ -13,6 +13,7 @@ typedef enum RecordPart {
     RECORD_TIME,
     RECORD_KEY,
     RECORD_METADATA,
+    RECORD_HEADERS,
     RECORD_PART_COUNT,
 } RecordPart;
 

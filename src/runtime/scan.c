@@ -1,8 +1,8 @@
 #include "runtime/scan.h"
 
 #include "runtime/dead_letters.h"
+#include "runtime/record_columns.h"
 #include "types/datetime.h"
-#include "types/nested.h"
 
 /* A chunk and its columns stay in a core's second-level cache. */
 #define CHUNK_SIZE (256 * KIB)
@@ -101,40 +101,6 @@ static bool reject_undecodable(Job *job, Lane *lane, const Decoded *decoded,
     return true;
 }
 
-static const Record *record_at(const Batch *batch, uint32_t row)
-{
-    const Record *records = ((const RecordOrigin *)batch->origin)->records;
-    return &records[batch->origin_rows == NULL ? row : batch->origin_rows[row]];
-}
-
-static bool record_metadata(const Batch *batch, TypeId type, Arena *arena, Vector *out, Error *err)
-{
-    const RecordOrigin *origin = batch->origin;
-    Value fields[METADATA_FIELD_COUNT] = {
-        [METADATA_TOPIC] = {.bytes = slice_of(origin->input->source->topic->topic->name)},
-        [METADATA_PARTITION] = {.i64 = origin->partition},
-        [METADATA_TIMESTAMP_TYPE] = {.bytes = slice_of(origin->stamped_by_store ? "LogAppendTime"
-                                                                                : "CreateTime")},
-    };
-    *out = vector_create(type, batch->count, arena);
-    for (uint32_t row = 0; row < batch->count; row++) {
-        Value value;
-        fields[METADATA_OFFSET].i64 = record_at(batch, row)->offset;
-        if (!nested_build(type, fields, METADATA_FIELD_COUNT, arena, &value, err))
-            return false;
-        vector_set(out, row, &value, batch->count, arena);
-    }
-    return true;
-}
-
-static Vector record_times(const Batch *batch, Arena *arena)
-{
-    Vector times = vector_create(TYPE_TIMESTAMP, batch->count, arena);
-    for (uint32_t row = 0; row < batch->count; row++)
-        ((int64_t *)times.values)[row] = record_at(batch, row)->timestamp_us;
-    return times;
-}
-
 /* Gives each row's event time. A row that has none is rejected, and marked in *dropped. */
 static bool event_times(Job *job, Lane *lane, const Batch *batch, const Vector *stamps, Vector *out,
                         uint8_t **dropped, Error *err)
@@ -214,10 +180,11 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
             columns[i] = batch.columns[index];
         else if (index == SCAN_RECORD_KEY)
             columns[i] = batch.columns[origin->input->layout.column_count];
-        else if (index != SCAN_RECORD_METADATA)
+        else if (index == SCAN_EVENT_TIME || index == SCAN_RECORD_TIME)
             columns[i] = index == SCAN_EVENT_TIME ? *events : *stamps;
-        else if (!record_metadata(&batch, origin->input->scan->columns[i].type.id, lane->scratch,
-                                  &columns[i], err))
+        else if (!(index == SCAN_RECORD_METADATA ? record_metadata : record_headers)(
+                     &batch, origin->input->scan->columns[i].type.id, lane->scratch, &columns[i],
+                     err))
             return false;
     }
     batch.columns = columns;

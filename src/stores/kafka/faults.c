@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "stores/kafka/source/source.h"
 
 #include <stdio.h>
 #include <syslog.h>
@@ -176,6 +177,8 @@ void kafka_log(const rd_kafka_t *client, int level, const char *facility, const 
     KafkaStore *store = client == NULL ? NULL : rd_kafka_opaque(client);
     if (store == NULL || strcmp(facility, "CONFWARN") == 0)
         return;
+    if (level == LOG_DEBUG && strcmp(facility, "BROKERUA") == 0)
+        kafka_source_note_refusal(store->source, text);
     KafkaAccess *access = store->access;
     int64_t now_us = clock_steady_us();
     pthread_mutex_lock(&access->lock);

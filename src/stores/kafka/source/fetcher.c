@@ -4,29 +4,10 @@
 
 #define TICK_US US_PER_SECOND
 
-/* A consumer has one fetch at a time under way with each broker, so a feed that is started waits
- * for one that is waiting for records. The queue is always drained, and so is left room. */
-#define CONSUMER_DEFAULTS(wait_ms)                                                           \
-    {                                                                                        \
-        "fetch.wait.max.ms", wait_ms, "fetch.error.backoff.ms", "50", "queued.min.messages", \
-            "500000", "fetch.queue.backoff.ms", "10", NULL                                   \
-    }
-
-static const char *const live_defaults[] = CONSUMER_DEFAULTS("100");
-static const char *const backlog_defaults[] = CONSUMER_DEFAULTS("10");
-static const char *const fixed_settings[] = {
-    "isolation.level",
-    "read_committed",
-    "auto.offset.reset",
-    "error",
-    "enable.partition.eof",
-    "true",
-    "enable.auto.commit",
-    "false",
-    "enable.auto.offset.store",
-    "false",
-    NULL,
-};
+/* A consumer has one fetch at a time under way with each broker, so a feed that is started may wait
+ * this long for one that has found no records. */
+#define LIVE_WAIT_MS "100"
+#define BACKLOG_WAIT_MS "10"
 
 typedef struct Consumer {
     rd_kafka_t *client; /* NULL until it is first needed. */
@@ -47,14 +28,37 @@ static void note_queued(rd_kafka_t *client UNUSED, void *agent)
     agent_wake(agent);
 }
 
+static rd_kafka_conf_t *configure(KafkaStore *store, const char *wait_ms)
+{
+    // clang-format off
+    const char *const defaults[] = {
+        "fetch.wait.max.ms", wait_ms,
+        "fetch.error.backoff.ms", "50",
+        "fetch.queue.backoff.ms", "10",
+        "queued.min.messages", "500000", /* The queue is always drained, and should never fill. */
+        NULL,
+    };
+    const char *const fixed[] = {
+        "isolation.level", "read_committed",
+        "auto.offset.reset", "error",
+        "enable.partition.eof", "true",
+        "enable.auto.commit", "false",
+        "enable.auto.offset.store", "false",
+        "debug", "topic", /* For kafka_source_note_refusal(). */
+        NULL,
+    };
+    // clang-format on
+    return kafka_configure(store, RD_KAFKA_CONSUMER, defaults, fixed);
+}
+
 static bool connect_consumer(Fetcher *self, int index, Error *err)
 {
     Consumer *consumer = &self->consumers[index];
     KafkaStore *store = self->source->store;
     if (consumer->client != NULL)
         return true;
-    const char *const *defaults = index == LIVE_CONSUMER ? live_defaults : backlog_defaults;
-    rd_kafka_conf_t *conf = kafka_configure(store, RD_KAFKA_CONSUMER, defaults, fixed_settings);
+    rd_kafka_conf_t *conf =
+        configure(store, index == LIVE_CONSUMER ? LIVE_WAIT_MS : BACKLOG_WAIT_MS);
     consumer->client = kafka_connect_take(store, RD_KAFKA_CONSUMER, conf, err);
     if (consumer->client == NULL)
         return false;

@@ -95,11 +95,9 @@ static void take_fault(Receiver *self, rd_kafka_resp_err_t code)
         code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
         code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
         self->feed->is_on = false; /* A survey will show what has become of the partition. */
-        self->has_news = true;
         pthread_mutex_lock(&topic->source->lock);
         source_topic_doubt(topic);
         pthread_mutex_unlock(&topic->source->lock);
-        agent_wake(&topic->source->surveyor);
         return;
     }
     Error err;

@@ -122,7 +122,19 @@ void source_topic_reschedule(SourceTopic *topic)
 void source_topic_doubt(SourceTopic *topic)
 {
     topic->doubts++;
+    agent_wake(&topic->source->surveyor);
     source_topic_reschedule(topic);
+}
+
+void kafka_source_note_refusal(KafkaSource *source, const char *line)
+{
+    pthread_mutex_lock(&source->lock);
+    list_each (topic, &source->topics) {
+        const char *found = strstr(line, (*topic)->name);
+        if (found != NULL && found[strlen((*topic)->name)] == ' ')
+            source_topic_doubt(*topic);
+    }
+    pthread_mutex_unlock(&source->lock);
 }
 
 Seek *source_topic_find_seek(const SourceTopic *topic, int64_t timestamp_us)

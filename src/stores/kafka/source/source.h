@@ -10,6 +10,9 @@ KafkaSource *kafka_source_create(KafkaStore *store);
 void kafka_source_destroy(KafkaSource *source);
 struct SourceTopic *kafka_source_open_topic(KafkaSource *source, const char *name);
 void kafka_source_close_topic(struct SourceTopic *topic);
+/* A broker has told a consumer that it does not have a partition. librdkafka would try again and go
+ * on, even in a new topic of that name, and says so only in this line of its debug log. */
+void kafka_source_note_refusal(KafkaSource *source, const char *line);
 
 /* For StoreClass. */
 extern const RemoteClass kafka_remote_class;
