@@ -285,10 +285,11 @@ bool format_check_replaceable(const Relation *next, const Relation *old, Error *
             !has_same(&next->properties, &old->properties, option->name))
             return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot change '%s' of \"%s\"",
                              option->name, old->name);
-    bool is_bare_avro = format->has_schema && format->language == SCHEMA_AVRO &&
-                        (format_registry_name(old) == NULL || format_registry_name(next) == NULL);
-    if (is_bare_avro ? has_same(&next->fixed_schemas, &old->fixed_schemas, "value")
-                     : format != &csv_format || next->column_count == old->column_count)
+    /* Protobuf made from columns numbers its fields by position. */
+    bool is_bare = format->has_schema && property(old, VALUE_DESCRIPTOR_PROPERTY) == NULL &&
+                   (format_registry_name(old) == NULL || format_registry_name(next) == NULL);
+    if (is_bare ? has_same(&next->fixed_schemas, &old->fixed_schemas, "value")
+                : format != &csv_format || next->column_count == old->column_count)
         return true;
     error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
               "cannot change the columns of \"%s\", whose %s records do not name their own",

@@ -169,6 +169,9 @@ static const RegisteredSchema *choose_schema(Task *errand, const Definition *def
     if (!format->schema_of_columns(layout, definition->relation.name, arena, &own->text, err) ||
         (definition->plan != NULL && !can_write(*layout, own, arena, err)))
         return NULL;
+    if (format->source_of_columns != NULL &&
+        !format->source_of_columns(layout, definition->relation.name, arena, &own->text, err))
+        return NULL;
     return schema_registry_register(subject.registry, subject.name, own->language, own->text, err);
 }
 

@@ -77,7 +77,7 @@ struct Format {
     bool (*encode)(const void *encoder, const Vector *columns, uint32_t row, Buffer *out,
                    Error *err);
 
-    /* These two are NULL unless has_schema. Results are in the arena. Thread: any. */
+    /* These are NULL unless has_schema. Results are in the arena. Thread: any. */
 
     /* The columns that the encoding's schema, or else its descriptors, or else the file's header
      * describe. The layout has none yet. */
@@ -85,6 +85,9 @@ struct Format {
                               ColumnList *out, Error *err);
     /* The text of a schema for the columns, without references. `name` may be any text. */
     bool (*schema_of_columns)(const Layout *layout, const char *name, Arena *arena, Slice *out,
+                              Error *err);
+    /* The same as a registry takes it, if that is not the form that it gives back. Else NULL. */
+    bool (*source_of_columns)(const Layout *layout, const char *name, Arena *arena, Slice *out,
                               Error *err);
 };
 

@@ -113,6 +113,15 @@ static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *paylo
     return row;
 }
 
+/* Follows a record without a frame. A loop this small has many cache misses under way at once. */
+static uint32_t pass_unframed(RecordRun run, uint32_t row, const Slice *payloads)
+{
+    while (row < run.count && run.records[row].headers.length == 0 &&
+           !schema_frame_begins(payloads[row]))
+        row++;
+    return row;
+}
+
 /* Has the registry fetch all that the rest of the run will need, rather than one at each try. */
 static bool ask_ahead(const Layout *layout, RecordRun run, uint32_t row, const Slice *payloads)
 {
@@ -152,6 +161,8 @@ static bool decode_framed(HalfReader *reader, RecordRun run, Slice *payloads, Ro
         payloads[row] = frame.payload;
         if (frame.payload.data != bytes.data && frame.name.length <= sizeof(uint64_t))
             row = strip_same(run, row + 1, frame.name, payloads) - 1;
+        else if (frame.name.length == 0)
+            row = pass_unframed(run, row + 1, payloads) - 1;
     }
     stretch.to = run.count;
     return decode_stretch(reader, stretch, payloads, rows, err);

@@ -56,6 +56,32 @@ static inline const char *find_any(const char *at, const char *end, char first, 
     return end;
 }
 
+typedef int8_t BlockFlags __attribute__((vector_size(sizeof(Block))));
+
+static ALWAYS_INLINE BlockFlags ascii_bytes(const char *at)
+{
+    return (BlockFlags)load_block(at) > 0;
+}
+
+/* Whether it is ASCII without NUL. Blocks overlap at the end, so that texts of like length take the
+ * same path. Reads a whole block, however short the text. */
+static ALWAYS_INLINE bool is_plain_ascii(Slice text)
+{
+    static const BlockFlags places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const size_t block = sizeof(Block);
+    BlockFlags good = ascii_bytes(text.data);
+    if (text.length <= block) {
+        good |= places >= (int8_t)text.length;
+    } else {
+        size_t last = text.length - block;
+        for (size_t done = block; done < text.length; done += 3 * block)
+            good &= ascii_bytes(text.data + MIN(done, last)) &
+                    ascii_bytes(text.data + MIN(done + block, last)) &
+                    ascii_bytes(text.data + MIN(done + 2 * block, last));
+    }
+    return block_first_set((Block)~good) == block;
+}
+
 /* Negative if it is not a hexadecimal digit. */
 static inline int hex_digit_value(char byte)
 {

@@ -10,3 +10,6 @@ MUST_CHECK bool proto_columns_of_message(const ProtoMessage *message, Arena *are
  * imports only what a registry has built in. */
 MUST_CHECK bool proto_file_of_columns(const Layout *layout, const char *name, Arena *arena,
                                       Slice *out, Error *err);
+/* The same as a FileDescriptorProto, with only what schema.h needs. */
+MUST_CHECK bool proto_descriptor_of_columns(const Layout *layout, const char *name, Arena *arena,
+                                            Slice *out, Error *err);

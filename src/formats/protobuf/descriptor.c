@@ -1,71 +1,9 @@
-/* Reads FileDescriptorProto and FileDescriptorSet into a schema. The numbers here are those of
- * google/protobuf/descriptor.proto. Services, extensions and comments are passed over. */
+/* Reads FileDescriptorProto and FileDescriptorSet into a schema. Services, extensions and comments
+ * are passed over. */
+#include "formats/protobuf/descriptor.h"
+
 #include "formats/protobuf/schema.h"
-
 #include "types/excerpt.h"
-
-#define MAX_NESTING 32
-
-enum {
-    SET_FILE = 1
-};
-enum {
-    FILE_PACKAGE = 2,
-    FILE_MESSAGE = 4,
-    FILE_ENUM = 5,
-    FILE_OPTIONS = 8,
-    FILE_SYNTAX = 12
-};
-enum {
-    MESSAGE_FIELD = 2,
-    MESSAGE_NESTED,
-    MESSAGE_ENUM,
-    MESSAGE_OPTIONS = 7,
-    MESSAGE_ONEOF
-};
-enum {
-    FIELD_NUMBER = 3,
-    FIELD_LABEL,
-    FIELD_TYPE,
-    FIELD_TYPE_NAME,
-    FIELD_DEFAULT,
-    FIELD_OPTIONS
-};
-enum {
-    FIELD_ONEOF = 9,
-    FIELD_OPTIONAL = 17,
-    ENUM_VALUE = 2,
-    VALUE_NUMBER = 2,
-    ANY_NAME = 1
-};
-enum {
-    OPTION_PACKED = 2,
-    OPTION_MAP_ENTRY = 7
-};
-enum {
-    MESSAGE_FEATURES = 12,
-    FIELD_FEATURES = 21,
-    FILE_FEATURES = 50
-};
-enum {
-    FEATURE_PRESENCE = 1,
-    FEATURE_REPEATED = 3,
-    FEATURE_MESSAGE = 5
-};
-enum {
-    LABEL_REQUIRED = 2,
-    LABEL_REPEATED
-};
-enum {
-    PRESENCE_EXPLICIT = 1,
-    PRESENCE_IMPLICIT,
-    PRESENCE_REQUIRED
-};
-enum {
-    REPEATED_PACKED = 1,
-    REPEATED_EXPANDED,
-    MESSAGE_DELIMITED = 2
-};
 
 /* Editions name these, and each scope inherits them. proto2 and proto3 are two fixed choices. */
 typedef struct Features {
@@ -228,7 +166,7 @@ static void parse_message(Parser *parser, Slice bytes, const Scope *outer)
     message->index = (uint32_t)siblings->count;
     list_push_in(parser->arena, siblings, message);
     list_push_in(parser->arena, &parser->schema->messages, message);
-    if (outer->depth == MAX_NESTING)
+    if (outer->depth == WIRE_MAX_DEPTH)
         fail(parser, "too deeply nested message", slice_of(message->name));
 
     Slice options = get_part(parser, bytes, MESSAGE_OPTIONS), part;

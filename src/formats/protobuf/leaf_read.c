@@ -148,10 +148,11 @@ static Slice unescape(const char *text, Arena *arena)
 
 bool leaf_default(const ProtoField *field, TypeId held, Arena *arena, Value *out, Error *err)
 {
-    *out = (Value){.is_null = field->default_text == NULL || field->message != NULL ||
-                              field->oneof != 0 || field->repeated};
-    if (out->is_null)
+    *out = (Value){.is_null = true};
+    if (field->default_text == NULL || field->message != NULL || field->oneof != 0 ||
+        field->repeated)
         return true;
+    out->is_null = false;
     Slice text = slice_of(field->default_text);
     if (field->type == PROTO_BYTES) {
         out->bytes = unescape(field->default_text, arena);

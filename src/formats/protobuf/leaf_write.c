@@ -60,7 +60,7 @@ static bool scalar_wire(const ProtoField *field, TypeId held, const Value *value
                         Error *err)
 {
     /* These bits are right for the plain signed integers and for doubles. */
-    *wire = (WireField){field->number, proto_field_wire(field), (uint64_t)value->i64};
+    *wire = (WireField){field->number, proto_field_wire(field), (uint64_t)value->i64, ""};
     Decimal whole;
     switch (field->type) {
     case PROTO_FLOAT:

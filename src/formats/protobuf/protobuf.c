@@ -1,5 +1,6 @@
 #include "formats/protobuf/protobuf.h"
 
+#include "formats/protobuf/binding.h"
 #include "formats/protobuf/columns.h"
 #include "formats/protobuf/decode.h"
 #include "formats/protobuf/delimited.h"
@@ -94,11 +95,23 @@ static bool check_related(const Layout *layout, const ProtoMessage *message, Err
                      "no field of Protobuf message \"%s\" matches a column", message->name);
 }
 
+static bool check_types(const Layout *layout, const ProtoMessage *message, Error *err)
+{
+    Arena arena = {0};
+    bool fit = binding_of_columns(&(Binder){.arena = &arena, err}, message, layout->columns,
+                                  layout->column_count, NULL, &(Binding){0});
+    arena_deinit(&arena);
+    return fit;
+}
+
+/* The relation's own message must suit every column. One that a frame names, which may be an old
+ * version, need only suit those that are wanted. */
 static void *create_decoder(const Layout *layout, const WriterSchema *writer, Error *err)
 {
     Arena arena = {0};
     const ProtoMessage *message = find_message(&layout->encoding, writer, &arena, err);
-    if (message != NULL && check_related(layout, message, err))
+    if (message != NULL && check_related(layout, message, err) &&
+        (writer->path_length > 0 || check_types(layout, message, err)))
         return proto_decoder_create_take(message, &arena);
     arena_deinit(&arena);
     return NULL;
@@ -130,5 +143,6 @@ const Format protobuf_format = {
     .create_encoder = create_encoder,
     .encode = proto_encode,
     .columns_of_schema = columns_of_schema,
-    .schema_of_columns = proto_file_of_columns,
+    .schema_of_columns = proto_descriptor_of_columns,
+    .source_of_columns = proto_file_of_columns,
 };

@@ -9,7 +9,7 @@
 #include "types/type.h"
 
 #define PROTO_MAX_SCHEMA_SIZE (8 * MIB)
-#define PROTO_MAX_NAME_LENGTH 512
+#define PROTO_MAX_NAME_LENGTH 2048
 
 /* Numbered as in descriptor.proto. */
 typedef enum ProtoType {

@@ -59,31 +59,6 @@ static ALWAYS_INLINE const char *shortcut_sized(const char *at, const char *end,
     return at + length;
 }
 
-typedef int8_t SignedBlock __attribute__((vector_size(sizeof(Block))));
-
-static ALWAYS_INLINE SignedBlock ascii_bytes(const char *at)
-{
-    return (SignedBlock)load_block(at) > 0;
-}
-
-/* Without NUL. Blocks overlap at the end, so that texts of like length take the same path. */
-static ALWAYS_INLINE bool shortcut_is_ascii(Slice text)
-{
-    static const SignedBlock places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const size_t block = sizeof(Block);
-    SignedBlock good = ascii_bytes(text.data);
-    if (text.length <= block) {
-        good |= places >= (int8_t)text.length;
-    } else {
-        size_t last = text.length - block;
-        for (size_t done = block; done < text.length; done += 3 * block)
-            good &= ascii_bytes(text.data + MIN(done, last)) &
-                    ascii_bytes(text.data + MIN(done + block, last)) &
-                    ascii_bytes(text.data + MIN(done + 2 * block, last));
-    }
-    return block_first_set((Block)~good) == block;
-}
-
 /* Seconds and then nanoseconds, if there are any, in whole units. */
 static ALWAYS_INLINE bool shortcut_timestamp(Slice bytes, uint32_t unit_ns, int64_t *us)
 {
@@ -141,7 +116,7 @@ static ALWAYS_INLINE const char *shortcut_take(const Shortcut *shortcut, const c
         if (UNLIKELY((at = shortcut_sized(at, end, &bytes)) == NULL))
             return NULL;
         texts[row] = bytes;
-        return LIKELY(shortcut_is_ascii(bytes)) || text_check_encoding(bytes, scratch) ? at : NULL;
+        return LIKELY(is_plain_ascii(bytes)) || text_check_encoding(bytes, scratch) ? at : NULL;
     case SHORTCUT_EPOCH_MS:
         at = shortcut_varint(at, &bits);
         return timestamp_from_epoch((int64_t)bits, &numbers[row]) ? at : NULL;

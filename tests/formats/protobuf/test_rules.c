@@ -202,6 +202,29 @@ START_TEST(a_schema_that_doubles_at_each_level_is_refused)
     arena_deinit(&arena);
 }
 
+START_TEST(a_schema_made_from_the_deepest_type_loads)
+{
+    Arena arena = {0};
+    Error err;
+    Column column = {"a", {TYPE_DATE}};
+    Slice row = slice_of("\"2024-02-29\""), record;
+    for (int i = 0; i < NESTED_MAX_DEPTH; i++) {
+        ASSERT_OK(nested_map_type((Type){TYPE_VARCHAR}, column.type, &column.type, &err));
+        row = slice_of(arena_printf(&arena, "{\"k\":%s}", row.data));
+    }
+    RegisteredSchema schema = {NO_SCHEMA_ID, SCHEMA_PROTOBUF};
+    RecordLayout json = {&column, 1}, layout = json;
+    layout.value_encoding = (Encoding){&protobuf_format, .schema = &schema};
+    ASSERT_OK(protobuf_format.schema_of_columns(&(Layout){&column, 1}, "1 é", &arena, &schema.text,
+                                                &err));
+    ASSERT_OK(protobuf_rewrite(&json, &layout,
+                               slice_of(arena_printf(&arena, "{\"a\":%s}", row.data)), &arena,
+                               &record, &err));
+    ck_assert_str_eq(protobuf_read(&layout, record, 0, &arena),
+                     arena_printf(&arena, "%s;", row.data));
+    arena_deinit(&arena);
+}
+
 START_TEST(a_decoder_follows_the_wanted_columns)
 {
     Arena arena = {0};
@@ -231,5 +254,6 @@ void add_protobuf_rule_tests(TCase *tests)
     tcase_add_loop_test(tests, bad_descriptors_are_refused, 0, LENGTH_OF(refusals));
     tcase_add_test(tests, depth_is_bounded);
     tcase_add_test(tests, a_schema_that_doubles_at_each_level_is_refused);
+    tcase_add_test(tests, a_schema_made_from_the_deepest_type_loads);
     tcase_add_test(tests, a_decoder_follows_the_wanted_columns);
 }
