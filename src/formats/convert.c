@@ -58,7 +58,8 @@ static bool converts(TypeId from, TypeId to)
         return true;
     }
     if (is_timestamp(to))
-        return is_timestamp(from) || from == TYPE_DATE || type_is_integer(from);
+        return is_timestamp(from) || from == TYPE_DATE || from == TYPE_VARCHAR ||
+               type_is_integer(from);
     return from == TYPE_VARCHAR || (type_is_number(from) && type_is_number(to)) ||
            (is_timestamp(from) && to == TYPE_BIGINT) ||
            (from == TYPE_VARBINARY && to == TYPE_UUID) ||

@@ -18,6 +18,7 @@ typedef struct CopyFormat {
     /* For the CSV record format: a quote within an unquoted field is text, and advice names
      * properties. */
     bool in_records;
+    bool skips_spaces; /* Those at the start of a field. */
 } CopyFormat;
 
 /* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are

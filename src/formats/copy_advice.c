@@ -28,7 +28,7 @@ void copy_advise_encoding(Slice line, Error *err)
                         "it with iconv -f WINDOWS-1252 -t UTF-8");
 }
 
-static size_t count_unquoted(Slice line, char wanted, char quote)
+size_t count_unquoted(Slice line, char wanted, char quote)
 {
     size_t count = 0;
     bool quoted = false;

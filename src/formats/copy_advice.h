@@ -3,6 +3,7 @@
 
 #include "formats/copy.h"
 
+size_t count_unquoted(Slice line, char wanted, char quote);
 bool looks_like_utf16(Slice line);
 /* For a line that is not UTF-8. */
 void copy_advise_encoding(Slice line, Error *err);

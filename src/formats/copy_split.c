@@ -206,6 +206,8 @@ bool copy_split_fields(const CopyFormat *format, Slice line, Arena *arena, CopyF
     FieldCopy copy = {line.data, line.data + line.length,
                       arena_alloc(arena, line.length + sizeof(Block))};
     for (fields->count = 0;; copy.at++) {
+        while (format->skips_spaces && copy.at < copy.end && *copy.at == ' ')
+            copy.at++;
         const char *raw = copy.at, *start = copy.out;
         if (!(format->in_records ? copy_record_field(format, &copy, err)
               : format->csv      ? copy_csv_field(format, &copy, err)

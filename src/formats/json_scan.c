@@ -315,6 +315,8 @@ static const char *advise(Slice text)
     text = slice_trim(without_byte_order_mark(text));
     if (slice_equals(text, slice_of("{")))
         return "each object must be on one line; jq -c . writes them so";
+    if (memmem(text.data, text.length, "}\r{", 3) != NULL)
+        return "lines must end with LF or CRLF, not CR alone";
     if (scan_char(&text, '[') && (text.length == 0 || *slice_trim(text).data == '{'))
         return "a record is one object, not an array; jq -c '.[]' writes one on each line";
     return NULL;

@@ -1,4 +1,4 @@
-"""The demo and the benchmark's generator."""
+"""The demo and the benchmarks' tools."""
 
 import json
 import re
@@ -70,3 +70,9 @@ def test_nexmark_events_have_the_documented_shape(tmp_path):
     assert 240 < len(files["bid/000.json"]) / len(bids) < 260
     assert 0.45 < sum(bid["auction"] % 100 == 0 for bid in bids) / len(bids) < 0.55
     assert 0.70 < sum(bid["bidder"] % 100 == 0 for bid in bids) / len(bids) < 0.80
+
+
+def test_every_format_is_timed_and_gives_its_bids_back():
+    finished = run(ROOT / "contrib/formats/run", "1200", PROGRAM.parent)
+    assert finished.returncode == 0, finished.stderr
+    assert len(re.findall(r"^\| [A-Z-]+( \| [\d.]+){4} \|$", finished.stdout, re.MULTILINE)) == 6

@@ -23,7 +23,9 @@ bool write_records(const RecordLayout *layout, const Batch *batch, Buffer *out,
 
 void add_avro_case_tests(TCase *tests);
 void add_avro_random_tests(TCase *tests);
+void add_conversion_tests(TCase *tests);
 void add_copy_tests(TCase *tests);
+void add_damage_tests(TCase *tests);
 void add_json_tests(TCase *tests);
 void add_key_tests(TCase *tests);
 void add_protobuf_rule_tests(TCase *tests);

@@ -1,8 +1,10 @@
 #include "formats/csv/csv.h"
 
+#include "formats/convert.h"
 #include "formats/copy_advice.h"
 #include "formats/copy_header.h"
 #include "types/datetime.h"
+#include "types/decimal.h"
 #include "types/excerpt.h"
 #include "types/number.h"
 #include "types/scan.h"
@@ -89,6 +91,17 @@ static bool refuse_header(const Codec *codec, Error *err)
     return false;
 }
 
+/* Whether a space follows each delimiter of the header, as it then will those of the rows. */
+static bool is_spaced(const Codec *codec)
+{
+    char delimiter = codec->dialect.delimiter;
+    for (size_t i = 0; i + 1 < codec->header.length; i++)
+        if (codec->header.data[i] == delimiter && codec->header.data[i + 1] != ' ')
+            return false;
+    return codec->field_count > 1 && delimiter != ' ' &&
+           codec->header.data[codec->header.length - 1] != delimiter;
+}
+
 static bool read_header(Codec *codec, Arena *arena, Error *err)
 {
     const Layout *layout = codec->layout;
@@ -103,6 +116,7 @@ static bool read_header(Codec *codec, Arena *arena, Error *err)
         return error_set(err, SQLSTATE_TOO_MANY_COLUMNS, "the file has more than %d fields",
                          MAX_COLUMNS);
     bool names_any = false;
+    codec->dialect.skips_spaces = is_spaced(codec);
     memset(codec->field_of, -1, sizeof(int) * (size_t)layout->column_count);
     for (size_t i = 0; i < codec->field_count; i++) {
         int column =
@@ -135,6 +149,8 @@ static void *create_decoder(const Layout *layout, const WriterSchema *writer, Er
         codec->field_of[i] = i;
     if (ok && codec->dialect.header && writer->file_header.length > 0) {
         Arena arena = {0};
+        codec->dialect =
+            csv_file_dialect(&(FramedFile){layout->encoding.options, writer->file_header});
         codec->header = csv_header_line(&codec->dialect, writer->file_header);
         ok = read_header(codec, &arena, err) || fold_hint(err);
         arena_deinit(&arena);
@@ -199,6 +215,9 @@ static bool read_value(TypeId type, Slice text, Arena *arena, Value *out, Error 
     if (out->is_null || (type_is_integer(type) && integer_parse(text, &out->i64) == NUMBER_OK &&
                          integer_fits(type, out->i64)))
         return true;
+    /* A whole number may have a point, as it does in a column of floats. */
+    if (type_is_integer(type) && decimal_parse(text, &out->decimal) == NUMBER_OK)
+        return value_convert(TYPE_DECIMAL, (Type){type}, out, arena, err);
     if (type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ)
         return read_timestamp(text, arena, out, err);
     return check_text(text, err) && value_from_text((Type){type}, text, NULL, arena, out, err);

@@ -2,13 +2,22 @@
  * first line that is not empty. */
 #include "formats/csv/csv.h"
 
+#include "formats/copy_advice.h"
 #include "types/blocks.h"
 
-static CopyFormat dialect_of(const FramedFile *file)
+CopyFormat csv_file_dialect(const FramedFile *file)
 {
     CopyFormat dialect;
     bool is_valid = csv_dialect(&file->options, &dialect, &(Error){0});
-    INVARIANT(is_valid); /* A relation was created with them. */
+    INVARIANT(is_valid);
+    if (properties_text(&file->options, "csv.delimiter", NULL) != NULL)
+        return dialect;
+    for (const char *usual = ",\t;|"; *usual != '\0'; usual++) {
+        if (*usual != dialect.quote && count_unquoted(file->header, *usual, dialect.quote) > 0) {
+            dialect.delimiter = *usual;
+            break;
+        }
+    }
     return dialect;
 }
 
@@ -77,7 +86,7 @@ Slice csv_header_line(const CopyFormat *dialect, Slice header)
 
 static bool measure_header(const FramedFile *file, Slice bytes, size_t *length, Error *err UNUSED)
 {
-    CopyFormat dialect = dialect_of(file);
+    CopyFormat dialect = csv_file_dialect(file);
     const char *end = bytes.data + bytes.length, *at = without_byte_order_mark(bytes).data;
     if (dialect.header) {
         at = pass_empty_lines(&dialect, at, end);
@@ -91,7 +100,7 @@ static bool measure_header(const FramedFile *file, Slice bytes, size_t *length, 
 
 static bool measure(const FramedFile *file, Slice bytes, size_t *length, Error *err UNUSED)
 {
-    CopyFormat dialect = dialect_of(file);
+    CopyFormat dialect = csv_file_dialect(file);
     const char *end = bytes.data + bytes.length;
     const char *quote = memchr(bytes.data, dialect.quote, bytes.length);
     const char *whole = memrchr(bytes.data, '\n', (size_t)((quote ?: end) - bytes.data));
@@ -105,7 +114,7 @@ static bool measure(const FramedFile *file, Slice bytes, size_t *length, Error *
 static bool split(const FramedFile *file, Slice frames, Arena *arena, RecordList *out,
                   Error *err UNUSED)
 {
-    CopyFormat dialect = dialect_of(file);
+    CopyFormat dialect = csv_file_dialect(file);
     const char *end = frames.data + frames.length;
     for (const char *line = frames.data; line != NULL && line < end;) {
         const char *ending = find_ending(&dialect, line, end);
