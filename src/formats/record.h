@@ -34,3 +34,11 @@ void record_header_pack(RecordHeader header, Buffer *out);
 bool record_header_unpack(Cursor *cursor, RecordHeader *out);
 /* The value of the last header of that name. `data` is NULL if there is none, or it is null. */
 Slice record_header_find(const Record *record, Slice name);
+
+/* Fetches the start of a key or value. The processor cannot foresee hops between records. */
+static ALWAYS_INLINE void payload_prefetch(Slice payload)
+{
+    const size_t line_size = 64, lines = 4;
+    for (size_t i = 0; payload.data != NULL && i < lines; i++)
+        __builtin_prefetch(payload.data + MIN(i * line_size, payload.length));
+}

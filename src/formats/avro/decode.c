@@ -3,8 +3,6 @@
 
 /* Few enough that their bytes stay in the first-level cache. */
 #define CHUNK_ROWS 32
-#define CACHE_LINE_SIZE 64
-#define PREFETCHED_SIZE 256
 
 _Static_assert(1 + sizeof(Block) <= RECORD_PADDING, "a load may start just past a payload's end");
 
@@ -274,13 +272,6 @@ static void run(const Program *program, Chunk *chunk, RowBuilder *rows)
     }
 }
 
-/* Steps hop from record to record, which the processor's own prefetcher cannot follow. */
-static ALWAYS_INLINE void prefetch(Slice payload)
-{
-    for (size_t at = 0; payload.data != NULL && at < PREFETCHED_SIZE; at += CACHE_LINE_SIZE)
-        __builtin_prefetch(payload.data + MIN(at, payload.length));
-}
-
 void avro_run(const Program *program, const Slice *payloads, uint32_t from, uint32_t to,
               RowBuilder *rows)
 {
@@ -289,7 +280,7 @@ void avro_run(const Program *program, const Slice *payloads, uint32_t from, uint
         Chunk chunk = {inputs};
         for (; row < to && chunk.count < CHUNK_ROWS; row++) {
             if (row + CHUNK_ROWS < to)
-                prefetch(payloads[row + CHUNK_ROWS]);
+                payload_prefetch(payloads[row + CHUNK_ROWS]);
             if (LIKELY(payloads[row].data != NULL)) {
                 inputs[chunk.count] = avro_input(payloads[row]);
                 inputs[chunk.count++].row = row;

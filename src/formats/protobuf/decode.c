@@ -8,8 +8,6 @@
 #include "formats/protobuf/shortcut.h"
 
 #define PREFETCH_DISTANCE 8 /* In records. */
-#define PREFETCHED_SIZE 256
-#define CACHE_LINE_SIZE 64
 #define MAX_TAG_COUNT 2048
 #define MAX_DIRECT_COLUMNS 64 /* A word holds a set of them. */
 
@@ -223,12 +221,6 @@ static ALWAYS_INLINE void decode_record(ProtoDecoder *decoder, Slice payload, ui
         good = read_column(decoder, compiled->cells, compiled->gathered.items[i], row, rows);
 }
 
-static ALWAYS_INLINE void prefetch(Slice payload)
-{
-    for (size_t at = 0; payload.data != NULL && at < PREFETCHED_SIZE; at += CACHE_LINE_SIZE)
-        __builtin_prefetch(payload.data + MIN(at, payload.length));
-}
-
 void proto_decode(void *opaque, const Slice *payloads, uint32_t from, uint32_t to, RowBuilder *rows)
 {
     ProtoDecoder *decoder = opaque;
@@ -240,7 +232,7 @@ void proto_decode(void *opaque, const Slice *payloads, uint32_t from, uint32_t t
         direct->shortcut->values = rows->vectors[direct->column].values;
     for (uint32_t row = from; row < to; row++) {
         if (row + PREFETCH_DISTANCE < to)
-            prefetch(payloads[row + PREFETCH_DISTANCE]);
+            payload_prefetch(payloads[row + PREFETCH_DISTANCE]);
         if (payloads[row].data == NULL)
             continue;
         if (LIKELY(decoder->usable))
