@@ -106,6 +106,7 @@ typedef struct Relation {
     /* The defaults under which the names in `sql` are looked up. */
     const char *made_in_database, *made_in_schema;
     Dependencies uses;                      /* Of a plain view, or of column defaults. */
+    const struct RecordLayout *layout;      /* Only of one that a statement makes up; else NULL. */
     const char *description;                /* May be NULL. */
     const char *const *column_descriptions; /* As `defaults`. */
     int64_t created_us, updated_us;

@@ -327,11 +327,17 @@ typedef enum StatementKind {
     STATEMENT_CREATE_STORE, /* object (a schema registry too), name, if_not_exists, properties */
     STATEMENT_UPDATE_STORE, /* the same */
     STATEMENT_CREATE_DESCRIPTOR_SOURCE, /* name, if_not_exists, properties */
-    STATEMENT_DROP,     /* object, names, if_exists, cascade; for one function, has_parameters and
-                           columns */
-    STATEMENT_USE,      /* object, name */
-    STATEMENT_LIST,     /* object, properties; `name` is the database, schema or store after IN */
-    STATEMENT_DESCRIBE, /* object, name, aspect; an entity's `store`; a query's `version` */
+    STATEMENT_CREATE_ENTITY,            /* name, store, if_not_exists, properties */
+    STATEMENT_UPDATE_ENTITY,            /* name, store, properties */
+    STATEMENT_DROP_ENTITY,              /* name, store, if_exists */
+    STATEMENT_PRINT_ENTITY,             /* name, store, properties, count */
+    STATEMENT_INSERT_ENTITY,            /* name, store, properties, record_key, record_value */
+    STATEMENT_DROP, /* object, names, if_exists, cascade; for one function, has_parameters and
+                       columns */
+    STATEMENT_USE,  /* object, name */
+    STATEMENT_LIST, /* object, properties; `name` is the database or schema after IN; for entities,
+                       `store`, and `name` is their parent */
+    STATEMENT_DESCRIBE,        /* object, name, aspect; an entity's `store`; a query's `version` */
     STATEMENT_TERMINATE_QUERY, /* These five: name (an id or a name), version */
     STATEMENT_RESTART_QUERY,
     STATEMENT_STOP_QUERY,
@@ -427,7 +433,8 @@ typedef struct Statement {
     const struct Statement *inner;
     Aspect aspect;
     const char *store;
-    int version; /* 0 if none was given. */
+    Slice record_key, record_value; /* `data` is NULL for none. */
+    int version;                    /* 0 if none was given. */
     int64_t count;
     bool if_not_exists, if_exists, cascade, local, hold, or_replace;
 

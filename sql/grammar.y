@@ -298,6 +298,9 @@ statement ::= LIST ID(T) with. { ast_list_objects(parser, T, OBJECT_RELATION, NO
 statement ::= SHOW ID(T) with_list. { ast_list_objects(parser, T, OBJECT_RELATION, NO_NAME); }
 statement ::= LIST ID(T) IN container(K) name(N) with. { ast_list_objects(parser, T, K, N); }
 statement ::= SHOW ID(T) IN container(K) name(N) with. { ast_list_objects(parser, T, K, N); }
+statement ::= LIST ID(T) IN key(N) in_store. {
+    ast_list_objects(parser, T, OBJECT_ENTITY, ast_name(N));
+}
 
 statement ::= DESCRIBE described(N). {
     ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_RELATION, N);
@@ -311,9 +314,7 @@ statement ::= DESCRIBE STORE name(N). {
 statement ::= DESCRIBE SCHEMA_REGISTRY name(N). {
     ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_SCHEMA_REGISTRY, N);
 }
-statement ::= DESCRIBE ENTITY key(N) in_store. {
-    ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_ENTITY, ast_name(N));
-}
+statement ::= DESCRIBE ENTITY entity. { STATEMENT->kind = STATEMENT_DESCRIBE; }
 statement ::= DESCRIBE QUERY query_name(N). {
     ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_QUERY, N);
 }
@@ -325,8 +326,33 @@ statement ::= DESCRIBE QUERY ID(T) query_name(N). {
 %type described {Name}
 described(A) ::= name(A).
 described(A) ::= COLUMNS name(N). { A = N; STATEMENT->aspect = ASPECT_COLUMNS; }
+
+// Entities
+
+entity ::= key(N) in_store. { STATEMENT->object = OBJECT_ENTITY; STATEMENT->name = ast_name(N); }
 in_store ::= .
 in_store ::= IN STORE ID(T). { STATEMENT->store = T.text; }
+
+statement ::= CREATE ENTITY if_not_exists entity with. { STATEMENT->kind = STATEMENT_CREATE_ENTITY; }
+statement ::= UPDATE_ENTITY entity with_list. { STATEMENT->kind = STATEMENT_UPDATE_ENTITY; }
+statement ::= DROP ENTITY if_exists entity. { STATEMENT->kind = STATEMENT_DROP_ENTITY; }
+statement ::= PRINT_ENTITY entity with print_limit. { STATEMENT->kind = STATEMENT_PRINT_ENTITY; }
+print_limit ::= . { STATEMENT->count = FETCH_ALL; }
+print_limit ::= LIMIT NUMBER(T). { STATEMENT->count = ast_integer(parser, T, INT32_MAX); }
+
+statement ::= INSERT_ENTITY entity record with. { STATEMENT->kind = STATEMENT_INSERT_ENTITY; }
+record ::= record_value.
+record ::= record_value record_key.
+record ::= record_key record_value.
+record_value ::= VALUE bytes(B). { STATEMENT->record_value = B; }
+record_key ::= ID(T) bytes(B). {
+    if (!token_is(T, "key"))
+        parser_fail_syntax(parser, T);
+    STATEMENT->record_key = B;
+}
+%type bytes {Slice}
+bytes(A) ::= OPEN STRING(T) CLOSE_PAREN. { A = slice_of(T.text); }
+bytes(A) ::= OPEN NULL CLOSE_PAREN. { A = (Slice){0}; }
 
 // Persistent queries
 

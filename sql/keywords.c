@@ -115,6 +115,7 @@ static const Keyword keywords[] = {
     {"in", TOKEN_IN},
     {"index", TOKEN_INDEX},
     {"inner", TOKEN_KIND_OF_JOIN, "join"},
+    {"insert", TOKEN_INSERT_ENTITY, "into entity"},
     {"insert", TOKEN_INSERT_INTO, "into"},
     {"intersect", TOKEN_INTERSECT},
     {"interval", TOKEN_INTERVAL, .before = '\''},
@@ -175,6 +176,7 @@ static const Keyword keywords[] = {
     {"preceding", TOKEN_PRECEDING},
     {"prepare", TOKEN_PREPARE},
     {"primary", TOKEN_PRIMARY_KEY, "key"},
+    {"print", TOKEN_PRINT_ENTITY, "entity"},
     {"query", TOKEN_QUERY_WITH, "with", '('},
     {"query", TOKEN_QUERY},
     {"range", TOKEN_RANGE},
@@ -240,6 +242,7 @@ static const Keyword keywords[] = {
     {"unbounded", TOKEN_UNBOUNDED_FOLLOWING, "following"},
     {"union", TOKEN_UNION},
     {"unknown", TOKEN_UNKNOWN},
+    {"update", TOKEN_UPDATE_ENTITY, "entity"},
     {"update", TOKEN_UPDATE_REGISTRY, "schema_registry"},
     {"update", TOKEN_UPDATE_STORE, "store"},
     {"update", TOKEN_UPDATE},
@@ -293,6 +296,15 @@ static bool fits_what_follows(int kind, Lexer lexer)
     case TOKEN_ON_CONFLICT:
         return lexer_accept(&lexer, "(") || lexer_accept(&lexer, "do") ||
                lexer_accept(&lexer, "on constraint");
+    case TOKEN_PRINT_ENTITY: /* Not a column and its alias. */
+        return !lexer_accept(&lexer, "from") && lexer_peek(&lexer) != ',';
+    case TOKEN_INSERT_ENTITY:
+    case TOKEN_UPDATE_ENTITY:
+        return lexer_next(&lexer, &next, &(Error){0}) &&
+               (next.kind == TOKEN_ID || next.kind == TOKEN_STRING) &&
+               (lexer_accept(&lexer, ".") || lexer_accept(&lexer, "in store") ||
+                lexer_accept(&lexer, "with (") || lexer_accept(&lexer, "value (") ||
+                lexer_accept(&lexer, "key ("));
     case TOKEN_UPDATE_REGISTRY:
     case TOKEN_UPDATE_STORE:
         return lexer_accept(&lexer, "_ with (");

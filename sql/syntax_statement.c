@@ -109,7 +109,7 @@ static bool lies_within(ObjectKind object, ObjectKind within)
     case OBJECT_SCHEMA:
         return within == OBJECT_DATABASE;
     case OBJECT_ENTITY:
-        return within == OBJECT_STORE;
+        return within == OBJECT_STORE || within == OBJECT_ENTITY;
     default:
         return false;
     }
@@ -124,6 +124,10 @@ void ast_list_objects(Parser *parser, Token plural, ObjectKind within, Name scop
     if (scope.name != NULL && !lies_within(list->object, within))
         parser_refuse(parser, scope.position,
                       arena_printf(parser->arena, "listing %s in such an object", plural.text));
+    if (within == OBJECT_STORE) {
+        list->store = scope.name;
+        list->name = (Name){0};
+    }
 }
 
 Name ast_setting(Parser *parser, Token setting)

@@ -102,6 +102,9 @@ MUST_CHECK Analysis *prepared_analysis(Prepared *prepared, Error *err);
 /* Binds names under the session's settings, in the given snapshot. Thread: any. */
 void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Arena *arena);
 void analysis_gives_rows(Analysis *analysis, const Column *columns, int count);
+/* Turns continuous rows into a COPY, if the session's stream_delivery calls for it. */
+MUST_CHECK bool analysis_choose_delivery(Analysis *analysis, const Session *session, bool has_limit,
+                                         Error *err);
 /* Keeps a plan, or fails if it is NULL or reads what cannot be read. */
 MUST_CHECK bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err);
 
@@ -134,6 +137,8 @@ extern const Command alter_relation_command, comment_command, tag_query_command;
 extern const Command create_database_command, create_schema_command, create_store_command;
 extern const Command update_store_command, create_descriptor_source_command;
 extern const Command drop_schema_object_command;
+extern const Command create_entity_command, update_entity_command, drop_entity_command;
+extern const Command print_entity_command, insert_entity_command;
 extern const Command terminate_query_command, restart_query_command, stop_query_command;
 extern const Command start_query_command, alter_query_command;
 extern const Command list_command, describe_command, dry_run_command;

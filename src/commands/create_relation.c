@@ -6,20 +6,10 @@
 #include "commands/groundwork.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
+#include "commands/schema_objects.h"
+#include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "runtime/topics.h"
-
-/* Retention would silently remove the rows of keys that have not changed for a while. */
-static bool check_retention(const Relation *relation, const TopicEntry *topic, Error *err)
-{
-    if (relation->kind != RELATION_CHANGELOG ||
-        (properties_integer(&topic->properties, "topic.retention.ms", -1) < 0 &&
-         properties_integer(&topic->properties, "topic.retention.bytes", -1) < 0))
-        return true;
-    error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-              "changelog \"%s\" cannot use a topic with retention", relation->name);
-    return error_detail(err, "a changelog keeps the latest row of every key, however old");
-}
 
 static void default_partitions(Definition *definition, Arena *arena)
 {
@@ -33,18 +23,6 @@ static void default_partitions(Definition *definition, Arena *arena)
                                   : properties_text(&source->properties, PARTITIONS_PROPERTY, "1"));
 }
 
-/* Writes through another relation would get past the table's key and locks. */
-static bool check_not_of_table(const CatalogSnapshot *snapshot, const TopicEntry *topic, Error *err)
-{
-    for (size_t i = 0; i < snapshot->relations.count; i++) {
-        const Relation *table = snapshot->relations.items[i];
-        if (table->kind == RELATION_TABLE && table->topic == topic)
-            return error_set(err, SQLSTATE_OBJECT_IN_USE, "topic \"%s\" belongs to table \"%s\"",
-                             topic->name, table->name);
-    }
-    return true;
-}
-
 static const char *name_topic_of(Task *task, const Relation *table, const StoreEntry *store)
 {
     const char *stem = arena_printf(&task->arena, "table:%s.%s.%s", table->schema->database->name,
@@ -55,22 +33,36 @@ static const char *name_topic_of(Task *task, const Relation *table, const StoreE
     return name;
 }
 
+/* How another store's topic is read and written is for the first relation on it to say. */
+static bool take_over_entity(Task *task, const TopicEntry *entity, TopicEntry *topic, Error *err)
+{
+    topic->owner = entity->owner;
+    topic->is_entity = entity->is_entity;
+    descriptors_copy(&topic->properties, &entity->properties, &task->arena);
+    return catalog_remove_topic(task->catalog, entity->id, err);
+}
+
 static bool attach_topic(Task *task, Definition *definition, Error *err)
 {
     Relation *relation = &definition->relation;
     TopicEntry *topic = &definition->topic;
     if (relation->kind == RELATION_TABLE)
         topic->name = name_topic_of(task, relation, topic->store);
-    relation->topic = snapshot_topic(task->context.snapshot, topic->store, topic->name);
+    topic->owner = relation->owner;
+    const TopicEntry *known = snapshot_topic(task->context.snapshot, topic->store, topic->name);
+    bool renews = known != NULL && !definition->class->owns_topics &&
+                  topic_user(task->context.snapshot, known) == NULL;
+    if (renews && !take_over_entity(task, known, topic, err))
+        return false;
+    relation->topic = renews ? NULL : known;
     if (relation->topic != NULL)
-        return check_not_of_table(task->context.snapshot, relation->topic, err) &&
+        return topic_check_not_of_table(task->context.snapshot, relation->topic, err) &&
                definition_check_topic(definition, relation->topic, err) &&
-               check_retention(relation, relation->topic, err);
+               topic_check_retention(relation, &relation->topic->properties, err);
     relation->topic = topic;
     relation->created_topic = true;
-    topic->owner = relation->owner;
     default_partitions(definition, &task->arena);
-    return check_retention(relation, topic, err) &&
+    return topic_check_retention(relation, &topic->properties, err) &&
            topics_check_topic(task->runtime, topic->store, topic->name, &topic->properties, err) &&
            catalog_put_topic(task->catalog, topic, err);
 }

@@ -138,6 +138,9 @@ static bool read_properties(Task *errand, Draft *draft, Error *err)
 static bool check_registry_exists(const Task *task, const Draft *draft, Error *err)
 {
     const char *name = properties_text(&draft->properties, REGISTRY_PROPERTY, NULL);
+    if (name != NULL && draft->class != NULL && draft->class->holds_files)
+        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                         "a schema registry does not apply to files");
     return name == NULL || resolve_registry(task->context.snapshot, name, err) != NULL;
 }
 

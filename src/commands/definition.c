@@ -4,12 +4,12 @@
 #include "commands/key_definition.h"
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
+#include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "sql/keys.h"
 
 #include <strings.h>
 
-#define MAX_TOPIC_NAME_LENGTH 1024
 #define HIDDEN_KEY_NAME "$row"
 
 static bool choose_store(const PlanContext *context, const Statement *create,
@@ -29,11 +29,7 @@ static bool choose_store(const PlanContext *context, const Statement *create,
     out->class = create->select != NULL ? writable_class(out->topic.store, err)
                                         : store_class_find(out->topic.store->type, err);
     out->topic.name = properties_text(&create->properties, "topic", create->name.name);
-    size_t length = strlen(out->topic.name);
-    if (length == 0 || length > MAX_TOPIC_NAME_LENGTH)
-        return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                         "a topic's name must have 1 to %d bytes", MAX_TOPIC_NAME_LENGTH);
-    return out->class != NULL;
+    return out->class != NULL && topic_check_name(out->topic.name, err);
 }
 
 static const PropertySpec none[] = {{0}};

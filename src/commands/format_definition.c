@@ -2,6 +2,7 @@
 
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
+#include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "formats/csv/csv.h"
 #include "formats/debezium/debezium.h"
@@ -153,6 +154,8 @@ static bool settle_framing(const PlanContext *context, Definition *definition, E
     if (format->framing != NULL)
         properties_set(&topic->properties, context->arena, FRAMING_PROPERTY, format->name);
     const TopicEntry *existing = snapshot_topic(context->snapshot, topic->store, topic->name);
+    if (existing != NULL && topic_user(context->snapshot, existing) == NULL)
+        existing = NULL;
     bool same =
         existing == NULL || has_same(&existing->properties, &topic->properties, FRAMING_PROPERTY);
     const char *const *name = format->framing != NULL ? format->framing->options : NULL;

@@ -13,9 +13,14 @@ static const PropertySpec list_queries_properties[] = {
 
 static const Column property_columns[] = {{"Property", {TYPE_VARCHAR}}, {"Value", {TYPE_VARCHAR}}};
 
-static const StoreEntry *store_or_default(const Task *task, const char *name, Error *err)
+static bool read_entity_scope(const Task *task, Scope *scope, Error *err)
 {
-    return resolve_store(task->context.snapshot, name ?: task->analysis->store, err);
+    const Statement *statement = task->statement;
+    *(statement->kind == STATEMENT_LIST ? &scope->parent_entity : &scope->entity) =
+        statement->name.name;
+    scope->store =
+        resolve_store(task->context.snapshot, statement->store ?: task->analysis->store, err);
+    return scope->store != NULL;
 }
 
 static bool read_list_scope(Task *task, Scope *scope, Error *err)
@@ -35,8 +40,7 @@ static bool read_list_scope(Task *task, Scope *scope, Error *err)
         scope->hides_terminated = !properties_boolean(&list->properties, "all", false);
         return true;
     case OBJECT_ENTITY:
-        scope->store = store_or_default(task, name.name, err);
-        return scope->store != NULL;
+        return read_entity_scope(task, scope, err);
     case OBJECT_SCHEMA:
         name.name = name.name ?: context->database;
         scope->database = resolve_database(context, &name, err);
@@ -47,20 +51,6 @@ static bool read_list_scope(Task *task, Scope *scope, Error *err)
         scope->schema = resolve_schema(context, &name, err);
         return scope->schema != NULL;
     }
-}
-
-static bool read_entity_scope(const Task *task, Scope *scope, Error *err)
-{
-    const Name *name = &task->statement->name;
-    scope->store = store_or_default(task, task->statement->store, err);
-    if (scope->store == NULL)
-        return false;
-    scope->topic = snapshot_topic(task->context.snapshot, scope->store, name->name);
-    if (scope->topic != NULL)
-        return true;
-    error_set(err, SQLSTATE_UNDEFINED_TOPIC, "entity \"%s\" does not exist in store \"%s\"",
-              name->name, scope->store->name);
-    return error_at(err, name->position);
 }
 
 static bool read_describe_scope(Task *task, Scope *scope, Error *err)
@@ -114,9 +104,8 @@ static bool analyse_listing(Analysis *analysis, const Session *session UNUSED, E
     const SystemTable *table = listing->table;
     List(Column) columns = {0};
     for (const Heading *heading = listing->headings; heading->label != NULL; heading++) {
-        Column column = {heading->label, {TYPE_VARCHAR}};
-        if (heading->column != NULL)
-            column.type = table->relation.columns[column_index(table, heading->column)].type;
+        Column column = {heading->label,
+                         table->relation.columns[column_index(table, heading->column)].type};
         list_push_in(&analysis->arena, &columns, column);
     }
     analysis_gives_rows(analysis, columns.items, (int)columns.count);
@@ -131,11 +120,9 @@ static Progress answer_rows(Execution *execution, const Listing *listing, const 
     size_t row_count = cells->count / table_width;
     Value *shown = ARENA_ARRAY(&execution->arena, Value, row_count * width);
     for (size_t i = 0; i < width; i++) {
-        const char *column = listing->headings[i].column;
-        int source = column == NULL ? -1 : column_index(listing->table, column);
+        int source = column_index(listing->table, listing->headings[i].column);
         for (size_t row = 0; row < row_count; row++)
-            shown[row * width + i] =
-                source < 0 ? (Value){.is_null = true} : cells->items[row * table_width + source];
+            shown[row * width + i] = cells->items[row * table_width + source];
     }
     return execution_answer(execution, shown, row_count, out, err);
 }

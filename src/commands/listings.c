@@ -58,8 +58,9 @@ static const Listing entities = {
 
 static const Listing entity = {
     &entities_table,
-    HEADINGS({"Name", "name"}, {"Store", "store_name"}, {"Partitions", "partitions"}, {"Replicas"},
-             {"KeyDescriptor"}, {"ValueDescriptor"}, {"Configs", "properties"},
+    HEADINGS({"Name", "name"}, {"Store", "store_name"}, {"Partitions", "partitions"},
+             {"Replicas", "replicas"}, {"KeyDescriptor", "key_descriptor"},
+             {"ValueDescriptor", "value_descriptor"}, {"Configs", "properties"},
              {"Relations", "relations"}, {"HeldBy", "held_by"}),
 };
 

@@ -6,7 +6,7 @@
 
 typedef struct Heading {
     const char *label;
-    const char *column; /* NULL for one that no store here has, and which is always NULL. */
+    const char *column;
 } Heading;
 
 typedef struct Listing {

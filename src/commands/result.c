@@ -99,7 +99,7 @@ static void add_lenses(Result *result, const ResultRequest *given)
     result->request.bindings.lens_count = lenses.count;
 }
 
-static Result *open_requested(Execution *execution, const ResultRequest *given)
+Result *result_open_requested(Execution *execution, const ResultRequest *given)
 {
     Session *session = execution->session;
     const Analysis *analysis = execution->analysis;
@@ -123,14 +123,14 @@ static Result *open_requested(Execution *execution, const ResultRequest *given)
 
 Result *result_open(Execution *execution, RowEncoder encoder)
 {
-    return open_requested(execution, &(ResultRequest){execution->analysis->plan, encoder});
+    return result_open_requested(execution, &(ResultRequest){execution->analysis->plan, encoder});
 }
 
 Progress result_collect(Execution *execution, const ResultRequest *request, const Relation *written,
                         Buffer *rows, uint64_t *count, Error *err)
 {
     if (execution->result == NULL)
-        execution->result = open_requested(execution, request);
+        execution->result = result_open_requested(execution, request);
     Progress progress;
     do {
         Buffer taken = {0};

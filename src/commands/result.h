@@ -14,6 +14,7 @@ typedef struct ResultRequest {
 
 /* It keeps the execution alive until no worker uses it. */
 Result *result_open(Execution *execution, RowEncoder encoder);
+Result *result_open_requested(Execution *execution, const ResultRequest *request);
 /* Adds all of a snapshot's rows to a buffer, as long as the transaction has room to write that much
  * to the relation. It uses the execution's `result`. Call it until it no longer says WAITING. */
 Progress result_collect(Execution *execution, const ResultRequest *request, const Relation *written,

@@ -103,6 +103,15 @@ bool descriptors_complete(const CatalogSnapshot *snapshot, Properties *propertie
     return true;
 }
 
+void descriptors_copy(Properties *to, const Properties *from, Arena *arena)
+{
+    for (size_t i = 0; i < LENGTH_OF(descriptor_properties); i++) {
+        const char *message = properties_text(from, descriptor_properties[i], NULL);
+        if (message != NULL)
+            properties_set(to, arena, descriptor_properties[i], message);
+    }
+}
+
 void descriptors_inherit(Properties *relation, const Properties *entity, Arena *arena)
 {
     static const char *const formats[] = {"key.format", "value.format"};

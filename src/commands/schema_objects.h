@@ -27,6 +27,7 @@ MUST_CHECK bool resolve_descriptor(const CatalogSnapshot *snapshot, const char *
 /* Checks the descriptors that the properties name, and writes their names out in full. */
 MUST_CHECK bool descriptors_complete(const CatalogSnapshot *snapshot, Properties *properties,
                                      Arena *arena, Error *err);
+void descriptors_copy(Properties *to, const Properties *from, Arena *arena);
 /* Gives a relation its entity's descriptors, for the halves that are Protobuf and name none. */
 void descriptors_inherit(Properties *relation, const Properties *entity, Arena *arena);
 /* For properties so completed. */

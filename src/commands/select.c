@@ -19,25 +19,30 @@ static bool deliver_as_copy(Analysis *analysis, const Properties *options, Error
 }
 
 /* psql shows no row of an ordinary result before its end, but prints a COPY as it comes. */
-static bool wants_copy(const Analysis *analysis, const Settings *settings)
+static bool wants_copy(const Analysis *analysis, const Settings *settings, bool has_limit)
 {
-    if (!analysis->simple || !analysis->plan->continuous)
+    if (!analysis->simple || !analysis->description.continuous)
         return false;
     if (settings_is(settings, SETTING_STREAM_DELIVERY, "auto"))
-        return analysis->statement->select->limit == NULL &&
-               settings_is(settings, SETTING_APPLICATION_NAME, "psql");
+        return !has_limit && settings_is(settings, SETTING_APPLICATION_NAME, "psql");
     return settings_is(settings, SETTING_STREAM_DELIVERY, "copy");
 }
 
-static bool analyse_select(Analysis *analysis, const Session *session, Error *err)
+bool analysis_choose_delivery(Analysis *analysis, const Session *session, bool has_limit,
+                              Error *err)
 {
-    if (!analyse_query(analysis, analysis->statement->select, err))
-        return false;
-    if (!wants_copy(analysis, &session->settings))
+    if (!wants_copy(analysis, &session->settings, has_limit))
         return true;
     Properties options = {0};
     properties_set(&options, &analysis->arena, "header", "true");
     return deliver_as_copy(analysis, &options, err);
+}
+
+static bool analyse_select(Analysis *analysis, const Session *session, Error *err)
+{
+    const Select *select = analysis->statement->select;
+    return analyse_query(analysis, select, err) &&
+           analysis_choose_delivery(analysis, session, select->limit != NULL, err);
 }
 
 /* Copying a relation by name is an export, so it ends. */

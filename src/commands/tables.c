@@ -56,11 +56,13 @@ Progress table_read(Execution *execution, const SystemTable *table, ScopeReader 
                     const Cells **out, Error *err)
 {
     const Request *request = NULL;
-    if (execution->task == NULL)
+    if (execution->task == NULL && execution->errand == NULL)
         request = arena_copy(&execution->arena, &(Request){table, read_scope}, sizeof(Request));
-    Progress progress = task_run(execution, fill, request, table->on_catalog_thread, err);
+    bool asks = table->needs_errand != NULL && table->needs_errand(execution->analysis);
+    Progress progress = asks ? task_run_errand(execution, fill, request, err)
+                             : task_run(execution, fill, request, table->on_catalog_thread, err);
     if (progress == PROGRESS_DONE)
-        *out = execution->task->output;
+        *out = (asks ? execution->errand : execution->task)->output;
     return progress;
 }
 

@@ -12,7 +12,7 @@ typedef struct Scope {
     const SchemaEntry *schema;
     const StoreEntry *store;
     const RegistryEntry *registry;
-    const TopicEntry *topic;
+    const char *entity, *parent_entity; /* In that store. */
     const Relation *relation;
     const QueryEntry *query;
     ObjectKind object; /* The kind of relation. */
@@ -32,6 +32,8 @@ typedef struct SystemTable {
     Relation relation;
     bool (*fill)(Filling *filling, Error *err);
     bool on_catalog_thread;
+    /* Whether the statement's rows have to be asked of a store. May be NULL. */
+    bool (*needs_errand)(const Analysis *analysis);
 } SystemTable;
 
 #define SYSTEM_RELATION(table_name, column_array)                                 \

@@ -1,6 +1,7 @@
 #include "formats/reader.h"
 
 #include "formats/debezium/debezium.h"
+#include "formats/printing.h"
 #include "types/text.h"
 
 struct RecordReader {
@@ -8,7 +9,8 @@ struct RecordReader {
     Arena arena;
     const int *sources; /* For each of the value's columns, the layout's. */
     HalfReader values, keys;
-    ChangeReader *changes; /* In place of `values`, for a format that is enveloped. */
+    RecordPrinter *printer; /* In place of those, if the layout is printed. */
+    ChangeReader *changes;  /* In place of `values`, for a format that is enveloped. */
 };
 
 /* One call's work. Until the end, row n is record n. */
@@ -28,6 +30,7 @@ RecordReader *record_reader_create(const RecordLayout *layout)
 {
     RecordReader *reader = NEW(RecordReader);
     reader->layout = layout;
+    reader->printer = layout->printed ? record_printer_create(layout) : NULL;
     reader->values.layout = layout_of_value(layout, &reader->arena, &reader->sources);
     reader->keys.layout = layout_of_key(layout);
     if (reader->values.layout.encoding.format->enveloped != NULL)
@@ -39,6 +42,7 @@ void record_reader_destroy(RecordReader *reader)
 {
     if (reader == NULL)
         return;
+    record_printer_destroy(reader->printer);
     half_reader_deinit(&reader->values);
     half_reader_deinit(&reader->keys);
     change_reader_destroy(reader->changes);
@@ -287,6 +291,10 @@ bool record_reader_decode(RecordReader *reader, RecordRun run, const bool *wante
 {
     const RecordLayout *layout = reader->layout;
     INVARIANT(run.count <= record_reader_capacity(layout));
+    if (reader->printer != NULL) {
+        *out = (Decoded){0};
+        return record_printer_decode(reader->printer, run, arena, &out->batch, err);
+    }
     Reading reading = {reader, run, wanted, arena};
     if (!read_values(&reading, err))
         return false;

@@ -2,6 +2,8 @@
 #include "runtime/open_topic.h"
 #include "runtime/stores.h"
 
+#define FIRST_UNLISTED_ID (INT64_C(1) << 62)
+
 typedef struct Listing {
     int64_t id;
     OpenTopic *open;
@@ -16,6 +18,8 @@ struct Topics {
 
     pthread_mutex_t lock;
     ListingList listings; /* By id. The catalog thread changes it under the lock. */
+    ListingList unlisted; /* Likewise, but these hold no reference, and go with the last. */
+    int64_t unlisted_count;
 };
 
 Topics *topics_create(Runtime *runtime)
@@ -26,11 +30,28 @@ Topics *topics_create(Runtime *runtime)
     return topics;
 }
 
+static int compare_id(const void *id, const void *listing)
+{
+    int64_t left = *(const int64_t *)id;
+    int64_t right = ((const Listing *)listing)->id;
+    return (left > right) - (left < right);
+}
+
+static const Listing *find_listing(const ListingList *listings, int64_t id)
+{
+    return listings->count == 0
+               ? NULL
+               : bsearch(&id, listings->items, listings->count, sizeof(Listing), compare_id);
+}
+
 static bool release_is_last(OpenTopic *open)
 {
     Topics *topics = open->owner;
     pthread_mutex_lock(&topics->lock);
     bool is_last = --open->references == 0;
+    const Listing *unlisted = is_last ? find_listing(&topics->unlisted, open->id) : NULL;
+    if (unlisted != NULL)
+        list_remove(&topics->unlisted, (size_t)(unlisted - topics->unlisted.items));
     pthread_mutex_unlock(&topics->lock);
     return is_last;
 }
@@ -61,41 +82,54 @@ void topics_destroy(Topics *topics)
     for (size_t i = 0; i < topics->listings.count; i++)
         drop_listing(topics->listings.items[i]);
     list_deinit(&topics->listings);
+    list_deinit(&topics->unlisted);
     free(topics);
+}
+
+static OpenTopic *open_entry(Topics *topics, const TopicEntry *entry, Error *err)
+{
+    OpenStore *store = stores_acquire(topics->runtime, entry->store, err);
+    TopicSpec spec = {entry->id, entry->name, &entry->properties, entry->created_us};
+    Topic *topic = store == NULL ? NULL : store->store->class->open_topic(store->store, &spec, err);
+    if (topic == NULL) {
+        stores_release(store);
+        return NULL;
+    }
+    OpenTopic *open = NEW(OpenTopic);
+    *open = (OpenTopic){entry->id, topic, topics->runtime, topics, store, .references = 1};
+    return open;
 }
 
 static Listing open_listing(Topics *topics, const TopicEntry *entry, bool failed_before)
 {
     Error err;
-    OpenStore *store = stores_acquire(topics->runtime, entry->store, &err);
-    TopicSpec spec = {entry->id, entry->name, &entry->properties, entry->created_us};
-    Topic *topic =
-        store == NULL ? NULL : store->store->class->open_topic(store->store, &spec, &err);
-    if (topic == NULL) {
-        stores_release(store);
-        if (!failed_before)
-            log_error("could not open topic \"%s\": %s", entry->name, err.message);
-        if (error_is_transient(&err))
-            topics->needs_sync = true;
-        return (Listing){entry->id, .failure = memcpy(NEW(Error), &err, sizeof err)};
-    }
-    OpenTopic *open = NEW(OpenTopic);
-    *open = (OpenTopic){entry->id, topic, topics->runtime, topics, store, .references = 1};
-    return (Listing){entry->id, open};
+    OpenTopic *open = open_entry(topics, entry, &err);
+    if (open != NULL)
+        return (Listing){entry->id, open};
+    if (!failed_before)
+        log_error("could not open topic \"%s\": %s", entry->name, err.message);
+    if (error_is_transient(&err))
+        topics->needs_sync = true;
+    return (Listing){entry->id, .failure = memcpy(NEW(Error), &err, sizeof err)};
 }
 
-static int compare_id(const void *id, const void *listing)
+OpenTopic *topics_open_unlisted(Runtime *runtime, TopicEntry entry, Error *err)
 {
-    int64_t left = *(const int64_t *)id;
-    int64_t right = ((const Listing *)listing)->id;
-    return (left > right) - (left < right);
+    ASSERT_THREAD(THREAD_CATALOG);
+    Topics *topics = runtime->topics;
+    entry.id = FIRST_UNLISTED_ID + topics->unlisted_count++;
+    OpenTopic *open = open_entry(topics, &entry, err);
+    pthread_mutex_lock(&topics->lock);
+    if (open != NULL)
+        list_push(&topics->unlisted, ((Listing){entry.id, open}));
+    pthread_mutex_unlock(&topics->lock);
+    return open;
 }
 
-static const Listing *find_listing(const ListingList *listings, int64_t id)
+static void pass_on_properties(Topic *topic, const TopicEntry *entry)
 {
-    return listings->count == 0
-               ? NULL
-               : bsearch(&id, listings->items, listings->count, sizeof(Listing), compare_id);
+    if (topic->store->class->update_topic != NULL)
+        topic->store->class->update_topic(topic, &entry->properties);
 }
 
 void topics_open_new(Topics *topics)
@@ -106,8 +140,10 @@ void topics_open_new(Topics *topics)
     for (size_t i = 0; i <= snapshot->topics.count; i++) {
         const TopicEntry *entry = i == 0 ? snapshot->dead_letters : snapshot->topics.items[i - 1];
         const Listing *known = find_listing(&topics->listings, entry->id);
-        if (known != NULL && known->open != NULL)
+        if (known != NULL && known->open != NULL) {
+            pass_on_properties(known->open->topic, entry);
             continue;
+        }
         Listing listing = open_listing(topics, entry, known != NULL);
         pthread_mutex_lock(&topics->lock);
         if (known != NULL) {
@@ -157,7 +193,8 @@ void topics_prune(Topics *topics)
 OpenTopic *topics_acquire_id(Topics *topics, int64_t id, Error *err)
 {
     pthread_mutex_lock(&topics->lock);
-    const Listing *listing = find_listing(&topics->listings, id);
+    const Listing *listing =
+        find_listing(id < FIRST_UNLISTED_ID ? &topics->listings : &topics->unlisted, id);
     OpenTopic *open = listing == NULL ? NULL : listing->open;
     if (open != NULL)
         open->references++;
@@ -177,6 +214,11 @@ OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, Error *err)
 Topic *topics_topic(const OpenTopic *open)
 {
     return open->topic;
+}
+
+int64_t topics_id(const OpenTopic *open)
+{
+    return open->id;
 }
 
 bool topics_check_topic(Runtime *runtime, const StoreEntry *entry, const char *name,
@@ -207,6 +249,10 @@ static bool load_encoding(SchemaRegistry *registry, const Relation *relation, co
 bool topics_layout(Runtime *runtime, const Relation *relation, const RecordKey *key, Arena *arena,
                    RecordLayout *out, Error *err)
 {
+    if (relation->layout != NULL) {
+        *out = *relation->layout;
+        return true;
+    }
     const Properties *options = &relation->properties;
     const StoreClass *class =
         relation->topic == NULL ? NULL : store_class_find(relation->topic->store->type, err);

@@ -12,9 +12,13 @@ typedef struct OpenTopic OpenTopic;
 
 /* Fails if the topic has been dropped, or could not be opened. Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, Error *err);
+/* Opens a topic apart from the catalog, which need not have it, in a store that does not own its
+ * topics. It has an id of its own until the last handle is released. Thread: catalog. */
+MUST_CHECK OpenTopic *topics_open_unlisted(Runtime *runtime, TopicEntry entry, Error *err);
 /* Accepts NULL. Thread: any, except inside an append's `done`. */
 void topics_release(OpenTopic *open);
 Topic *topics_topic(const OpenTopic *open);
+int64_t topics_id(const OpenTopic *open);
 
 /* Tries what a CREATE is about to store, and leaves nothing behind. Thread: catalog. */
 MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,

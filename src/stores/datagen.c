@@ -157,22 +157,45 @@ static void close_store(Store *store)
     free(store);
 }
 
-static Topic *open_topic(Store *store, const TopicSpec *spec, Error *err)
+static const Generator *find_generator(const char *name, Error *err)
 {
-    for (size_t i = 0; i < LENGTH_OF(generators); i++) {
-        if (strcmp(generators[i].name, spec->name) != 0)
-            continue;
-        DatagenTopic *topic = NEW(DatagenTopic);
-        topic->base = (Topic){store, memory_strdup(spec->name)};
-        topic->generator = &generators[i];
-        topic->settings = settings_override(((DatagenStore *)store)->settings, spec->properties);
-        topic->created_us = spec->created_us;
-        return &topic->base;
-    }
-    error_set(err, SQLSTATE_UNDEFINED_TOPIC, "a DATAGEN store has no topic \"%s\"", spec->name);
+    for (size_t i = 0; i < LENGTH_OF(generators); i++)
+        if (strcmp(generators[i].name, name) == 0)
+            return &generators[i];
+    error_set(err, SQLSTATE_UNDEFINED_TOPIC, "a DATAGEN store has no topic \"%s\"", name);
     error_hint(err, "set 'topic' to one of: clicks, orders, pageviews, users");
     return NULL;
 }
+
+static Topic *open_topic(Store *store, const TopicSpec *spec, Error *err)
+{
+    const Generator *generator = find_generator(spec->name, err);
+    if (generator == NULL)
+        return NULL;
+    DatagenTopic *topic = NEW(DatagenTopic);
+    topic->base = (Topic){store, memory_strdup(spec->name)};
+    topic->generator = generator;
+    topic->settings = settings_override(((DatagenStore *)store)->settings, spec->properties);
+    topic->created_us = spec->created_us;
+    return &topic->base;
+}
+
+static bool describe_entity(Store *store UNUSED, const char *name, Arena *arena UNUSED, Entity *out,
+                            Error *err)
+{
+    *out = (Entity){name, true, 1};
+    return find_generator(name, err) != NULL;
+}
+
+static bool list_entities(Store *store UNUSED, const char *parent, Arena *arena, EntityList *out,
+                          Error *err)
+{
+    for (size_t i = 0; parent == NULL && i < LENGTH_OF(generators); i++)
+        list_push_in(arena, out, ((Entity){generators[i].name, true}));
+    return parent == NULL || find_generator(parent, err) != NULL;
+}
+
+static const EntityClass entity_class = {.list = list_entities, .describe = describe_entity};
 
 static void close_topic(Topic *topic)
 {
@@ -250,6 +273,7 @@ const StoreClass datagen_store_class = {
     .name = "DATAGEN",
     .store_properties = datagen_properties,
     .topic_properties = datagen_properties,
+    .entities = &entity_class,
     .poll_interval_us = 50 * US_PER_MS,
     .open = open_store,
     .close = close_store,

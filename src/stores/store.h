@@ -175,6 +175,8 @@ struct StoreClass {
     void (*close)(Store *store);
     /* Recovers the topic. An owned one that is missing is created. Thread: catalog. */
     Topic *(*open_topic)(Store *store, const TopicSpec *spec, Error *err);
+    /* Takes what UPDATE ENTITY may have changed. May be NULL. Thread: catalog. */
+    void (*update_topic)(Topic *topic, const Properties *properties);
     /* Nothing is using the topic. Thread: any, except inside `done`. */
     void (*close_topic)(Topic *topic);
     /* If owns_topics: deletes the data of every topic that is neither listed nor open.

@@ -184,6 +184,7 @@ def test_history_is_private_and_holds_no_passwords(terminal, tmp_path):
     assert "\\timing" in enter(shell, "\\?")
     enter(shell, "SELECT 'Password',", "millrace-> ")
     enter(shell, "'hunter2';")
+    enter(shell, "UPDATE STORE local WITH ('pasword' = 'hunter2');")
     enter(shell, "SELECT 'é', 40 + 2 AS n;")
     shell.sendeof()
     assert exit_status(shell) == 0

@@ -125,11 +125,18 @@ static const void *create_encoder(const Layout *layout, Arena *arena, Error *err
     return message == NULL ? NULL : proto_encoder_create(layout, message, framed, arena, err);
 }
 
+bool protobuf_columns_of_writer(const Layout *layout, const WriterSchema *writer, Arena *arena,
+                                ColumnList *out, Error *err)
+{
+    const ProtoMessage *message = find_message(&layout->encoding, writer, arena, err);
+    return message != NULL && proto_columns_of_message(message, arena, out, err);
+}
+
 static bool columns_of_schema(const Layout *layout, Slice file_header UNUSED, Arena *arena,
                               ColumnList *out, Error *err)
 {
-    const ProtoMessage *message = own_message(layout, arena, err);
-    return message != NULL && proto_columns_of_message(message, arena, out, err);
+    return protobuf_columns_of_writer(layout, &(WriterSchema){layout->encoding.schema}, arena, out,
+                                      err);
 }
 
 const Format protobuf_format = {

@@ -15,3 +15,6 @@ typedef List(const char *) ProtobufNames;
  * Thread: any. */
 MUST_CHECK bool protobuf_list_messages(Slice descriptor_set, Arena *arena, ProtobufNames *out,
                                        Error *err);
+/* As Format.columns_of_schema(), for the message that a frame names. Thread: any. */
+MUST_CHECK bool protobuf_columns_of_writer(const Layout *layout, const WriterSchema *writer,
+                                           Arena *arena, ColumnList *out, Error *err);

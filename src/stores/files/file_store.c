@@ -11,21 +11,6 @@ static const PropertySpec store_properties[] = {
     {0},
 };
 
-/* The name beneath the folder, once it is known to stay inside the root. The caller frees it. */
-static char *join_checked(const FileStore *store, const char *folder, const char *name, Error *err)
-{
-    if (!files_check_name(name, err))
-        return NULL;
-    char *path = memory_printf("%s%s%s", folder, *name == '\0' ? "" : "/", name);
-    char *real_path = files_resolve(store, path, err);
-    if (real_path == NULL) {
-        free(path);
-        return NULL;
-    }
-    free(real_path);
-    return path;
-}
-
 static void close_store(Store *base)
 {
     FileStore *store = (FileStore *)base;
@@ -50,7 +35,7 @@ static Store *open_store(const StoreEnvironment *environment, const StoreSpec *s
         error_set_errno(err, "could not find files folder \"%s\"", environment->files_dir);
     else
         store->folder =
-            join_checked(store, store->root, properties_text(spec->properties, "path", ""), err);
+            files_join(store, store->root, properties_text(spec->properties, "path", ""), err);
     if (store->folder == NULL) {
         close_store(&store->base);
         return NULL;
@@ -64,7 +49,7 @@ static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
     FileStore *store = (FileStore *)base;
     const Properties *properties = spec->properties ?: &(Properties){0};
     const Format *format = format_find(properties_text(properties, FRAMING_PROPERTY, "json"), err);
-    char *path = format == NULL ? NULL : join_checked(store, store->folder, spec->name, err);
+    char *path = format == NULL ? NULL : files_join(store, store->folder, spec->name, err);
     if (path == NULL)
         return NULL;
     FileTopic *topic = NEW(FileTopic);
@@ -100,6 +85,7 @@ const StoreClass file_store_class = {
     .store_properties = store_properties,
     .topic_properties = no_store_properties,
     .holds_files = true,
+    .entities = &file_entity_class,
     .poll_interval_us = 100 * US_PER_MS,
     .open = open_store,
     .close = close_store,

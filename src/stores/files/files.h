@@ -55,6 +55,11 @@ MUST_CHECK bool files_check_name(const char *name, Error *err);
 /* The path without links, which the caller frees; it need not exist. Refuses one that leads out of
  * the root. */
 MUST_CHECK char *files_resolve(const FileStore *store, const char *path, Error *err);
+/* The name beneath the folder, once it is known to stay inside the root. The caller frees it. */
+MUST_CHECK char *files_join(const FileStore *store, const char *folder, const char *name,
+                            Error *err);
+
+extern const EntityClass file_entity_class; /* entities.c */
 
 /* frames.c, for a topic with a framing. Thread: any but loop. */
 

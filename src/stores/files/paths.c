@@ -56,3 +56,17 @@ char *files_resolve(const FileStore *store, const char *path, Error *err)
     }
     return real;
 }
+
+char *files_join(const FileStore *store, const char *folder, const char *name, Error *err)
+{
+    if (!files_check_name(name, err))
+        return NULL;
+    char *path = memory_printf("%s%s%s", folder, *name == '\0' ? "" : "/", name);
+    char *real_path = files_resolve(store, path, err);
+    if (real_path == NULL) {
+        free(path);
+        return NULL;
+    }
+    free(real_path);
+    return path;
+}

@@ -63,8 +63,8 @@ struct LogTopic {
     Topic base;
     int64_t id;
     char *folder;
-    int64_t segment_bytes;
-    int64_t retention_us, retention_bytes; /* Negative to keep everything. */
+    _Atomic int64_t segment_bytes;
+    _Atomic int64_t retention_us, retention_bytes; /* Negative to keep everything. */
     LogPartition *partitions;
     int partition_count;
 

@@ -54,13 +54,9 @@ static void close_store(Store *base)
     free(store);
 }
 
-static LogTopic *create_topic(LogStore *store, const TopicSpec *spec)
+static void set_retention(Topic *base, const Properties *properties)
 {
-    const Properties *properties = spec->properties;
-    LogTopic *topic = NEW(LogTopic);
-    topic->base = (Topic){&store->base, memory_strdup(spec->name)};
-    topic->id = spec->id;
-    topic->folder = memory_printf("%s/%" PRId64, store->folder, spec->id);
+    LogTopic *topic = (LogTopic *)base;
     topic->retention_us = properties_integer(properties, "topic.retention.ms", -1) * US_PER_MS;
     topic->retention_bytes = properties_integer(properties, "topic.retention.bytes", -1);
     /* Only whole segments go, so a small limit needs small segments. */
@@ -68,6 +64,16 @@ static LogTopic *create_topic(LogStore *store, const TopicSpec *spec)
     topic->segment_bytes =
         properties_integer(properties, "topic.segment.bytes",
                            MIN(MAX(fitting, (int64_t)FRAME_SIZE), DEFAULT_SEGMENT_BYTES));
+}
+
+static LogTopic *create_topic(LogStore *store, const TopicSpec *spec)
+{
+    const Properties *properties = spec->properties;
+    LogTopic *topic = NEW(LogTopic);
+    topic->base = (Topic){&store->base, memory_strdup(spec->name)};
+    topic->id = spec->id;
+    topic->folder = memory_printf("%s/%" PRId64, store->folder, spec->id);
+    set_retention(&topic->base, properties);
     topic->partition_count = (int)properties_integer(properties, "topic.partitions", 1);
     topic->partitions = NEW_ARRAY(LogPartition, (size_t)topic->partition_count);
     for (int i = 0; i < topic->partition_count; i++) {
@@ -187,6 +193,7 @@ const StoreClass local_store_class = {
     .open = open_store,
     .close = close_store,
     .open_topic = open_topic,
+    .update_topic = set_retention,
     .close_topic = close_topic,
     .prune = prune,
     .extent = log_extent,

@@ -20,10 +20,10 @@ static bool oldest_is_due(const Trim *trim)
     const Segment *oldest = &partition->segments.items[0];
     if (partition->segments.count == 1 || oldest->end > trim->needed_from)
         return false;
-    return (topic->retention_us >= 0 &&
-            trim->now_us - oldest->last_append_us >= topic->retention_us) ||
-           (topic->retention_bytes >= 0 &&
-            partition->bytes - oldest->size >= topic->retention_bytes);
+    /* Each is read once, as UPDATE ENTITY may change it. */
+    int64_t retention_us = topic->retention_us, retention_bytes = topic->retention_bytes;
+    return (retention_us >= 0 && trim->now_us - oldest->last_append_us >= retention_us) ||
+           (retention_bytes >= 0 && partition->bytes - oldest->size >= retention_bytes);
 }
 
 static bool roll_is_due(const Trim *trim)
