@@ -24,7 +24,7 @@ static const char introduction[] =
     "| `row_number`, `lag` and the other window functions | [OVER](over.md) |\n"
     "| `TUMBLE`, `HOP`, `CUMULATE`, `SESSION`, `proctime` | [Windows](windows.md) |\n"
     "| `FIRST`, `LAST`, `PREV`, `MATCH_ROWTIME` | [Patterns](patterns.md) |\n"
-    "| `rowkey`, `rowmeta`, `rowtime`, `record_timestamp` | "
+    "| `rowheaders`, `rowkey`, `rowmeta`, `rowtime`, `record_timestamp` | "
     "[Formats](formats.md#reading-a-records-key-and-place) |\n";
 
 static void print_escaped(const char *text, const char *special)

@@ -191,10 +191,21 @@ int64_t job_lag(const Job *job)
     return lag;
 }
 
+static bool needs_headers(const Input *input)
+{
+    for (int i = 0; i < input->scan->column_count; i++)
+        if (input->scan->scan.columns[i] == SCAN_RECORD_HEADERS)
+            return true;
+    /* A header may name a record's schema. */
+    return input->layout.value_encoding.registry != NULL ||
+           input->layout.key_encoding.registry != NULL;
+}
+
 bool job_lease(Job *job, Error *err)
 {
     list_each (input, job->setup.inputs)
-        if (!job->finished && input->source != NULL && !remote_source_lease(input->source, err))
+        if (!job->finished && input->source != NULL &&
+            !remote_source_lease(input->source, needs_headers(input), err))
             return false;
     return true;
 }

@@ -73,7 +73,7 @@ static bool take_grant(Source *source, size_t index, const Place *place, Error *
     return start_over(source, partition, source->topic->extent.partitions[index].start, err);
 }
 
-bool remote_source_lease(Source *source, Error *err)
+bool remote_source_lease(Source *source, bool with_headers, Error *err)
 {
     if (!source_is_remote(source))
         return true;
@@ -87,8 +87,9 @@ bool remote_source_lease(Source *source, Error *err)
     }
     if (!source_is_current(source))
         return true;
-    bool ok = open_topic_remote(source->topic)
-                  ->lease(source->topic->topic, &source->lease, places, (int)count, err);
+    const RemoteClass *remote = open_topic_remote(source->topic);
+    bool ok =
+        remote->lease(source->topic->topic, &source->lease, places, (int)count, with_headers, err);
     for (size_t i = 0; ok && i < count; i++)
         ok = take_grant(source, i, &places[i], err);
     return ok;

@@ -8,7 +8,7 @@
 MUST_CHECK bool remote_source_follow(Source *source, Error *err);
 /* Has what lies ahead of it fetched, and learns how much is ready. Call it after source_refresh()
  * in every round in which it may read. One that leaves off soon holds no memory. */
-MUST_CHECK bool remote_source_lease(Source *source, Error *err);
+MUST_CHECK bool remote_source_lease(Source *source, bool with_headers, Error *err);
 void remote_source_release(Source *source);
 /* Shows its committed positions to outside monitors, if they are news. */
 void remote_source_announce(Source *source, const char *query_name, const char *query_id);

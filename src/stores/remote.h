@@ -37,8 +37,10 @@ struct RemoteClass {
      * `since_us`, or have a failure to tell. If not, they will in a few seconds. Thread: any. */
     bool (*learn)(Topic *topic, int64_t since_us, int64_t timestamp_us);
     /* Makes or renews a lease, and grants a range of each partition to `chunk` and `read`. Fails
-     * if the reader's next record cannot be had. Thread: the stepper. */
-    bool (*lease)(Topic *topic, Lease **lease, Place *places, int count, Error *err);
+     * if the reader's next record cannot be had. Records may lack their headers unless they are
+     * asked for. Thread: the stepper. */
+    bool (*lease)(Topic *topic, Lease **lease, Place *places, int count, bool with_headers,
+                  Error *err);
     void (*release)(Lease *lease);
     /* Shows a reader's positions to outside monitors, if it can. Thread: any. */
     void (*announce)(Topic *topic, const char *reader, const int64_t *positions, int count);

@@ -1,10 +1,12 @@
 """Reading from Kafka, as far as the mock cluster can show it."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
+import avros
 from harness import describe_query, wait_until
 from kafka_reading import (
     await_state,
@@ -60,6 +62,8 @@ def test_keys_headers_and_metadata(db, kafka):
     headers = [("a", b"old"), ("none", None), ("a", b"\x00\xff"), ("empty", b"")]
     kafka.produce(topic, numbered([1]), key="one", partition=1, timestamp=1234, headers=headers)
     kafka.produce(topic, numbered([2]), partition=1, timestamp=5678)
+    create_totals(db, "without_headers", topic)
+    db.execute("FLUSH")
     rows = db.execute(
         "SELECT rowkey(), rowtime(), rowmeta()->partition, rowmeta()->offset, "
         "cardinality(rowheaders()), rowheaders()['a'], rowheaders()['none'], "
@@ -132,6 +136,58 @@ def test_records_that_retention_took_are_an_error_until_it_is_waived(db, kafka):
     db.execute("ALTER QUERY v SET ('source.data.loss.handling' = 'IGNORE')")
     db.execute("RESTART QUERY v")
     assert totals(db, "v") == totals_of(kept)
+
+
+@pytest.fixture
+def evolving(db, kafka, registry):
+    """Gives a stream, and a function that writes numbers to it under a schema that is new."""
+    topic = kafka.topic(1)
+    registry.register(f"{topic}-value", avros.record("R", n="long"))
+    db.execute(f"CREATE SCHEMA_REGISTRY r WITH ('type' = CONFLUENT, 'uris' = '{registry.url}')")
+    create_stream(db, topic, extra=", 'value.format' = AVRO, 'schema_registry.name' = 'r'")
+
+    def write(numbers):
+        schema = avros.record(f"R{numbers[0]}", n="long")
+        schema_id = registry.register(f"{topic}-value", schema)
+        kafka.produce(
+            topic, [avros.frame(schema_id, avros.encode(schema, {"n": n})) for n in numbers]
+        )
+
+    return topic, write
+
+
+@pytest.mark.parametrize(
+    ("select", "expected"),
+    [
+        ("SELECT n FROM {} LIMIT 2500", list(range(2500))),
+        ("SELECT sum(n) FROM {} EMIT SNAPSHOT", [sum(range(3000))]),
+        ("SELECT DISTINCT n FROM {} ORDER BY n DESC EMIT SNAPSHOT", list(range(2999, -1, -1))),
+    ],
+)
+def test_a_select_that_meets_new_schemas_doubles_no_row(db, evolving, select, expected):
+    topic, write = evolving
+    for start in range(0, 3000, 600):
+        write(range(start, start + 600))
+    assert [row[0] for row in db.execute(select.format(topic))] == expected
+
+
+def test_a_select_that_waits_for_a_schema_keeps_up_with_its_view(db, server, registry, evolving):
+    topic, write = evolving
+    db.execute("CREATE TABLE t (n BIGINT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    reader = server.connect(autocommit=False)
+    reader.execute(f"DECLARE c CURSOR FOR SELECT n FROM {topic} JOIN t USING (n)")
+    write([1])
+    assert reader.execute("FETCH 1 FROM c").fetchone()[-1] == 1
+    registry.requests.clear()
+    registry.open.clear()
+    write([2, 3])
+    with ThreadPoolExecutor(1) as pool:
+        rest = pool.submit(lambda: reader.execute("FETCH 2 FROM c").fetchall())
+        wait_until(lambda: registry.requests, "the schema to be asked for")
+        db.execute("INSERT INTO t VALUES (3)")
+        db.execute("SELECT * FROM t")
+        registry.open.set()
+        assert sorted(row[-1] for row in rest.result()) == [2, 3]
 
 
 def test_200_queries_share_a_few_clients(db, server, kafka):

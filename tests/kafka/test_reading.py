@@ -101,7 +101,9 @@ def test_starting_at_a_timestamp(db, kafka):
     topic = create_stream(db, kafka.topic(3, {"retention.ms": "-1"}))
     for n in range(6):
         kafka.produce(topic, numbered([n]), partition=n // 3, timestamp=1000 + n)
-    since = f"{topic} WITH ('starting.position' = 'timestamp', 'starting.position.timestamp' = {{}})"
+    since = (
+        f"{topic} WITH ('starting.position' = 'timestamp', 'starting.position.timestamp' = {{}})"
+    )
     assert snapshot(db, since.format(1001)) == [1, 2, 3, 4, 5]
     assert snapshot(db, since.format(9999)) == []
     create_totals(db, "v", since.format(1004))

@@ -42,7 +42,8 @@ static bool grant(Lease *lease, int index, Place *place, Error *err)
     if (leased_from(leased) != from)
         source_topic_reschedule(topic);
     size_t size = topic->source->allowance / GRANTED_PART;
-    if (leased->is_checked && place->position < place->limit)
+    if (leased->is_checked && place->position < place->limit &&
+        topic->doubts_dropped == topic->doubts)
         leased->place.ready = cache_stretch(&partition->cache, place->position, size).to;
     *place = leased->place;
 
@@ -53,15 +54,29 @@ static bool grant(Lease *lease, int index, Place *place, Error *err)
     return false;
 }
 
-bool kafka_lease(Topic *base, Lease **held, Place *places, int count, Error *err)
+static Lease *create_lease(SourceTopic *topic)
+{
+    Lease *lease = NEW(Lease);
+    lease->topic = topic;
+    list_push(&topic->leases, lease);
+    return lease;
+}
+
+static void note_use(SourceTopic *topic, bool with_headers)
+{
+    if (with_headers && !topic->keeps_headers && topic->was_leased)
+        source_topic_doubt(topic); /* So that what lacks them is fetched again. */
+    topic->keeps_headers |= with_headers;
+    topic->was_leased = true;
+}
+
+bool kafka_lease(Topic *base, Lease **held, Place *places, int count, bool with_headers, Error *err)
 {
     SourceTopic *topic = source_topic_of(base);
     pthread_mutex_lock(&topic->source->lock);
-    if (*held == NULL) {
-        *held = NEW(Lease);
-        (*held)->topic = topic;
-        list_push(&topic->leases, *held);
-    }
+    if (*held == NULL)
+        *held = create_lease(topic);
+    note_use(topic, with_headers);
     Lease *lease = *held;
     lease->renewed_us = topic->followed_us;
     if (lease->places.count == 0)

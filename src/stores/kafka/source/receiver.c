@@ -122,7 +122,8 @@ static void refuse_large(Receiver *self, const Record *record)
 static Slice pack_headers(Receiver *self, const rd_kafka_message_t *message)
 {
     rd_kafka_headers_t *headers;
-    if (LIKELY(rd_kafka_message_headers(message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR))
+    if (!self->intake->keeps_headers ||
+        rd_kafka_message_headers(message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR)
         return (Slice){0};
     self->headers.length = 0;
     const char *name;

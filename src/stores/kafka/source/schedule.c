@@ -159,6 +159,7 @@ void schedule_topic(Intake *intake, int64_t now_us)
         schedule_partition(&self, &intake->partitions.items[self.index]);
     }
     intake->doubts = topic->doubts;
+    intake->keeps_headers = topic->keeps_headers;
     topic->needs_schedule = false;
     list_deinit(&self.needs);
 }

@@ -32,7 +32,7 @@ typedef struct Intake {
     rd_kafka_topic_t *handles[CONSUMER_COUNT];
     uint64_t doubts; /* The topic's, when it was last scheduled. */
     size_t backlogs; /* Roughly, how many places have records ahead of them. */
-    bool has_readers;
+    bool has_readers, keeps_headers;
 } Intake;
 
 /* Turns feeds on and off, and frees what no reader is near. Under the lock. */

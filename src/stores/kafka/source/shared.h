@@ -56,7 +56,8 @@ struct SourceTopic {
     int64_t followed_us, wanted_us;
     List(Seek) seeks;
     List(Lease *) leases;
-    bool needs_schedule;
+    bool needs_schedule, was_leased;
+    bool keeps_headers; /* librdkafka allocates for each record just to say that it has none. */
 
     /* Any sign that the log may not be the one that was fetched from raises `doubts`. Fetching then
      * waits until the caches have been dropped, and the topic has been surveyed again. */
@@ -114,7 +115,8 @@ Seek *source_topic_find_seek(const SourceTopic *topic, int64_t timestamp_us);
 
 /* leases.c */
 
-bool kafka_lease(Topic *topic, Lease **lease, Place *places, int count, Error *err);
+bool kafka_lease(Topic *topic, Lease **lease, Place *places, int count, bool with_headers,
+                 Error *err);
 void kafka_release(Lease *lease);
 /* Between rounds, under the lock: ends the leases that have lapsed, and acts on doubts. */
 void leases_tend(SourceTopic *topic, int64_t now_us);
