@@ -116,6 +116,7 @@ static Node *group_slices(Planner *planner, const Node *input, const Outputs *ke
     plan->window_end = plan->key_count - 1;
     plan->slicing = sliced.slicing;
     plan->slice_us = sliced.slice_us;
+    plan->quiet_us = time_window_step(input);
     if (!aggregate_is_mergeable(&groups->plan))
         return NULL;
     for (int i = plan->key_count; i < groups->plan.column_count; i++)
@@ -149,6 +150,7 @@ static Node *group_final(Planner *planner, const Node *input, Outputs *keys,
     node = group(planner, input, *keys, calls, EMIT_ON_WINDOW);
     node->plan.key_count = key_count;
     node->plan.aggregate.window_end = end;
+    node->plan.aggregate.quiet_us = time_window_step(input);
     return node;
 }
 

@@ -50,6 +50,9 @@ typedef struct AggregatePlan {
     int64_t ttl_us; /* EMIT_CHANGES: a group that gets no row for this long is deleted. 0: never. */
     Slicing slicing;
     int64_t slice_us;
+    /* EMIT_ON_WINDOW: it gives rows at most once in this much event time. 0 if that is not known.
+     */
+    int64_t quiet_us;
 } AggregatePlan;
 
 /* How many of the first keys it gives as they come. */

@@ -14,6 +14,8 @@ MUST_CHECK bool time_check_watermarked(Planner *planner, bool watermarked, int p
 /* Whether it is the PLAN_REPEAT of a HOP or CUMULATE. Its input begins with the number of a row's
  * windows and the end of the last, and its node's `window_us` is how far apart the ends are. */
 bool time_repeats_windows(const PlanNode *plan);
+/* The ends of the node's windows are at least this far apart; 0 if that is not known. */
+int64_t time_window_step(const Node *node);
 /* For a final aggregate by this bound of a window. Where rows have several windows, leaves out the
  * closed ones, so that a row is late only once, and only if all are closed. */
 const Node *time_skip_closed_windows(Planner *planner, const Node *input, int bound);

@@ -319,6 +319,19 @@ bool time_repeats_windows(const PlanNode *plan)
     return plan->kind == PLAN_REPEAT && plan->columns[0].name == window_count;
 }
 
+int64_t time_window_step(const Node *node)
+{
+    int64_t size_us = node->window_us;
+    while (node->plan.kind == PLAN_PROJECT || node->plan.kind == PLAN_FILTER)
+        node = node_input(node);
+    if (node->plan.kind == PLAN_AGGREGATE)
+        return MIN(size_us, node->plan.aggregate.quiet_us);
+    if (time_repeats_windows(&node->plan))
+        return MIN(size_us, node->window_us);
+    bool tumbles = node->plan.kind != PLAN_SESSION && node->window_us == 0;
+    return tumbles ? size_us : 0;
+}
+
 /* `bound` is -1 below the projection that computes it. */
 const Node *time_skip_closed_windows(Planner *planner, const Node *input, int bound)
 {

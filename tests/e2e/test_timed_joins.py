@@ -121,6 +121,47 @@ def test_an_interval_join_gives_each_row_once_it_is_known(make_server, kind, sha
     assert figure(run.db, "late") >= late > 0
 
 
+WINDOW_JOINS = {
+    "rows": ("a", "l.ts BETWEEN r.window_end - INTERVAL '6 seconds' AND r.window_end", 0, 6),
+    "windows": ("({a})", "l.window_end = r.window_end", 0, 0),
+}
+
+
+@pytest.mark.parametrize("shape", WINDOW_JOINS)
+@pytest.mark.parametrize("kind", ["INNER", "LEFT", "FULL"])
+def test_a_join_with_final_windows(make_server, kind, shape):
+    left, bounds, lower, upper = WINDOW_JOINS[shape]
+    run = Run(make_server, f"{kind} {shape}")
+    sums = "SELECT sum(id::int) AS id, k, window_end FROM TUMBLE({}, SIZE 4 SECONDS) GROUP BY 2, 3"
+    for name in "ab":
+        run.db.execute(f"CREATE STREAM {name} ({COLUMNS}) {OPTIONS}")
+    run.db.execute(
+        f"CREATE STREAM joined AS SELECT l.id AS x, r.id AS y FROM {left.format(a=sums.format('a'))}"
+        f" l {kind} JOIN ({sums.format('b')}) r ON l.k = r.k AND {bounds} AND (l.id + r.id) % 4 > 0"
+    )
+
+    def closed(rows):
+        windows = Counter()
+        for number, key, time in rows:
+            windows[key, time // 4 * 4 + 4] += number
+        return [(total, key, end) for (key, end), total in windows.items()]
+
+    def holds(left, right):
+        return same_key(left, right) and (left[0] + right[0]) % 4 > 0
+
+    sides, watermarks = ([], []), [NEVER, NEVER]
+    for turn in range(42):
+        side = run.chance.randrange(2) if turn < 40 else turn % 2
+        rows = [row for row in run.rows([None, 1, 1, 2, 3]) if row[2] >= watermarks[side]]
+        rows = rows if turn < 40 else [(0, 9, 1000)]
+        insert(run.db, "ab"[side], rows)
+        sides[side].extend(rows if turn < 40 else [])
+        watermarks[side] = max([watermarks[side], *(row[2] - LATENCY for row in rows)])
+        run.maybe_restart()
+    given = (closed(sides[0]) if shape == "windows" else sides[0], closed(sides[1]))
+    assert result(run.db) == interval_answer(given, watermarks, kind, lower, upper, holds)
+
+
 def version_at(versions, row, watermark):
     """The id of the version that a row meets; None if there is none, or "late" if it is gone."""
     history = versions.get(row[1], {})

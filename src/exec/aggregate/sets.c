@@ -3,7 +3,7 @@
  * A set is a linear hash table whose pages are entries of a state table, so a value costs little
  * more than its own bytes. The group holds the number of pages after the first, and whenever a page
  * overflows, the next in turn is split. A page's key is its group's and its number, and its entry
- * counts the bytes that are in use. Those are records: a value (sets.h) and its tally. Over
+ * counts its records: a value (sets.h) and its tally. Over
  * append-only input a tally is a bit for each sharer, and otherwise a count for each. */
 #include "exec/aggregate/sets.h"
 
@@ -88,7 +88,7 @@ static const char *value_of(const Sets *sets, const Sighting *sighting)
 
 static char *find_record(const Sets *sets, const Entry *page, const char *value)
 {
-    char *record = page->value, *end = record + page->count;
+    char *record = page->value, *end = record + page->value_length;
     size_t stride = sizeof(uint64_t) + sets->tally_size;
     for (; sets->holds_words && record < end; record += stride)
         if (memcmp(record, value, sizeof(uint64_t)) == 0)
@@ -100,19 +100,6 @@ static char *find_record(const Sets *sets, const Entry *page, const char *value)
     return NULL;
 }
 
-/* Gives room for more bytes at the end of a touched page. */
-static char *extend(const Sets *sets, Entry *page, size_t size)
-{
-    size_t used = (size_t)page->count;
-    if (used + size > page->value_length) {
-        size_t length = used + size + MIN(used, PAGE_BYTES / 4);
-        char *grown = memcpy(arena_zeroed(sets->lane->scratch, length), page->value, used);
-        shard_set_value(sets->pages, page, (Slice){grown, length});
-    }
-    page->count += (int64_t)size;
-    return page->value + used;
-}
-
 static void split_page(const Sets *sets, Entry *group)
 {
     Lane *lane = sets->lane;
@@ -122,20 +109,34 @@ static void split_page(const Sets *sets, Entry *group)
     if (page == NULL)
         return;
     shard_touch_entry(sets->pages, page, lane->step_arena);
-    char *moved = arena_alloc(lane->scratch, (size_t)page->count);
+    char *moved = arena_alloc(lane->scratch, page->value_length);
     char *ends[] = {page->value, moved};
-    for (char *record = page->value; record < page->value + page->count;) {
+    int64_t moved_count = 0;
+    for (char *record = page->value; record < page->value + page->value_length;) {
         size_t size = value_size(sets, record) + sets->tally_size;
-        char **end = &ends[(hash_of(sets, record) & round) != 0];
-        *end = (char *)memmove(*end, record, size) + size;
+        bool moves = hash_of(sets, record) & round;
+        ends[moves] = (char *)memmove(ends[moves], record, size) + size;
+        moved_count += moves;
         record += size;
     }
-    page->count = ends[0] - page->value;
+    page->value_length = (uint32_t)(ends[0] - page->value);
+    page->count -= moved_count;
 
-    size_t size = (size_t)(ends[1] - moved);
     PageName name = name_page(group, added, lane->scratch);
-    page = shard_touch(sets->pages, name.hash, name.key, size, lane->step_arena);
-    memcpy(extend(sets, page, size), moved, size);
+    page = shard_touch(sets->pages, name.hash, name.key, 0, lane->step_arena);
+    shard_set_value(sets->pages, page, (Slice){moved, (size_t)(ends[1] - moved)});
+    page->count = moved_count;
+}
+
+static char *add_record(const Sets *sets, Entry *page, Slice value)
+{
+    size_t size = value.length + sets->tally_size;
+    if (page->count++ == 0)
+        page->value_length = 0;
+    size_t capacity = page->value_length + size + MIN(page->value_length, PAGE_BYTES / 4);
+    char *record = shard_extend_value(sets->pages, page, size, capacity);
+    memset(mempcpy(record, value.data, value.length), 0, sets->tally_size);
+    return record;
 }
 
 /* Tells a sharer that the value has entered its set, or left it. */
@@ -190,16 +191,15 @@ static void apply(const Sets *sets, const Visit *visit)
     if (page == NULL)
         page = shard_touch(sets->pages, name.hash, name.key, record_size, lane->step_arena);
     shard_touch_entry(sets->pages, page, lane->step_arena);
-    bool overflows = record == NULL && page->count >= PAGE_BYTES;
-    if (record == NULL) {
-        record = extend(sets, page, record_size);
-        memset(mempcpy(record, value, size), 0, sets->tally_size);
-    }
+    bool overflows = record == NULL && page->count > 0 && page->value_length >= PAGE_BYTES;
+    if (record == NULL)
+        record = add_record(sets, page, (Slice){value, size});
     if (append_only) {
         add_marks(sets, visit, (uint8_t *)record + size);
     } else if (!add_counts(sets, visit, (Count *)(record + size))) {
-        page->count -= (int64_t)record_size;
-        memmove(record, record + record_size, (size_t)(page->value + page->count - record));
+        page->count--;
+        page->value_length -= (uint32_t)record_size;
+        memmove(record, record + record_size, (size_t)(page->value + page->value_length - record));
     }
     if (overflows)
         split_page(sets, visit->group);
@@ -214,7 +214,7 @@ static void apply_visits(Sets *sets)
     }
     for (size_t i = 0; i < sets->visit_count; i++)
         if (pages[i] != NULL && (i == 0 || pages[i] != pages[i - 1]))
-            prefetch_bytes(pages[i]->value, (size_t)pages[i]->count);
+            prefetch_bytes(pages[i]->value, pages[i]->value_length);
     for (size_t i = 0; i < sets->visit_count; i++)
         apply(sets, &sets->visits[i]);
     sets->visit_count = 0;

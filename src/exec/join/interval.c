@@ -4,6 +4,7 @@
  * A side's rows lie in a bag for each key and period. A period is as long as the span of times that
  * one row can match, so a row looks into two bags at most, and a timer drops each bag whole. A row
  * of an outer side also has a timer of its own until it finds a match.
+ * Where the other side's rows come a window at a time, all keys share a period's bag (journal.h).
  * State: the rows of the periods that the other side can still reach.
  *
  *   left    right   watermark  out of a LEFT JOIN within 2
@@ -12,9 +13,12 @@
  *                   5          (b, 2, NULL, NULL)
  */
 #include "base/hash.h"
-#include "exec/join/pairing.h"
+#include "exec/join/journal.h"
 #include "exec/timers.h"
 #include "state/key.h"
+
+/* A journal is read whole by each window that reaches it. */
+#define MAX_JOURNAL_PASSES 8
 
 enum {
     NOTE_TIME,
@@ -23,6 +27,7 @@ enum {
 
 typedef struct Side {
     Bags bags;
+    bool is_journal;
     /* A row of the other side at time t matches this side's from t + lower to t + upper. */
     int64_t lower_us, upper_us;
     int64_t period_us;     /* 0 if its rows are kept for ever. */
@@ -49,6 +54,19 @@ static int64_t negate(int64_t span_us)
     return -MAX(span_us, -INT64_MAX);
 }
 
+/* The node gives rows at most once in this much event time; 0 if that is not known. */
+static int64_t quiet_time(const PlanNode *node)
+{
+    while (node->kind == PLAN_PROJECT || node->kind == PLAN_FILTER)
+        node = node->input;
+    return node->kind == PLAN_AGGREGATE ? node->aggregate.quiet_us : 0;
+}
+
+static bool by_wall_clock(const IntervalJoin *self)
+{
+    return self->join.plan->timing == JOIN_ORDINARY;
+}
+
 static void init_side(IntervalJoin *self, int index, int64_t lower_us, int64_t upper_us,
                       int64_t period_us)
 {
@@ -56,7 +74,9 @@ static void init_side(IntervalJoin *self, int index, int64_t lower_us, int64_t u
     Side *side = &self->sides[index];
     bool outer = join_gives_alone(self->join.plan, index);
     *side = (Side){.lower_us = lower_us, .upper_us = upper_us, .period_us = period_us};
-    bags_init(&side->bags, base, index, BAG_APPENDS, outer ? 2 : 1);
+    side->is_journal = !outer && !by_wall_clock(self) &&
+                       period_us / (MAX_JOURNAL_PASSES / 2) < quiet_time(self->join.sides[!index]);
+    bags_init(&side->bags, base, index, BAG_APPENDS, side->is_journal ? 0 : outer ? 2 : 1);
     side->expiries = operator_add_table(base, index == 0 ? "left expiry" : "right expiry", true);
     if (outer)
         side->unmatched =
@@ -86,11 +106,6 @@ static bool ttl_init(Operator *base, Error *err UNUSED)
             init_side(self, side, 1 - ttl_us, 0, ttl_us);
     }
     return true;
-}
-
-static bool by_wall_clock(const IntervalJoin *self)
-{
-    return self->join.plan->timing == JOIN_ORDINARY;
 }
 
 static bool push_side(Operator *base, Lane *lane, int side, const Batch *input, Error *err)
@@ -161,27 +176,105 @@ static bool hear_verdict(Pairing *pairing, const Candidate *candidate, bool matc
     return pairing_give_match(pairing, candidate, err);
 }
 
+/* The periods that hold the times from `lower_us` to `upper_us` after an arrival's. There are two
+ * at most, and they may be the same. */
+static void find_periods(const Side *side, const Arrival *arrival, int64_t lower_us,
+                         int64_t upper_us, int64_t periods[2])
+{
+    periods[0] = period_of(side, MAX(shift(arrival->time_us, lower_us), NO_TIME + 1));
+    periods[1] = periods[0] >= shift(arrival->time_us, upper_us)
+                     ? periods[0]
+                     : shift(periods[0], side->period_us);
+}
+
 static bool probe(const Side *other, Pairing *pairing, Arrival *arrival, Error *err)
 {
     int64_t from_us = shift(arrival->time_us, other->lower_us);
-    int64_t to_us = shift(arrival->time_us, other->upper_us);
-    for (int64_t period = period_of(other, MAX(from_us, NO_TIME + 1));;
-         period = shift(period, other->period_us)) {
-        BagName name = bag_for(arrival, period, pairing->lane->scratch);
+    int64_t to_us = shift(arrival->time_us, other->upper_us), periods[2];
+    find_periods(other, arrival, other->lower_us, other->upper_us, periods);
+    for (int i = 0; i <= (periods[1] != periods[0]); i++) {
+        BagName name = bag_for(arrival, periods[i], pairing->lane->scratch);
         for (BagReader reader = bags_read(&other->bags, pairing->lane, name); bags_next(&reader);) {
             int64_t time_us = reader.kept.notes[NOTE_TIME];
             if (time_us >= from_us && time_us <= to_us &&
                 !pairing_propose(pairing, &(Candidate){arrival, reader.kept, 1}, err))
                 return false;
         }
-        if (period >= to_us)
-            return true;
     }
+    return true;
 }
 
-static void keep(Side *side, Lane *lane, const Arrival *arrival)
+/* A key group's arrivals, by the journal's bags that they concern. */
+typedef struct Sorting {
+    KeyMap places; /* A period -> its Seekers. */
+    List(Entry *) periods;
+    Entry *latest[2];
+} Sorting;
+
+static BagName journal_bag(const Entry *period, int group)
 {
-    int64_t period = period_of(side, arrival->time_us);
+    return (BagName){group, hash_bytes(entry_key(period)), entry_key(period)};
+}
+
+/* `which` tells an arrival's two periods apart. Each is mostly that of the arrival before. */
+static void sort_under(Sorting *sorting, int which, int64_t period, Arrival *arrival)
+{
+    Slice key = {(char *)&period, sizeof period};
+    Entry **entry = &sorting->latest[which];
+    if (*entry == NULL || !slice_equals(entry_key(*entry), key))
+        *entry = key_map_find(&sorting->places, hash_bytes(key), key);
+    if (*entry == NULL) {
+        *entry = key_map_add_new(&sorting->places, hash_bytes(key), key, sizeof(Seekers));
+        list_push_in(sorting->places.arena, &sorting->periods, *entry);
+    }
+    list_push_in(sorting->places.arena, (Seekers *)(*entry)->value, arrival);
+}
+
+static bool probe_journal(const Side *other, Pairing *pairing, ArrivalList arrivals, Error *err)
+{
+    Sorting sorting = {{.arena = pairing->lane->scratch}};
+    for (Arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count; arrival++) {
+        int64_t periods[2];
+        find_periods(other, arrival, other->lower_us, other->upper_us, periods);
+        for (int i = 0; arrival_can_match(arrival) && i <= (periods[1] != periods[0]); i++)
+            sort_under(&sorting, i, periods[i], arrival);
+    }
+    list_each (period, &sorting.periods)
+        if (!journal_probe(&other->bags, pairing, journal_bag(*period, arrivals.items->name.group),
+                           (const Seekers *)(*period)->value, other->lower_us, other->upper_us,
+                           err))
+            return false;
+    return true;
+}
+
+/* The arrivals are those of one key group. */
+static bool probe_all(const Side *other, Pairing *pairing, ArrivalList arrivals, Error *err)
+{
+    const Shard *heads = other->bags.heads->shards[arrivals.items->name.group];
+    if (heads == NULL || heads->map.count == 0)
+        return true;
+    Arena *scratch = pairing->lane->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    bool ok = !other->is_journal || probe_journal(other, pairing, arrivals, err);
+    for (size_t i = 0; ok && !other->is_journal && i < arrivals.count; i++) {
+        ok = !arrival_can_match(&arrivals.items[i]) ||
+             probe(other, pairing, &arrivals.items[i], err);
+        arena_rewind(scratch, mark);
+    }
+    arena_rewind(scratch, mark);
+    return ok;
+}
+
+static void expire_at(const Side *side, Lane *lane, BagName name, int64_t period)
+{
+    if (side->period_us != 0)
+        timer_set(state_table_shard(side->expiries, name.group), period, name.key,
+                  lane->step_arena);
+}
+
+static void keep(Side *side, Lane *lane, const Arrival *arrival, int64_t period)
+{
+    ArenaMark mark = arena_mark(lane->scratch);
     BagName name = bag_for(arrival, period, lane->scratch);
     int64_t notes[] = {[NOTE_TIME] = arrival->time_us, [NOTE_TICKET] = 0};
     if (side->unmatched != NULL && arrival->matches == 0) {
@@ -189,32 +282,59 @@ static void keep(Side *side, Lane *lane, const Arrival *arrival)
         timer_set(state_table_shard(side->unmatched, name.group), arrival->time_us,
                   unmatched_key(notes[NOTE_TICKET], arrival->row, lane->scratch), lane->step_arena);
     }
-    if (bags_change(&side->bags, lane, name, arrival->row, 1, notes) == 1 && side->period_us != 0)
-        timer_set(state_table_shard(side->expiries, name.group), period, name.key,
-                  lane->step_arena);
+    if (bags_change(&side->bags, lane, name, arrival->row, 1, notes) == 1)
+        expire_at(side, lane, name, period);
+    arena_rewind(lane->scratch, mark);
 }
 
-static bool apply_side(IntervalJoin *self, Pairing *pairing, int side, Error *err)
+/* The arrivals are those of one key group. No partner is to come for those before `reach_us`. */
+static bool keep_all(Side *side, Pairing *pairing, ArrivalList arrivals, int64_t reach_us,
+                     Error *err)
 {
     Lane *lane = pairing->lane;
-    ArrivalList arrivals = join_arrivals(&self->join, lane, side);
-    pairing->side = side;
     ArenaMark mark = arena_mark(lane->scratch);
+    Sorting sorting = {{.arena = lane->scratch}};
     for (Arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count; arrival++) {
-        if (arrival_can_match(arrival)
-                ? !probe(&self->sides[!side], pairing, arrival, err)
-                : !pairing_give_padded(pairing, side, arrival->row.data, err))
-            return false;
-        arena_rewind(lane->scratch, mark);
+        if (!arrival_can_match(arrival) || arrival->time_us < reach_us) {
+            if (side->unmatched != NULL && arrival->matches == 0 &&
+                !pairing_give_padded(pairing, pairing->side, arrival->row.data, err))
+                return false;
+        } else if (side->is_journal) {
+            sort_under(&sorting, 0, period_of(side, arrival->time_us), arrival);
+        } else {
+            keep(side, lane, arrival, period_of(side, arrival->time_us));
+        }
     }
-    if (!pairing_flush(pairing, err))
-        return false;
-    for (Arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count; arrival++) {
-        if (arrival_can_match(arrival))
-            keep(&self->sides[side], lane, arrival);
-        arena_rewind(lane->scratch, mark);
+    list_each (period, &sorting.periods) {
+        BagName name = journal_bag(*period, arrivals.items->name.group);
+        if (journal_append(&side->bags, lane, name, (const Seekers *)(*period)->value))
+            expire_at(side, lane, name, (int64_t)slice_word_at(name.key, 0));
     }
+    arena_rewind(lane->scratch, mark);
     return true;
+}
+
+/* Takes the first key group's arrivals off the list. */
+static ArrivalList take_group(ArrivalList *arrivals)
+{
+    ArrivalList group = {arrivals->items};
+    while (group.count < arrivals->count &&
+           group.items[group.count].name.group == group.items->name.group)
+        group.count += group.items[group.count].run_length;
+    *arrivals = (ArrivalList){arrivals->items + group.count, arrivals->count - group.count};
+    return group;
+}
+
+static bool apply_side(IntervalJoin *self, Pairing *pairing, int side, int64_t reach_us, Error *err)
+{
+    pairing->side = side;
+    for (ArrivalList rest = join_arrivals(&self->join, pairing->lane, side); rest.count > 0;) {
+        ArrivalList group = take_group(&rest);
+        if (!probe_all(&self->sides[!side], pairing, group, err) || !pairing_decide(pairing, err) ||
+            !keep_all(&self->sides[side], pairing, group, reach_us, err))
+            return false;
+    }
+    return pairing_flush(pairing, err);
 }
 
 /* The earliest time of this side's that a later row of the other can match. */
@@ -248,8 +368,10 @@ static bool interval_absorb(Operator *base, Lane *lane, Error *err)
     IntervalJoin *self = (IntervalJoin *)base;
     ArenaMark mark = arena_mark(lane->scratch);
     Pairing *pairing = pairing_create(&self->join, lane, hear_verdict);
-    /* With the right first, a left row that is matched at once needs no timer. */
-    bool ok = apply_side(self, pairing, 1, err) && apply_side(self, pairing, 0, err);
+    /* With the right first, a left row that is matched at once needs no timer, and one that has met
+     * all of its partners is not kept. */
+    bool ok = apply_side(self, pairing, 1, NO_TIME, err) &&
+              apply_side(self, pairing, 0, reach_of(self, 0), err);
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     for (int side = 0; side < 2; side++)
         for (size_t group = groups.from; ok && group < groups.to; group++)
