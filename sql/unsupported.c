@@ -62,8 +62,7 @@ static const Feature clauses[] = {
 static const Feature functions[] = {
     {"link", "LINK"}, {"table", "TABLE(...)"},
     {"rowid", "rowid()"}, {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"},
-    {"rowingesttime", "rowingesttime()"}, {"rowheaders", "rowheaders()"},
-    {"rowtrace", "rowtrace()"},
+    {"rowingesttime", "rowingesttime()"}, {"rowtrace", "rowtrace()"},
     {0},
 };
 

@@ -17,7 +17,7 @@ def create_registry(registry, password=SECRET):
 
 
 def everything_shown(server):
-    tables = "stores schema_registries entities relations queries query_events".split()
+    tables = ["stores", "schema_registries", "entities", "relations", "queries", "query_events"]
     statements = [f"SELECT * FROM sys.{table}" for table in tables]
     statements += ["LIST STORES", "DESCRIBE STORE k", "LIST SCHEMA_REGISTRIES", "LIST QUERIES"]
     statements += ["DESCRIBE SCHEMA_REGISTRY r", "DESCRIBE QUERY v"]

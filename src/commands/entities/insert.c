@@ -73,6 +73,11 @@ static void start(Insertion *insertion)
                                  .watermark_us = NO_WATERMARK,
                                  .done = on_appended,
                                  .context = insertion};
+    list_each (property, &insert->properties) {
+        Error notice;
+        error_format(&notice, SQLSTATE_SUCCESS, "property \"%s\" is ignored", property->name);
+        session_notify(execution->session, SEVERITY_NOTICE, &notice);
+    }
     execution->irrevocable = true;
     execution->references++;
     session_begin_work(execution->session);
