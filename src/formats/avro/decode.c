@@ -13,28 +13,6 @@ typedef struct Chunk {
     bool has_losses; /* The step at hand has rejected some. */
 } Chunk;
 
-typedef int8_t SignedBlock __attribute__((vector_size(sizeof(Block))));
-
-/* Whether it is ASCII without NUL. Loads overlap rather than stop, as lengths are hard to predict.
- */
-static ALWAYS_INLINE bool is_plain_text(Slice text)
-{
-    static const SignedBlock places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    SignedBlock plain = (SignedBlock)load_block(text.data) > 0;
-    if (text.length <= sizeof(Block)) {
-        plain |= places >= (int8_t)text.length;
-    } else {
-        size_t last = text.length - sizeof(Block);
-        for (size_t done = 0; done < last; done += 4 * sizeof(Block)) {
-#pragma GCC unroll 4
-            for (size_t i = 1; i <= 4; i++)
-                plain &=
-                    (SignedBlock)load_block(text.data + MIN(done + i * sizeof(Block), last)) > 0;
-        }
-    }
-    return (load_word((const char *)&plain) & load_word((const char *)&plain + 8)) == UINT64_MAX;
-}
-
 /* These may move *at and still return false. */
 
 static ALWAYS_INLINE bool take_fixed(const char **at, const char *end, size_t size)
@@ -74,7 +52,7 @@ static ALWAYS_INLINE bool take_text(const Step *step, const char **at, const cha
     if (UNLIKELY(!take_sized(at, end, &text) || text.length > (size_t)step->max))
         return false;
     *out = text;
-    return LIKELY(is_plain_text(text)) || text_check_encoding(text, &ignored);
+    return LIKELY(is_plain_ascii(text)) || text_check_encoding(text, &ignored);
 }
 
 static ALWAYS_INLINE bool take_decimal(const Step *step, const char **at, const char *end,
