@@ -28,7 +28,7 @@ static const char *property(const Relation *relation, const char *name)
     return properties_text(&relation->properties, name, NULL);
 }
 
-/* Of a stored relation. */
+/* NULL if it is unknown, which a stored relation's is not. */
 static const Format *format_of(const Relation *relation)
 {
     return format_find(property(relation, VALUE_FORMAT_PROPERTY) ?: "json", &(Error){0});
@@ -58,9 +58,9 @@ void format_keep_replaced(const PlanContext *context, const Statement *create,
         return;
     inherit(next, old, "topic", context->arena);
     definition->topic.name = property(next, "topic");
-    if (property(next, VALUE_FORMAT_PROPERTY) != NULL)
-        return;
     inherit(next, old, VALUE_FORMAT_PROPERTY, context->arena);
+    if (format_of(next) != format_of(old))
+        return;
     inherit(next, old, VALUE_DESCRIPTOR_PROPERTY, context->arena);
     inherit(next, old, REGISTRY_PROPERTY, context->arena);
     list_each (option, &old->properties)

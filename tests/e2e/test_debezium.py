@@ -11,7 +11,9 @@ UNAVAILABLE = "__debezium_unavailable_value"
 
 
 def unscaled(number):
-    return base64.b64encode(number.to_bytes(number.bit_length() // 8 + 1, "big", signed=True)).decode()
+    return base64.b64encode(
+        number.to_bytes(number.bit_length() // 8 + 1, "big", signed=True)
+    ).decode()
 
 
 def event(op, before=None, after=None):

@@ -140,7 +140,9 @@ def test_only_a_query_adds_a_version_to_a_subject(db, cluster, registry):
     cluster.produce(
         topic, [framed(registry.register(f"{topic}-value", schema), schema, {"id": 1, "name": "a"})]
     )
-    db.execute(f"CREATE STREAM part (id BIGINT) WITH ('topic' = '{topic}', 'value.format' = 'avro')")
+    db.execute(
+        f"CREATE STREAM part (id BIGINT) WITH ('topic' = '{topic}', 'value.format' = 'avro')"
+    )
     assert rows(db, "part") == [(1,)]
     for insert in ["VALUES (2)", "SELECT id FROM part"]:
         with pytest.raises(psycopg.Error, match="name"):

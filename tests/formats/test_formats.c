@@ -123,7 +123,9 @@ int main(void)
     add_json_tests(tests);
     add_json_differential_tests(tests);
     add_key_tests(tests);
+    add_conversion_tests(tests);
     add_copy_tests(tests);
+    add_damage_tests(tests);
     add_avro_case_tests(tests);
     add_avro_random_tests(tests);
     add_protobuf_rule_tests(tests);
