@@ -92,7 +92,7 @@ def test_records_bear_their_event_time_as_far_as_kafka_can(db, kafka):
     topic = stream_on(db, kafka.topic(), "at BIGINT", ", 'timestamp' = 'at'")
     db.execute(f"INSERT INTO {topic} VALUES (1700000000123), (0), (-86400000)")
     assert [m.timestamp()[1] for m in kafka.consume(topic)] == [1700000000123, 1, 1]
-    with pytest.raises(psycopg.errors.DataException, match="timestamp.after.max.ms"):
+    with pytest.raises(psycopg.errors.DataException, match="event time"):
         db.execute(f"INSERT INTO {topic} VALUES (99999999999999)")
 
 
@@ -109,7 +109,6 @@ def test_compression_is_the_topics_or_else_the_stores(db, kafka):
         batch = next((kafka.folder / f"kafka-data/{topic}-0").glob("*.log")).read_bytes()
         return ["none", "gzip", "snappy", "lz4", "zstd"][batch[22] & 7]
 
-    db.execute("UPDATE STORE k WITH ('kafka.linger.ms' = 1000)")
     assert codec(stream_on(db, kafka.topic())) == "lz4"
     db.execute("UPDATE STORE k WITH ('kafka.producer.compression.type' = 'gzip')")
     assert codec(stream_on(db, kafka.topic())) == "gzip"

@@ -8,12 +8,17 @@
 #define FLUSH_MS 2
 #define POLL_MS 10
 #define FEW_RECORDS 1000
+#define MOST_LINGER_MS 10000
+#define PREFETCH_DISTANCE ((size_t)1024)
+#define MOST_PURGES 50
 #define ABORT_MS 1000
 
 struct Producer {
     const SinkContext *context;
     rd_kafka_t *client;
     uint64_t settings_version;
+    long batch_records;   /* The most in one batch. */
+    long partitions_used; /* Since the last flush; perhaps more. */
     bool is_transactional, is_cut_off, has_stalled;
     List(Outlet *) outlets;
     size_t acknowledged;
@@ -50,24 +55,44 @@ static void note_report(rd_kafka_t *client UNUSED, const rd_kafka_message_t *mes
     outlet->producer->acknowledged++;
 }
 
+static long setting_of(const rd_kafka_conf_t *conf, const char *name)
+{
+    char text[32];
+    size_t size = sizeof text;
+    return rd_kafka_conf_get(conf, name, text, &size) == RD_KAFKA_CONF_OK ? strtol(text, NULL, 10)
+                                                                          : 0;
+}
+
+/* A flush ends all lingering, so more of it delays nothing. But librdkafka's thread spins for as
+ * long as a record that has lingered enough waits for the broker. */
+static void linger_long(rd_kafka_conf_t *conf)
+{
+    long timeout_ms = setting_of(conf, "transaction.timeout.ms");
+    timeout_ms = MIN(timeout_ms, setting_of(conf, "message.timeout.ms") ?: timeout_ms);
+    char text[32];
+    snprintf(text, sizeof text, "%ld", MIN(timeout_ms / 2, MOST_LINGER_MS));
+    INVARIANT(rd_kafka_conf_set(conf, "linger.ms", text, NULL, 0) == RD_KAFKA_CONF_OK);
+}
+
 Producer *producer_create(const SinkContext *context, const char *transactional_id, Error *err)
 {
-    /* The size of one record is left for the topic to judge; batches fit Kafka's default. Nothing
-     * lingers once it is flushed. */
-    static const char *const defaults[] = {"compression.type", "lz4",        "message.max.bytes",
-                                           "17000000",         "batch.size", "1000000",
-                                           "linger.ms",        "500",        NULL};
+    /* The size of one record is left for the topic to judge; batches fit Kafka's default. */
+    static const char *const defaults[] = {
+        "compression.type", "lz4", "message.max.bytes", "17000000", "batch.size", "1000000", NULL};
     const char *fixed[] = {"enable.idempotence", "true",
                            transactional_id == NULL ? NULL : "transactional.id", transactional_id,
                            NULL};
     uint64_t version = kafka_settings_version(context->store);
     rd_kafka_conf_t *conf = kafka_configure(context->store, RD_KAFKA_PRODUCER, defaults, fixed);
+    linger_long(conf);
     rd_kafka_conf_set_dr_msg_cb(conf, note_report);
+    long batch_records = setting_of(conf, "batch.num.messages");
     rd_kafka_t *client = kafka_connect_take(context->store, RD_KAFKA_PRODUCER, conf, err);
     if (client == NULL)
         return NULL;
     Producer *producer = NEW(Producer);
-    *producer = (Producer){context, client, version, .is_transactional = transactional_id != NULL};
+    *producer = (Producer){context, client, version, batch_records,
+                           .is_transactional = transactional_id != NULL};
     return producer;
 }
 
@@ -78,14 +103,23 @@ static void outlet_destroy(Outlet *outlet)
     free(outlet);
 }
 
+/* An answer that fails a transaction while librdkafka shuts down makes it free memory twice, so no
+ * request may be left to answer. */
+static void give_up_records(Producer *producer)
+{
+    if (producer->is_transactional && producer->refused != NULL)
+        rd_kafka_error_destroy(rd_kafka_abort_transaction(producer->client, ABORT_MS));
+    for (int tries = 0; tries < MOST_PURGES && rd_kafka_outq_len(producer->client) > 0; tries++) {
+        rd_kafka_purge(producer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+        rd_kafka_flush(producer->client, POLL_MS);
+    }
+}
+
 void producer_destroy(Producer *producer)
 {
     if (producer == NULL)
         return;
-    if (producer->is_transactional && producer->refused != NULL)
-        rd_kafka_error_destroy(rd_kafka_abort_transaction(producer->client, ABORT_MS));
-    rd_kafka_purge(producer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT |
-                                         RD_KAFKA_PURGE_F_NON_BLOCKING);
+    give_up_records(producer);
     for (size_t i = 0; i < producer->outlets.count; i++)
         outlet_destroy(producer->outlets.items[i]);
     rd_kafka_destroy(producer->client);
@@ -183,6 +217,9 @@ static bool fail_for_refusal(Producer *producer, Error *err)
     rd_kafka_poll(producer->client, 0);
     if (!is_knock_on(producer->refusal) || !producer->is_transactional)
         return fail_topic(producer->refused, producer->refusal, err);
+    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(producer->client, NULL, 0);
+    if (fatal != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return fail(producer, fatal, "could not write to Kafka", err);
     /* A transaction is open, so this cannot succeed; but it says why that one is doomed. */
     rd_kafka_error_t *cause = rd_kafka_begin_transaction(producer->client);
     INVARIANT(cause != NULL);
@@ -292,9 +329,12 @@ static bool drain(Producer *producer, int most, Error *err)
             return fail(producer, RD_KAFKA_RESP_ERR__TIMED_OUT, "could not write to Kafka", err);
         }
         size_t acknowledged = producer->acknowledged;
-        if (rd_kafka_outq_len(producer->client) > FEW_RECORDS)
+        int queued = rd_kafka_outq_len(producer->client);
+        if (queued > FEW_RECORDS)
             rd_kafka_poll(producer->client, POLL_MS);
-        if (producer->acknowledged == acknowledged)
+        bool has_full_batch =
+            queued > producer->partitions_used * producer->batch_records + FEW_RECORDS;
+        if (producer->acknowledged == acknowledged && !has_full_batch)
             rd_kafka_flush(producer->client, FLUSH_MS);
         if (producer->acknowledged != acknowledged)
             patience_renew(&patience);
@@ -304,7 +344,9 @@ static bool drain(Producer *producer, int most, Error *err)
 
 bool producer_flush(Producer *producer, Error *err)
 {
-    return drain(producer, 0, err);
+    bool ok = drain(producer, 0, err);
+    producer->partitions_used = 0;
+    return ok;
 }
 
 static rd_kafka_headers_t *headers_of(Slice packed)
@@ -361,7 +403,14 @@ static bool send_part(Outlet *outlet, Slice records, const char *writer, Error *
     /* Only a partition has an order, so a writer's records without a key all go to one. */
     int home = *writer == '\0' ? 0 : (int)(hash_bytes(slice_of(writer)) % (uint64_t)count);
     Record record;
+    bool has_keys = false;
+    outlet->producer->partitions_used++;
     for (Cursor cursor = {records}; record_unpack(&cursor, &record);) {
+        __builtin_prefetch(cursor.rest.data + MIN(cursor.rest.length, PREFETCH_DISTANCE));
+        if (UNLIKELY(record.key.data != NULL && !has_keys)) {
+            has_keys = true;
+            outlet->producer->partitions_used += count;
+        }
         int partition = record.key.data == NULL ? home : partition_of_key(record.key, count);
         if (!producer_send_record(outlet, partition, &record, err))
             return false;
