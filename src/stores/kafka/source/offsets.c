@@ -12,11 +12,25 @@ bool asker_connect(Asker *asker, KafkaStore *store, Error *err)
         const char *level = sight == SIGHT_COMMITTED ? "read_committed" : "read_uncommitted";
         const char *const fixed[] = {"isolation.level", level, NULL};
         rd_kafka_conf_t *conf = kafka_configure(store, RD_KAFKA_CONSUMER, NULL, fixed);
+        rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR);
         asker->clients[sight] = kafka_connect_take(store, RD_KAFKA_CONSUMER, conf, err);
         if (asker->clients[sight] == NULL)
             return false;
     }
     return true;
+}
+
+void asker_poll(Asker *asker)
+{
+    for (int sight = 0; sight < SIGHT_COUNT; sight++) {
+        rd_kafka_queue_t *queue = rd_kafka_queue_get_main(asker->clients[sight]);
+        for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(queue, 0)) != NULL;) {
+            if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+                asker->has_broker = false;
+            rd_kafka_event_destroy(event);
+        }
+        rd_kafka_queue_destroy(queue);
+    }
 }
 
 void asker_disconnect(Asker *asker)

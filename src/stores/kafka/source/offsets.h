@@ -14,7 +14,7 @@ typedef enum Sight {
 
 typedef struct Asker {
     rd_kafka_t *clients[SIGHT_COUNT];
-    bool has_broker; /* As far as the last request showed. */
+    bool has_broker; /* As far as is known. */
 } Asker;
 
 /* A question about one topic, and its answer. */
@@ -29,6 +29,8 @@ typedef List(Question *) Questions;
 
 /* Makes the clients, unless they exist. */
 MUST_CHECK bool asker_connect(Asker *asker, KafkaStore *store, Error *err);
+/* Serves the clients' queues. Never waits. */
+void asker_poll(Asker *asker);
 void asker_disconnect(Asker *asker);
 /* Counts the topics' partitions, and has the client learn their leaders. The caller holds a handle
  * to each topic in that client. */

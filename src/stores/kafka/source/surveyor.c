@@ -353,8 +353,7 @@ static void tend_clients(Surveyor *self)
     self->settings_version = version;
     if (self->asker.clients[SIGHT_UNCOMMITTED] == NULL)
         return;
-    for (int sight = 0; sight < SIGHT_COUNT; sight++)
-        rd_kafka_poll(self->asker.clients[sight], 0);
+    asker_poll(&self->asker);
     announcer_tend(&self->announcer, self->source, self->asker.clients[SIGHT_UNCOMMITTED]);
 }
 
