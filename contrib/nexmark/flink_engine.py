@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import process_memory_bytes
-from workload import HERE, RUN_TIMEOUT_S, Events, Measurement, process_cpu_seconds, statements
+from harness import process_cpu_seconds, process_memory_bytes
+from workload import HERE, RUN_TIMEOUT_S, Events, Measurement, statements
 
 _CLASSPATH_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
 _JVM_FLAGS = [

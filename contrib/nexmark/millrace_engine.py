@@ -10,7 +10,7 @@ from pathlib import Path
 
 import answers
 from harness import Connection, Server, describe_query
-from workload import RUN_TIMEOUT_S, Events, Measurement, process_cpu_seconds, statements
+from workload import RUN_TIMEOUT_S, Events, Measurement, statements
 
 _INSERT = "INSERT INTO sink"
 _SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid|side)\b")
@@ -73,11 +73,11 @@ class Millrace:
     def time(self, setup: list[str], insert: str, expected: dict[str, str]) -> Measurement:
         with self.fresh_server(setup) as (server, db):
             assert server.process
-            start, cpu_start = time.perf_counter(), process_cpu_seconds(server.process.pid)
+            start, cpu_start = time.perf_counter(), server.cpu_seconds()
             db.execute(insert)
             db.execute("FLUSH")
             seconds = time.perf_counter() - start
-            cpu_seconds = process_cpu_seconds(server.process.pid) - cpu_start
+            cpu_seconds = server.cpu_seconds() - cpu_start
 
             found = describe_query(db, "sink")
             if not expected.items() <= found.items():

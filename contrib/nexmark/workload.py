@@ -1,7 +1,6 @@
 """The events and the SQL that all engines share."""
 
 import json
-import os
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -34,12 +33,6 @@ class Measurement:
             [seconds for part in parts for seconds in part.cpu_seconds],
             max(part.peak_bytes for part in parts),
         )
-
-
-def process_cpu_seconds(pid: int) -> float:
-    """User and system time of all its threads, also those that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _write_side_input(folder: Path) -> None:

@@ -143,6 +143,10 @@ class Server:
         assert self.process is not None
         return process_memory_bytes(self.process.pid, field)
 
+    def cpu_seconds(self) -> float:
+        assert self.process is not None
+        return process_cpu_seconds(self.process.pid)
+
     def parameters(self) -> dict[str, Any]:
         """libpq's connection parameters for the admin user."""
         return {
@@ -209,6 +213,12 @@ def process_memory_bytes(pid: int, field: str) -> int:
     """One of the Vm figures in a process's status file."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024
+
+
+def process_cpu_seconds(pid: int) -> float:
+    """User and system time of all its threads, also those that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def describe_query(connection: Connection, query: str) -> dict[str, str | None]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +13,13 @@ import psycopg
 
 from harness import TIMEOUT_S, Connection, clean_environment
 
+_FOR_TIMING = "-h 127.0.0.1 -c shared_buffers=1GB -c work_mem=64MB -c max_wal_size=8GB"
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
 
 def _programs() -> Path:
     """Debian keeps the server's programs off the PATH."""
@@ -20,8 +28,11 @@ def _programs() -> Path:
 
 
 @contextmanager
-def postgres() -> Iterator[Connection]:
-    """Text sorts by code point there, as it does in Millrace."""
+def postgres(*, for_timing: bool = False) -> Iterator[Connection]:
+    """Text sorts by code point there, as it does in Millrace.
+
+    For timing it syncs its writes, has room for the data, and also listens on loopback.
+    """
     user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
     with tempfile.TemporaryDirectory(prefix="millrace-oracle-") as folder:
         if user is not None:
@@ -39,11 +50,13 @@ def postgres() -> Iterator[Connection]:
             )
 
         run("initdb", "--no-sync", "--locale=C", "-E", "UTF8", "-A", "trust", "-U", "oracle")
-        settings = f"-k {folder} -h '' -c fsync=off -c jit=off -c timezone=UTC"
+        port = _free_port() if for_timing else 5432
+        tuning = _FOR_TIMING if for_timing else "-h '' -c fsync=off"
+        settings = f"-k {folder} -p {port} {tuning} -c jit=off -c timezone=UTC"
         run("pg_ctl", "-o", settings, "-l", f"{folder}/log", "start")
         try:
             with psycopg.connect(
-                host=folder, port=5432, user="oracle", dbname="postgres", autocommit=True
+                host=folder, port=port, user="oracle", dbname="postgres", autocommit=True
             ) as connection:
                 yield connection
         finally:
