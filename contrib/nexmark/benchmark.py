@@ -28,7 +28,8 @@ def measure_all(
             continue
         results[query] = measure(query, options.runs)
         times = " ".join(f"{seconds:.3f}" for seconds in results[query].seconds)
-        print(f"{engine} {query}: {times} s", file=sys.stderr)
+        cpu = " ".join(f"{seconds:.2f}" for seconds in results[query].cpu_seconds)
+        print(f"{engine} {query}: {times} s; CPU {cpu} s", file=sys.stderr)
     return results
 
 

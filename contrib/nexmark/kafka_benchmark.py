@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -125,6 +126,7 @@ class Bench:
 
 @contextmanager
 def bench(work_dir: Path, events: Events) -> Iterator[Bench]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The broker would outlive us.
     os.environ.setdefault("KAFKA_JVM_FLAGS", _BROKER_JVM_FLAGS)
     with tempfile.TemporaryDirectory(dir=work_dir, prefix="kafka-") as folder:
         broker = Broker(Path(folder), "--set", "log.segment.delete.delay.ms=0")

@@ -21,10 +21,11 @@ static const char *const hash_functions[] = {"NONE",   "PLAIN",       "SHA256",
                                              "SHA512", "AWS_MSK_IAM", NULL};
 static const char *const mechanisms[] = {"NONE", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", NULL};
 
+/* The bits of an index into `protocols`. */
 enum {
     WITH_TLS = 1,
     WITH_SASL = 2
-}; /* The bits of an index into `protocols`. */
+};
 static const char *const protocols[] = {"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL", NULL};
 
 const PropertySpec kafka_store_properties[] = {
