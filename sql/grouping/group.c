@@ -23,11 +23,6 @@ static int find_window_key(const Node *input, const Outputs *keys)
     return found;
 }
 
-static int64_t us_to_window_end(const Node *node, Role bound)
-{
-    return bound == ROLE_WINDOW_START ? node->window_us : bound == ROLE_WINDOW_TIME;
-}
-
 /* The expression's place among the outputs, to which it is added if need be; -1 for NULL. */
 static int place_below(Planner *planner, const Node *input, Outputs *below, const Expr *expr)
 {
@@ -141,7 +136,7 @@ static Node *group_final(Planner *planner, const Node *input, Outputs *keys,
         return node;
     int key_count = (int)keys->count, end = bound;
     Output key = keys->items[bound];
-    int64_t to_end_us = us_to_window_end(input, key_role(input, &key));
+    int64_t to_end_us = time_to_window_end(input, key.expr->index);
     if (to_end_us > 0) {
         end = key_count;
         outputs_add(planner, keys, timestamp_plus(planner, key.expr, to_end_us), "window_end");
@@ -189,8 +184,7 @@ static Node *group_changes(Planner *planner, const Node *input, Outputs keys, Ag
 /* A window's row is stamped with its last instant. */
 static Node *stamp_windows(Planner *planner, const Node *input, int bound)
 {
-    const Expr *stamp = timestamp_plus(planner, node_column(planner, input, bound),
-                                       us_to_window_end(input, input->roles[bound]) - 1);
+    const Expr *stamp = time_last_instant(planner, input, bound);
     if (stamp == NULL)
         return NULL;
     Outputs outputs = node_outputs(planner, input, input->plan.column_count);

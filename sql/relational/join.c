@@ -302,6 +302,7 @@ static Node *make_node(Draft *draft)
 Node *join_pair(Planner *planner, Joining joining)
 {
     filter_sides(planner, &joining);
+    join_stamp_windows(planner, &joining);
     Draft draft = {planner,
                    joining,
                    {joining.kind, .emit = planner->continuous ? EMIT_CHANGES : EMIT_AT_END},

@@ -41,6 +41,9 @@ typedef struct TimeBounds {
 /* Whether the conjuncts keep an event time of the right side within constant bounds of the left's.
  */
 bool join_find_time_bounds(Planner *planner, const Joining *joining, TimeBounds *bounds);
+/* Where only the bounds of its sides' final windows bound a join, makes each row's event time the
+ * last instant of its window, as if the side were grouped. */
+void join_stamp_windows(Planner *planner, Joining *joining);
 /* Whether its rows are events, which never change, even when the query is continuous. */
 bool join_side_is_stream(const Planner *planner, const Node *side);
 

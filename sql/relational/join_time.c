@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "sql/relational/join.h"
 #include "sql/relational/logic.h"
+#include "sql/time/time.h"
 
 #define MAX_OFFSET_US (36500 * US_PER_DAY)
 /* No zone has ever moved its clocks by more. */
@@ -147,6 +148,41 @@ bool join_side_is_stream(const Planner *planner, const Node *side)
 {
     return node_find_role(side, ROLE_STAMP) >= 0 && !side->reads_view && side->plan.append_only &&
            (planner->continuous || !side->revises || side->windowed);
+}
+
+static Node *stamp_by_window(Planner *planner, Node *side)
+{
+    int bound = side->plan.column_count - 1;
+    while (bound >= 0 && !role_bounds_window(side->roles[bound]))
+        bound--;
+    if (bound < 0 || side->windowed)
+        return side;
+    int stamp = node_find_role(side, ROLE_STAMP);
+    Outputs outputs = node_outputs(planner, side, side->plan.column_count);
+    outputs.items[stamp].expr = time_last_instant(planner, side, bound);
+    Node *node = node_project(planner, side, &outputs);
+    for (int i = 0; i < side->plan.column_count; i++)
+        node->roles[i] = side->roles[i] == ROLE_TIME_COLUMN ? ROLE_NONE : side->roles[i];
+    node->visible_count = side->visible_count;
+    node->windowed = true;
+    return node;
+}
+
+void join_stamp_windows(Planner *planner, Joining *joining)
+{
+    TimeBounds bounds;
+    if (joining->origin != JOIN_OF_FROM || time_window_emit(planner) != EMIT_ON_WINDOW)
+        return;
+    Joining stamped = *joining;
+    for (int side = 0; side < 2; side++) {
+        if (!join_side_is_stream(planner, joining->sides[side]) ||
+            !joining->sides[side]->watermarked)
+            return;
+        stamped.sides[side] = stamp_by_window(planner, joining->sides[side]);
+    }
+    if (!join_find_time_bounds(planner, joining, &bounds) &&
+        join_find_time_bounds(planner, &stamped, &bounds))
+        *joining = stamped;
 }
 
 /* The side's columns and then its filter, if it has one, over the upsert's columns. */

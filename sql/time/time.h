@@ -11,6 +11,10 @@ bool time_names_arrival(const char *name);
 Emit time_window_emit(const Planner *planner);
 /* Fails unless windows over this input can be final. */
 MUST_CHECK bool time_check_watermarked(Planner *planner, bool watermarked, int position);
+/* For a column that bounds a window: how long before the end it is, and the window's last instant.
+ */
+int64_t time_to_window_end(const Node *node, int bound);
+const Expr *time_last_instant(Planner *planner, const Node *node, int bound);
 /* Whether it is the PLAN_REPEAT of a HOP or CUMULATE. Its input begins with the number of a row's
  * windows and the end of the last, and its node's `window_us` is how far apart the ends are. */
 bool time_repeats_windows(const PlanNode *plan);

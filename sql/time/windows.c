@@ -314,6 +314,18 @@ static const Node *with_input(Planner *planner, const Node *node, const Node *in
     return copy;
 }
 
+int64_t time_to_window_end(const Node *node, int bound)
+{
+    Role role = node->roles[bound];
+    return role == ROLE_WINDOW_START ? node->window_us : role == ROLE_WINDOW_TIME;
+}
+
+const Expr *time_last_instant(Planner *planner, const Node *node, int bound)
+{
+    return timestamp_plus(planner, node_column(planner, node, bound),
+                          time_to_window_end(node, bound) - 1);
+}
+
 bool time_repeats_windows(const PlanNode *plan)
 {
     return plan->kind == PLAN_REPEAT && plan->columns[0].name == window_count;
