@@ -23,7 +23,7 @@ typedef struct CallLayout {
     AggregateCall plan;
     int output; /* Its column. */
     CallMode mode;
-    size_t offset;      /* Of the accumulator or Stored, in a group's value and in a Partial. */
+    size_t offset;      /* Of its fixed part in a group's value; if plain, in a Partial too. */
     size_t seen_offset; /* In a Partial, of the values that the lane saw. */
     StateTable *values; /* The groups' sets, or their values in order. */
 
@@ -48,8 +48,8 @@ typedef struct Stored {
     uint32_t column_length, key_length;
 } Stored;
 
-/* One lane's summary of a group's rows in one step: this, the calls' fixed parts, and then what it
- * saw for each call that is not plain. */
+/* One lane's summary of a group's rows in one step: this, the plain calls' accumulators, and then
+ * what it saw for each other call. */
 typedef struct Partial {
     int64_t count;
 } Partial;
@@ -221,14 +221,12 @@ static inline void aggregate_merge_plain(const Aggregate *self, void *into, cons
     }
 }
 
+#define CACHE_LINE ((size_t)64)
+
 /* Asks for the first few cache lines of something. Accepts NULL. */
 static ALWAYS_INLINE void prefetch_bytes(const void *data, size_t size)
 {
-    enum {
-        LINE = 64,
-        MOST = 8 * LINE
-    };
-    for (size_t at = 0; data != NULL && at < MIN(size, MOST); at += LINE)
+    for (size_t at = 0; data != NULL && at < MIN(size, 10 * CACHE_LINE); at += CACHE_LINE)
         __builtin_prefetch((const char *)data + at);
 }
 

@@ -2,29 +2,22 @@
  * group's, then that of ORDER BY, the value and its separator. Its row is the last two. */
 #include "base/hash.h"
 #include "exec/aggregate/aggregate.h"
+#include "exec/aggregate/leaders.h"
 #include "state/key.h"
 #include "state/row.h"
 
-/* The rows of a batch that count for a call. */
+/* Some of the rows of a batch. */
 typedef struct Selection {
     const Batch *batch;
+    const uint16_t *rows;
     uint32_t count;
-    uint16_t rows[BATCH_ROWS];
 } Selection;
 
-static void select_rows(Selection *selection, const CallLayout *call, Arena *arena)
+static const uint8_t *skipped_rows(const CallLayout *call, const Batch *batch, Arena *arena)
 {
-    const Batch *batch = selection->batch;
     bool keeps_nulls = call->plan.function->flags & AGGREGATE_KEEPS_NULLS;
-    const uint8_t *skipped =
-        aggregate_left_out(batch, call->plan.filter,
-                           keeps_nulls ? NULL : batch->columns[call->plan.column].nulls, arena);
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        selection->rows[count] = (uint16_t)row;
-        count += skipped == NULL || !skipped[row];
-    }
-    selection->count = count;
+    return aggregate_left_out(batch, call->plan.filter,
+                              keeps_nulls ? NULL : batch->columns[call->plan.column].nulls, arena);
 }
 
 static const Vector *selected_column(const Selection *selection, int column, Arena *arena)
@@ -77,13 +70,35 @@ static const Slice *encode_values(const Aggregate *self, const CallLayout *call,
     return keys;
 }
 
-static void collect_best(Collected **list, Slice key, Slice row, Arena *arena)
+/* Groups that have the same value for their best share one Collected. */
+static void collect_best(const Aggregate *self, Lane *lane, const CallLayout *call,
+                         const Batch *batch, char *const *partials)
 {
-    if (*list == NULL)
-        *list = ARENA_NEW(arena, Collected);
-    else if (slice_compare(key, (*list)->key) >= 0)
-        return;
-    **list = (Collected){.key = arena_slice(arena, key), arena_slice(arena, row), 1};
+    const AggregateCall *plan = &call->plan;
+    int *columns = ARENA_ARRAY(lane->scratch, int, plan->order_count + 1);
+    for (int i = 0; i <= plan->order_count; i++)
+        columns[i] = i < plan->order_count ? plan->order[i].column : plan->column;
+    Leaders leaders;
+    leaders_find(batch, columns, plan->order_count + 1, &leaders);
+    const Slice *rows,
+        *keys = encode_values(self, call, &(Selection){batch, leaders.rows, leaders.count}, &rows,
+                              lane->scratch);
+    const Collected **offers = ARENA_ARRAY(lane->scratch, const Collected *, leaders.count);
+
+    const uint8_t *skipped = skipped_rows(call, batch, lane->scratch);
+    Arena *kept = lane->step_arena;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        const Collected **best = partial_seen(partials[row], call);
+        uint16_t i = leaders.places[row];
+        if ((skipped != NULL && skipped[row]) ||
+            (*best != NULL && (*best == offers[i] || slice_compare(keys[i], (*best)->key) >= 0)))
+            continue;
+        if (offers[i] == NULL) {
+            Collected offer = {.key = arena_slice(kept, keys[i]), arena_slice(kept, rows[i]), 1};
+            offers[i] = arena_copy(kept, &offer, sizeof offer);
+        }
+        *best = offers[i];
+    }
 }
 
 /* A Collected is followed by its row. */
@@ -102,16 +117,18 @@ static Collected *find_collected(KeyMap *map, Collected **list, uint64_t hash, S
 void values_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Batch *batch,
                     char *const *partials)
 {
-    Selection selection;
-    selection.batch = batch;
-    select_rows(&selection, call, lane->scratch);
-    const Slice *rows, *keys = encode_values(self, call, &selection, &rows, lane->scratch);
     if (call->mode == CALL_BEST) {
-        for (uint32_t i = 0; i < selection.count; i++)
-            collect_best(partial_seen(partials[selection.rows[i]], call), keys[i], rows[i],
-                         lane->step_arena);
+        collect_best(self, lane, call, batch, partials);
         return;
     }
+    const uint8_t *skipped = skipped_rows(call, batch, lane->scratch);
+    uint16_t counted[BATCH_ROWS];
+    Selection selection = {batch, counted};
+    for (uint32_t row = 0; row < batch->count; row++) {
+        counted[selection.count] = (uint16_t)row;
+        selection.count += skipped == NULL || !skipped[row];
+    }
+    const Slice *rows, *keys = encode_values(self, call, &selection, &rows, lane->scratch);
 
     KeyMap *map = &lane_seen(self, lane, call)->collected;
     map->arena = lane->step_arena;

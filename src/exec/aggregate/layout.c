@@ -55,10 +55,12 @@ static size_t reserve(size_t *size, size_t more)
     return *size - more;
 }
 
-static void place_fixed_parts(Aggregate *self)
+/* Of the plain calls, or of the others. */
+static void place_fixed_parts(Aggregate *self, bool plain)
 {
-    self->fixed_size = sizeof(GroupHeader);
     list_each (call, &self->calls) {
+        if ((call->mode == CALL_PLAIN) != plain)
+            continue;
         size_t size = call_has_accumulator(call) ? call->plan.function->state_size : sizeof(Stored);
         call->offset = reserve(&self->fixed_size, size);
         if (call->mode == CALL_DISTINCT && join_set(self, call))
@@ -66,10 +68,9 @@ static void place_fixed_parts(Aggregate *self)
     }
 }
 
-static void place_values(Aggregate *self)
+static void place_values(Aggregate *self, size_t partial_size)
 {
     Operator *base = &self->base;
-    size_t partial_size = self->fixed_size;
     list_each (call, &self->calls) {
         bool has_set = call->sharers.count > 0;
         if (call->mode <= CALL_DISTINCT && !has_set)
@@ -109,7 +110,10 @@ bool aggregate_lay_out(Aggregate *self, Error *err)
         if (aggregate_type_has_variants(node->columns[i].type) &&
             !aggregate_add_extreme(self, "min", i, i, err))
             return false;
-    place_fixed_parts(self);
-    place_values(self);
+    self->fixed_size = sizeof(GroupHeader);
+    place_fixed_parts(self, true);
+    size_t plain_size = self->fixed_size;
+    place_fixed_parts(self, false);
+    place_values(self, plain_size);
     return true;
 }

@@ -59,29 +59,66 @@ static void propose(const uint64_t *hashes, uint32_t count, uint16_t *leaders)
     }
 }
 
+/* Most batches lie in one window, and have one day. */
+static bool is_uniform(const Vector *column, uint32_t count)
+{
+    size_t width = type_width(column->type);
+    return column->nulls == NULL &&
+           memcmp(column->values, (const char *)column->values + width, (count - 1) * width) == 0;
+}
+
 static size_t width_of(const Vector *column)
 {
     return type_physical(column->type) == PHYSICAL_BYTES ? 0 : type_width(column->type);
 }
 
-void leaders_find(const Batch *batch, const int *columns, int column_count, uint16_t *leaders)
+/* Gives false, and does nothing, if all rows are alike. */
+static bool pair_rows(const Batch *batch, const int *columns, int column_count, uint16_t *leaders)
 {
     uint32_t count = batch->count;
     uint64_t hashes[BATCH_ROWS];
     memset(hashes, 0, count * sizeof *hashes);
+    int first = column_count, last = -1; /* Of those that vary. */
     for (int i = 0; i < column_count; i++) {
         const Vector *column = &batch->columns[columns[i]];
+        if (is_uniform(column, count))
+            continue;
+        first = MIN(first, i);
+        last = i;
         if (width_of(column) == sizeof(uint64_t))
             add_hashes(*column, sizeof(uint64_t), count, hashes);
         else
             add_hashes(*column, width_of(column), count, hashes);
     }
+    if (last < 0)
+        return false;
     propose(hashes, count, leaders);
-    for (int i = 0; i < column_count; i++) {
+    for (int i = first; i <= last; i++) {
         const Vector *column = &batch->columns[columns[i]];
         if (width_of(column) == sizeof(uint64_t))
             confirm(*column, sizeof(uint64_t), count, leaders);
         else
             confirm(*column, width_of(column), count, leaders);
     }
+    return true;
+}
+
+void leaders_find(const Batch *batch, const int *columns, int column_count, Leaders *out)
+{
+    uint16_t leaders[BATCH_ROWS];
+    if (batch->count == 0 || !pair_rows(batch, columns, column_count, leaders)) {
+        memset(out->places, 0, batch->count * sizeof *out->places);
+        out->rows[0] = 0;
+        out->count = batch->count > 0;
+        return;
+    }
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        out->rows[count] = (uint16_t)row;
+        out->places[row] = (uint16_t)count;
+        count += leaders[row] == row;
+    }
+    for (uint32_t row = 0; row < batch->count; row++)
+        out->places[row] = out->places[leaders[row]];
+    out->count = count;
 }

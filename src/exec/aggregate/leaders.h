@@ -5,9 +5,14 @@
 
 #include "types/vector.h"
 
-/* Sets each row's leader: an earlier row that has the very same values in these columns and is its
- * own leader, or else the row itself. */
-void leaders_find(const Batch *batch, const int *columns, int column_count, uint16_t *leaders);
+/* Each row has a leader: an earlier row with the very same values, or else the row itself. */
+typedef struct Leaders {
+    uint32_t count;
+    uint16_t rows[BATCH_ROWS];   /* The leaders, in order. */
+    uint16_t places[BATCH_ROWS]; /* For each row, where its leader is among those. */
+} Leaders;
+
+void leaders_find(const Batch *batch, const int *columns, int column_count, Leaders *out);
 
 /* Adds a word to a hash of which only the high bits are good, and which is never stored. */
 static inline uint64_t hash_quickly(uint64_t hash, uint64_t word)

@@ -45,7 +45,7 @@ static Entry *send_summary(Aggregate *self, Lane *lane, uint64_t hash, Slice key
     return entry;
 }
 
-/* Sets `partials` for these rows. */
+/* Sets a Partial for each of these rows. */
 static void look_up(Aggregate *self, Lane *lane, const Batch *batch, const uint16_t *rows,
                     uint32_t count, char **partials)
 {
@@ -59,6 +59,9 @@ static void look_up(Aggregate *self, Lane *lane, const Batch *batch, const uint1
         key_map_prefetch(map, hashes[i]);
     }
 
+    for (uint32_t i = 0; i < count; i++)
+        prefetch_bytes(key_map_guess(map, hashes[i]), entry_size(keys[i], self->summary_size));
+
     uint16_t new_rows[BATCH_ROWS];
     Summary *new_summaries[BATCH_ROWS];
     uint32_t new_count = 0;
@@ -69,7 +72,7 @@ static void look_up(Aggregate *self, Lane *lane, const Batch *batch, const uint1
             new_rows[new_count] = rows[i];
             new_summaries[new_count++] = (Summary *)entry->value;
         }
-        partials[rows[i]] = (char *)&((Summary *)entry->value)->partial;
+        partials[i] = (char *)&((Summary *)entry->value)->partial;
     }
     if (new_count > 0)
         add_key_rows(self, lane, batch, new_rows, new_summaries, new_count);
@@ -77,16 +80,12 @@ static void look_up(Aggregate *self, Lane *lane, const Batch *batch, const uint1
 
 static void find_partials(Aggregate *self, Lane *lane, const Batch *batch, char **partials)
 {
-    uint16_t leaders[BATCH_ROWS], leading[BATCH_ROWS];
-    leaders_find(batch, self->key_columns, self->key_count, leaders);
-    uint32_t count = 0;
+    Leaders leaders;
+    leaders_find(batch, self->key_columns, self->key_count, &leaders);
+    char *found[BATCH_ROWS];
+    look_up(self, lane, batch, leaders.rows, leaders.count, found);
     for (uint32_t row = 0; row < batch->count; row++) {
-        leading[count] = (uint16_t)row;
-        count += leaders[row] == row;
-    }
-    look_up(self, lane, batch, leading, count, partials);
-    for (uint32_t row = 0; row < batch->count; row++) {
-        partials[row] = partials[leaders[row]];
+        partials[row] = found[leaders.places[row]];
         ((Partial *)partials[row])->count += batch_weight(batch, row);
     }
 }

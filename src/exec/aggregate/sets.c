@@ -56,7 +56,8 @@ static uint64_t page_for(uint64_t hash, uint64_t splits)
 
 static PageName name_page(const Entry *group, uint64_t number, Arena *scratch)
 {
-    Slice key = arena_join(scratch, entry_key(group), (Slice){(char *)&number, sizeof number});
+    Slice suffix = {(char *)&(uint32_t){(uint32_t)number}, sizeof(uint32_t)};
+    Slice key = arena_join(scratch, entry_key(group), suffix);
     return (PageName){number, hash_bytes(key), key};
 }
 
@@ -135,7 +136,10 @@ static char *add_record(const Sets *sets, Entry *page, Slice value)
         page->value_length = 0;
     size_t capacity = page->value_length + size + MIN(page->value_length, PAGE_BYTES / 4);
     char *record = shard_extend_value(sets->pages, page, size, capacity);
-    memset(mempcpy(record, value.data, value.length), 0, sets->tally_size);
+    if (size == sizeof(uint64_t) + 1) /* The usual one needs no calls. */
+        memset(mempcpy(record, value.data, sizeof(uint64_t)), 0, 1);
+    else
+        memset(mempcpy(record, value.data, value.length), 0, sets->tally_size);
     return record;
 }
 
@@ -201,7 +205,7 @@ static void apply(const Sets *sets, const Visit *visit)
         page->value_length -= (uint32_t)record_size;
         memmove(record, record + record_size, (size_t)(page->value + page->value_length - record));
     }
-    if (overflows)
+    if (overflows && *splits_of(sets->call, visit->group) < UINT32_MAX)
         split_page(sets, visit->group);
 }
 
@@ -210,11 +214,11 @@ static void apply_visits(Sets *sets)
     const Entry *pages[VISITED_TOGETHER];
     for (size_t i = 0; i < sets->visit_count; i++) {
         pages[i] = key_map_guess(&sets->pages->map, sets->visits[i].page.hash);
-        __builtin_prefetch(pages[i]);
+        prefetch_bytes(pages[i], 2 * CACHE_LINE);
     }
     for (size_t i = 0; i < sets->visit_count; i++)
         if (pages[i] != NULL && (i == 0 || pages[i] != pages[i - 1]))
-            prefetch_bytes(pages[i]->value, pages[i]->value_length);
+            prefetch_bytes(pages[i]->value, pages[i]->value_length + CACHE_LINE);
     for (size_t i = 0; i < sets->visit_count; i++)
         apply(sets, &sets->visits[i]);
     sets->visit_count = 0;

@@ -6,7 +6,7 @@
 #include "state/key.h"
 #include "state/row.h"
 
-#define MAX_RECENT_SLOTS 16384 /* So that they stay in the processor's cache. */
+#define MAX_RECENT_SLOTS 4096 /* So that they stay in the processor's cache. */
 
 typedef struct RecentSlot {
     const Sightings *list;
@@ -91,11 +91,18 @@ void sets_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Bat
     Recent recent = *kept;
     bool counts = !self->append_only;
 
+    uint32_t hashes[BATCH_ROWS];
+    for (uint32_t row = 0; row < batch->count; row++) {
+        const Sightings *list = partial_seen(partials[row], call);
+        hashes[row] = hash_quickly(hash_quickly(0, (uintptr_t)list), values.words[row]) >> 32;
+        __builtin_prefetch(&recent.slots[hashes[row] * recent.capacity >> 32]);
+        __builtin_prefetch(list->items);
+    }
     for (uint32_t row = 0; row < batch->count; row++) {
         if (values.marks[row] == 0)
             continue;
         Sightings *list = partial_seen(partials[row], call);
-        uint32_t hash = hash_quickly(hash_quickly(0, (uintptr_t)list), values.words[row]) >> 32;
+        uint32_t hash = hashes[row];
         RecentSlot *slot = &recent.slots[hash * recent.capacity >> 32];
         if (slot->hash != hash || slot->list != list ||
             !can_join(&list->items[slot->at], &values, row, counts)) {
