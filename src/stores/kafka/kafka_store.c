@@ -3,8 +3,8 @@
 #include "stores/classes.h"
 
 #include "stores/kafka/client.h"
-#include "stores/kafka/source/source.h"
 #include "stores/kafka/sink/sink.h"
+#include "stores/kafka/source/source.h"
 
 #define MAX_PARTITIONS 10000
 
