@@ -13,6 +13,7 @@
 #define LAZY_INTERVAL_US US_PER_SECOND
 #define LAZY_BACKLOG_INTERVAL_US (10 * US_PER_SECOND)
 #define BACKLOG_INTERVAL_US (100 * US_PER_MS)
+#define SPARE_FRAME_LIFE_US US_PER_SECOND
 #define OUTPUT_WORTH_COMMITTING (16 * MIB)
 /* A query with less state than this saves it on one worker. */
 #define HEAVY_STATE MIB
@@ -40,6 +41,8 @@ struct Committer {
     Mailbox *writer;
     CommitLog *log; /* This and `current` are the writer's while `writing`. */
     Commit *current;
+    Buffer spare_frame; /* The last one, for a while, as fresh memory is slow to touch. */
+    int64_t spare_until_us;
     bool writing;
     bool failing;
     Error failure;
@@ -85,6 +88,7 @@ void committer_close(Committer *committer)
     if (committer->current != NULL)
         commit_destroy(committer->current);
     commit_log_close(committer->log);
+    buffer_deinit(&committer->spare_frame);
     free(committer->folder);
     free(committer);
 }
@@ -161,6 +165,9 @@ static void end_writing(void *context)
     committer->current = NULL;
     for (size_t i = 0; i < commit->members.count; i++)
         accept_member(&commit->members.items[i], commit, now_us);
+    if (commit->frame.length >= OUTPUT_WORTH_COMMITTING)
+        committer->spare_until_us = now_us + SPARE_FRAME_LIFE_US;
+    buffer_append_take(&committer->spare_frame, &commit->frame);
     commit_destroy(commit);
 }
 
@@ -225,6 +232,7 @@ static void begin_commit(Committer *committer, bool replaces)
     Commit *commit = committer->current = NEW(Commit);
     commit->replaces = replaces;
     commit->started_us = clock_steady_us();
+    buffer_append_take(&commit->frame, &committer->spare_frame);
     frame_begin(&commit->frame);
     for (size_t i = 0; i < runtime->queries.count; i++) {
         Query *query = runtime->queries.items[i];
@@ -309,6 +317,8 @@ void commit_tend(Runtime *runtime)
     Committer *committer = runtime->committer;
     if (committer->writing)
         return;
+    if (runtime->now_us >= committer->spare_until_us)
+        buffer_deinit(&committer->spare_frame);
     if (committer->failing) {
         if (!runtime->stopping && runtime_is_due(runtime, committer->retry_at_us))
             start_writing(committer);
