@@ -10,7 +10,8 @@ static const char *const descriptor_properties[] = {KEY_DESCRIPTOR_PROPERTY,
 static bool refuse_missing(const char *noun, const Suggestion *suggestion, Error *err)
 {
     error_set(err, SQLSTATE_UNDEFINED_OBJECT, "%s \"%s\" does not exist", noun, suggestion->typed);
-    return suggestion_hint(suggestion, err);
+    suggestion_hint(suggestion, err);
+    return false;
 }
 
 const RegistryEntry *resolve_registry(const CatalogSnapshot *snapshot, const char *name, Error *err)
