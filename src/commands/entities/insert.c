@@ -5,6 +5,7 @@
 #include "commands/session_state.h"
 #include "commands/topic_rules.h"
 #include "commands/with.h"
+#include "formats/framing.h"
 
 typedef struct Insertion {
     Execution *execution;
@@ -35,6 +36,14 @@ static bool check_writable(const Insertion *insertion, Error *err)
     if (task->statement->record_key.data != NULL && !entity->class->keeps_tombstones)
         return error_set(err, SQLSTATE_NOT_SUPPORTED, "a store of type %s cannot keep a key",
                          entity->class->name);
+    const char *framing = entity->topic == NULL
+                              ? NULL
+                              : properties_text(&entity->topic->properties, FRAMING_PROPERTY, NULL);
+    if (framing != NULL) { /* Stray bytes could spoil the whole file. */
+        error_set(err, SQLSTATE_NOT_SUPPORTED,
+                  "cannot write bare text to files that are framed as %s", framing);
+        return error_hint(err, "insert into the relation that is on them");
+    }
     return entity->topic == NULL ||
            topic_check_not_of_table(task->context.snapshot, entity->topic, err);
 }
