@@ -95,6 +95,7 @@ static bool decode_stretch(HalfReader *reader, Stretch stretch, const Slice *pay
 /* Takes the frame off each payload, for as long as it is this one, of at most a word. */
 static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *payloads)
 {
+    INVARIANT(name.length >= SCHEMA_FRAME_SIZE);
     uint64_t wanted = 0, mask = UINT64_MAX >> (64 - 8 * name.length);
     memcpy(&wanted, name.data, name.length);
     for (; row < run.count && run.records[row].headers.length == 0; row++) {

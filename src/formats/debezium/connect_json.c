@@ -19,7 +19,8 @@ typedef struct Decoder {
 
 typedef struct Wrapper {
     Slice schema, payload;
-    Slice opening; /* Empty unless the payload comes last. */
+    Slice opening;     /* Empty unless the payload comes last. */
+    bool keeps_schema; /* It is known to be the decoder's, and `schema` is not set. */
 } Wrapper;
 
 static void adopt_schema(Decoder *decoder, Slice text)
@@ -78,15 +79,15 @@ static bool may_be_wrapped(Slice text)
 static Wrapper unwrap(const Decoder *decoder, Slice text)
 {
     if (text.data == NULL)
-        return (Wrapper){buffer_slice(&decoder->schema)};
+        return (Wrapper){.keeps_schema = true};
     if (schema_frame_begins(text))
         text = (Slice){text.data + SCHEMA_FRAME_SIZE, text.length - SCHEMA_FRAME_SIZE};
     text = slice_trim(text);
     size_t known = decoder->opening.length;
     if (known > 0 && known < text.length && text.data[text.length - 1] == '}' &&
         slice_starts_with(text, buffer_slice(&decoder->opening)))
-        return (Wrapper){buffer_slice(&decoder->schema),
-                         {text.data + known, text.length - known - 1}};
+        return (Wrapper){.payload = {text.data + known, text.length - known - 1},
+                         .keeps_schema = true};
     Token object;
     Wrapper wrapper = {0};
     if (!may_be_wrapped(text) || !json_parse(text, &object, &(Error){0}))
@@ -166,8 +167,8 @@ static void decode(void *context, const Slice *payloads, uint32_t from, uint32_t
     uint32_t count = 0;
     for (uint32_t row = from; row < to; row++) {
         Wrapper wrapper = unwrap(decoder, payloads[row]);
-        bool changes = wrapper.schema.data != decoder->schema.data &&
-                       !slice_equals(wrapper.schema, buffer_slice(&decoder->schema));
+        bool changes =
+            !wrapper.keeps_schema && !slice_equals(wrapper.schema, buffer_slice(&decoder->schema));
         if (changes || count == CHUNK_ROWS) {
             decode_chunk(decoder, texts, row - count, count, rows);
             count = 0;
