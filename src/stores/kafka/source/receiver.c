@@ -22,6 +22,7 @@ void intake_fail_feed(Intake *intake, int index, Feed *feed, const Error *err)
 /* Puts the records at hand in the cache, as all that there is from the feed's place up to `to`. */
 static void publish(Receiver *self, int64_t to)
 {
+    INVARIANT(self->feed != NULL);
     Block *block = self->block;
     if (block->size < block->capacity / 2)
         block = block_move_out(block);
@@ -82,6 +83,7 @@ static bool find_feed(Receiver *self, const rd_kafka_message_t *message)
 
 static void pass_gap(Receiver *self, int64_t to)
 {
+    INVARIANT(self->feed != NULL);
     end_run(self);
     if (to > self->feed->next)
         publish(self, to);
