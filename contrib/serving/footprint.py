@@ -1,5 +1,6 @@
 """What many queries, an idle server and a restart cost."""
 
+import json
 import subprocess
 import tempfile
 import time
@@ -7,32 +8,42 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from bench import Bench, Figure, check, median_seconds, seconds_of
+from bench import EVENTS, Bench, Figure, check, median_seconds, seconds_of
 from harness import Server, describe_query
+
+_COPIES = 10
 
 
 def _filter(n: int) -> str:
     return f"SELECT * FROM events WHERE amount % 1000 = {n}"
 
 
-def _filters_cpu_seconds(bench: Bench, count: int) -> float:
-    """The queries are made one after the other, over a backlog."""
-    creates = [
-        f"CREATE STREAM f{n} WITH ('store' = 'nowhere') AS {_filter(n)}" for n in range(count)
-    ]
-    with bench.millrace("CREATE STORE nowhere WITH ('type' = BLACKHOLE)") as (server, ours):
-        for _ in range(5):
-            ours.load(bench.csv)
+def _filters_cpu_seconds(bench: Bench, count: int, records: Path) -> float:
+    with bench.millrace(
+        "CREATE STORE files WITH ('type' = FILE)",
+        "CREATE STORE nowhere WITH ('type' = BLACKHOLE)",
+        "DROP STREAM events",
+        f"CREATE STREAM {EVENTS} WITH ('store' = 'files')",
+        *(f"CREATE STREAM f{n} WITH ('store' = 'nowhere') AS {_filter(n)}" for n in range(count)),
+        "FLUSH",
+    ) as (server, ours):
         before = server.cpu_seconds()
-        ours.db.execute(";".join([*creates, "FLUSH"]))
+        (server.files_dir / "events").hardlink_to(records)
+        ours.db.execute("FLUSH")
         used = server.cpu_seconds() - before
-        counted = ours.rows(f"SELECT count(*) FROM ({_filter(count - 1)}) AS f EMIT SNAPSHOT")
-        check("filter", describe_query(ours.db, f"f{count - 1}")["records_out"], str(counted[0][0]))
+        found = describe_query(ours.db, f"f{count - 1}")["records_out"]
+    check("filter", found, str(_COPIES * len(range(count - 1, bench.rows, 1000))))
     return used
 
 
 def filters(bench: Bench) -> Iterator[Figure]:
-    figures = [_filters_cpu_seconds(bench, count) for count in (100, 1)]
+    records = bench.folder / "events.jsonl"
+    rows = (
+        {"id": n, "region": n % 97, "name": f"customer {n}", "amount": n} for n in range(bench.rows)
+    )
+    records.write_text("".join(f"{json.dumps(row)}\n" for row in rows) * _COPIES)
+    figures = [_filters_cpu_seconds(bench, count, records) for count in (100, 1)]
+    records.unlink()
     yield Figure("100 filters on one topic, beside one", "CPU s", *figures)
 
 
@@ -46,17 +57,16 @@ def idle(bench: Bench) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder, Server(Path(folder)) as server:
         yield Figure("First start, until it listens", "ms", _start_ms(server))
         yield Figure("Later start", "ms", median(_start_ms(server) for _ in range(5)))
-    count = bench.rows // 1000
+    count = min(max(bench.rows // 1000, 3), 1000)
     with bench.millrace() as (server, ours):
         yield Figure("Idle memory", "MB", server.memory_bytes() / 1e6)
         for n in range(count):
             kind = "STREAM" if n % 2 else "MATERIALIZED VIEW"
             ours.db.execute(f"CREATE {kind} q{n} AS {_filter(n)}")
-        ours.db.execute(
-            f"INSERT INTO events SELECT n, 1, 'name', n FROM generate_series(1, {count}) n"
-        )
+        series = f"generate_series(1, {count}) AS numbers (n)"
+        ours.db.execute(f"INSERT INTO events SELECT n, 1, 'name', n FROM {series}")
         ours.db.execute("FLUSH")
-        check("idle view", ours.rows("SELECT amount FROM q0 UNION SELECT 1000"), [(1000,)])
+        check("idle view", ours.rows("SELECT amount FROM q2"), [(2,)])
         time.sleep(2)
         before = server.cpu_seconds()
         time.sleep(bench.seconds)

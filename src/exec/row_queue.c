@@ -21,14 +21,6 @@ bool row_queue_flush(RowQueue *queue, Error *err)
     return ok;
 }
 
-bool row_queue_add_copies(RowQueue *queue, const char *row, int64_t weight, Error *err)
-{
-    for (int64_t left = llabs(weight); left > 0 && !queue->lane->satisfied; left--)
-        if (!row_queue_add(queue, row, weight < 0 ? -1 : 1, err))
-            return false;
-    return true;
-}
-
 static bool add_change(RowQueue *queue, const Touch *touch, Error *err)
 {
     bool existed = touch->count_before != 0;

@@ -30,7 +30,15 @@ MUST_CHECK static inline bool row_queue_add(RowQueue *queue, const char *row, in
 }
 
 /* Adds the row as often as the weight says, each time with a weight of +1 or -1. */
-MUST_CHECK bool row_queue_add_copies(RowQueue *queue, const char *row, int64_t weight, Error *err);
+MUST_CHECK static inline bool row_queue_add_copies(RowQueue *queue, const char *row, int64_t weight,
+                                                   Error *err)
+{
+    for (int64_t left = llabs(weight); left > 0 && !queue->lane->satisfied; left--)
+        if (!row_queue_add(queue, row, weight < 0 ? -1 : 1, err))
+            return false;
+    return true;
+}
+
 /* Adds the values of a shard's entries. EMIT_CHANGES: for each that the step changed, a retraction
  * of the old and an insert of the new. EMIT_AT_END: all, once the input ends. `shard` may be NULL.
  */

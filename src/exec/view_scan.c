@@ -8,6 +8,8 @@
 #include "state/row.h"
 
 #define PREFETCH_DISTANCE 16
+/* How far from its entry's start a typical row ends. */
+#define ROW_REACH 112
 
 typedef struct ViewScan {
     Operator base;
@@ -152,13 +154,20 @@ static bool read_blocks(const ViewScan *self, RowQueue *queue, Error *err)
 static bool read_map(const View *view, const KeyMap *map, const KeyMap *hidden, RowQueue *queue,
                      Error *err)
 {
-    for (size_t i = 0; i < map->capacity && !queue->lane->satisfied; i++) {
-        const Slot *slot = &map->slots[i];
-        if (i + PREFETCH_DISTANCE < map->capacity)
-            __builtin_prefetch(slot[PREFETCH_DISTANCE].entry);
-        if (slot->entry != NULL && find_in(hidden, slot->hash, entry_key(slot->entry)) == NULL &&
-            !row_queue_add_copies(queue, view_row(view, slot->entry).data, slot->entry->count, err))
-            return false;
+    const Entry *entries[KEY_MAP_HANDFUL];
+    for (size_t at = 0; at < map->capacity && !queue->lane->satisfied;) {
+        size_t count = key_map_next_entries(map, &at, entries);
+        for (size_t i = 0; i < count; i++) {
+            const char *ahead = (const char *)entries[MIN(i + PREFETCH_DISTANCE, count - 1)];
+            __builtin_prefetch(ahead);
+            __builtin_prefetch(ahead + ROW_REACH / 2);
+            __builtin_prefetch(ahead + ROW_REACH);
+            Slice key = entry_key(entries[i]);
+            if ((hidden == NULL || key_map_find(hidden, hash_bytes(key), key) == NULL) &&
+                !row_queue_add_copies(queue, view_row(view, entries[i]).data, entries[i]->count,
+                                      err))
+                return false;
+        }
     }
     return true;
 }

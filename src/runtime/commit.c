@@ -15,8 +15,8 @@
 #define BACKLOG_INTERVAL_US (100 * US_PER_MS)
 #define SPARE_FRAME_LIFE_US US_PER_SECOND
 #define OUTPUT_WORTH_COMMITTING (16 * MIB)
-/* A query with less state than this saves it on one worker. */
-#define HEAVY_STATE MIB
+/* Workers make, and read back, a checkpoint's frames side by side. */
+#define STATE_PER_FRAME MIB
 
 typedef struct Member {
     Query *query;
@@ -206,8 +206,8 @@ static void add_member(Commit *commit, Query *query)
     Runtime *runtime = query->runtime;
     Member member = {query_retain(query), commit_state_prefix(query),
                      .tables = query_tables(query)};
-    bool heavy = query->job != NULL && query->job->state_size > HEAVY_STATE;
-    int frame_count = heavy ? MIN(runtime->config.workers, KEY_GROUP_COUNT) : 1;
+    size_t state_size = query->job == NULL ? 0 : query->job->state_size;
+    int frame_count = (int)MIN(1 + state_size / STATE_PER_FRAME, KEY_GROUP_COUNT);
     state_save_begin(&member.save, query->facts.files, &member.tables, frame_count);
     pool_run(runtime->pool, (size_t)frame_count, save_task, &member);
     state_save_end(&member.save);

@@ -10,6 +10,7 @@
 #include "runtime/delivery.h"
 #include "runtime/query.h"
 #include "runtime/reading_round.h"
+#include "state/state_load.h"
 #include "types/type_name.h"
 
 #define OUTPUT_PER_STEP (8 * MIB)
@@ -218,11 +219,26 @@ static void note_tables(Query *query)
     list_push(&query->facts.table_ids, result_meaning(query));
 }
 
+static void read_frame_task(void *load, size_t index, Worker *worker UNUSED)
+{
+    state_load_read(load, index);
+}
+
+static void apply_group_task(void *load, size_t index, Worker *worker UNUSED)
+{
+    state_load_apply(load, (int)index);
+}
+
 static bool load_tables(Query *query, Error *err)
 {
     StateTableList tables = query_tables(query);
     char *prefix = commit_state_prefix(query);
-    bool ok = state_files_load(query->facts.files, prefix, &tables, err);
+    StateLoad *load = state_load_begin(query->facts.files, prefix, &tables);
+    for (size_t count; (count = state_load_next(load)) > 0;) {
+        pool_run(query->runtime->pool, count, read_frame_task, load);
+        pool_run(query->runtime->pool, KEY_GROUP_COUNT, apply_group_task, load);
+    }
+    bool ok = state_load_end(load, err);
     free(prefix);
     list_deinit(&tables);
     return ok || error_prefix(err, "could not restore the checkpoint");

@@ -43,30 +43,39 @@ void frame_seal(Buffer *frame)
     memcpy(frame->data, &header, sizeof header);
 }
 
-/* *intact is false if no whole frame stands at `at`. */
-static bool read_frame(File *file, int64_t at, int64_t length, Buffer *payload, bool *intact,
-                       Error *err)
+static bool refuse_damaged(File *file, int64_t at, Error *err)
+{
+    return error_set(err, SQLSTATE_DATA_CORRUPTED,
+                     "checkpoint file \"%s\" is damaged at byte %" PRId64, file_path(file), at);
+}
+
+bool frame_find(File *file, int64_t at, int64_t length, FrameSpan *out, Error *err)
 {
     FrameHeader header;
-    *intact = false;
     if (length - at < (int64_t)sizeof header)
-        return true;
+        return refuse_damaged(file, at, err);
     if (!file_read(file, at, &header, sizeof header, err))
         return false;
     if (header.checksum != header_checksum(&header))
-        return true;
+        return refuse_damaged(file, at, err);
     if (header.version != CHECKPOINT_FORMAT_VERSION)
         return error_set(err, SQLSTATE_NOT_SUPPORTED,
                          "checkpoint file \"%s\" has format %" PRIu32 ", from a newer release",
                          file_path(file), header.version);
-    at += sizeof header;
-    if (header.length > (uint64_t)(length - at))
-        return true;
-    payload->length = 0;
-    if (!file_read(file, at, buffer_extend(payload, header.length), header.length, err))
-        return false;
-    *intact = hash_bytes(buffer_slice(payload)) == header.payload_checksum;
+    if (header.length > (uint64_t)(length - at) - sizeof header)
+        return refuse_damaged(file, at, err);
+    *out = (FrameSpan){at, at + (int64_t)(sizeof header + header.length), header.payload_checksum};
     return true;
+}
+
+bool frame_read(File *file, FrameSpan span, Buffer *payload, Error *err)
+{
+    int64_t start = span.at + (int64_t)sizeof(FrameHeader);
+    size_t size = (size_t)(span.end - start);
+    payload->length = 0;
+    return file_read(file, start, buffer_extend(payload, size), size, err) &&
+           (hash_bytes(buffer_slice(payload)) == span.payload_checksum ||
+            refuse_damaged(file, span.at, err));
 }
 
 /* A frame is written only once the one before is durable. So a header behind a broken frame
@@ -89,31 +98,27 @@ static bool find_later_header(File *file, int64_t broken_at, int64_t length, boo
     return ok;
 }
 
+static bool check_torn(File *file, int64_t at, int64_t length, Error *err)
+{
+    bool damaged;
+    return error_is(err, SQLSTATE_DATA_CORRUPTED) &&
+           find_later_header(file, at, length, &damaged, err) && !damaged;
+}
+
 bool frames_read(File *file, int64_t length, int64_t *intact_length, FrameConsumer consume,
                  void *context, Error *err)
 {
     Buffer payload = {0};
+    FrameSpan span;
     bool ok = true;
-    bool intact = true;
-    int64_t at = 0;
-    while (ok && at < length) {
-        ok = read_frame(file, at, length, &payload, &intact, err);
-        if (!ok || !intact)
+    for (*intact_length = 0; ok && *intact_length < length; *intact_length = span.end) {
+        if (!frame_find(file, *intact_length, length, &span, err) ||
+            !frame_read(file, span, &payload, err)) {
+            ok = check_torn(file, *intact_length, length, err);
             break;
+        }
         ok = consume(context, buffer_slice(&payload), err);
-        at += (int64_t)(sizeof(FrameHeader) + payload.length);
     }
     buffer_deinit(&payload);
-    if (!ok)
-        return false;
-
-    bool damaged = !intact;
-    if (intact_length != NULL) {
-        *intact_length = at;
-        if (!intact && !find_later_header(file, at, length, &damaged, err))
-            return false;
-    }
-    return !damaged ||
-           error_set(err, SQLSTATE_DATA_CORRUPTED,
-                     "checkpoint file \"%s\" is damaged at byte %" PRId64, file_path(file), at);
+    return ok;
 }

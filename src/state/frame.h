@@ -12,9 +12,20 @@ void frame_begin(Buffer *frame);
 bool frame_is_empty(const Buffer *frame);
 void frame_seal(Buffer *frame);
 
+/* Where a frame lies in its file. */
+typedef struct FrameSpan {
+    int64_t at, end;
+    uint64_t payload_checksum;
+} FrameSpan;
+
+/* For frames that must be whole, within the first `length` bytes: any fault is
+ * SQLSTATE_DATA_CORRUPTED. The second replaces the buffer's bytes. */
+MUST_CHECK bool frame_find(File *file, int64_t at, int64_t length, FrameSpan *out, Error *err);
+MUST_CHECK bool frame_read(File *file, FrameSpan span, Buffer *payload, Error *err);
+
 typedef bool (*FrameConsumer)(void *context, Slice payload, Error *err);
 
-/* Reads the frames in the first `length` bytes. Any fault is SQLSTATE_DATA_CORRUPTED, except that
- * with `intact_length` the last frame may be torn: reading then ends before it. */
+/* Reads the frames in the first `length` bytes. The last may be torn: reading then ends before it,
+ * at *intact_length. */
 MUST_CHECK bool frames_read(File *file, int64_t length, int64_t *intact_length,
                             FrameConsumer consume, void *context, Error *err);

@@ -91,3 +91,14 @@ void key_map_remove(KeyMap *map, uint64_t hash, const Entry *entry)
     if (--map->count < map->capacity / 16 && map->capacity > SMALLEST_CAPACITY)
         resize(map, map->capacity / 4);
 }
+
+size_t key_map_next_entries(const KeyMap *map, size_t *at, const Entry **out)
+{
+    size_t count = 0, end = MIN(*at + KEY_MAP_HANDFUL, map->capacity);
+    for (size_t i = *at; i < end; i++) {
+        out[count] = map->slots[i].entry;
+        count += map->slots[i].entry != NULL;
+    }
+    *at = end;
+    return count;
+}

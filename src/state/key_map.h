@@ -48,6 +48,12 @@ void key_map_remove(KeyMap *map, uint64_t hash, const Entry *entry);
 /* Adds a new entry that lives in the map's arena. */
 Entry *key_map_add_new(KeyMap *map, uint64_t hash, Slice key, size_t value_length);
 
+#define KEY_MAP_HANDFUL 1024
+
+/* Lists the entries in up to KEY_MAP_HANDFUL slots from *at on, and moves it past those. This takes
+ * no branch that depends on a slot, so the entries can be fetched from memory many at a time. */
+size_t key_map_next_entries(const KeyMap *map, size_t *at, const Entry **out);
+
 static inline Entry *key_map_find(const KeyMap *map, uint64_t hash, Slice key)
 {
     if (map->count == 0)

@@ -6,7 +6,7 @@
 /* What each checkpoint compacts at least; under load it is more, to outrun the changes. */
 #define COMPACTION_STRIDE (16 * MIB)
 
-static char *path_of(const char *prefix, int64_t generation)
+char *state_files_path(const char *prefix, int64_t generation)
 {
     return memory_printf("%s.%" PRId64, prefix, generation);
 }
@@ -87,7 +87,7 @@ bool state_save_write(StateSave *save, const char *prefix, Error *err)
     int64_t start = save->after.length - added_length(save);
     if (start == save->after.length)
         return true;
-    char *path = path_of(prefix, save->after.generation);
+    char *path = state_files_path(prefix, save->after.generation);
     File *file = file_open(path, FILE_CREATE, err);
     bool ok = file != NULL;
     int64_t at = start;
@@ -119,7 +119,7 @@ bool state_save_tidy(const StateSave *save, const char *prefix, Error *err)
         if (!state_files_need(save->before, generation) ||
             state_files_need(save->after, generation))
             continue;
-        char *path = path_of(prefix, generation);
+        char *path = state_files_path(prefix, generation);
         ok = file_remove(path, err);
         free(path);
     }
@@ -131,41 +131,4 @@ void state_save_deinit(StateSave *save)
     for (int i = 0; i < save->frame_count; i++)
         buffer_deinit(&save->frames[i]);
     free(save->frames);
-}
-
-static bool load_sections(void *context, Slice payload, Error *err)
-{
-    const StateTableList *tables = context;
-    Cursor cursor = {payload};
-    while (cursor.rest.length > 0) {
-        uint64_t id = cursor_u64(&cursor);
-        int group = cursor_u8(&cursor);
-        Cursor section = {cursor_sized(&cursor)};
-        for (size_t i = 0; i < tables->count && group < KEY_GROUP_COUNT; i++)
-            if (tables->items[i]->id == id)
-                shard_load(state_table_shard(tables->items[i], group), &section);
-        if (cursor.overrun || section.overrun || group >= KEY_GROUP_COUNT)
-            return error_set(err, SQLSTATE_DATA_CORRUPTED, "a checkpoint holds malformed state");
-    }
-    return true;
-}
-
-static bool load_generation(const char *prefix, int64_t generation, int64_t length,
-                            const StateTableList *tables, Error *err)
-{
-    if (length == 0)
-        return true;
-    char *path = path_of(prefix, generation);
-    File *file = file_open(path, FILE_READ, err);
-    bool ok = file != NULL && frames_read(file, length, NULL, load_sections, (void *)tables, err);
-    file_close(file);
-    free(path);
-    return ok;
-}
-
-bool state_files_load(StateFiles files, const char *prefix, const StateTableList *tables,
-                      Error *err)
-{
-    return load_generation(prefix, files.generation - 1, files.older_length, tables, err) &&
-           load_generation(prefix, files.generation, files.length, tables, err);
 }

@@ -36,8 +36,7 @@ MUST_CHECK bool state_save_write(StateSave *save, const char *prefix, Error *err
 MUST_CHECK bool state_save_tidy(const StateSave *save, const char *prefix, Error *err);
 void state_save_deinit(StateSave *save);
 
-/* Fills the tables, and passes over the state of any that is not listed. Thread: any but loop. */
-MUST_CHECK bool state_files_load(StateFiles files, const char *prefix, const StateTableList *tables,
-                                 Error *err);
+/* For the caller to free. */
+char *state_files_path(const char *prefix, int64_t generation);
 /* Whether the file with this generation holds any of the state. */
 bool state_files_need(StateFiles files, int64_t generation);

@@ -3,7 +3,7 @@
 #include "state/commit_log.h"
 #include "state/key.h"
 #include "state/row.h"
-#include "state/state_files.h"
+#include "state/state_load.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -163,6 +163,19 @@ static StateFiles checkpoint(StateFiles files, const StateTableList *tables, con
     return save.after;
 }
 
+static void restore(StateFiles files, const StateTableList *tables, const char *prefix)
+{
+    StateLoad *load = state_load_begin(files, prefix, tables);
+    for (size_t count; (count = state_load_next(load)) > 0;) {
+        for (size_t i = 0; i < count; i++)
+            state_load_read(load, i);
+        for (int group = 0; group < KEY_GROUP_COUNT; group++)
+            state_load_apply(load, group);
+    }
+    Error err;
+    ASSERT_OK(state_load_end(load, &err));
+}
+
 START_TEST(table_follows_a_model_through_undo_checkpoints_and_compaction)
 {
     Error err;
@@ -183,7 +196,7 @@ START_TEST(table_follows_a_model_through_undo_checkpoints_and_compaction)
         if (step % 15 == 0) {
             state_table_destroy(table);
             table = state_table_create("test", true, true);
-            ASSERT_OK(state_files_load(files, prefix, &(StateTableList){&table, 1}, &err));
+            restore(files, &(StateTableList){&table, 1}, prefix);
             assert_matches(table, &model);
         }
     }
