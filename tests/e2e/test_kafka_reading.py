@@ -1,5 +1,6 @@
 """Reading from Kafka, as far as the mock cluster can show it."""
 
+import ctypes
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -119,6 +120,23 @@ def test_the_broker_goes_away_and_comes_back(db, server, kafka):
     for view in ("v", "later"):
         await_state(db, view, "RUNNING")
         assert totals(db, view) == totals_of(range(200))
+
+
+def test_flush_gives_up_on_a_long_outage_that_catches_a_group_commit(db, kafka):
+    find_coordinator, not_available, count = ctypes.c_int16(10), 15, 1000
+    errors = (ctypes.c_int * count)(*[not_available] * count)
+    kafka.call("push_request_errors_array", find_coordinator, ctypes.c_size_t(count), errors)
+    topic = create_stream(db, kafka.topic(1))
+    kafka.produce(topic, numbered(range(10)))
+    create_totals(db, "v", topic)
+    db.execute("FLUSH")
+    kafka.stop()
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="could not flush"):
+        db.execute("FLUSH")
+    kafka.call("clear_request_errors", find_coordinator)
+    kafka.start()
+    kafka.produce(topic, numbered([10]))
+    assert totals(db, "v") == totals_of(range(11))
 
 
 def test_records_that_retention_took_are_an_error_until_it_is_waived(db, kafka):

@@ -4,7 +4,10 @@
 
 /* Past this many, waiting or under way, one is dropped. Readers announce themselves again. */
 #define MOST_ANNOUNCEMENTS 4096
-#define TIMEOUT_MS 10000
+/* librdkafka 2.0.2 frees a request twice if it finds the group's coordinator after the request has
+ * timed out. So none is left to time out: long before, its client is destroyed. */
+#define TIMEOUT_MS 3600000
+#define PATIENCE_US (30 * US_PER_SECOND)
 
 void kafka_announce(Topic *topic, const char *reader, const int64_t *positions, int count)
 {
@@ -87,6 +90,12 @@ void announcer_tend(Announcer *self, KafkaSource *source, rd_kafka_t *client)
     list_each (announcement, &due)
         send_announcement(self, client, announcement);
     announcements_deinit(&due);
+    self->sent_us = clock_steady_us();
+}
+
+bool announcer_is_stuck(const Announcer *self)
+{
+    return self->under_way > 0 && clock_steady_us() - self->sent_us > PATIENCE_US;
 }
 
 void announcer_deinit(Announcer *self)

@@ -348,7 +348,7 @@ static void disconnect(Surveyor *self)
 static void tend_clients(Surveyor *self)
 {
     uint64_t version = kafka_settings_version(self->source->store);
-    if (version != self->settings_version)
+    if (version != self->settings_version || announcer_is_stuck(&self->announcer))
         disconnect(self);
     self->settings_version = version;
     if (self->asker.clients[SIGHT_UNCOMMITTED] == NULL)
