@@ -31,6 +31,13 @@ typedef struct JobSetup {
     size_t output_per_step;       /* Steps shrink to make about this much at most. */
 } JobSetup;
 
+/* What a job's steps through a backlog cost. */
+typedef struct ReadingPace {
+    double us_per_byte;
+    int64_t steps;
+    size_t last_size;
+} ReadingPace;
+
 typedef struct Barrier Barrier;
 
 typedef struct Job {
@@ -46,6 +53,7 @@ typedef struct Job {
 
     size_t step_size; /* Bytes of input, adapted so that steps stay short. */
     size_t largest_step_size;
+    ReadingPace pace;
     size_t state_size;
     int64_t watermark_us; /* Of its result. */
     int64_t wake_at_us;   /* By the wall clock. */

@@ -10,6 +10,7 @@
 #define SMALLEST_SHARED_INPUT (64 * KIB)
 /* A lag, in positions. */
 #define SHARED_WHATEVER_THE_PACE BATCH_ROWS
+#define STEPS_TO_KNOW_PACE 3
 
 /* Neither of two level sources has to wait where the other could go on. */
 static bool is_as_ready(const Source *source, const Source *other)
@@ -21,6 +22,13 @@ static bool is_as_ready(const Source *source, const Source *other)
             return false;
     }
     return true;
+}
+
+static bool keep_pace(const ReadingPace *left, const ReadingPace *right)
+{
+    return MIN(left->steps, right->steps) < STEPS_TO_KNOW_PACE ||
+           (left->us_per_byte < 8 * right->us_per_byte &&
+            right->us_per_byte < 8 * left->us_per_byte);
 }
 
 bool scan_admits(const Scan *scan, const Job *job, const Input *input)
@@ -40,9 +48,23 @@ bool scan_admits(const Scan *scan, const Job *job, const Input *input)
     /* On a backlog, a slow query must not hold up a fast one, and one that can take a large
      * transaction in parts must not be made to take it whole. */
     return source_lag(source) <= SHARED_WHATEVER_THE_PACE ||
-           (leader.job->splittable == job->splittable &&
-            leader.job->step_size / 8 < job->step_size &&
-            job->step_size / 8 < leader.job->step_size);
+           (leader.job->splittable == job->splittable && keep_pace(&leader.job->pace, &job->pace));
+}
+
+/* A step can only be slower than it should, as when its thread loses the core. So the cost may fall
+ * at once, but takes several steps to rise. */
+static void note_pace(Job *job, const Cut *cut)
+{
+    ReadingPace *pace = &job->pace;
+    if (pace->last_size > 0) {
+        double cost = (double)(job->yield.busy_us + 1) / (double)pace->last_size;
+        double most =
+            pace->steps < STEPS_TO_KNOW_PACE ? pace->us_per_byte : 1.5 * pace->us_per_byte;
+        pace->us_per_byte = pace->steps++ == 0 ? cost : MIN(cost, most);
+    }
+    pace->last_size = cut->size;
+    if (source_lag(cut->source) <= SHARED_WHATEVER_THE_PACE)
+        *pace = (ReadingPace){0};
 }
 
 bool scan_prepare(Scan *scan, Arena *arena, Error *err)
@@ -78,6 +100,7 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
     for (size_t i = 0; i < scan->subscribers.count; i++) {
         ChunkTimes *times = ARENA_ARRAY(arena, ChunkTimes, scan->chunks.count);
         scan->subscribers.items[i].times = times;
+        note_pace(scan->subscribers.items[i].job, &cut);
         if (until == NULL)
             scan->subscribers.items[i].input->source->open_commit = (int64_t)cut.open_commit;
         for (size_t j = 0; j < scan->chunks.count; j++)
@@ -137,12 +160,23 @@ static bool event_times(Job *job, Lane *lane, const Batch *batch, const Vector *
     return true;
 }
 
-static void note_times(const Job *job, const Batch *timed, ChunkTimes *times)
+/* Decoded records, and what their readers need work out only once. */
+typedef struct Rows {
+    Decoded decoded;
+    Vector stamps;
+    int64_t highest_stamp_us;
+} Rows;
+
+static void note_times(const Job *job, const Rows *rows, const Batch *timed, ChunkTimes *times)
 {
     const Vector *stamps = &timed->columns[timed->column_count - 2];
     const Vector *events = &timed->columns[timed->column_count - 1];
     const int64_t *events_us = events->values;
     const Input *input = ((const RecordOrigin *)timed->origin)->input;
+    if (events_us == rows->stamps.values && rows->highest_stamp_us <= job->step->now_us) {
+        times->highest_us = MAX(times->highest_us, rows->highest_stamp_us);
+        return;
+    }
     times->differs_from_stamps =
         times->differs_from_stamps ||
         memcmp(stamps->values, events_us, timed->count * sizeof(int64_t)) != 0;
@@ -155,9 +189,10 @@ static void note_times(const Job *job, const Batch *timed, ChunkTimes *times)
             chunk_times_add(times, input->source, job->step->now_us, &events_us[row], 1);
 }
 
-static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigin *origin,
+static bool feed(Job *job, Lane *lane, const Rows *rows, const RecordOrigin *origin,
                  ChunkTimes *times, Error *err)
 {
+    const Decoded *decoded = &rows->decoded;
     Batch batch = decoded->batch;
     batch.origin = origin;
     Counters *counters = &job->lanes[lane->index].counters;
@@ -170,7 +205,7 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
     Vector *stamps = &columns[count];
     Vector *events = &columns[count + 1];
     uint8_t *dropped = NULL;
-    *stamps = record_times(&batch, lane->scratch);
+    *stamps = rows->stamps;
     if (!reject_undecodable(job, lane, decoded, origin, err) ||
         !event_times(job, lane, &batch, stamps, events, &dropped, err))
         return false;
@@ -190,7 +225,7 @@ static bool feed(Job *job, Lane *lane, const Decoded *decoded, const RecordOrigi
     batch.columns = columns;
     batch.column_count = count + 2;
     batch = batch_without(&batch, dropped, lane->scratch);
-    note_times(job, &batch, times);
+    note_times(job, rows, &batch, times);
     batch.column_count = count;
     return dataflow_push(job->flow, (size_t)(origin->input - job->inputs), lane, &batch, err);
 }
@@ -201,12 +236,21 @@ typedef struct Slab {
     bool stamped_by_store;
 } Slab;
 
-static bool decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena,
-                   Decoded *out, Error *err)
+static bool decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena, Rows *out,
+                   Error *err)
 {
     if (input->readers[lane] == NULL)
         input->readers[lane] = record_reader_create(&input->layout);
-    return record_reader_decode(input->readers[lane], slab.run, wanted, arena, out, err);
+    if (!record_reader_decode(input->readers[lane], slab.run, wanted, arena, &out->decoded, err))
+        return false;
+    Batch batch = out->decoded.batch;
+    batch.origin = &(RecordOrigin){.records = slab.run.records};
+    out->stamps = record_times(&batch, arena);
+    int64_t highest_us = NO_TIME;
+    for (uint32_t row = 0; row < batch.count; row++)
+        highest_us = MAX(highest_us, ((const int64_t *)out->stamps.values)[row]);
+    out->highest_stamp_us = highest_us;
+    return true;
 }
 
 static bool wants_rows(const Subscriber *subscriber, Lane *lane)
@@ -219,7 +263,7 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
     Arena *scratch = lanes[0].scratch;
     int lane = lanes[0].index;
     const Subscriber *subscribers = scan->subscribers.items;
-    Decoded shared;
+    Rows shared;
     Error shared_err;
     bool decoded =
         decode(subscribers[0].input, lane, slab, scan->wanted, scratch, &shared, &shared_err);
@@ -235,8 +279,8 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
         ArenaMark mark = arena_mark(scratch);
         int64_t started_us = clock_steady_us();
         /* A fault in a column that only others read must not touch this job. */
-        Decoded own = shared;
-        bool alone = shared.bad.count > 0 && scan->subscribers.count > 1;
+        Rows own = shared;
+        bool alone = shared.decoded.bad.count > 0 && scan->subscribers.count > 1;
         RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records,
                                slab.stamped_by_store};
         Error err;
