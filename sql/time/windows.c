@@ -123,6 +123,8 @@ static Outputs count_windows(const Windows *windows)
     int64_t grid_us = windows->from->kind == FROM_HOP ? windows->step_us : windows->size_us;
     const Expr *last_end =
         timestamp_plus(planner, floor_to(planner, time, grid_us), windows->size_us);
+    if (windows->size_us % windows->step_us == 0) /* Then whole batches tend to be alike. */
+        time = floor_to(planner, time, windows->step_us);
     const Expr *ahead =
         apply(planner, as_microseconds(planner, last_end), "-", as_microseconds(planner, time));
     const Expr *rounded = apply(planner, ahead, "+", number(planner, windows->step_us - 1));

@@ -3,6 +3,8 @@
 /* A mask has a byte per row, 1 to skip it; a NULL mask skips none. */
 typedef const uint8_t *Mask;
 
+static const uint8_t none[BATCH_ROWS];
+
 #define REMEMBERED_RESULTS 32
 
 typedef struct Walk {
@@ -77,7 +79,7 @@ static bool walk_call(Walk *self, const Expr *expr, Mask skipped, Vector *out, E
                 ->failed_row++; /* The constant failed for the first row that needs it. */
         return false;
     }
-    out->constant = constant;
+    out->constant |= constant;
     return true;
 }
 
@@ -91,7 +93,6 @@ static bool walk_flat(Walk *self, const Expr *expr, Mask skipped, Vector *out, E
 
 static Mask nulls_of(const Vector *flat)
 {
-    static const uint8_t none[BATCH_ROWS];
     return flat->nulls == NULL ? none : flat->nulls;
 }
 
@@ -146,6 +147,7 @@ static bool take_arm(Walk *self, const Expr *expr, Mask passed, Vector *out, Err
     Vector arm;
     if (!walk(self, expr, passed, &arm, err))
         return false;
+    passed = passed != NULL ? passed : none;
     if (type_width(out->type) == sizeof(int64_t))
         take_values(out, &arm, sizeof(int64_t), passed, self->count);
     else
@@ -165,7 +167,7 @@ static bool walk_coalesce(Walk *self, const Expr *expr, Mask skipped, Vector *ou
     uint8_t *done = mask_copy(skipped, self->count, self->arena);
     *out = unfilled(expr->type.id, self->count, self->arena);
     for (int i = 0; i < expr->arg_count; i++) {
-        if (!take_arm(self, expr->args[i], done, out, err))
+        if (!take_arm(self, expr->args[i], i == 0 ? skipped : done, out, err))
             return false;
         for (uint32_t row = 0; row < self->count; row++)
             done[row] |= out->nulls[row] ^ 1;

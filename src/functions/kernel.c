@@ -1,5 +1,6 @@
 #include "functions/kernel.h"
 
+#include "types/datetime.h"
 #include "types/text.h"
 
 static void load_argument(const Vector *vector, uint32_t at, Value *out)
@@ -84,4 +85,20 @@ bool row_append_argument(Row *row, int arg, bool as_cast)
     if (row_type(row, arg) == TYPE_BOOLEAN && as_cast)
         return row_append(row, slice_of(value->boolean ? "true" : "false"));
     return row_append_value(row, row_type(row, arg), value);
+}
+
+void call_fold_bin(Call *call, int64_t bin_us, Vector *out)
+{
+    bool others_vary = false;
+    for (int i = 1; i < call->arg_count; i++)
+        others_vary |= !call->args[i].constant;
+    if (others_vary || call->count < 2 || out->nulls != NULL || bin_us <= 0)
+        return;
+    const int64_t *times = call->args[0].values;
+    uint64_t start_us = (uint64_t)times[0] - (uint64_t)floor_modulo(times[0], bin_us);
+    for (uint32_t row = call->count; row-- > 0;)
+        if ((uint64_t)times[row] - start_us >= (uint64_t)bin_us)
+            return;
+    call->count = 1;
+    out->constant = true;
 }

@@ -22,6 +22,9 @@ typedef bool (*Step)(Row *row);
 
 /* Any arguments, at a few nanoseconds a row. The step may return NULL. */
 bool map_rows(Call *call, Step step, int option, Vector *out, Error *err);
+/* For a function that is the same throughout each bin of its first argument, a time. A batch often
+ * lies in one bin, and then this leaves the call one row, and makes its result constant. */
+void call_fold_bin(Call *call, int64_t bin_us, Vector *out);
 
 static ALWAYS_INLINE void load_value(Physical physical, const void *values, uint32_t at, Value *out)
 {

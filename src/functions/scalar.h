@@ -44,7 +44,7 @@ typedef struct Call {
 
 /* Fills out->values, which has room for call->count rows. On entry out->nulls marks the rows to
  * leave alone: those not selected and, for a strict function, those with a NULL argument. The
- * kernel may mark more with vector_set_null(). */
+ * kernel may mark more with vector_set_null(). One that is no cast may make `out` constant. */
 typedef bool (*Kernel)(Call *call, Vector *out, Error *err);
 
 enum {

@@ -161,7 +161,13 @@ static bool window_floor(Row *row)
 {
     return floor_to_bin(row, row->args[0].i64, row->args[1].i64, 0);
 }
-TYPED_KERNEL(window_floor, BINARY(I64, I64, I64))
+
+static bool window_floor_kernel(Call *call, Vector *out, Error *err)
+{
+    if (out->nulls == NULL)
+        call_fold_bin(call, *(const int64_t *)call->args[1].values, out);
+    return map_typed(call, BINARY(I64, I64, I64), window_floor, 0, out, err);
+}
 
 static bool date_bin(Row *row)
 {

@@ -51,8 +51,18 @@ static bool format_timestamp(Row *row)
     int64_t local_us = row_local_time(row, 0);
     return print_time(row, local_us, local_us - row->args[0].i64);
 }
-ROW_KERNEL_WITH(date_format, format_timestamp, SYNTAX_JAVA)
-ROW_KERNEL_WITH(to_char, format_timestamp, SYNTAX_POSTGRES)
+
+static bool format_timestamps(Call *call, int syntax, Vector *out, Error *err)
+{
+    TimePattern pattern = {0};
+    if (call->count > 1 && call->args[0].type == TYPE_TIMESTAMP && out->nulls == NULL &&
+        time_pattern_compile(&pattern, *(const Slice *)call->args[1].values, syntax, call->arena,
+                             err))
+        call_fold_bin(call, pattern.resolution_us, out);
+    return map_rows(call, format_timestamp, syntax, out, err);
+}
+KERNEL(date_format, format_timestamps(call, SYNTAX_JAVA, out, err))
+KERNEL(to_char, format_timestamps(call, SYNTAX_POSTGRES, out, err))
 
 static bool format_seconds(Row *row)
 {

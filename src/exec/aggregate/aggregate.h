@@ -38,7 +38,7 @@ typedef struct CallLayout {
 #define OVERSIZED_COLUMN ((Slice){"\2", 1})
 
 /* A group's value is this, the calls' fixed parts, the key columns as a row, and then the bytes
- * that each Stored describes. Its entry counts the group's rows. */
+ * that each Stored describes. Its entry has the sum of its Partials' counts. */
 typedef struct GroupHeader {
     uint64_t key_row_length;
 } GroupHeader;
@@ -51,7 +51,8 @@ typedef struct Stored {
 /* One lane's summary of a group's rows in one step: this, the plain calls' accumulators, and then
  * what it saw for each other call. */
 typedef struct Partial {
-    int64_t count;
+    int64_t
+        count; /* Of its rows. Where none can be retracted it matters only that there are some. */
 } Partial;
 
 /* What a parcel carries. */

@@ -84,10 +84,12 @@ static void find_partials(Aggregate *self, Lane *lane, const Batch *batch, char 
     leaders_find(batch, self->key_columns, self->key_count, &leaders);
     char *found[BATCH_ROWS];
     look_up(self, lane, batch, leaders.rows, leaders.count, found);
-    for (uint32_t row = 0; row < batch->count; row++) {
+    for (uint32_t row = 0; row < batch->count; row++)
         partials[row] = found[leaders.places[row]];
+    for (uint32_t i = 0; self->append_only && i < leaders.count; i++)
+        ((Partial *)found[i])->count = 1;
+    for (uint32_t row = 0; !self->append_only && row < batch->count; row++)
         ((Partial *)partials[row])->count += batch_weight(batch, row);
-    }
 }
 
 uint8_t *aggregate_left_out(const Batch *batch, int filter, uint8_t *nulls, Arena *arena)

@@ -54,10 +54,18 @@ static uint64_t page_for(uint64_t hash, uint64_t splits)
     return number <= splits ? number : number - round;
 }
 
+static ALWAYS_INLINE Slice page_key(const Entry *group, uint64_t number, Arena *scratch)
+{
+    Slice prefix = entry_key(group);
+    char *bytes = arena_alloc(scratch, prefix.length + sizeof(uint32_t));
+    memcpy(mempcpy(bytes, prefix.data, prefix.length), &(uint32_t){(uint32_t)number},
+           sizeof(uint32_t));
+    return (Slice){bytes, prefix.length + sizeof(uint32_t)};
+}
+
 static PageName name_page(const Entry *group, uint64_t number, Arena *scratch)
 {
-    Slice suffix = {(char *)&(uint32_t){(uint32_t)number}, sizeof(uint32_t)};
-    Slice key = arena_join(scratch, entry_key(group), suffix);
+    Slice key = page_key(group, number, scratch);
     return (PageName){number, hash_bytes(key), key};
 }
 
@@ -148,7 +156,9 @@ static void feed(const Sets *sets, const Visit *visit, size_t sharer, int64_t we
 {
     const CallLayout *call = sets->call->sharers.items[sharer];
     const AggregateFunction *function = call->plan.function;
-    if (sets->holds_words || function->arg == TYPE_ANY) {
+    if (function->arg == TYPE_ANY) {
+        function->update(&visit->group->value, call->offset, NULL, &weight, 1);
+    } else if (sets->holds_words) {
         Vector word = {TYPE_BIGINT, .values = (void *)&visit->sighting->word};
         function->update(&visit->group->value, call->offset, &word, &weight, 1);
     } else {
@@ -211,6 +221,10 @@ static void apply(const Sets *sets, const Visit *visit)
 
 static void apply_visits(Sets *sets)
 {
+    for (Visit *visit = sets->visits; visit < sets->visits + sets->visit_count; visit++) {
+        visit->page.hash = hash_bytes(visit->page.key);
+        key_map_prefetch(&sets->pages->map, visit->page.hash);
+    }
     const Entry *pages[VISITED_TOGETHER];
     for (size_t i = 0; i < sets->visit_count; i++) {
         pages[i] = key_map_guess(&sets->pages->map, sets->visits[i].page.hash);
@@ -227,14 +241,12 @@ static void apply_visits(Sets *sets)
 static void queue_visit(Sets *sets, Entry *group, const Sighting *sighting)
 {
     Visit *visit = &sets->visits[sets->visit_count++];
-    *visit = (Visit){group, sighting, hash_of(sets, value_of(sets, sighting))};
+    visit->group = group;
+    visit->sighting = sighting;
+    visit->hash = hash_of(sets, value_of(sets, sighting));
     uint64_t number = page_for(visit->hash, *splits_of(sets->call, group));
-    if (visit > sets->visits && visit[-1].group == group && visit[-1].page.number == number) {
-        visit->page = visit[-1].page;
-    } else {
-        visit->page = name_page(group, number, sets->lane->scratch);
-        key_map_prefetch(&sets->pages->map, visit->page.hash);
-    }
+    visit->page.number = number;
+    visit->page.key = page_key(group, number, sets->lane->scratch);
 }
 
 void sets_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,

@@ -59,15 +59,15 @@ static void make_room(Recent *recent, uint32_t rows, Arena *arena)
     recent->slots = ARENA_ARRAY(arena, RecentSlot, recent->capacity);
 }
 
-static Sighting new_sighting(const Sighted *values, uint32_t row, Arena *arena)
+static void add_sighting(Sightings *list, const Sighted *values, uint32_t row, int32_t weight,
+                         Arena *arena)
 {
-    Sighting sighting = {.word = values->words[row]};
+    list_push_in(arena, list, ((Sighting){.word = values->words[row], weight, values->marks[row]}));
     if (values->texts != NULL) {
-        TextHead head = {(uint32_t)sighting.word, (uint32_t)values->texts[row].length};
-        sighting.text =
+        TextHead head = {(uint32_t)values->words[row], (uint32_t)values->texts[row].length};
+        list->items[list->count - 1].text =
             arena_join(arena, (Slice){(char *)&head, sizeof head}, values->texts[row]).data;
     }
-    return sighting;
 }
 
 /* Where rows can be retracted each sharer counts them, so only those with equal marks add up. */
@@ -104,16 +104,16 @@ void sets_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Bat
         Sightings *list = partial_seen(partials[row], call);
         uint32_t hash = hashes[row];
         RecentSlot *slot = &recent.slots[hash * recent.capacity >> 32];
-        if (slot->hash != hash || slot->list != list ||
-            !can_join(&list->items[slot->at], &values, row, counts)) {
+        int32_t weight = counts ? (int32_t)batch_weight(batch, row) : 0;
+        if (slot->hash == hash && slot->list == list &&
+            can_join(&list->items[slot->at], &values, row, counts)) {
+            list->items[slot->at].marks |= values.marks[row];
+            list->items[slot->at].weight += weight;
+        } else {
             *slot = (RecentSlot){list, (uint32_t)list->count, hash};
-            list_push_in(lane->step_arena, list, new_sighting(&values, row, lane->step_arena));
+            add_sighting(list, &values, row, weight, lane->step_arena);
             recent.added++;
         }
-        Sighting *sighting = &list->items[slot->at];
-        sighting->marks |= values.marks[row];
-        if (counts)
-            sighting->weight += (int32_t)batch_weight(batch, row);
     }
     *kept = recent;
 }
