@@ -3,6 +3,7 @@
 #include "commands/session_state.h"
 #include "commands/staleness.h"
 #include "commands/tables.h"
+#include "runtime/point_read.h"
 
 struct Result {
     Execution *execution;
@@ -11,7 +12,10 @@ struct Result {
     Arena arena;
     Scans scans;
     List(Overlay *) overlays;
-    Reading *reading; /* NULL while the rows of schema sys are being made. */
+    Reading *reading; /* NULL while the rows of schema sys are being made, or if it is answered. */
+    bool answered;    /* At once, with these rows. */
+    Buffer rows;
+    uint64_t row_count;
     atomic_bool wake_posted;
 };
 
@@ -41,6 +45,7 @@ static void destroy(void *context)
     Result *result = context;
     Session *session = result->execution->session;
     release_overlays(result);
+    buffer_deinit(&result->rows);
     arena_deinit(&result->arena);
     execution_release(result->execution);
     session_end_work(session);
@@ -76,7 +81,9 @@ static Progress start(Result *result, Error *err)
     if (progress != PROGRESS_DONE)
         return progress;
     Runtime *runtime = result->execution->session->services->runtime;
-    result->reading = reading_start(runtime, &result->request);
+    result->answered = point_read_try(runtime, &result->request, &result->rows, &result->row_count);
+    if (!result->answered)
+        result->reading = reading_start(runtime, &result->request);
     return PROGRESS_DONE;
 }
 
@@ -155,6 +162,16 @@ Result *result_open_flush(Execution *execution)
     return result;
 }
 
+static Progress take_answer(Result *result, Output *out)
+{
+    if (result->row_count == 0)
+        return PROGRESS_DONE;
+    buffer_append_take(out->bytes, &result->rows);
+    out->count = result->row_count;
+    result->row_count = 0;
+    return PROGRESS_ROWS;
+}
+
 Progress result_next(Result *result, Output *out, Error *err)
 {
     static const Progress progress_in[] = {
@@ -163,10 +180,13 @@ Progress result_next(Result *result, Output *out, Error *err)
         [READING_DONE] = PROGRESS_DONE,
         [READING_FAILED] = PROGRESS_FAILED,
     };
-    Progress progress = result->reading == NULL ? start(result, err) : PROGRESS_DONE;
+    bool started = result->reading != NULL || result->answered;
+    Progress progress = started ? PROGRESS_DONE : start(result, err);
     if (progress != PROGRESS_DONE)
         return progress;
-    progress = progress_in[reading_take(result->reading, out->bytes, &out->count, err)];
+    progress = result->answered
+                   ? take_answer(result, out)
+                   : progress_in[reading_take(result->reading, out->bytes, &out->count, err)];
     if (progress == PROGRESS_DONE)
         release_overlays(result);
     return progress;

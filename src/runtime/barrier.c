@@ -365,3 +365,30 @@ BarrierState barrier_advance(Barrier *barrier, Error *err)
     }
     return passed ? BARRIER_PASSED : BARRIER_WAITING;
 }
+
+static bool acquire_local_topics(const Barrier *barrier, const Query *query, OpenTopicList *topics)
+{
+    Error dropped;
+    list_each (input, &query->inputs) {
+        if (!counts_source(barrier, input->source))
+            continue;
+        OpenTopic *open = topics_acquire_id(barrier->runtime->topics, input->topic_id, &dropped);
+        if (open == NULL)
+            return false;
+        list_push(topics, open);
+    }
+    return true;
+}
+
+bool view_is_fresh(Query *query, OpenTopicList *topics)
+{
+    Barrier *barrier = barrier_create(query->runtime, false);
+    add_waypoint(barrier, query, true);
+    Error ignored;
+    bool fresh = barrier_advance(barrier, &ignored) == BARRIER_PASSED;
+    list_each (waypoint, &barrier->waypoints)
+        fresh = fresh && waypoint->query->faults == 0 &&
+                acquire_local_topics(barrier, waypoint->query, topics);
+    barrier_destroy(barrier);
+    return fresh;
+}

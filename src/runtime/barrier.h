@@ -24,5 +24,8 @@ void barrier_destroy(Barrier *barrier);
 
 /* Call it between steps. */
 BarrierState barrier_advance(Barrier *barrier, Error *err);
+/* Whether a strict read of the query's view would go ahead now, and nothing behind it has a fault.
+ * If so, adds the local topics behind it, for the caller to release. */
+bool view_is_fresh(Query *query, OpenTopicList *topics);
 /* Fails if the query, or that of a view below it, has been halted. */
 MUST_CHECK bool view_check_maintained(Query *query, Error *err);

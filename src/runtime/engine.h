@@ -16,6 +16,7 @@
 typedef struct Committer Committer;
 typedef struct Query Query;
 typedef struct Reading Reading;
+typedef struct RestingViews RestingViews;
 typedef struct Topics Topics;
 
 struct Runtime {
@@ -27,6 +28,7 @@ struct Runtime {
     struct Stores *stores;
     Topics *topics;
     Committer *committer;
+    RestingViews *resting;
 
     /* Held to change `queries` or a query's published status, and by other threads to read them. */
     pthread_mutex_t status_lock;

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "runtime/delivery.h"
+#include "runtime/resting_views.h"
 
 /* Past this much output that has not been committed, a query waits. */
 #define MOST_UNSAVED_OUTPUT (64 * MIB)
@@ -82,6 +83,7 @@ void query_transition(Query *query, QueryTrigger trigger, const char *error)
     query->error = error == NULL ? NULL : memory_strdup(error);
 
     if (changed) {
+        resting_views_recall_all(query->runtime->resting); /* Any may depend on it. */
         if (error != NULL)
             log_warning("query \"%s\" is %s: %s", query->name, query_state_name(next), error);
         Report *report = NEW(Report);
@@ -161,6 +163,7 @@ static bool refresh_sources(Query *query, Error *err)
 
 static bool restore_anew(Query *query, Error *err)
 {
+    resting_views_recall(query->runtime->resting, query);
     const CatalogSnapshot *snapshot = catalog_snapshot(query->runtime->catalog);
     bool ok = query_restore(query, snapshot, err);
     snapshot_release(snapshot);

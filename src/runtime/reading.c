@@ -76,12 +76,16 @@ static size_t queued_size(Reading *reading)
     return size;
 }
 
+bool reading_encode(const ReadingRequest *request, const Batch *batch, Buffer *out, Error *err)
+{
+    Batch shown = {batch->count, request->plan->column_count, batch->columns};
+    return request->encoder.encode(request->encoder.context, &shown, out, err);
+}
+
 static bool encode_rows(void *context, const Batch *batch, Arena *scratch UNUSED, Buffer *out,
                         uint32_t *failed_row UNUSED, Error *err)
 {
-    const ReadingRequest *request = context;
-    Batch shown = {batch->count, request->plan->column_count, batch->columns};
-    return request->encoder.encode(request->encoder.context, &shown, out, err);
+    return reading_encode(context, batch, out, err);
 }
 
 static bool refuse_changed_view(Error *err)

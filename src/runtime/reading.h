@@ -24,6 +24,10 @@ typedef struct ReadingRequest {
     Callback closed; /* Runs on any thread, once, after reading_close(). Nothing runs after it. */
 } ReadingRequest;
 
+/* Leaves out the plan's hidden columns. Thread: any. */
+MUST_CHECK bool reading_encode(const ReadingRequest *request, const Batch *batch, Buffer *out,
+                               Error *err);
+
 typedef struct Reading Reading;
 
 typedef enum ReadingState {

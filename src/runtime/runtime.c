@@ -2,6 +2,7 @@
 #include "runtime/commit.h"
 #include "runtime/reading_round.h"
 #include "runtime/remote_source.h"
+#include "runtime/resting_views.h"
 #include "runtime/step.h"
 
 #include <malloc.h>
@@ -41,6 +42,7 @@ static void run_level(Stepper *self, int level)
     for (size_t i = 0; i < runtime->queries.count; i++) {
         Query *query = runtime->queries.items[i];
         if (query->level == level && query_wants_step(query)) {
+            resting_views_recall(runtime->resting, query);
             list_push(&self->jobs, query->job);
             list_push(&self->stepped, query);
         }
@@ -71,6 +73,7 @@ static void run_round(Stepper *self)
         if (self->stepped.items[i]->result != NULL)
             view_end_step(self->stepped.items[i]->result);
     self->stepped.count = 0;
+    resting_views_tend(runtime->resting);
     pool_end_step(runtime->pool, false);
 }
 
@@ -171,6 +174,7 @@ static void follow_catalog(void *context)
     const CatalogSnapshot *snapshot = following->snapshot;
     runtime->now_us = clock_steady_us();
     runtime->dead_letters_id = snapshot->dead_letters->id;
+    resting_views_recall_all(runtime->resting);
 
     for (size_t i = 0; i < runtime->queries.count; i++) {
         const QueryEntry *entry = snapshot_query_by_id(snapshot, runtime->queries.items[i]->id);
@@ -223,6 +227,7 @@ Runtime *runtime_start(const RuntimeConfig *config, Catalog *catalog, Error *err
     runtime->pool = pool_create(config->workers);
     runtime->stores = stores_create(runtime);
     runtime->topics = topics_create(runtime);
+    runtime->resting = resting_views_create(runtime);
     runtime->stepper = thread_start("stepper", THREAD_WORKER, run_stepper, runtime);
     mailbox_call(catalog_mailbox(catalog), synchronize, &(Following){runtime, &recovery});
     recovery_deinit(&recovery);
@@ -245,6 +250,7 @@ void runtime_stop(Runtime *runtime)
 {
     mailbox_post(runtime->mailbox, begin_stopping, runtime);
     pthread_join(runtime->stepper, NULL);
+    resting_views_destroy(runtime->resting);
     committer_close(runtime->committer);
     for (size_t i = 0; i < runtime->queries.count; i++)
         query_drop_job(

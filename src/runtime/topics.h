@@ -9,6 +9,7 @@ typedef struct Runtime Runtime;
 
 /* A counted handle. It stays usable after its topic is dropped, though nobody will read it. */
 typedef struct OpenTopic OpenTopic;
+typedef List(OpenTopic *) OpenTopicList;
 
 /* Fails if the topic has been dropped, or could not be opened. Thread: any. */
 MUST_CHECK OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, Error *err);

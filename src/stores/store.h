@@ -28,6 +28,9 @@ typedef struct Store {
 typedef struct Topic {
     Store *store;
     char *name;
+    /* In a store with transactions: what `freeze` gives from the last commit to this topic on. Set
+     * before that commit is acknowledged. */
+    _Atomic uint64_t frozen_number;
 } Topic;
 
 /* Lives longer than every store. */

@@ -183,6 +183,8 @@ static void publish(Group *group)
         log_publish_frames(group->partitions.items[i]);
     pthread_mutex_unlock(&group->store->lock);
     group->store->publications++;
+    list_each (partition, &group->partitions)
+        (*partition)->topic->base.frozen_number = group->store->publications;
     pthread_mutex_unlock(&group->store->publishing);
 
     for (size_t i = 0; i < group->partitions.count; i++) {
