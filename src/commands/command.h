@@ -60,7 +60,8 @@ struct Analysis {
     Description description;
     const Plan *plan;
     Scans scans;
-    const void *detail; /* The command's own. */
+    const Relation *awaits_schemas; /* One that it writes, if any does: see first_write.h. */
+    const void *detail;             /* The command's own. */
 };
 
 struct Prepared {

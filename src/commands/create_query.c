@@ -1,5 +1,6 @@
 /* New persistent queries: their names, sources and properties. */
 #include "catalog/change.h"
+#include "commands/format_definition.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/with.h"
@@ -182,9 +183,9 @@ bool query_define_for_insert(Task *task, Error *err)
     draft.plan = plan_write(&context, task->statement, &draft.sink, err);
     if (draft.plan == NULL)
         return false;
-    if (!draft.plan->continuous)
+    if (!draft.plan->continuous || format_awaits_schemas(draft.sink))
         return error_set(err, SQLSTATE_WRONG_STATE,
-                         "a source was replaced while the query was being created");
+                         "a relation was replaced while the query was being created");
     Properties ignored = {0};
     if (!with_accept(&task->statement->properties,
                      PROPERTY_TABLES(query_name_properties, resume_properties,

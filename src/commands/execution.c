@@ -1,5 +1,6 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
+#include "commands/first_write.h"
 #include "commands/relations.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
@@ -122,17 +123,31 @@ static bool is_canceled(const Execution *execution, Error *err)
     return true;
 }
 
+/* DONE once the handler can go on. */
+static Progress get_ready(Execution *execution, Error *err)
+{
+    Progress progress = PROGRESS_DONE;
+    while (progress == PROGRESS_DONE) {
+        if (is_canceled(execution, err))
+            return PROGRESS_FAILED;
+        if (execution->analysis == NULL)
+            progress = begin(execution, err);
+        else if (execution->analysis->awaits_schemas != NULL &&
+                 (execution->command->flags & COMMAND_WRITES))
+            progress = first_write_prepare(execution, err);
+        else
+            break;
+    }
+    return progress;
+}
+
 static Progress advance(Execution *execution, Output *out, Error *err)
 {
     if (execution->exhausted)
         return PROGRESS_DONE;
-    if (execution->analysis == NULL) {
-        Progress progress = is_canceled(execution, err) ? PROGRESS_FAILED : begin(execution, err);
-        if (progress != PROGRESS_DONE)
-            return progress;
-    }
-    if (is_canceled(execution, err))
-        return PROGRESS_FAILED;
+    Progress readiness = get_ready(execution, err);
+    if (readiness != PROGRESS_DONE)
+        return readiness;
     const Command *command = execution->command;
     if (command->run != NULL)
         return progress_of(command->run(execution, err));

@@ -68,6 +68,27 @@ void format_keep_replaced(const PlanContext *context, const Statement *create,
             inherit(next, old, option->name, context->arena);
 }
 
+bool format_states_schema(const Properties *properties, bool of_key)
+{
+    return properties_text(properties, of_key ? "key.avro.schema" : "value.avro.schema", NULL) !=
+           NULL;
+}
+
+/* Whether a half that has no registry can know its schema. Bare records do not name theirs, so one
+ * made from the columns would misread what other programs write, and often without an error. */
+static bool knows_schema(const Definition *definition, const Format *format, bool of_key)
+{
+    const Relation *relation = &definition->relation;
+    const StoreClass *class = definition->class;
+    bool is_avro = format->language == SCHEMA_AVRO;
+    if (is_avro ? class->holds_files || format_states_schema(&relation->properties, of_key)
+                : property(relation,
+                           of_key ? KEY_DESCRIPTOR_PROPERTY : VALUE_DESCRIPTOR_PROPERTY) != NULL)
+        return true;
+    return !(class->is_remote || class->holds_files) ||
+           properties_boolean(&relation->properties, SCHEMA_FROM_COLUMNS_PROPERTY, false);
+}
+
 /* The source's format without its envelope. JSON stands in where nothing would keep the schema, or
  * where the format is for one column. */
 static const Format *inherited_format(const Definition *definition)
@@ -76,9 +97,9 @@ static const Format *inherited_format(const Definition *definition)
     if (source == NULL || definition->class->discards)
         return &json_format;
     const Format *format = format_carrier(format_of(source));
+    bool stays = source->topic != NULL && source->topic->store->id == definition->topic.store->id;
     bool keeps_schemas =
-        definition->class->holds_files ||
-        (source->topic != NULL && source->topic->store->id == definition->topic.store->id) ||
+        ((definition->class->holds_files || stays) && knows_schema(definition, format, false)) ||
         registry_name_for(&relation->properties, definition->topic.store) != NULL;
     if (format->has_schema && !keeps_schemas)
         return &json_format;
@@ -233,6 +254,17 @@ bool format_check_readable(const DefinedHalf *half, const RegisteredSchema *sche
     return decoder != NULL;
 }
 
+static bool refuse_without_schema(const Layout *layout, const char *half, Error *err)
+{
+    const Format *format = layout->encoding.format;
+    error_set(err, SQLSTATE_INVALID_DEFINITION, "format %s needs a schema in this store",
+              format->name);
+    return error_hint(err,
+                      "give the store a schema registry, or the relation '%s.%s'; or, if only this "
+                      "relation writes the topic, set '" SCHEMA_FROM_COLUMNS_PROPERTY "' = TRUE",
+                      half, format->language == SCHEMA_AVRO ? "avro.schema" : "descriptor.name");
+}
+
 /* Without a registry or a descriptor, the schema is the one that the columns spell. */
 static bool fix_half(Definition *definition, DefinedHalf *half, Arena *arena, Error *err)
 {
@@ -243,6 +275,8 @@ static bool fix_half(Definition *definition, DefinedHalf *half, Arena *arena, Er
     if (format->has_schema && encoding->message == NULL) {
         if (format_registry_name(relation) != NULL)
             return true;
+        if (!knows_schema(definition, format, half->written.is_key))
+            return refuse_without_schema(&half->written, half->name, err);
         if (!format->schema_of_columns(&half->written, relation->name, arena, &derived.text, err))
             return false;
         encoding->schema = &derived;
@@ -278,6 +312,11 @@ bool format_take_schemas(Relation *relation, Properties fixed, Error *err)
            error_set(err, SQLSTATE_WRONG_STATE,
                      "the catalog changed while \"%s\" was being created; try again",
                      relation->name);
+}
+
+bool format_awaits_schemas(const Relation *relation)
+{
+    return properties_text(&relation->fixed_schemas, SCHEMAS_AWAITED, NULL) != NULL;
 }
 
 bool format_check_replaceable(const Relation *next, const Relation *old, Error *err)

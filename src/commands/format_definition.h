@@ -5,6 +5,9 @@
 #include "commands/definition.h"
 #include "formats/layout.h"
 
+/* Among a relation's fixed schemas, while one of them is left to its first write. */
+#define SCHEMAS_AWAITED "awaited"
+
 /* Every format's options, as one table. */
 const PropertySpec *format_properties(Arena *arena);
 /* Before the SELECT is planned: a relation that replaces another takes its formats. */
@@ -18,6 +21,7 @@ MUST_CHECK bool format_definition_complete(const PlanContext *context, Definitio
                                            Error *err);
 /* Takes the schemas that an errand fixed, if they come from a registry. */
 MUST_CHECK bool format_take_schemas(Relation *relation, Properties fixed, Error *err);
+bool format_awaits_schemas(const Relation *relation);
 /* Refuses a replacement that could not read the records that are there. */
 MUST_CHECK bool format_check_replaceable(const Relation *next, const Relation *old, Error *err);
 
@@ -35,6 +39,8 @@ MUST_CHECK bool format_halves(const PlanContext *context, const Definition *defi
                               DefinedHalves *out, Error *err);
 /* The registry that the relation's schemas come from; NULL if there is none. */
 const char *format_registry_name(const Relation *relation);
+/* Whether a property spells out the half's schema. */
+bool format_states_schema(const Properties *properties, bool of_key);
 /* Whether the records that this schema wrote can be read as the columns. */
 MUST_CHECK bool format_check_readable(const DefinedHalf *half, const RegisteredSchema *schema,
                                       Error *err);

@@ -169,6 +169,8 @@ static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED,
         !resolve_columns(relation, &copy->column_names, &analysis->arena, &target->columns,
                          &description->column_count, err))
         return false;
+    if (sink->writer == NULL)
+        analysis->awaits_schemas = relation;
     Column *columns = ARENA_ARRAY(&analysis->arena, Column, description->column_count);
     for (int i = 0; i < description->column_count; i++)
         columns[i] = sink->columns[target->columns[i]];

@@ -3,7 +3,8 @@
 #include "commands/relations.h"
 #include "runtime/stores.h"
 
-#define CLEANUP_PROPERTY "kafka.topic.cleanup.policy"
+#define SETTING_PREFIX "kafka.topic."
+#define CLEANUP_PROPERTY SETTING_PREFIX "cleanup.policy"
 
 static bool describe(Task *errand, const TopicEntry *topic, Entity *out, Error *err)
 {
@@ -41,6 +42,20 @@ static bool add_defaults(Task *errand, const Definition *definition, Properties 
     return inherit_partitions(errand, definition->source, properties, err);
 }
 
+static void report_unapplied(Task *errand, const TopicEntry *topic, const Entity *found)
+{
+    list_each (stated, &topic->properties) {
+        if (strncmp(stated->name, SETTING_PREFIX, strlen(SETTING_PREFIX)) != 0 ||
+            strcmp(properties_text(&found->settings, stated->name, ""), stated->value) == 0)
+            continue;
+        Error *notice = task_notice(errand);
+        error_format(notice, SQLSTATE_SUCCESS,
+                     "property \"%s\" is ignored, as topic \"%s\" already exists", stated->name,
+                     topic->name);
+        (void)error_hint(notice, "UPDATE ENTITY changes a topic's settings");
+    }
+}
+
 bool remote_topic_ensure(Task *errand, const Definition *definition, Error *err)
 {
     const TopicEntry *topic = &definition->topic;
@@ -48,7 +63,8 @@ bool remote_topic_ensure(Task *errand, const Definition *definition, Error *err)
         return true;
     Properties properties = {0};
     properties_merge(&properties, &errand->arena, &topic->properties);
-    bool exists = describe(errand, topic, &(Entity){0}, err);
+    Entity found = {0};
+    bool exists = describe(errand, topic, &found, err);
     if (exists && properties.count == 0)
         return true;
     if (!exists && (!error_is(err, SQLSTATE_UNDEFINED_TOPIC) ||
@@ -58,7 +74,9 @@ bool remote_topic_ensure(Task *errand, const Definition *definition, Error *err)
     bool ok = open != NULL && task_check_wanted(errand, err) &&
               definition->class->entities->create(open->store, topic->name, &properties, true, err);
     stores_release(open);
-    if (ok && !exists)
+    if (ok && exists)
+        report_unapplied(errand, topic, &found);
+    else if (ok)
         error_format(task_notice(errand), SQLSTATE_SUCCESS, "created topic \"%s\" in store \"%s\"",
                      topic->name, topic->store->name);
     return ok;

@@ -142,57 +142,81 @@ static bool can_write(Layout layout, const RegisteredSchema *schema, Arena *aren
     return layout.encoding.format->create_encoder(&layout, arena, err) != NULL;
 }
 
-static bool states_schema(const Layout *layout)
+static const RegisteredSchema *register_own(Task *errand, const Definition *definition,
+                                            const Layout *layout, const Subject *subject,
+                                            Error *err)
 {
-    return properties_text(&layout->encoding.options,
-                           layout->is_key ? "key.avro.schema" : "value.avro.schema", NULL) != NULL;
-}
-
-/* A relation without a query may be there only to read, so it never adds a version to a subject. */
-static const RegisteredSchema *choose_schema(Task *errand, const Definition *definition,
-                                             const DefinedHalf *half, Error *err)
-{
-    const Layout *layout = &half->written;
     const Format *format = layout->encoding.format;
+    const char *name = definition->relation.name;
     Arena *arena = &errand->arena;
-    Subject subject;
-    if (!look_up(errand, definition, layout, &subject, err))
-        return NULL;
-    if (subject.latest != NULL && definition->plan == NULL)
-        return layout->is_key || format_check_readable(half, subject.latest, err) ? subject.latest
-                                                                                  : NULL;
-    if (subject.latest != NULL && !states_schema(layout) &&
-        can_write(*layout, subject.latest, arena, err))
-        return subject.latest;
     RegisteredSchema *own = ARENA_NEW(arena, RegisteredSchema);
     own->language = format->language;
-    if (!format->schema_of_columns(layout, definition->relation.name, arena, &own->text, err) ||
-        (definition->plan != NULL && !can_write(*layout, own, arena, err)))
+    if (!format->schema_of_columns(layout, name, arena, &own->text, err) ||
+        !can_write(*layout, own, arena, err) ||
+        (format->source_of_columns != NULL &&
+         !format->source_of_columns(layout, name, arena, &own->text, err)) ||
+        !task_check_wanted(errand, err))
         return NULL;
-    if (format->source_of_columns != NULL &&
-        !format->source_of_columns(layout, definition->relation.name, arena, &own->text, err))
-        return NULL;
-    return schema_registry_register(subject.registry, subject.name, own->language, own->text, err);
+    return schema_registry_register(subject->registry, subject->name, own->language, own->text,
+                                    err);
+}
+
+/* Only a relation with a query owns its topic, and so may add a version to a subject. *out is NULL
+ * if the choice is left to the first write. */
+static bool choose_schema(Task *errand, const Definition *definition, const DefinedHalf *half,
+                          bool writes, const RegisteredSchema **out, Error *err)
+{
+    const Layout *layout = &half->written;
+    bool is_stated = format_states_schema(&layout->encoding.options, layout->is_key);
+    Subject subject;
+    if (!look_up(errand, definition, layout, &subject, err))
+        return false;
+    *out = subject.latest;
+    if (!writes)
+        return layout->is_key || (*out == NULL && !is_stated) ||
+               format_check_readable(half, *out, err);
+    if (*out != NULL && definition->plan == NULL)
+        return can_write(*layout, *out, &errand->arena, err);
+    if (*out == NULL || is_stated || !can_write(*layout, *out, &errand->arena, err))
+        *out = register_own(errand, definition, layout, &subject, err);
+    return *out != NULL;
+}
+
+/* Chooses for each half that has no schema yet. */
+static bool fix_schemas(Task *errand, const Definition *definition, bool writes, Properties *out,
+                        Error *err)
+{
+    Arena *arena = &errand->arena;
+    DefinedHalves halves;
+    if (!format_halves(&errand->context, definition, &halves, err))
+        return false;
+    properties_set(out, arena, REGISTRY_PROPERTY, format_registry_name(&definition->relation));
+    list_each (half, &halves) {
+        Encoding encoding = half->written.encoding;
+        const char *fixed = properties_text(&definition->relation.fixed_schemas, half->name, NULL);
+        if (fixed != NULL)
+            properties_set(out, arena, half->name, fixed);
+        if (fixed != NULL || !encoding.format->has_schema)
+            continue;
+        if (!choose_schema(errand, definition, half, writes, &encoding.schema, err))
+            return half->written.is_key && error_prefix(err, "key");
+        if (encoding.schema == NULL)
+            properties_set(out, arena, SCHEMAS_AWAITED, "true");
+        else
+            properties_set(out, arena, half->name, encoding_save(&encoding, arena));
+    }
+    return true;
 }
 
 bool schema_errand_fix(Task *errand, const Definition *definition, Properties *out, Error *err)
 {
-    const char *registry = format_registry_name(&definition->relation);
-    Arena *arena = &errand->arena;
-    DefinedHalves halves;
-    if (registry == NULL)
-        return true;
-    if (!format_halves(&errand->context, definition, &halves, err))
-        return false;
-    properties_merge(out, arena, &definition->relation.fixed_schemas);
-    properties_set(out, arena, REGISTRY_PROPERTY, registry);
-    list_each (half, &halves) {
-        Encoding encoding = half->written.encoding;
-        if (!encoding.format->has_schema || encoding.message != NULL)
-            continue;
-        if ((encoding.schema = choose_schema(errand, definition, half, err)) == NULL)
-            return half->written.is_key && error_prefix(err, "key");
-        properties_set(out, arena, half->name, encoding_save(&encoding, arena));
-    }
-    return true;
+    return format_registry_name(&definition->relation) == NULL ||
+           fix_schemas(errand, definition, definition->plan != NULL, out, err);
+}
+
+bool schema_errand_complete(Task *errand, const Relation *relation, Properties *out, Error *err)
+{
+    Definition definition = {*relation, *relation->topic,
+                             store_class_find(relation->topic->store->type, err)};
+    return definition.class != NULL && fix_schemas(errand, &definition, true, out, err);
 }

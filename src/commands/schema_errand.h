@@ -10,6 +10,10 @@ bool statement_lacks_columns(const Statement *statement);
  * it states none and the key has a schema. One whose format has no schema stays as it is. */
 MUST_CHECK bool schema_errand_columns(Task *errand, const char *default_store,
                                       const Statement **create, Error *err);
-/* Looks up or registers the schemas that the relation will write with. */
+/* Looks up the schemas that the relation will write with. Those that are missing it registers for
+ * a relation with a query, and leaves to the first write of any other. */
 MUST_CHECK bool schema_errand_fix(Task *errand, const Definition *definition, Properties *out,
                                   Error *err);
+/* For that write: all of the relation's schemas, with those that it awaited. */
+MUST_CHECK bool schema_errand_complete(Task *errand, const Relation *relation, Properties *out,
+                                       Error *err);

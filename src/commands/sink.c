@@ -1,5 +1,6 @@
 #include "commands/sink.h"
 
+#include "commands/format_definition.h"
 #include "runtime/topics.h"
 #include "sql/keys.h"
 #include "sql/planner.h"
@@ -26,6 +27,8 @@ Sink *sink_create(const Relation *relation, const RecordKey *planned, Arena *are
         !topics_layout(NULL, relation, planned != NULL && planned->columns != NULL ? planned : &key,
                        arena, &sink->layout, err))
         return NULL;
+    if (format_awaits_schemas(relation))
+        return sink;
     sink->writer = record_writer_create(&sink->layout, arena, err);
     return sink->writer != NULL ? sink : NULL;
 }

@@ -7,7 +7,7 @@
 typedef struct Sink {
     const Relation *relation;
     RecordLayout layout;
-    const RecordWriter *writer;
+    const RecordWriter *writer; /* NULL while the relation awaits its schemas. */
     /* The relation's, with `not_null` also on its key and its event time. */
     const Column *columns;
     int time_column; /* -1 if records are stamped with the time of writing. */

@@ -47,6 +47,8 @@ WriteTarget *write_target_plan(Analysis *analysis, const Statement *statement, E
     Sink *sink = sink_create(relation, &plans->plan->sink_key, &analysis->arena, err);
     if (sink == NULL)
         return NULL;
+    if (sink->writer == NULL)
+        analysis->awaits_schemas = relation;
     WriteTarget *target = ARENA_NEW(&analysis->arena, WriteTarget);
     *target = (WriteTarget){statement->kind, statement->conflict.action, sink, *plans};
     return target;

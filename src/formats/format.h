@@ -12,6 +12,14 @@ typedef struct Format Format;
 /* The id of a schema that no registry holds. What is written with it has no frame. */
 #define NO_SCHEMA_ID (-1)
 
+/* An option of every format that has a schema. */
+#define SCHEMA_FROM_COLUMNS_PROPERTY "schema.from.columns"
+#define SCHEMA_FROM_COLUMNS_SPEC                                                                  \
+    {                                                                                             \
+        SCHEMA_FROM_COLUMNS_PROPERTY, PROPERTY_BOOLEAN,                                           \
+            .summary = "Whether records that name no schema have the one that the columns spell." \
+    }
+
 /* How a relation spells one half of its records. */
 typedef struct Encoding {
     const Format *format;

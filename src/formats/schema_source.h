@@ -20,7 +20,7 @@ typedef struct RegisteredSchema {
     List(Slice) references; /* The same for all that it refers to, each after what it needs. */
 } RegisteredSchema;
 
-/* A client of one Confluent Schema Registry, with a thread and a cache of its own. */
+/* A client of one Confluent Schema Registry, with a cache of its own. */
 typedef struct SchemaRegistry SchemaRegistry;
 
 extern const PropertySpec schema_registry_properties[];

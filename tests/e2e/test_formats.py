@@ -18,6 +18,7 @@ ROWS = r"""VALUES
     (1, E'a,"b"\r\né', -12.50, true, '2031-03-09', '2031-03-09 07:45:00.123456', 0.1, '\x000a',
      ARRAY['x', 'y z'], STRUCT(city := 'Oslo', zip := 1)),
     (2, '', NULL, NULL, NULL, NULL, NULL, NULL, ARRAY['only'], NULL)"""
+FROM_COLUMNS = ", 'schema.from.columns' = TRUE"
 FORMATS = ["json", "csv", "avro", "protobuf"]
 
 
@@ -47,6 +48,7 @@ def test_each_format_gives_back_what_was_written(server, db, store):
     db.execute(f"INSERT INTO given {ROWS}")
     for name in FORMATS:
         options = f"'store' = '{store}', 'value.format' = '{name}'"
+        options += FROM_COLUMNS if name == "protobuf" else ""
         db.execute(f"CREATE STREAM in_{name} ({COLUMNS}) WITH ({options})")
         db.execute(f"INSERT INTO in_{name} {ROWS}")
     server.restart(kill=True)
@@ -177,6 +179,7 @@ def read_file(server, db):
         (server.files_dir / "f").write_bytes(content)
         db.execute("DROP STREAM IF EXISTS f")
         options = f"'store' = 'disk', 'value.format' = '{name}'"
+        options += FROM_COLUMNS if name == "protobuf" else ""
         db.execute(f"CREATE STREAM f (id INT, name VARCHAR) WITH ({options})")
         return rows(db, "f")
 

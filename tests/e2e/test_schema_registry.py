@@ -173,3 +173,14 @@ def test_unknown_ids_are_bad_records_and_asked_for_once(db, kafka, registry, top
     assert len(errors) == 302
     assert sum("has no schema with id 1007" in error for error in errors) == 3
     assert len(registry.requests) == 100
+
+
+def test_an_idle_registry_has_no_thread(server, db, kafka, registry, topic):
+    def has_thread():
+        tasks = run("ps", "-To", "comm=", "-p", str(server.process.pid)).stdout
+        return "schemas" in tasks.split()
+
+    for count, schema in enumerate([record("A", v="int"), record("B", v="long")], 1):
+        kafka.produce(topic, [avros.framed(registry, "other", schema, {"v": 1})])
+        assert total(db) == count
+        wait_until(lambda: not has_thread(), "the thread to end")

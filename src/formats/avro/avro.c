@@ -19,6 +19,7 @@ static const PropertySpec properties[] = {
     {KEY_SCHEMA_PROPERTY, PROPERTY_TEXT, .summary = "The Avro schema of keys, as JSON."},
     {AVRO_CODEC_PROPERTY, PROPERTY_CHOICE, .choices = avro_codec_names,
      .summary = "How the Avro files that are written are compressed."},
+    SCHEMA_FROM_COLUMNS_SPEC,
     {0},
 };
 

@@ -139,8 +139,11 @@ static bool columns_of_schema(const Layout *layout, Slice file_header UNUSED, Ar
                                       err);
 }
 
+static const PropertySpec properties[] = {SCHEMA_FROM_COLUMNS_SPEC, {0}};
+
 const Format protobuf_format = {
     .name = "PROTOBUF",
+    .properties = properties,
     .has_schema = true,
     .language = SCHEMA_PROTOBUF,
     .framing = &proto_delimited_framing,

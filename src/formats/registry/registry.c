@@ -1,4 +1,4 @@
-/* The cache, and the thread that fills it.
+/* The cache, and the thread that fills it, which lives only while there is something to fetch.
  *
  * Schemas are kept for good, up to a limit. Ids that the registry does not know are remembered too,
  * and asked for at a limited rate, so a topic full of garbage cannot flood it. They are forgotten
@@ -30,12 +30,12 @@ typedef struct Fetch {
 
 struct SchemaRegistry {
     Callback on_news;
-    pthread_t thread;
     atomic_bool stop;
     atomic_size_t preferred_uri;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t wake;
+    pthread_t thread;
+    bool has_thread, is_fetching; /* A thread that has stopped fetching has yet to be joined. */
     Arena properties_arena, cache_arena;
     Properties properties;
     void *cached, *unknown; /* Trees of Cached and of SchemaId. */
@@ -157,6 +157,18 @@ static void settle(SchemaRegistry *registry, const Error *failure)
              (fetch = first_waiting(registry)) != NULL);
 }
 
+static void serve_fetches(void *context);
+
+static void start_fetching(SchemaRegistry *registry)
+{
+    if (registry->is_fetching)
+        return;
+    if (registry->has_thread)
+        pthread_join(registry->thread, NULL);
+    registry->thread = thread_start("schemas", THREAD_OTHER, serve_fetches, registry);
+    registry->has_thread = registry->is_fetching = true;
+}
+
 /* Says why a schema is not at hand, and sends for it if that can help. */
 static void request(SchemaRegistry *registry, const SchemaId *id, Error *err)
 {
@@ -174,7 +186,7 @@ static void request(SchemaRegistry *registry, const SchemaId *id, Error *err)
             own = fetch;
     if (own == NULL && registry->fetches.count < MAX_FETCHES) {
         list_push(&registry->fetches, (Fetch){.id = *id});
-        pthread_cond_signal(&registry->wake);
+        start_fetching(registry);
     } else if (own == NULL && first_waiting(registry) == NULL) {
         own = &registry->fetches.items[0]; /* Full of failures, so no news would come. */
     }
@@ -222,23 +234,22 @@ static const RegisteredSchema *fetch_and_keep(SchemaRegistry *registry, Call *ca
     return kept;
 }
 
-static bool await_fetch(SchemaRegistry *registry, SchemaId *id)
+static bool next_fetch(SchemaRegistry *registry, SchemaId *id)
 {
     pthread_mutex_lock(&registry->lock);
-    const Fetch *fetch;
-    while ((fetch = first_waiting(registry)) == NULL && !registry->stop)
-        pthread_cond_wait(&registry->wake, &registry->lock);
+    const Fetch *fetch = registry->stop ? NULL : first_waiting(registry);
+    registry->is_fetching = fetch != NULL;
     if (fetch != NULL)
         *id = fetch->id;
     pthread_mutex_unlock(&registry->lock);
-    return fetch != NULL && !registry->stop;
+    return fetch != NULL;
 }
 
 static void serve_fetches(void *context)
 {
     SchemaRegistry *registry = context;
     SchemaId id;
-    while (await_fetch(registry, &id)) {
+    while (next_fetch(registry, &id)) {
         Call call;
         Error err;
         call_init(&call, registry);
@@ -258,8 +269,6 @@ SchemaRegistry *schema_registry_create(const Properties *properties, Callback on
     SchemaRegistry *registry = NEW(SchemaRegistry);
     registry->on_news = on_news;
     pthread_mutex_init(&registry->lock, NULL);
-    pthread_cond_init(&registry->wake, NULL);
-    registry->thread = thread_start("schemas", THREAD_OTHER, serve_fetches, registry);
     if (schema_registry_update(registry, properties, err))
         return registry;
     schema_registry_destroy(registry);
@@ -288,18 +297,15 @@ void schema_registry_destroy(SchemaRegistry *registry)
 {
     if (registry == NULL)
         return;
-    pthread_mutex_lock(&registry->lock);
     registry->stop = true;
-    pthread_cond_signal(&registry->wake);
-    pthread_mutex_unlock(&registry->lock);
-    pthread_join(registry->thread, NULL);
+    if (registry->has_thread)
+        pthread_join(registry->thread, NULL);
     while (registry->cached != NULL)
         tdelete(*(Cached **)registry->cached, &registry->cached, compare_ids);
     forget_unknown(registry);
     list_deinit(&registry->fetches);
     arena_deinit(&registry->properties_arena);
     arena_deinit(&registry->cache_arena);
-    pthread_cond_destroy(&registry->wake);
     pthread_mutex_destroy(&registry->lock);
     free(registry);
 }
