@@ -63,3 +63,15 @@ def test_relations_create_or_check_their_topics(db, kafka):
     db.execute(f"DROP CHANGELOG {counts}")
     partitions, settings = describe(db, counts)
     assert (partitions, settings["kafka.topic.cleanup.policy"]) == (3, "compact")
+
+
+def test_settings_that_an_existing_topic_lacks_are_pointed_out(db, kafka):
+    topic, notices = kafka.topic(config={"retention.ms": "1000000"}), []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    db.execute(
+        f"""CREATE STREAM {topic} (n INT)
+            WITH ('kafka.topic.retention.ms' = 1000000, 'kafka.topic.segment.ms' = 2000000)"""
+    )
+    assert notices == [
+        f'property "kafka.topic.segment.ms" is ignored, as topic "{topic}" already exists'
+    ]

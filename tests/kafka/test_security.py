@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from clusters import unique
+from harness import run, wait_until
 
 CA = "'tls.ca_cert_file' = 'ca.pem'"
 CLIENT = "'tls.client.cert_file' = 'client.pem', 'tls.client.key_file' = 'client.key'"
@@ -112,3 +113,22 @@ def test_a_store_logs_in_again_after_a_restart(server, kafka, create_store):
     create_store("SASLTLS", CA, LOGIN)
     server.restart(kill=True)
     assert_reads_and_writes(server.connect(), kafka)
+
+
+def test_running_queries_move_to_a_stores_new_settings(server, db, kafka, create_store):
+    def is_connected(listener):
+        sockets = run("ss", "-Htnp", "dst", kafka.listener(listener)).stdout
+        return f"pid={server.process.pid}," in sockets
+
+    create_store("SASL", LOGIN, NO_TLS)
+    source, sink = kafka.topic(), unique()
+    db.execute(f"CREATE STREAM s (n INT) WITH ('store' = 'k', 'topic' = '{source}')")
+    db.execute(f"CREATE STREAM t WITH ('store' = 'k', 'topic' = '{sink}') AS SELECT n FROM s")
+    db.execute("INSERT INTO s VALUES (1); FLUSH")
+    assert is_connected("SASL")
+    address = kafka.listener("SASLTLS")
+    db.execute(f"UPDATE STORE k WITH ('uris' = '{address}', 'tls.disabled' = FALSE, {CA})")
+    wait_until(lambda: not is_connected("SASL"), "even idle clients to leave the old listener")
+    db.execute("INSERT INTO s VALUES (2); FLUSH")
+    assert kafka.values(sink) == [{"n": 1}, {"n": 2}]
+    assert is_connected("SASLTLS") and not is_connected("SASL")

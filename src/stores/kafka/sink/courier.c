@@ -249,6 +249,10 @@ static void carry_all(Courier *courier, const AppendList *appends)
 
 static void idle(Courier *courier)
 {
+    if (courier->producer != NULL && producer_is_outdated(courier->producer)) {
+        producer_destroy(courier->producer); /* Or it would go on using the old login. */
+        courier->producer = NULL;
+    }
     if (courier->producer != NULL)
         producer_tend(courier->producer);
     else if (courier->connect_at_us <= clock_steady_us() && !connect_producer(courier) &&
