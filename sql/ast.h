@@ -16,7 +16,7 @@ typedef List(Name) Names;
 
 typedef enum AstKind {
     AST_COLUMN, /* `name`, whose qualifiers are in `qualifier`. */
-    AST_STAR,   /* `qualifier` may be absent. */
+    AST_STAR,   /* `qualifier` may be absent. For (record).*, args[0]. */
     AST_NULL,
     AST_BOOLEAN, /* The literals and AST_PARAMETER have `text`. */
     AST_NUMBER,
@@ -250,6 +250,7 @@ typedef struct CommonTable {
     Alias alias;
     const Select *select;
     int position;
+    bool may_recurse; /* Its WITH says RECURSIVE. */
 } CommonTable;
 
 typedef List(CommonTable) CommonTables;

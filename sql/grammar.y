@@ -48,6 +48,7 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
+    COLLATE MATERIALIZED NAMED_OPERATOR
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
     COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
     DESCRIBE DESCRIPTOR_SOURCE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER
@@ -66,11 +67,12 @@ void grammar_run(Parser *parser)
 %right NOT.
 %left IS ISNULL NOTNULL.
 %nonassoc EQUALS COMPARE.
-%left OPERATOR TILDE BAR QUESTION ARROW.
+%left OPERATOR NAMED_OPERATOR TILDE BAR QUESTION ARROW.
 %left PLUS MINUS.
 %left STAR DIVIDE.
 %left CARET.
 %left AT_TIME_ZONE.
+%left COLLATE.
 %right SIGN.
 %left TYPECAST.
 // A rule marked [GREEDY] yields to these tokens: ((q)) is one query, and a.b is one name.
@@ -537,8 +539,8 @@ bracketed(A) ::= OPEN bracketed(Q) CLOSE_PAREN. { A = Q; }
 
 %type unbracketed {Select *}
 unbracketed(A) ::= body(A).
-unbracketed(A) ::= WITH common_tables(C) body(B). { A = B; A->common_tables = C; }
-unbracketed(A) ::= WITH common_tables(C) bracketed(B). {
+unbracketed(A) ::= with_tables(C) body(B). { A = B; A->common_tables = C; }
+unbracketed(A) ::= with_tables(C) bracketed(B). {
     A = ast_bracketed(parser, B);
     A->common_tables = C;
 }
@@ -560,14 +562,24 @@ unbracketed(A) ::= query(A) PARTITION_BY(T) exprs(L). { ast_partition_by(parser,
 fetched(A) ::= operand(A).
 fetched(A) ::= . { A = ast_leaf(parser, AST_NUMBER, (Token){.text = "1"}); }
 
+%type with_tables {CommonTables}
+with_tables(A) ::= WITH common_tables(C). { A = C; }
+with_tables(A) ::= WITH_RECURSIVE common_tables(C). {
+    A = C;
+    for (size_t i = 0; i < A.count; i++)
+        A.items[i].may_recurse = true;
+}
 %type common_tables {CommonTables}
 common_tables(A) ::= common_table(C). { A = (CommonTables){0}; PUSH(A, *C); }
 common_tables(A) ::= common_tables(A) COMMA common_table(C). { PUSH(A, *C); }
 %type common_table {CommonTable *}
-common_table(A) ::= ID(N) column_list(C) AS bracketed(Q). {
+common_table(A) ::= ID(N) column_list(C) AS materialized bracketed(Q). {
     A = ARENA_NEW(parser->arena, CommonTable);
     *A = (CommonTable){{N.text, C}, Q, N.position};
 }
+// Only a hint, which the planner does without.
+materialized ::= .
+materialized ::= not MATERIALIZED.
 
 %type arm {Select *}
 arm(A) ::= body(A).
@@ -616,6 +628,9 @@ item(A) ::= expr(E) ID(T). { A = (SelectItem){E, T.text}; }
 item(A) ::= expr(E) AS label(T). { A = (SelectItem){E, T.text}; }
 item(A) ::= STAR(T). { A = (SelectItem){ast_star(parser, (Name){.position = T.position})}; }
 item(A) ::= name(N) DOT STAR. { A = (SelectItem){ast_star(parser, N)}; }
+item(A) ::= operand(E) DOT STAR(T). {
+    A = (SelectItem){ast_node(parser, AST_STAR, T, ARGS(E, NULL, NULL))};
+}
 
 %type where {Ast *}
 where(A) ::= . { A = NULL; }
@@ -918,6 +933,16 @@ escape(A) ::= ESCAPE operand(E). { A = E; }
 operand(A) ::= operand(A) OPERATOR|TILDE|BAR|ARROW(T) operand(R). {
     A = ast_operator(parser, T, A, R);
 }
+operand(A) ::= operand(A) OPERATOR|TILDE|BAR|ARROW(T) ANY|ALL(Q) quantified(R). {
+    A = ast_quantified(parser, T, Q.kind == TOKEN_ALL, A, R);
+}
+operand(A) ::= operand(A) named_operator(T) operand(R). [NAMED_OPERATOR] {
+    A = ast_operator(parser, T, A, R);
+}
+operand(A) ::= operand(A) named_operator(T) ANY|ALL(Q) quantified(R). {
+    A = ast_quantified(parser, T, Q.kind == TOKEN_ALL, A, R);
+}
+operand(A) ::= operand(A) COLLATE name(N). [GREEDY] { ast_check_collation(parser, N); }
 operand(A) ::= operand(A) QUESTION(T) operand(R). { A = ast_operator(parser, T, A, R); }
 // Two tokens, since a pattern may have them too.
 operand(A) ::= operand(A) QUESTION(T) BAR operand(R). {
@@ -942,6 +967,15 @@ operand(A) ::= EXISTS(T) bracketed(Q). { A = ast_subquery(parser, AST_EXISTS, T.
 operand(A) ::= ARRAY(T) bracketed(Q). {
     A = ast_subquery(parser, AST_ARRAY_SUBQUERY, T.position, Q);
 }
+
+%type named_operator {Token}
+named_operator(A) ::= NAMED_OPERATOR OPEN symbol(T) CLOSE_PAREN. { A = T; }
+named_operator(A) ::= NAMED_OPERATOR OPEN ID(S) DOT symbol(T) CLOSE_PAREN. {
+    ast_check_operator(parser, S, T);
+    A = T;
+}
+%type symbol {Token}
+symbol(A) ::= OPERATOR|TILDE|BAR|ARROW|QUESTION|EQUALS|COMPARE|PLUS|MINUS|STAR|DIVIDE|CARET(A).
 
 operand(A) ::= name(N). [GREEDY] { A = ast_column(parser, N); }
 operand(A) ::= NULL(T). { A = ast_leaf(parser, AST_NULL, T); }

@@ -21,14 +21,28 @@ typedef struct Tracer {
     size_t slot_count;
 } Tracer;
 
-static const char *const kind_names[] = {
-    [PLAN_VALUES] = "values",   [PLAN_SERIES] = "series",       [PLAN_SCAN_TOPIC] = "topic",
-    [PLAN_SCAN_VIEW] = "view",  [PLAN_SCAN_SYSTEM] = "system",  [PLAN_FILTER] = "filter",
-    [PLAN_PROJECT] = "project", [PLAN_UNION] = "union",         [PLAN_REPEAT] = "repeat",
-    [PLAN_UPSERT] = "upsert",   [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",
-    [PLAN_JOIN] = "join",       [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",
-    [PLAN_SESSION] = "session", [PLAN_EXPIRE] = "expire",       [PLAN_MATCH] = "match",
-    [PLAN_NET] = "net",         [PLAN_APPEND] = "append"};
+static const char *const kind_names[] = {[PLAN_VALUES] = "values",
+                                         [PLAN_SERIES] = "series",
+                                         [PLAN_SCAN_TOPIC] = "topic",
+                                         [PLAN_SCAN_VIEW] = "view",
+                                         [PLAN_SCAN_SYSTEM] = "system",
+                                         [PLAN_FILTER] = "filter",
+                                         [PLAN_PROJECT] = "project",
+                                         [PLAN_UNION] = "union",
+                                         [PLAN_REPEAT] = "repeat",
+                                         [PLAN_UPSERT] = "upsert",
+                                         [PLAN_AGGREGATE] = "aggregate",
+                                         [PLAN_SORT] = "sort",
+                                         [PLAN_JOIN] = "join",
+                                         [PLAN_RANK] = "rank",
+                                         [PLAN_OVER] = "over",
+                                         [PLAN_SESSION] = "session",
+                                         [PLAN_EXPIRE] = "expire",
+                                         [PLAN_MATCH] = "match",
+                                         [PLAN_NET] = "net",
+                                         [PLAN_APPEND] = "append",
+                                         [PLAN_WORKING] = "working",
+                                         [PLAN_RECURSION] = "recursion"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {
@@ -99,6 +113,8 @@ static void trace_source(Meaning *self, const PlanNode *node, uint64_t *columns)
             if (cell->volatility & FUNCTION_RANDOM)
                 keep_apart(self);
         }
+    } else if (node->kind == PLAN_WORKING) {
+        self->rows = meaning_add(self->rows, (uint64_t)node->recursion.number);
     } else {
         trace_scan(self, node, columns);
         return;
@@ -201,6 +217,10 @@ static void trace_operator(Planner *planner, Meaning *self, const Meaning *const
         INVARIANT(inputs[1] != NULL);
         for (int i = 0; i < node->column_count; i++)
             columns[i] = meaning_add(input[i], inputs[1]->columns[i]);
+        break;
+    case PLAN_RECURSION:
+        self->rows = meaning_add(self->rows, (uint64_t)node->recursion.number);
+        trace_own_columns(self, columns, 0);
         break;
     case PLAN_AGGREGATE:
         trace_aggregate(self, &node->aggregate, input, columns);

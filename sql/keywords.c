@@ -42,6 +42,7 @@ static const Keyword keywords[] = {
     {"char", TOKEN_ID, "varying"},
     {"character", TOKEN_ID, "varying"},
     {"close", TOKEN_CLOSE},
+    {"collate", TOKEN_COLLATE},
     {"column", TOKEN_COLUMN},
     {"columns", TOKEN_COLUMNS},
     {"comment", TOKEN_COMMENT},
@@ -143,6 +144,7 @@ static const Keyword keywords[] = {
     {"match_recognize", TOKEN_MATCH_RECOGNIZE},
     {"materialized", TOKEN_MATERIALIZED_VIEW, "view"},
     {"materialized", TOKEN_ID, "views"},
+    {"materialized", TOKEN_MATERIALIZED, .before = '('},
     {"measures", TOKEN_MEASURES},
     {"millisecond", TOKEN_UNIT},
     {"milliseconds", TOKEN_UNIT},
@@ -164,6 +166,7 @@ static const Keyword keywords[] = {
     {"on", TOKEN_ON},
     {"one", TOKEN_PER_MATCH, "row per match"},
     {"only", TOKEN_ONLY},
+    {"operator", TOKEN_NAMED_OPERATOR, .before = '('},
     {"or", TOKEN_OR},
     {"order", TOKEN_ORDER_BY, "by"},
     {"over", TOKEN_OVER},
@@ -257,6 +260,7 @@ static const Keyword keywords[] = {
     {"where", TOKEN_WHERE},
     {"window", TOKEN_WINDOW},
     {"with", TOKEN_WITH_ORDINALITY, "ordinality"},
+    {"with", TOKEN_WITH_RECURSIVE, "recursive"},
     {"with", TOKEN_WRAPPER, "array wrapper"},
     {"with", TOKEN_WRAPPER, "wrapper"},
     {"with", TOKEN_WRAPPER, "conditional array wrapper"},
@@ -305,6 +309,8 @@ static bool fits_what_follows(int kind, Lexer lexer)
                (lexer_accept(&lexer, ".") || lexer_accept(&lexer, "in store") ||
                 lexer_accept(&lexer, "with (") || lexer_accept(&lexer, "value (") ||
                 lexer_accept(&lexer, "key ("));
+    case TOKEN_WITH_RECURSIVE: /* Not a query of that name. */
+        return !lexer_accept(&lexer, "as") && lexer_peek(&lexer) != '(';
     case TOKEN_UPDATE_REGISTRY:
     case TOKEN_UPDATE_STORE:
         return lexer_accept(&lexer, "_ with (");

@@ -16,6 +16,7 @@ typedef enum PlanKind {
     PLAN_SCAN_TOPIC,
     PLAN_SCAN_VIEW,
     PLAN_SCAN_SYSTEM,
+    PLAN_WORKING, /* The last round's rows of a PLAN_RECURSION above it. */
     /* Row for row. */
     PLAN_FILTER,
     PLAN_PROJECT,
@@ -34,6 +35,7 @@ typedef enum PlanKind {
     PLAN_MATCH,
     PLAN_NET,
     PLAN_APPEND,
+    PLAN_RECURSION, /* `input` is the seed, and `right` the term that reads the PLAN_WORKING. */
 } PlanKind;
 
 /* What a scan of a topic offers besides the relation's columns. */
@@ -82,6 +84,11 @@ typedef struct SortPlan {
     int key_count;
     const Expr *limit, *offset; /* BIGINT, without columns. Either may be absent. */
 } SortPlan;
+
+typedef struct RecursionPlan {
+    int number;    /* Pairs a PLAN_RECURSION with its PLAN_WORKING. */
+    bool distinct; /* UNION without ALL. */
+} RecursionPlan;
 
 typedef enum JoinKind {
     JOIN_INNER,
@@ -169,6 +176,7 @@ typedef struct PlanNode {
         AggregatePlan aggregate;
         SortPlan sort;
         JoinPlan join;
+        RecursionPlan recursion;
         const struct RankPlan *rank;
         const struct OverPlan *over;
         const struct SessionPlan *session;

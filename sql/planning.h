@@ -40,7 +40,9 @@ typedef struct Planner {
     int64_t state_ttl_us;              /* The query's 'state.ttl.millis'; 0 for none. */
     const struct Expansion *expansion; /* The view or function being planned; else NULL. */
     int expression_depth;
-    int depth;              /* Of queries within queries. */
+    int depth;           /* Of queries within queries. */
+    int recursion_depth; /* Of recursive terms, within which even a snapshot's rows change. */
+    int recursion_count;
     size_t expression_size; /* Of all that have been bound. */
     int volatile_position;  /* Of the last call that reads the clock or is random. */
 } Planner;

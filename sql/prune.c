@@ -74,6 +74,9 @@ static void mark_inputs(const PlanNode *node, bool *needed, bool *used)
     case PLAN_APPEND:
         mark_first(used, width);
         return;
+    case PLAN_RECURSION:
+        mark_first(used, 2 * width);
+        return;
     case PLAN_FILTER:
         expr_mark_columns(node->predicate, used);
         break;

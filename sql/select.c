@@ -17,8 +17,12 @@
 
 bool select_check_repeatable(Planner *planner, const Node *input, const Expr *expr, Use use)
 {
-    if (expr == NULL || expr_facts(expr)->volatility == 0 || !planner->continuous)
+    if (expr == NULL || expr_facts(expr)->volatility == 0)
         return true;
+    if (!planner->continuous)
+        return input->plan.append_only || !(expr_facts(expr)->volatility & FUNCTION_RANDOM) ||
+               refuse_feature("a random function in a recursive term", planner->volatile_position,
+                              planner->err);
     const char *place = NULL;
     if (planner->target == TARGET_VIEW && use == USE_WHERE)
         place = "in a materialized view's WHERE";

@@ -60,6 +60,10 @@ Ast *ast_leaf(Parser *parser, AstKind kind, Token token);
 Ast *ast_column(Parser *parser, Name name);
 Ast *ast_star(Parser *parser, Name qualifier);
 Ast *ast_operator(Parser *parser, Token token, Ast *left, Ast *right);
+/* Of OPERATOR(schema.symbol). */
+void ast_check_operator(Parser *parser, Token schema, Token symbol);
+/* Text has one order, so COLLATE can only name that. */
+void ast_check_collation(Parser *parser, Name name);
 /* An operator whose function is not spelled as its token is. */
 Ast *ast_test(Parser *parser, Token token, const char *function, AstList args);
 Ast *ast_not(Parser *parser, bool negated, Ast *operand);

@@ -126,6 +126,28 @@ Ast *ast_operator(Parser *parser, Token token, Ast *left, Ast *right)
     return ast_test(parser, token, token.text, ast_args(parser, left, right, NULL));
 }
 
+void ast_check_operator(Parser *parser, Token schema, Token symbol)
+{
+    if (!may_be_built_in((Name){.schema = schema.text}))
+        parser_fail(parser, schema.position, SQLSTATE_UNDEFINED_FUNCTION,
+                    arena_printf(parser->arena, "operator does not exist: %s.%s", schema.text,
+                                 symbol.text));
+}
+
+void ast_check_collation(Parser *parser, Name name)
+{
+    static const char *const by_code_point[] = {"default",   "C",      "POSIX",
+                                                "ucs_basic", "C.utf8", "pg_c_utf8"};
+    for (size_t i = 0; i < LENGTH_OF(by_code_point); i++)
+        if (may_be_built_in(name) && strcmp(name.name, by_code_point[i]) == 0)
+            return;
+    parser_fail(
+        parser, name.position, SQLSTATE_UNDEFINED_OBJECT,
+        arena_printf(parser->arena,
+                     "collation \"%s\" does not exist: text sorts by code point, as in \"C\"",
+                     name.name));
+}
+
 Ast *ast_not(Parser *parser, bool negated, Ast *operand)
 {
     Token token = {.position = operand->position, .text = "not"};

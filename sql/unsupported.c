@@ -45,12 +45,13 @@ static const Feature objects[] = {
 
 /* These begin at the token that failed, or just before it, where the word passed for a name. */
 static const Feature clauses[] = {
-    {"tablesample"}, {"recursive", "WITH RECURSIVE"}, {"with ties"}, {"for update"}, {"for share"},
+    {"tablesample"}, {"with ties"}, {"for update"}, {"for share"},
     {"for system_time as of", "FOR SYSTEM_TIME anywhere but on the right of a join"},
-    {"all by name", "UNION ALL BY NAME"}, {"on constraint"}, {"into", "SELECT INTO"}, {"collate"},
-    {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"as materialized"}, {"as not materialized"},
+    {"all by name", "UNION ALL BY NAME"}, {"on constraint"}, {"into", "SELECT INTO"},
+    {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"search depth"}, {"search breadth"},
+    {"cycle"},
     {"exclude", "EXCLUDE in a frame"}, {"subset"}, {"{ -", "an exclusion in a pattern"},
-    {"operator (", "OPERATOR()"}, {"~~", "operator ~~"}, {":=", "a named argument"},
+    {"~~", "operator ~~"}, {":=", "a named argument"},
     {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},
     {"generated"}, {"watermark for"}, {"constraint"}, {"restart identity"},
     {"returns table", "a function that returns rows"}, {"permute (", "PERMUTE"},

@@ -238,7 +238,7 @@ static bool bind_returned(const Binder *binder, SelectItem item, Outputs *output
 {
     Planner *planner = binder->planner;
     const Node *row = binder->scope->node;
-    if (item.expr->kind == AST_STAR) {
+    if (item.expr->kind == AST_STAR && item.expr->args.count == 0) {
         for (int i = 0; i < row->visible_count; i++)
             outputs_add(planner, outputs, node_column(planner, row, i), row->plan.columns[i].name);
         return scope_check_qualifier(planner, binder->scope, item.expr->qualifier);

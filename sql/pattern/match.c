@@ -116,7 +116,7 @@ static bool check_input(Planner *planner, const Node *input, const AstMatch *mat
     if (match->partition_by.count + match->measures.count == 0)
         return planner_fail(planner, match->position, SQLSTATE_SYNTAX_ERROR,
                             "MATCH_RECOGNIZE needs PARTITION BY or MEASURES, to have a column");
-    if (!planner->continuous || (input->plan.append_only && input->watermarked))
+    if (input->plan.append_only && (!planner->continuous || input->watermarked))
         return true;
     planner_fail(planner, match->position, SQLSTATE_NOT_SUPPORTED,
                  "a continuous MATCH_RECOGNIZE over rows that %s is not supported",

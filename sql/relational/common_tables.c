@@ -24,9 +24,8 @@ static void count_reference(void *context, const From *from)
         census->counts[table]++;
 }
 
-static Node *plan_common_table(Planner *planner, const CommonTable *table, const Reach *reach)
+Node *select_name_columns(Planner *planner, const CommonTable *table, Node *node)
 {
-    Node *node = select_plan(planner, table->select, reach, NULL);
     Scope scope;
     if (node == NULL || !scope_init(planner, &scope, node, NULL, &table->alias, table->position))
         return NULL;
@@ -54,7 +53,10 @@ bool select_plan_common_tables(Planner *planner, const Select *select, const Rea
         /* Only reading it makes the statement follow what it follows. */
         bool followed = planner->follows_topic;
         planner->follows_topic = false;
-        Node *node = plan_common_table(planner, table, *reach);
+        Node *node = select_is_recursive(table)
+                         ? select_plan_recursion(planner, table, *reach)
+                         : select_name_columns(planner, table,
+                                               select_plan(planner, table->select, *reach, NULL));
         if (node == NULL)
             return false;
         node->shared = census.counts[i] > 1;

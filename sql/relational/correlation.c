@@ -148,7 +148,7 @@ Node *correlation_domain(Planner *planner, const OuterIds *ids)
         value_of(planner, ids->items[i])->may_be_null = true;
     }
     Node *source = node_source(planner, PLAN_VALUES, columns, (int)ids->count);
-    source->plan.append_only = !planner->continuous;
+    source->plan.append_only = !planner->continuous && planner->recursion_depth == 0;
     source->constant = false;
     source->shared = true;
     /* A value must stay for as long as any outer row has it. */

@@ -7,7 +7,7 @@
 #include "sql/relational/query.h"
 #include "types/nested.h"
 
-static void add_fields(Planner *planner, const Expr *element, Outputs *columns)
+void from_add_fields(Planner *planner, const Expr *element, Outputs *columns)
 {
     const NestedType *type = nested_type(element->type.id);
     for (int i = 0; i < type->part_count; i++) {
@@ -30,7 +30,7 @@ static bool add_elements(Planner *planner, const From *from, const Expr *array, 
         return false;
     if (splits && nested_kind(element->type.id) == NESTED_STRUCT &&
         from->alias.columns.count != from->args.count + from->ordinality)
-        add_fields(planner, element, columns);
+        from_add_fields(planner, element, columns);
     else
         outputs_add(planner, columns, element, name);
     return true;
@@ -73,7 +73,11 @@ bool from_bind_function(Planner *planner, const From *from, const Scope *left, O
         generator_is_named(call.text)
             ? generator_call(planner, call.text, &args, call.position)
             : coerce_settle(planner, bind_expression(&binder, &call), call.position);
-    outputs_add(planner, columns, value, name);
+    if (value != NULL && generator_is_named(call.text) &&
+        nested_kind(value->type.id) == NESTED_STRUCT)
+        from_add_fields(planner, value, columns);
+    else
+        outputs_add(planner, columns, value, name);
     return value != NULL;
 }
 

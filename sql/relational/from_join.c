@@ -298,7 +298,7 @@ static bool divide_condition(Join *join, const Exprs *conjuncts, Joining *joinin
         else if (has_subquery && join->kind == JOIN_FULL)
             return refuse_feature("a subquery in the ON of a FULL JOIN", position_of(join),
                                   planner->err);
-        else if (is_volatile && planner->continuous)
+        else if (is_volatile && (planner->continuous || planner->recursion_depth > 0))
             return refuse_feature("a clock or random function in the ON of a continuous outer join",
                                   planner->volatile_position, planner->err);
         else if (!has_subquery && !(is_volatile && moves_condition(join)))

@@ -14,3 +14,5 @@ MUST_CHECK bool from_bind_function(Planner *planner, const From *from, const Sco
  * NULL for a function by itself. */
 MUST_CHECK bool from_plan_function(Planner *planner, const From *from, Node *input, Outputs columns,
                                    bool keeps_empty, Scope *scope);
+/* Adds a column for each field of a struct. */
+void from_add_fields(Planner *planner, const Expr *element, Outputs *columns);

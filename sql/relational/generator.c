@@ -5,6 +5,7 @@
 #include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 #include "types/nested.h"
+#include "types/type_name.h"
 
 /* Runs only for a call that was left where no rows can be made. */
 static bool refuse_kernel(Call *call, Vector *out, Error *err)
@@ -19,11 +20,6 @@ static bool refuse_kernel(Call *call, Vector *out, Error *err)
 static const ScalarFunction unnest_function = {"unnest", .kernel = refuse_kernel};
 /* (start, stop, step). For times, the step is in microseconds. */
 static const ScalarFunction series_function = {"generate_series", .kernel = refuse_kernel};
-
-bool generator_is_named(const char *name)
-{
-    return strcmp(name, unnest_function.name) == 0 || strcmp(name, series_function.name) == 0;
-}
 
 bool generator_is_call(const Expr *expr)
 {
@@ -90,18 +86,117 @@ static const Expr *series_call(Planner *planner, const Arguments *args, int posi
                        planner->err);
         return NULL;
     }
-    Type integer = {MAX(type, TYPE_INTEGER)};
-    const Expr *parts[] = {NULL, NULL, expr_constant(planner, integer, (Value){.i64 = 1})};
+    Type whole = {MAX(type, TYPE_INTEGER)};
+    const Expr *parts[] = {NULL, NULL, expr_constant(planner, whole, (Value){.i64 = 1})};
     for (int i = 0; i < args->count; i++)
-        if ((parts[i] = coerce(planner, args->exprs[i], integer, CAST_IMPLICIT, position)) == NULL)
+        if ((parts[i] = coerce(planner, args->exprs[i], whole, CAST_IMPLICIT, position)) == NULL)
             return NULL;
     return make_series(planner, parts[0], parts[1], parts[2]);
 }
 
+static const Expr *unnest_of(Planner *planner, const Expr *array, int position)
+{
+    const Expr **args = arena_copy(planner->arena, &array, sizeof(const Expr *));
+    return array == NULL ? NULL : unnest_call(planner, &(Arguments){args, .count = 1}, position);
+}
+
+static const Expr *integer(Planner *planner, int64_t number)
+{
+    return expr_constant(planner, (Type){TYPE_INTEGER}, (Value){.i64 = number});
+}
+
+static const Expr *subscripts_call(Planner *planner, const Arguments *args, int position)
+{
+    if (args->count < 2 || args->count > 3 || !type_is_nested(args->exprs[0]->type.id)) {
+        planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                     "generate_subscripts takes an array, a dimension, and whether to count down");
+        return NULL;
+    }
+    const Expr *lower = coerce_call(planner, "array_lower", args->exprs, 2, NULL, position);
+    const Expr *upper = coerce_call(planner, "array_upper", args->exprs, 2, NULL, position);
+    if (args->count == 2 || lower == NULL || upper == NULL)
+        return make_series(planner, lower, upper, integer(planner, 1));
+    const Expr *down =
+        coerce(planner, args->exprs[2], (Type){TYPE_BOOLEAN}, CAST_IMPLICIT, position);
+    if (down == NULL)
+        return NULL;
+    const Expr *up = logic_if(planner, logic_not(planner, down), integer(planner, 1), NULL);
+    return make_series(planner, logic_if(planner, down, upper, lower),
+                       logic_if(planner, down, lower, upper),
+                       logic_if(planner, down, integer(planner, -1), up));
+}
+
+/* Each element, as field x, with its place from 1, as field n. */
+static const Expr *expand_array_call(Planner *planner, const Arguments *args, int position)
+{
+    const Expr *element = unnest_call(planner, args, position);
+    if (element == NULL)
+        return NULL;
+    const Expr *count = logic_call(planner, "cardinality", element->args[0], NULL);
+    const Expr *fields[] = {element,
+                            make_series(planner, integer(planner, 1), count, integer(planner, 1))};
+    Type type;
+    if (!nested_struct_type((Column[]){{"x", element->type}, {"n", {TYPE_INTEGER}}}, 2, &type,
+                            planner->err))
+        return NULL;
+    return expr_compound(planner, EXPR_CALL, type, &function_struct_of,
+                         arena_copy(planner->arena, fields, sizeof fields), 2);
+}
+
+/* No relation is partitioned, so none has any. */
+static const Expr *ancestors_call(Planner *planner, const Arguments *args, int position)
+{
+    if (args->count != 1) {
+        planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                     "pg_partition_ancestors takes one relation");
+        return NULL;
+    }
+    Type relation, array;
+    if (!type_from_name("regclass", NULL, 0, &relation, planner->err) ||
+        coerce(planner, args->exprs[0], relation, CAST_IMPLICIT, position) == NULL ||
+        !nested_array_type(relation, &array, planner->err))
+        return NULL;
+    return unnest_of(planner, expr_null(planner, array), position);
+}
+
+typedef struct Generator {
+    const char *name;
+    const Expr *(*call)(Planner *planner, const Arguments *args, int position);
+    const char *array_function; /* Or it gives the elements of this one's result. */
+} Generator;
+
+static const Generator generators[] = {
+    {"unnest", unnest_call},
+    {"generate_series", series_call},
+    {"generate_subscripts", subscripts_call},
+    {"_pg_expandarray", expand_array_call},
+    {"pg_partition_ancestors", ancestors_call},
+    {"regexp_split_to_table", .array_function = "regexp_split_to_array"},
+    {"string_to_table", .array_function = "string_to_array"},
+};
+
+static const Generator *find_generator(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(generators); i++)
+        if (strcmp(generators[i].name, name) == 0)
+            return &generators[i];
+    return NULL;
+}
+
+bool generator_is_named(const char *name)
+{
+    return find_generator(name) != NULL;
+}
+
 const Expr *generator_call(Planner *planner, const char *name, const Arguments *args, int position)
 {
-    return strcmp(name, unnest_function.name) == 0 ? unnest_call(planner, args, position)
-                                                   : series_call(planner, args, position);
+    const Generator *generator = find_generator(name);
+    if (generator->call != NULL)
+        return generator->call(planner, args, position);
+    return unnest_of(planner,
+                     coerce_call(planner, generator->array_function, args->exprs, args->count,
+                                 args->positions, position),
+                     position);
 }
 
 static const Expr *as_bigint(Planner *planner, const Expr *expr)

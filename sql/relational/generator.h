@@ -1,5 +1,5 @@
-/* Functions that return sets of rows: unnest and generate_series. A call stands in an expression
- * until its rows are made by repeating those of the input, so it needs no state. */
+/* Functions that return sets of rows, all made of unnest and generate_series. A call stands in an
+ * expression until its rows are made by repeating those of the input, so it needs no state. */
 #pragma once
 
 #include "sql/bind.h"

@@ -288,7 +288,7 @@ static Node *make_node(Draft *draft)
     node->plan.join = draft->plan;
     set_outputs(draft, node, &pair);
     bool timed = draft->plan.timing != JOIN_ORDINARY, only_adds = drops_unmatched(draft->plan.kind);
-    node->plan.append_only = !planner->continuous || timed ||
+    node->plan.append_only = draft->plan.emit == EMIT_AT_END || timed ||
                              (only_adds && left->plan.append_only && right->plan.append_only);
     node->revises |= !timed && !draft->bounded && !only_adds;
     node->revises |= !timed && right->revises;
@@ -303,9 +303,11 @@ Node *join_pair(Planner *planner, Joining joining)
 {
     filter_sides(planner, &joining);
     join_stamp_windows(planner, &joining);
+    bool changes = planner->continuous || !joining.sides[0]->plan.append_only ||
+                   !joining.sides[1]->plan.append_only;
     Draft draft = {planner,
                    joining,
-                   {joining.kind, .emit = planner->continuous ? EMIT_CHANGES : EMIT_AT_END},
+                   {joining.kind, .emit = changes ? EMIT_CHANGES : EMIT_AT_END},
                    {joining.sides[0], joining.sides[1]}};
     if (joining.origin != JOIN_OF_FROM || !try_interval(&draft))
         find_keys(&draft, &joining.conjuncts);

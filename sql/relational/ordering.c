@@ -173,7 +173,7 @@ static Node *plan_limit(const Query *query, Node *node)
     if (!bind_bounds(planner, select, &sort))
         return NULL;
     Indexes partition = outer_columns(planner, node);
-    if (!planner->continuous && partition.count == 0)
+    if (!planner->continuous && partition.count == 0 && node->plan.append_only)
         return make_sort(planner, node, &sort);
     if (sort.limit == NULL && sort.offset == NULL)
         return node;

@@ -66,5 +66,11 @@ Node *select_plan_set_operation(Planner *planner, const Select *select, const Re
 /* Plans those of the select's WITH, and adds them to *reach. */
 MUST_CHECK bool select_plan_common_tables(Planner *planner, const Select *select,
                                           const Reach **reach);
+/* The node's visible columns, under the names that the table gives them. Accepts NULL. */
+Node *select_name_columns(Planner *planner, const CommonTable *table, Node *node);
 /* NULL if the name is not that of one. */
 Node *select_find_common_table(Planner *planner, const Reach *reach, const Name *name);
+
+/* recursion.c */
+bool select_is_recursive(const CommonTable *table);
+Node *select_plan_recursion(Planner *planner, const CommonTable *table, const Reach *reach);

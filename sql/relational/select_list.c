@@ -1,9 +1,11 @@
 /* Binds the select list, and what the clauses that can refer to it have in common. */
 #include "sql/coerce.h"
 #include "sql/relational/correlation.h"
+#include "sql/relational/from_parts.h"
 #include "sql/relational/generator.h"
 #include "sql/relational/query.h"
 #include "sql/relational/walk.h"
+#include "types/nested.h"
 
 /* The name of the stand-ins for outer values that are added to a window's PARTITION BY. */
 static const char outer_value_name[] = "outer value";
@@ -126,14 +128,36 @@ static bool expand_star(Query *query, const Name *qualifier, int position)
     return true;
 }
 
+/* (record).* */
+static bool expand_fields(Query *query, const Expr *record, int position)
+{
+    Planner *planner = query->planner;
+    if (record == NULL)
+        return false;
+    if (nested_kind(record->type.id) != NESTED_STRUCT)
+        return planner_fail(planner, position, SQLSTATE_WRONG_OBJECT, "type %s is not composite",
+                            type_infos[record->type.id].postgres_name);
+    Outputs fields = {0};
+    from_add_fields(planner, record, &fields);
+    for (size_t i = 0; i < fields.count; i++) {
+        list_push_in(planner->arena, &query->open, NULL);
+        if (!select_add_output(query, &query->outputs, fields.items[i].expr, fields.items[i].name,
+                               position))
+            return false;
+    }
+    return true;
+}
+
 static bool bind_item(Query *query, SelectItem item)
 {
     Planner *planner = query->planner;
     const Destination *destination = query->destination;
     int position = ast_start(item.expr), index = (int)query->outputs.count;
+    Binder binder = select_binder(query, "the select list", true, true);
+    if (item.expr->kind == AST_STAR && item.expr->args.count > 0)
+        return expand_fields(query, bind_expression(&binder, item.expr->args.items[0]), position);
     if (item.expr->kind == AST_STAR)
         return expand_star(query, item.expr->qualifier, position);
-    Binder binder = select_binder(query, "the select list", true, true);
     const Expr *expr = bind_expression(&binder, item.expr);
     bool is_open = expr != NULL && expr->type.id == TYPE_UNKNOWN;
     list_push_in(planner->arena, &query->open, is_open ? expr : NULL);

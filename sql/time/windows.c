@@ -30,7 +30,7 @@ typedef struct Windows {
 Emit time_window_emit(const Planner *planner)
 {
     if (!planner->continuous)
-        return EMIT_AT_END;
+        return planner->recursion_depth > 0 ? EMIT_CHANGES : EMIT_AT_END;
     EmitClause clause = planner->outermost->emit;
     bool final = clause == EMIT_CLAUSE_FINAL ||
                  (clause == EMIT_CLAUSE_NONE && planner->target != TARGET_VIEW);

@@ -19,6 +19,8 @@ static const OperatorClass *class_of(const PlanNode *node)
         [PLAN_SORT] = &sort_class,
         [PLAN_NET] = &net_class,
         [PLAN_APPEND] = &append_class,
+        [PLAN_WORKING] = &working_class,
+        [PLAN_RECURSION] = &recursion_class,
     };
     switch (node->kind) {
     case PLAN_AGGREGATE:
