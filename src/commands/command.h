@@ -27,6 +27,7 @@ typedef struct Output {
 } Output;
 
 typedef struct Command {
+    /* Drivers take a row count from one that begins with UPDATE, so UPDATE STORE's is ALTER. */
     const char *tag;
     bool tag_names_object; /* "DROP" becomes "DROP STREAM". */
     unsigned flags;

@@ -233,4 +233,4 @@ static bool store_draft(Task *task, Error *err)
     .change = store_draft
 
 const Command create_store_command = {"CREATE", DEFINES};
-const Command update_store_command = {"UPDATE", DEFINES};
+const Command update_store_command = {"ALTER", DEFINES};

@@ -97,3 +97,13 @@ def test_a_broker_without_admin_calls_still_gets_topics(db, kafka):
     assert "not supported" in refusal(
         db, f"UPDATE ENTITY {name} IN STORE k WITH ('kafka.partitions' = 9)"
     )
+
+
+def test_psql_takes_no_update_of_an_object_for_a_count_of_rows(server, db, kafka, registry_topic):
+    db.execute("CREATE ENTITY e")
+    done = server.psql(
+        *("-c", "UPDATE STORE k WITH ('kafka.client.id' = 'other')"),
+        *("-c", "UPDATE SCHEMA_REGISTRY r WITH ('tls.ca_cert' = '')"),
+        *("-c", "UPDATE ENTITY e WITH ('topic.retention.ms' = 1000)"),
+    )
+    assert (done.returncode, done.stderr) == (0, "")

@@ -201,5 +201,5 @@ static Progress step_define(Execution *execution, Output *out UNUSED, Error *err
 #define DEFINES .flags = COMMAND_WRITES, .step = step_define
 
 const Command create_entity_command = {"CREATE ENTITY", DEFINES};
-const Command update_entity_command = {"UPDATE ENTITY", DEFINES};
+const Command update_entity_command = {"ALTER ENTITY", DEFINES};
 const Command drop_entity_command = {"DROP ENTITY", DEFINES};
