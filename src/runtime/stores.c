@@ -19,6 +19,7 @@ typedef List(Standing) Standings;
 struct Stores {
     Runtime *runtime;
     StoreEnvironment environment;
+    Mailbox *closer;      /* Closing a remote store waits for its requests under way. */
     pthread_mutex_t lock; /* The catalog thread changes the lists under it. */
     Standings stores;
     /* Dropped ones too, as layouts borrow from them. A name's newest comes last. */
@@ -38,16 +39,26 @@ Stores *stores_create(Runtime *runtime)
                                              runtime->config.files_dir,
                                              catalog_folder_id(runtime->catalog),
                                              {poke, runtime}};
+    stores->closer = mailbox_start("store closer", THREAD_OTHER);
     pthread_mutex_init(&stores->lock, NULL);
     return stores;
+}
+
+static void close_store(void *context)
+{
+    OpenStore *open = context;
+    open->store->class->close(open->store);
+    free(open);
 }
 
 void stores_release(OpenStore *open)
 {
     if (open == NULL || --open->references > 0)
         return;
-    open->store->class->close(open->store);
-    free(open);
+    if (open->store->class->is_remote)
+        mailbox_post(open->closer, close_store, open);
+    else
+        close_store(open);
 }
 
 static void end_standing(const Standing *standing)
@@ -63,6 +74,7 @@ void stores_destroy(Stores *stores)
         end_standing(standing);
     list_each (standing, &stores->registries)
         end_standing(standing);
+    mailbox_destroy(stores->closer);
     list_deinit(&stores->stores);
     list_deinit(&stores->registries);
     pthread_mutex_destroy(&stores->lock);
@@ -157,7 +169,7 @@ static bool apply_to_store(Stores *stores, const StoreEntry *entry, const Proper
     if (store == NULL)
         return false;
     standing->open = NEW(OpenStore);
-    *standing->open = (OpenStore){store, 1};
+    *standing->open = (OpenStore){store, 1, stores->closer};
     return true;
 }
 

@@ -14,6 +14,7 @@ typedef struct Stores Stores;
 typedef struct OpenStore {
     Store *store;
     atomic_size_t references;
+    Mailbox *closer;
 } OpenStore;
 
 /* Fails if the store has been dropped, or could not be opened. Thread: any. */

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness import wait_until
+from harness import describe_query, run, wait_until
 
 
 def begin_creating(server, registry, name):
@@ -76,3 +76,18 @@ def test_with_the_broker_away_only_what_needs_it_fails(server, db, kafka):
     db.execute(f"CREATE STREAM IF NOT EXISTS s (n INT) WITH ('store' = k, 'topic' = '{topic}')")
     assert db.execute("DESCRIBE STORE k").fetchone()[1:5:2] == (kafka.address, False)
     db.execute("DROP STORE k CASCADE")
+
+
+def test_a_dropped_store_waits_for_a_hanging_broker_by_itself(server, db, kafka):
+    def has_threads():
+        return "kafka" in run("ps", "-To", "comm=", "-p", str(server.process.pid)).stdout
+
+    db.execute(kafka.create_store("k"))
+    db.execute(f"CREATE STREAM s (n INT) WITH ('store' = k, 'topic' = '{kafka.topic()}')")
+    db.execute("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+    db.execute("INSERT INTO s VALUES (1); FLUSH")
+    kafka.call("broker_set_rtt", 1, 60_000)
+    wait_until(lambda: describe_query(db, "v")["state"] == "RESTARTING", "the broker to be missed")
+    db.execute("DROP STORE k CASCADE")
+    db.execute("CREATE STREAM s (n INT); INSERT INTO s VALUES (1)")
+    wait_until(lambda: not has_threads(), "the store's threads to end")
