@@ -1,6 +1,7 @@
 #include "sql/coerce.h"
 
 #include "types/nested.h"
+#include "types/object_id.h"
 #include "types/text.h"
 
 static const char *type_label(TypeId type)
@@ -34,15 +35,28 @@ static const Expr *give_type(Planner *planner, const Expr *open, Type type, Cast
                               open->value.bytes, position);
 }
 
+/* What a persistent query computes must not change when other objects come and go. */
+static bool admit(const Planner *planner, const ScalarFunction *function)
+{
+    return function == NULL || !(function->flags & FUNCTION_CATALOG) ||
+           !planner_is_persistent(planner) ||
+           error_set(planner->err, SQLSTATE_NOT_SUPPORTED,
+                     "a persistent query cannot read the catalog");
+}
+
 const Expr *coerce(Planner *planner, const Expr *expr, Type type, CastContext context, int position)
 {
+    if (expr != NULL && expr->type.id == TYPE_UNKNOWN && type_names_object(type.id))
+        return coerce(planner, coerce_settle(planner, expr, position), type, CAST_EXPLICIT,
+                      position);
     if (expr != NULL && expr->type.id == TYPE_UNKNOWN)
         expr = give_type(planner, expr, type, context, position);
     if (expr == NULL || type_equals(expr->type, type) ||
         (expr->type.id == type.id && !type.modified && context != CAST_EXPLICIT))
         return expr;
     const ScalarFunction *function;
-    if (cast_resolve(expr->type, type, context, &function, planner->err))
+    if (cast_resolve(expr->type, type, context, &function, planner->err) &&
+        admit(planner, function))
         return expr_cast(planner, expr, type, function);
     error_at(planner->err, position);
     return NULL;
@@ -110,7 +124,7 @@ const Expr *coerce_call(Planner *planner, const char *name, const Expr *const *a
     }
     const ScalarFunction *function =
         function_resolve(name, types, arg_count, &result, planner->err);
-    if (function == NULL) {
+    if (function == NULL || !admit(planner, function)) {
         error_at(planner->err, position);
         return NULL;
     }

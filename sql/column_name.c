@@ -1,6 +1,7 @@
 /* What can be told of an expression from its syntax alone. */
 #include "sql/bind.h"
 #include "types/nested.h"
+#include "types/type_name.h"
 
 int ast_start(const Ast *ast)
 {
@@ -12,23 +13,6 @@ int ast_start(const Ast *ast)
 
 const char *ast_column_name(const Ast *ast)
 {
-    static const char *const cast_names[TYPE_COUNT] = {[TYPE_BOOLEAN] = "bool",
-                                                       [TYPE_TINYINT] = "tinyint",
-                                                       [TYPE_SMALLINT] = "int2",
-                                                       [TYPE_INTEGER] = "int4",
-                                                       [TYPE_BIGINT] = "int8",
-                                                       [TYPE_DECIMAL] = "numeric",
-                                                       [TYPE_REAL] = "float4",
-                                                       [TYPE_DOUBLE] = "float8",
-                                                       [TYPE_VARCHAR] = "varchar",
-                                                       [TYPE_VARBINARY] = "bytea",
-                                                       [TYPE_DATE] = "date",
-                                                       [TYPE_TIME] = "time",
-                                                       [TYPE_TIMESTAMP] = "timestamp",
-                                                       [TYPE_TIMESTAMPTZ] = "timestamptz",
-                                                       [TYPE_INTERVAL] = "interval",
-                                                       [TYPE_UUID] = "uuid",
-                                                       [TYPE_JSON] = "json"};
     if (ast->label != NULL)
         return ast->label;
     if (ast->kind == AST_CAST || ast->kind == AST_TRY_CAST) {
@@ -37,7 +21,7 @@ const char *ast_column_name(const Ast *ast)
             type = nested_part_type(type.id, 0);
         if (type_is_nested(type.id))
             return nested_kind(type.id) == NESTED_MAP ? "map" : "struct";
-        return type_equals(type, (Type){TYPE_VARCHAR}) ? "text" : cast_names[type.id];
+        return type_equals(type, (Type){TYPE_VARCHAR}) ? "text" : type_short_name(type.id);
     }
     if (ast->kind != AST_CASE && ast->kind != AST_SIMPLE_CASE)
         return "?column?";

@@ -7,6 +7,7 @@
 #include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "sql/keys.h"
+#include "types/nested.h"
 
 #include <strings.h>
 
@@ -266,6 +267,19 @@ bool definition_read_place(const PlanContext *context, const Statement *create,
            complete_schema_names(context, out, err);
 }
 
+static bool check_storable(const Relation *relation, Error *err)
+{
+    for (int i = 0; relation->kind != RELATION_VIEW && i < relation->column_count; i++) {
+        const Column *column = &relation->columns[i];
+        if (!type_is_for_catalog(column->type.id))
+            continue;
+        error_set(err, SQLSTATE_NOT_SUPPORTED, "column \"%s\" of type %s cannot be stored",
+                  column->name, type_infos[column->type.id].postgres_name);
+        return error_hint(err, "use BIGINT or VARCHAR");
+    }
+    return true;
+}
+
 bool definition_read(const PlanContext *context, const Statement *create, const char *default_store,
                      Definition *out, Error *err)
 {
@@ -274,7 +288,8 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
     int time_column = -1;
     if (!begin(context, create, default_store, out, err) ||
         !(create->select != NULL ? read_selected(context, create, out, &time_column, err)
-                                 : read_declared(context, create, relation, &time_column, err)))
+                                 : read_declared(context, create, relation, &time_column, err)) ||
+        !check_storable(relation, err))
         return false;
     if (time_column >= 0)
         properties_set(&relation->properties, arena, "timestamp",

@@ -30,10 +30,10 @@ ROW_KERNEL(row_from_arguments)
 
 static bool array_element(Row *row)
 {
-    int64_t index = row->args[1].i64;
-    if (index < 1 || index > nested_count(row->args[0].bytes))
+    int64_t index = row->args[1].i64, first = nested_first_subscript(row_type(row, 0));
+    if (index < first || index - first >= nested_count(row->args[0].bytes))
         return row_null(row);
-    row->result = nested_get(row_type(row, 0), row->args[0].bytes, (uint32_t)index - 1);
+    row->result = nested_get(row_type(row, 0), row->args[0].bytes, (uint32_t)(index - first));
     return true;
 }
 ROW_KERNEL(array_element)
@@ -54,7 +54,13 @@ static bool cardinality(Row *row)
 }
 ROW_KERNEL(cardinality)
 
-/* The option is whether to give the lower bound. Inner arrays are measured by the first. */
+typedef enum Bound {
+    BOUND_LOWER,
+    BOUND_UPPER,
+    BOUND_LENGTH,
+} Bound;
+
+/* The option is the Bound. Inner arrays are measured by the first. */
 static bool array_bound(Row *row)
 {
     TypeId type = row_type(row, 0);
@@ -63,14 +69,18 @@ static bool array_bound(Row *row)
         if (dimension < 1 || nested_kind(type) != NESTED_ARRAY || array.is_null ||
             nested_count(array.bytes) == 0)
             return row_null(row);
+        int64_t first = nested_first_subscript(type), count = nested_count(array.bytes);
         if (dimension == 1)
-            return row_integer(row, row->option ? 1 : nested_count(array.bytes));
+            return row_integer(row, row->option == BOUND_LOWER   ? first
+                                    : row->option == BOUND_UPPER ? first + count - 1
+                                                                 : count);
         array = nested_get(type, array.bytes, 0);
         type = nested_part_type(type, 0).id;
     }
 }
-ROW_KERNEL_WITH(array_upper, array_bound, false)
-ROW_KERNEL_WITH(array_lower, array_bound, true)
+ROW_KERNEL_WITH(array_upper, array_bound, BOUND_UPPER)
+ROW_KERNEL_WITH(array_length, array_bound, BOUND_LENGTH)
+ROW_KERNEL_WITH(array_lower, array_bound, BOUND_LOWER)
 
 /* Each argument is an array like the result, or one element. */
 static bool concatenate(Row *row)
@@ -190,10 +200,10 @@ const ScalarFunction array_functions[] = {
      {"(ARRAY[1, 2, 3, 4])[2:3]", "{2,3}"}},
     {"cardinality", {TYPE_ELEMENTS}, TYPE_INTEGER, FUNCTION_STRICT, cardinality_kernel,
      "The number of elements.", {"cardinality(ARRAY[7, 8])", "2"}},
-    {"array_length", {TYPE_ELEMENTS, TYPE_BIGINT}, TYPE_INTEGER, FUNCTION_STRICT, array_upper_kernel,
+    {"array_length", {TYPE_ELEMENTS, TYPE_BIGINT}, TYPE_INTEGER, FUNCTION_STRICT, array_length_kernel,
      "The length of that dimension, by default the first; NULL for an empty array.",
      {"array_length(ARRAY[7, 8], 1)", "2"}},
-    {"array_length", {TYPE_ELEMENTS}, TYPE_INTEGER, FUNCTION_STRICT, array_upper_kernel},
+    {"array_length", {TYPE_ELEMENTS}, TYPE_INTEGER, FUNCTION_STRICT, array_length_kernel},
     {"array_upper", {TYPE_ELEMENTS, TYPE_BIGINT}, TYPE_INTEGER, FUNCTION_STRICT, array_upper_kernel,
      "The last subscript of that dimension.", {"array_upper(ARRAY[7, 8], 1)", "2"}},
     {"array_lower", {TYPE_ELEMENTS, TYPE_BIGINT}, TYPE_INTEGER, FUNCTION_STRICT, array_lower_kernel,

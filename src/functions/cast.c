@@ -1,11 +1,12 @@
 /* Casts, by PostgreSQL's matrix. Each kernel converts, and then applies the target's modifier. */
 #include "functions/cast.h"
 
-#include "functions/kernel.h"
+#include "functions/inquiry.h"
 #include "functions/moment.h"
 #include "types/decimal.h"
 #include "types/json_value.h"
 #include "types/nested.h"
+#include "types/object_id.h"
 #include "types/text.h"
 #include "types/utf8.h"
 
@@ -208,11 +209,34 @@ static bool nested_to_json(Row *row)
 }
 ROW_KERNEL(nested_to_json)
 
+static bool integer_to_oid(Row *row)
+{
+    row->result.i64 = row->args[0].i64;
+    return object_id_from_integer(&row->result.i64) || value_out_of_range(TYPE_OID, row->err);
+}
+ROW_KERNEL(integer_to_oid)
+
+static bool object_to_integer(Row *row)
+{
+    int64_t oid = object_id_number(row->args[0].bytes);
+    return row->call->result.id == TYPE_OID ? row_integer(row, oid) : fit_integer(row, true, oid);
+}
+ROW_KERNEL(object_to_integer)
+
+INQUIRY_KERNEL(name_object, NAME_OBJECT)
+INQUIRY_KERNEL(find_object, FIND_OBJECT)
+
+#define LOOK_UP(step)                                                                        \
+    {                                                                                        \
+        .name = "cast", .flags = FUNCTION_STRICT | FUNCTION_CATALOG, .kernel = step##_kernel \
+    }
 #define NESTED (1U << TYPE_COUNT)
 #define ONLY(type) (1U << TYPE_##type)
 #define INTEGERS (ONLY(TINYINT) | ONLY(SMALLINT) | ONLY(INTEGER) | ONLY(BIGINT))
 #define FLOATS (ONLY(REAL) | ONLY(DOUBLE))
 #define TIMESTAMPS (ONLY(TIMESTAMP) | ONLY(TIMESTAMPTZ))
+#define OBJECTS \
+    (ONLY(REGCLASS) | ONLY(REGNAMESPACE) | ONLY(REGPROC) | ONLY(REGROLE) | ONLY(REGTYPE))
 #define EVERY_TYPE (~ONLY(UNKNOWN))
 
 typedef struct Cast {
@@ -239,6 +263,13 @@ static const Cast casts[] = {
     {TIMESTAMPS, ONLY(DATE), CAST_ASSIGNMENT, CAST(to_date)},
     {TIMESTAMPS | ONLY(INTERVAL), ONLY(TIME), CAST_ASSIGNMENT, CAST(to_time)},
     {ONLY(TIME), ONLY(INTERVAL), CAST_IMPLICIT, CAST(time_to_interval)},
+    {INTEGERS, ONLY(OID), CAST_IMPLICIT, CAST(integer_to_oid)},
+    {ONLY(OID), INTEGERS, CAST_ASSIGNMENT, CAST(narrow_integer)},
+    {OBJECTS, ONLY(OID), CAST_IMPLICIT, CAST(object_to_integer)},
+    {OBJECTS, INTEGERS, CAST_ASSIGNMENT, CAST(object_to_integer)},
+    {INTEGERS | ONLY(OID), OBJECTS, CAST_IMPLICIT, LOOK_UP(name_object)},
+    {ONLY(VARCHAR), ONLY(REGCLASS), CAST_IMPLICIT, LOOK_UP(find_object)},
+    {ONLY(VARCHAR), OBJECTS, CAST_EXPLICIT, LOOK_UP(find_object)},
     {ONLY(UNKNOWN), EVERY_TYPE, CAST_IMPLICIT, CAST(from_text)},
     {ONLY(VARCHAR), EVERY_TYPE, CAST_EXPLICIT, CAST(from_text)},
     {EVERY_TYPE, ONLY(VARCHAR), CAST_ASSIGNMENT, CAST(to_string)},
@@ -253,7 +284,7 @@ static const ScalarFunction cutting = CAST(cut_string);
 static const Cast *find_cast(TypeId from, TypeId to)
 {
     if (from == to || (type_is_integer(from) && type_is_integer(to) && from < to) ||
-        (from == TYPE_REAL && to == TYPE_DOUBLE))
+        (from == TYPE_REAL && to == TYPE_DOUBLE) || (from == TYPE_CHAR && to == TYPE_VARCHAR))
         return &modifier_only;
     for (size_t i = 0; i < LENGTH_OF(casts); i++) {
         if (casts[i].from & 1U << MIN(from, TYPE_COUNT) && casts[i].to & 1U << MIN(to, TYPE_COUNT))
@@ -304,5 +335,8 @@ bool cast_common_type(TypeId left, TypeId right, TypeId *out)
     if (!widens && !cast_is_implicit(right, left))
         return false;
     *out = widens ? right : left;
+    /* Ids compare without their names being looked up. */
+    if (type_names_object(*out) && type_physical(widens ? left : right) == PHYSICAL_I64)
+        *out = TYPE_OID;
     return true;
 }

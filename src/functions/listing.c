@@ -79,11 +79,15 @@ static FunctionDescription describe_scalar(const ScalarFunction *function, const
                                  arguments,
                                  signature_name(function->result),
                                  .summary = function->summary,
-                                 .example = function->example};
+                                 .example = function->example,
+                                 .argument_types = function->args,
+                                 .argument_count = function_arg_count(function),
+                                 .result_type = function->result};
 }
 
 static FunctionDescription describe_aggregate(const AggregateFunction *function, const char *topic)
 {
+    static const TypeId any = TYPE_ANY;
     bool is_extreme = function->extreme != EXTREME_NONE;
     const char *argument = function->arg == TYPE_UNKNOWN ? "*" : signature_name(function->arg);
     return (FunctionDescription){
@@ -94,6 +98,9 @@ static FunctionDescription describe_aggregate(const AggregateFunction *function,
         .is_aggregate = true,
         .summary = function->summary,
         .example = function->example,
+        .argument_types = is_extreme ? &any : &function->arg,
+        .argument_count = function->arg != TYPE_UNKNOWN,
+        .result_type = is_extreme ? any : function->result,
     };
 }
 

@@ -14,6 +14,9 @@ typedef struct FunctionDescription {
     bool is_variant;
     const char *summary;
     FunctionExample example;
+    const TypeId *argument_types; /* These and the result's may be polymorphic. */
+    int argument_count;
+    TypeId result_type;
 } FunctionDescription;
 
 /* One for each overload. Returns their count. */

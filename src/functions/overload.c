@@ -25,8 +25,11 @@ static TypeId actual_type(const Overload *overload, TypeId declared, TypeId give
     case TYPE_ELEMENT:
         return overload->same;
     case TYPE_SAME_ARRAY:
-    case TYPE_ELEMENTS:
-        return overload->elements;
+    case TYPE_ELEMENTS: /* A vector keeps its subscripts, unless an array is made of it. */
+        return type_is_vector(given) && overload->result != declared &&
+                       nested_part_type(given, 0).id == overload->same
+                   ? given
+                   : overload->elements;
     case TYPE_KEY:
         return overload->key;
     case TYPE_KEYS:

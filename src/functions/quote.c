@@ -1,4 +1,6 @@
 /* format(), and the quoting of names and literals for PostgreSQL. */
+#include "functions/quote.h"
+
 #include "functions/kernel.h"
 #include "functions/tables.h"
 #include "types/number.h"
@@ -48,6 +50,17 @@ static void append_quoted(Buffer *out, Slice text, char quote)
         buffer_append_byte(out, text.data[i]);
     }
     buffer_append_byte(out, quote);
+}
+
+const char *quote_name(const char *name, Arena *arena)
+{
+    if (is_plain_name(slice_of(name), arena))
+        return name;
+    Buffer quoted = {0};
+    append_quoted(&quoted, slice_of(name), '"');
+    name = arena_text(arena, buffer_slice(&quoted));
+    buffer_deinit(&quoted);
+    return name;
 }
 
 /* `kind` is one of format()'s letters: s, I or L. */

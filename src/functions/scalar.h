@@ -26,10 +26,15 @@
 #include "types/time_zone.h"
 #include "types/vector.h"
 
+struct Row;
+
 typedef struct FunctionContext {
     int64_t now_us;
     const TimeZone *zone;
     const char *user, *database, *schema;
+    /* Reads `catalog`: see inquiry.h. NULL in a persistent query. */
+    bool (*inquire)(struct Row *row);
+    const void *catalog;
 } FunctionContext;
 
 typedef struct Call {
@@ -54,7 +59,8 @@ enum {
     FUNCTION_VARIADIC = 8, /* The last argument may repeat. */
     /* Never chosen for an untyped first argument, which keeps the meaning it has in PostgreSQL. */
     FUNCTION_TYPED_ONLY = 16,
-    FUNCTION_PAIRS = 32, /* With FUNCTION_VARIADIC: it is the last two that repeat. */
+    FUNCTION_PAIRS = 32,   /* With FUNCTION_VARIADIC: it is the last two that repeat. */
+    FUNCTION_CATALOG = 64, /* Reads the catalog or the session's settings. */
 };
 
 /* These stand in the signatures of polymorphic functions, and never leave them. */

@@ -4,6 +4,7 @@
 #include "types/datetime.h"
 #include "types/decimal.h"
 #include "types/nested.h"
+#include "types/object_id.h"
 #include "types/scan.h"
 #include "types/text.h"
 #include "types/type_name.h"
@@ -93,6 +94,9 @@ static bool from_integer(TypeId type, int64_t number, Value *out)
     case TYPE_REAL:
         out->f64 = (RealBits){.bits = (int32_t)number}.number;
         return true;
+    case TYPE_OID:
+        out->i64 = (uint32_t)number;
+        return true;
     case TYPE_DATE:
         out->i64 = number + POSTGRES_EPOCH_DAYS;
         return date_in_range(out->i64);
@@ -172,7 +176,7 @@ static void write_array(TypeId type, Slice array, Buffer *out)
     write_integer(out, element_type == TYPE_VARCHAR ? TEXT_OID : type_infos[element_type].oid, 4);
     if (count > 0) {
         write_integer(out, count, 4);
-        write_integer(out, 1, 4);
+        write_integer(out, nested_first_subscript(type), 4);
     }
     for (uint32_t i = 0; i < count; i++) {
         Value element = nested_get(type, array, i);
@@ -202,9 +206,13 @@ bool value_from_binary(TypeId type, Slice bytes, Arena *arena, Value *out, Error
         if (type == TYPE_JSON)
             scan_char(&bytes, JSONB_VERSION);
         out->bytes = bytes;
-        if (type == TYPE_VARBINARY || type == TYPE_UUID)
+        if (type_names_object(type))
+            out->bytes = object_id_make(object_id_number(bytes), NULL, arena);
+        if (type == TYPE_CHAR && bytes.data[0] == '\0')
+            out->bytes.length = 0;
+        if (type == TYPE_VARBINARY || type == TYPE_UUID || type_names_object(type))
             return true;
-        return text_check_encoding(bytes, err) &&
+        return text_check_encoding(out->bytes, err) &&
                (type != TYPE_JSON || text_check_json(bytes, err));
     case PHYSICAL_DECIMAL:
         return read_decimal(&cursor, &out->decimal, err);
@@ -227,6 +235,10 @@ void value_to_binary(TypeId type, const Value *value, Buffer *out)
             write_array(type, value->bytes, out);
         else if (type_is_nested(type))
             value_to_text(type, value, NULL, out);
+        else if (type_names_object(type))
+            write_integer(out, object_id_number(value->bytes), 4);
+        else if (type == TYPE_CHAR)
+            buffer_append_byte(out, scan_peek(value->bytes));
         else
             buffer_append_slice(out, value->bytes);
         break;

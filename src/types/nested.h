@@ -25,6 +25,7 @@ typedef struct NestedType {
     NestedKind kind;
     int depth; /* 1 if all parts are scalars. */
     bool holds_json;
+    bool is_vector; /* int2vector or oidvector: an array that counts from 0, and prints as "1 2". */
     /* An array's element, a map's key and value, or a struct's fields, which alone have names. */
     const Column *parts;
     int part_count;
@@ -40,6 +41,8 @@ MUST_CHECK bool nested_type_create(NestedKind kind, const Column *parts, int cou
                                    Error *err);
 /* The array of a type that is not nested, which always exists. */
 TypeId nested_scalar_array(TypeId element);
+/* The vector of TYPE_SMALLINT or TYPE_OID. */
+TypeId nested_vector(TypeId element);
 
 /* For a nested type; it lasts as long as the program. */
 static inline const NestedType *nested_type(TypeId type)
@@ -58,6 +61,19 @@ static inline bool type_is_scalar_array(TypeId type)
 {
     return nested_kind(type) == NESTED_ARRAY && nested_type(type)->depth == 1;
 }
+
+static inline bool type_is_vector(TypeId type)
+{
+    return type_is_nested(type) && nested_type(type)->is_vector;
+}
+
+static inline int nested_first_subscript(TypeId array)
+{
+    return type_is_vector(array) ? 0 : 1;
+}
+
+/* Whether it is, or holds, one of the types that are only for PostgreSQL's catalog. */
+bool type_is_for_catalog(TypeId type);
 
 /* Such a type has no equality and no order. */
 static inline bool type_holds_json(TypeId type)

@@ -70,10 +70,30 @@ static bool read_array(ArrayReader *reader, TypeId type, Value *out)
     return nested_build(type, elements.items, elements.count, reader->arena, out, reader->err);
 }
 
+static bool is_not_space(char byte)
+{
+    return !char_is_space(byte);
+}
+
+static bool read_vector(TypeId type, Slice rest, Arena *arena, Value *out, Error *err)
+{
+    Values elements = {0};
+    for (; rest.length > 0; scan_spaces(&rest)) {
+        Value element;
+        if (!value_from_text(nested_part_type(type, 0), scan_while(&rest, is_not_space), NULL,
+                             arena, &element, err) ||
+            !nested_add(&elements, element, arena, err))
+            return false;
+    }
+    return nested_build(type, elements.items, elements.count, arena, out, err);
+}
+
 bool nested_from_text(TypeId type, Slice text, const TimeZone *zone, Arena *arena, Value *out,
                       Error *err)
 {
     Slice trimmed = slice_trim(text);
+    if (type_is_vector(type))
+        return read_vector(type, trimmed, arena, out, err);
     if (nested_kind(type) == NESTED_ARRAY && scan_peek(trimmed) != '[') {
         ArrayReader reader = {text, trimmed, zone, arena, arena_alloc(arena, text.length), err};
         return read_array(&reader, type, out) && (reader.rest.length == 0 || malformed(&reader));
@@ -112,11 +132,12 @@ void nested_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffe
         value_to_json(type, value, &(JsonStyle){0}, out);
         return;
     }
-    buffer_append_byte(out, '{');
+    bool is_vector = type_is_vector(type);
+    buffer_append(out, "{", !is_vector);
     for (uint32_t i = 0, count = nested_count(value->bytes); i < count; i++) {
         Value element = nested_get(type, value->bytes, i);
         if (i > 0)
-            buffer_append_byte(out, ',');
+            buffer_append_byte(out, is_vector ? ' ' : ',');
         if (element.is_null) {
             buffer_append_text(out, "NULL");
             continue;
@@ -125,5 +146,5 @@ void nested_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffe
         value_to_text(nested_part_type(type, 0).id, &element, zone, out);
         quote_element(out, start);
     }
-    buffer_append_byte(out, '}');
+    buffer_append(out, "}", !is_vector);
 }

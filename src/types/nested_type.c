@@ -11,6 +11,9 @@
 #define MAX_NAME_SIZE (256 * KIB)
 #define MAX_REGISTRY_SIZE (256 * MIB)
 #define SLOT_COUNT (2 * TYPE_CAPACITY)
+#define ESSENTIAL_COUNT (TYPE_COUNT + 2) /* The arrays of scalars, and the vectors. */
+#define INT2VECTOR_OID 22
+#define OIDVECTOR_OID 30
 
 static struct {
     pthread_mutex_t lock;
@@ -61,7 +64,11 @@ static TypeId add_type(NestedType type, const char *name)
                      .width = sizeof(Slice),
                      .nested = arena_copy(arena, &type, sizeof type)};
     info.postgres_name = info.name;
-    if (type.kind == NESTED_ARRAY && type.depth == 1) {
+    if (type.is_vector) {
+        bool of_oids = parts[0].type.id == TYPE_OID;
+        info.postgres_name = of_oids ? "oidvector" : "int2vector";
+        info.oid = of_oids ? OIDVECTOR_OID : INT2VECTOR_OID;
+    } else if (type.kind == NESTED_ARRAY && type.depth == 1) {
         info.postgres_name =
             arena_printf(arena, "%s[]", type_infos[parts[0].type.id].postgres_name);
         info.oid = type_array_oid(parts[0].type.id);
@@ -79,7 +86,7 @@ static TypeId find_or_add(const NestedType *type, const char *name, bool is_esse
     while (registry.slots[at] != TYPE_UNKNOWN &&
            strcmp(type_infos[registry.slots[at]].name, name) != 0)
         at = (at + 1) % SLOT_COUNT;
-    bool has_room = TYPE_FIRST_NESTED + registry.count + TYPE_COUNT < TYPE_CAPACITY &&
+    bool has_room = TYPE_FIRST_NESTED + registry.count + ESSENTIAL_COUNT < TYPE_CAPACITY &&
                     registry.arena.size < MAX_REGISTRY_SIZE;
     if (registry.slots[at] == TYPE_UNKNOWN && (has_room || is_essential))
         registry.slots[at] = add_type(*type, name);
@@ -179,6 +186,23 @@ TypeId nested_scalar_array(TypeId element)
     bool exists = nested_array_type((Type){element}, &array, &err);
     INVARIANT(exists);
     return array.id;
+}
+
+TypeId nested_vector(TypeId element)
+{
+    NestedType type = {NESTED_ARRAY, 1, .is_vector = true, &(Column){.type = {element}}, 1};
+    return find_or_add(&type, element == TYPE_OID ? "OIDVECTOR" : "INT2VECTOR", true);
+}
+
+bool type_is_for_catalog(TypeId type)
+{
+    if (!type_is_nested(type))
+        return type >= TYPE_OID;
+    const NestedType *nested = nested_type(type);
+    for (int i = 0; i < nested->part_count; i++)
+        if (type_is_for_catalog(nested->parts[i].type.id))
+            return true;
+    return nested->is_vector;
 }
 
 int nested_find_field(TypeId type, Slice name)

@@ -7,7 +7,9 @@
 #include "types/interval.h"
 #include "types/json_syntax.h"
 #include "types/nested_text.h"
+#include "types/object_id.h"
 #include "types/scan.h"
+#include "types/utf8.h"
 
 #include <uuid/uuid.h>
 
@@ -147,6 +149,18 @@ static bool parse_bytes(Slice text, Arena *arena, Slice *out)
     return hex_parse(text, arena, out);
 }
 
+static NumberStatus parse_oid(TypeId type, Slice text, Arena *arena, Value *out)
+{
+    NumberStatus status = integer_parse(text, &out->i64);
+    if (status != NUMBER_OK)
+        return status;
+    if (!object_id_from_integer(&out->i64))
+        return NUMBER_OUT_OF_RANGE;
+    if (type != TYPE_OID)
+        out->bytes = object_id_make((uint32_t)out->i64, NULL, arena);
+    return NUMBER_OK;
+}
+
 static NumberStatus parse_plain(TypeId type, Slice text, Arena *arena, Value *out)
 {
     Slice trimmed = slice_trim(text);
@@ -165,6 +179,12 @@ static NumberStatus parse_plain(TypeId type, Slice text, Arena *arena, Value *ou
         return interval_parse(trimmed, &out->interval);
     case TYPE_UUID:
         return parse_uuid(text, arena, &out->bytes) ? NUMBER_OK : NUMBER_INVALID;
+    case TYPE_CHAR:
+        out->bytes = utf8_prefix(text, 1);
+        return NUMBER_OK;
+    case TYPE_OID:
+    case TYPE_REGCLASS ... TYPE_REGTYPE:
+        return parse_oid(type, trimmed, arena, out);
     default: {
         NumberStatus status = integer_parse(trimmed, &out->i64);
         return status == NUMBER_OK && !integer_fits(type, out->i64) ? NUMBER_OUT_OF_RANGE : status;
@@ -248,8 +268,10 @@ static char *print_bounded(char *out, TypeId type, const Value *value, const Tim
 
 void value_to_text(TypeId type, const Value *value, const TimeZone *zone, Buffer *out)
 {
-    if (type == TYPE_UNKNOWN || type == TYPE_VARCHAR || type == TYPE_JSON) {
+    if (type == TYPE_UNKNOWN || type == TYPE_VARCHAR || type == TYPE_JSON || type == TYPE_CHAR) {
         buffer_append_slice(out, value->bytes);
+    } else if (type_names_object(type)) {
+        buffer_append_slice(out, object_id_name(value->bytes));
     } else if (type_is_nested(type)) {
         nested_to_text(type, value, zone, out);
     } else if (type == TYPE_VARBINARY) {

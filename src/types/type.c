@@ -22,4 +22,11 @@ TypeInfo type_infos[TYPE_CAPACITY] = {
     [TYPE_INTERVAL] = {"INTERVAL", "interval", 1186, 16, PHYSICAL_INTERVAL, sizeof(Interval)},
     [TYPE_UUID] = {"UUID", "uuid", 2950, 16, PHYSICAL_BYTES, sizeof(Slice)},
     [TYPE_JSON] = {"JSON", "json", 114, -1, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_OID] = {"OID", "oid", 26, 4, PHYSICAL_I64, sizeof(int64_t)},
+    [TYPE_CHAR] = {"\"char\"", "\"char\"", 18, 1, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_REGCLASS] = {"REGCLASS", "regclass", 2205, 4, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_REGNAMESPACE] = {"REGNAMESPACE", "regnamespace", 4089, 4, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_REGPROC] = {"REGPROC", "regproc", 24, 4, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_REGROLE] = {"REGROLE", "regrole", 4096, 4, PHYSICAL_BYTES, sizeof(Slice)},
+    [TYPE_REGTYPE] = {"REGTYPE", "regtype", 2206, 4, PHYSICAL_BYTES, sizeof(Slice)},
 };

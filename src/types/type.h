@@ -22,6 +22,14 @@ typedef enum TypeId {
     TYPE_INTERVAL,
     TYPE_UUID, /* 16 bytes. */
     TYPE_JSON, /* Its text. */
+    /* The rest are for PostgreSQL's catalog, and no stored column has them. */
+    TYPE_OID,      /* Unsigned, of 32 bits. */
+    TYPE_CHAR,     /* Text of at most one character. */
+    TYPE_REGCLASS, /* See object_id.h. */
+    TYPE_REGNAMESPACE,
+    TYPE_REGPROC,
+    TYPE_REGROLE,
+    TYPE_REGTYPE,
     TYPE_COUNT,
 } TypeId;
 

@@ -58,6 +58,16 @@ static const struct {
     {"uuid", TYPE_UUID},
     {"json", TYPE_JSON},
     {"jsonb", TYPE_JSON, 3802, 3807},
+    {"aclitem", TYPE_VARCHAR},
+    {"pg_node_tree", TYPE_VARCHAR},
+    {"oid", TYPE_OID},
+    {"\"char\"", TYPE_CHAR},
+    {"regclass", TYPE_REGCLASS},
+    {"regnamespace", TYPE_REGNAMESPACE},
+    {"regproc", TYPE_REGPROC},
+    {"regprocedure", TYPE_REGPROC},
+    {"regrole", TYPE_REGROLE},
+    {"regtype", TYPE_REGTYPE},
 };
 
 static const char *const unsupported[] = {
@@ -71,6 +81,10 @@ static bool find_spelling(const char *name, TypeId *out, Error *err)
             *out = spellings[i].type;
             return true;
         }
+    }
+    if (strcmp(name, "int2vector") == 0 || strcmp(name, "oidvector") == 0) {
+        *out = nested_vector(name[0] == 'o' ? TYPE_OID : TYPE_SMALLINT);
+        return true;
     }
     for (size_t i = 0; i < LENGTH_OF(unsupported); i++) {
         if (strcmp(unsupported[i], name) == 0)
@@ -136,6 +150,19 @@ const char *type_to_name(Type type, Arena *arena)
     return arena_printf(arena, "%s(%d)", name, type.precision);
 }
 
+const char *type_short_name(TypeId type)
+{
+    static const char *const names[TYPE_COUNT] = {
+        [TYPE_BOOLEAN] = "bool",        [TYPE_SMALLINT] = "int2",
+        [TYPE_INTEGER] = "int4",        [TYPE_BIGINT] = "int8",
+        [TYPE_REAL] = "float4",         [TYPE_DOUBLE] = "float8",
+        [TYPE_VARCHAR] = "varchar",     [TYPE_TIME] = "time",
+        [TYPE_TIMESTAMP] = "timestamp", [TYPE_TIMESTAMPTZ] = "timestamptz",
+        [TYPE_CHAR] = "char",
+    };
+    return names[type] != NULL ? names[type] : type_infos[type].postgres_name;
+}
+
 uint32_t type_array_oid(TypeId element)
 {
     static const uint32_t oids[TYPE_COUNT] = {
@@ -144,7 +171,9 @@ uint32_t type_array_oid(TypeId element)
         [TYPE_REAL] = 1021,      [TYPE_DOUBLE] = 1022,      [TYPE_VARCHAR] = 1009,
         [TYPE_VARBINARY] = 1001, [TYPE_DATE] = 1182,        [TYPE_TIME] = 1183,
         [TYPE_TIMESTAMP] = 1115, [TYPE_TIMESTAMPTZ] = 1185, [TYPE_INTERVAL] = 1187,
-        [TYPE_UUID] = 2951,      [TYPE_JSON] = 199,
+        [TYPE_UUID] = 2951,      [TYPE_JSON] = 199,         [TYPE_OID] = 1028,
+        [TYPE_CHAR] = 1002,      [TYPE_REGCLASS] = 2210,    [TYPE_REGNAMESPACE] = 4090,
+        [TYPE_REGPROC] = 1008,   [TYPE_REGROLE] = 4097,     [TYPE_REGTYPE] = 2211,
     };
     return oids[element];
 }

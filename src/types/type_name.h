@@ -12,6 +12,8 @@ MUST_CHECK bool type_from_name(const char *name, const int32_t *modifiers, int m
 const char *type_to_name(Type type, Arena *arena);
 /* Reads what type_to_name() gives, or any other spelling of the type. */
 MUST_CHECK bool type_parse(const char *text, Type *out, Error *err);
+/* What pg_type calls a type that is not nested: "int8". */
+const char *type_short_name(TypeId type);
 /* The id of PostgreSQL's array of a type that is not nested. */
 uint32_t type_array_oid(TypeId element);
 /* Also knows the ids that share a type, such as text, varchar and name. 0 is TYPE_UNKNOWN. */

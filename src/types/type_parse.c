@@ -107,9 +107,12 @@ static bool read_nested(TypeReader *reader, NestedKind kind, int depth, Type *ou
 
 static bool read_type(TypeReader *reader, int depth, Type *out)
 {
+    bool quoted = take(reader, '"');
     const char *word = take_word(reader);
-    if (word[0] == '\0')
+    if (word[0] == '\0' || (quoted && !take(reader, '"')))
         return malformed(reader);
+    if (quoted && strcmp(word, "char") == 0)
+        word = type_infos[TYPE_CHAR].name;
     bool ok = strcmp(word, "array") == 0    ? read_nested(reader, NESTED_ARRAY, depth, out)
               : strcmp(word, "map") == 0    ? read_nested(reader, NESTED_MAP, depth, out)
               : strcmp(word, "struct") == 0 ? read_nested(reader, NESTED_STRUCT, depth, out)
