@@ -10,7 +10,9 @@
 
 static bool read_folder_id(void *context, sqlite3_stmt *row, Error *err UNUSED)
 {
-    ((Catalog *)context)->folder_id = memory_strdup((const char *)sqlite3_column_text(row, 0));
+    Catalog *catalog = context;
+    catalog->folder_id = memory_strdup((const char *)sqlite3_column_text(row, 0));
+    catalog->folder_secret = memory_strdup((const char *)sqlite3_column_text(row, 1));
     return true;
 }
 
@@ -20,10 +22,11 @@ static bool load_folder_id(Catalog *catalog, Error *err)
     char text[UUID_STR_LEN];
     uuid_generate_random(id);
     uuid_unparse_lower(id, text);
-    return database_run(catalog->database, "INSERT OR IGNORE INTO folder VALUES (1, ?)",
+    return database_run(catalog->database,
+                        "INSERT OR IGNORE INTO folder VALUES (1, ?, hex(randomblob(32)))",
                         BIND(AS_TEXT(text)), err) &&
-           database_select(catalog->database, "SELECT uuid FROM folder WHERE id = 1", NO_BINDINGS,
-                           read_folder_id, catalog, err);
+           database_select(catalog->database, "SELECT uuid, secret FROM folder WHERE id = 1",
+                           NO_BINDINGS, read_folder_id, catalog, err);
 }
 
 static bool load(Catalog *catalog, const char *path, Error *err)
@@ -74,12 +77,18 @@ void catalog_close(Catalog *catalog)
     pthread_mutex_destroy(&catalog->lock);
     free(catalog->key_path);
     free(catalog->folder_id);
+    free(catalog->folder_secret);
     free(catalog);
 }
 
 const char *catalog_folder_id(const Catalog *catalog)
 {
     return catalog->folder_id;
+}
+
+const char *catalog_folder_secret(const Catalog *catalog)
+{
+    return catalog->folder_secret;
 }
 
 Mailbox *catalog_mailbox(Catalog *catalog)

@@ -5,6 +5,7 @@
  * error. Thread: catalog. */
 #pragma once
 
+#include "catalog/access.h"
 #include "catalog/catalog.h"
 
 #define MAX_EVENTS_PER_QUERY 100
@@ -32,6 +33,12 @@ MUST_CHECK bool catalog_put_store(Catalog *catalog, StoreEntry *store, Error *er
 MUST_CHECK bool catalog_put_registry(Catalog *catalog, RegistryEntry *registry, Error *err);
 MUST_CHECK bool catalog_put_topic(Catalog *catalog, TopicEntry *topic, Error *err);
 MUST_CHECK bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err);
+MUST_CHECK bool catalog_put_role(Catalog *catalog, RoleEntry *role, Error *err);
+/* In place of any grant of that privilege, on that object, to that role. */
+MUST_CHECK bool catalog_put_grant(Catalog *catalog, const GrantEntry *grant, Error *err);
+MUST_CHECK bool catalog_clear_grant_option(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_set_owner(Catalog *catalog, Securable object, const char *owner,
+                                  Error *err);
 /* Replaces the relation with that id. Its indexes must still fit it. */
 MUST_CHECK bool catalog_update_relation(Catalog *catalog, Relation *relation, Error *err);
 /* Also makes it NEW, and records its first event. */
@@ -47,6 +54,9 @@ MUST_CHECK bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_function(Catalog *catalog, int64_t id, Error *err);
+/* The grants to it go too. */
+MUST_CHECK bool catalog_remove_role(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_grant(Catalog *catalog, int64_t id, Error *err);
 
 /* Applies STOP, START, RESTART or TERMINATE to a query in state `from`, which allows it. That
  * begins a new run, clears the error and records an event. */

@@ -202,3 +202,23 @@ bool query_state_from_name(const char *name, QueryState *out)
             return true;
     return false;
 }
+
+static const char *const role_kind_names[ROLE_KIND_COUNT] = {
+    [ROLE_BUILT_IN] = "built-in",
+    [ROLE_GROUP] = "role",
+    [ROLE_USER] = "user",
+    [ROLE_TOKEN] = "api_token",
+};
+
+const char *role_kind_name(RoleKind kind)
+{
+    return role_kind_names[kind];
+}
+
+bool role_kind_from_name(const char *name, RoleKind *out)
+{
+    for (*out = 0; *out < ROLE_KIND_COUNT; (*out)++)
+        if (strcmp(role_kind_names[*out], name) == 0)
+            return true;
+    return false;
+}

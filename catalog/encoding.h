@@ -28,3 +28,6 @@ MUST_CHECK bool dependencies_from_json(const char *text, Arena *arena, Dependenc
 const char *relation_kind_name(RelationKind kind);
 MUST_CHECK bool relation_kind_from_name(const char *name, RelationKind *out);
 MUST_CHECK bool query_state_from_name(const char *name, QueryState *out);
+
+const char *role_kind_name(RoleKind kind);
+MUST_CHECK bool role_kind_from_name(const char *name, RoleKind *out);

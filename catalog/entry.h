@@ -21,9 +21,13 @@ typedef enum Table {
     TABLE_INDEXES,
     TABLE_FUNCTIONS,
     TABLE_QUERIES,
-    TABLE_USERS,
+    TABLE_ROLES,
+    TABLE_GRANTS,
     TABLE_COUNT,
 } Table;
+
+/* Not for the organization. */
+Table securable_table(SecurableKind kind);
 
 typedef struct Entry {
     union { /* First, so that a pointer to any of these is one to the entry. */
@@ -36,7 +40,8 @@ typedef struct Entry {
         RelationIndex index;
         FunctionEntry function;
         QueryEntry query;
-        UserEntry user;
+        RoleEntry role;
+        GrantEntry grant;
     };
     int64_t row_id;
     atomic_size_t references;

@@ -9,7 +9,7 @@ struct Catalog {
     pthread_mutex_t lock; /* Guards these two, which only the catalog thread sets. */
     const CatalogSnapshot *current, *published;
 
-    char *key_path, *folder_id; /* Fixed once it is open. */
+    char *key_path, *folder_id, *folder_secret; /* Fixed once it is open. */
 
     sqlite3 *database;
     ChangedRows changed; /* In the open change. */

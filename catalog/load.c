@@ -192,6 +192,7 @@ static bool read_query(Fields *fields, Entry *entry)
 {
     QueryEntry *query = &entry->query;
     (void)snprintf(query->id, sizeof query->id, "%s", next_borrowed(fields));
+    query->number = entry->row_id;
     query->name = next_text(fields);
     query->version = (int)next_integer(fields);
     query->owner = next_text(fields);
@@ -219,11 +220,34 @@ static bool read_query(Fields *fields, Entry *entry)
            next_uses(fields, &query->uses);
 }
 
-static bool read_user(Fields *fields, Entry *entry)
+static bool read_role(Fields *fields, Entry *entry)
 {
-    entry->user.name = next_text(fields);
-    entry->user.verifier = next_text(fields);
-    return true;
+    RoleEntry *role = &entry->role;
+    role->id = entry->row_id;
+    role->name = next_text(fields);
+    role->owner = next_text(fields);
+    role->verifier = next_text(fields);
+    role->default_role = next_text(fields);
+    role->created_us = next_integer(fields);
+    int count = (int)next_integer(fields);
+    const char *const *names;
+    if (!texts_from_json(next_borrowed(fields), count, fields->arena, &names))
+        return false;
+    for (int i = 0; i < count; i++)
+        list_push_in(fields->arena, &role->member_of, names[i]);
+    return role_kind_from_name(next_borrowed(fields), &role->kind);
+}
+
+static bool read_grant(Fields *fields, Entry *entry)
+{
+    GrantEntry *grant = &entry->grant;
+    grant->id = entry->row_id;
+    grant->object_id = next_integer(fields);
+    grant->grantee = next_text(fields);
+    grant->grantor = next_text(fields);
+    grant->grantable = next_integer(fields);
+    return securable_kind_from_name(next_borrowed(fields), &grant->kind) &&
+           privilege_from_name(next_borrowed(fields), &grant->privilege);
 }
 
 #define STORE_FIELDS "name, type, owner, created_us, updated_us, properties, secrets"
@@ -259,8 +283,18 @@ static const struct {
                        "error, run, restarts, created_us, updated_us, state, intended_state, "
                        "source_ids, properties, tags, uses",
                        read_query},
-    [TABLE_USERS] = {"users", "name, verifier", read_user},
+    [TABLE_ROLES] = {"roles",
+                     "name, owner, verifier, default_role, created_us, "
+                     "json_array_length(member_of), member_of, kind",
+                     read_role},
+    [TABLE_GRANTS] = {"grants", "object_id, grantee, grantor, grantable, kind, privilege",
+                      read_grant},
 };
+
+const char *table_name(Table table)
+{
+    return tables[table].name;
+}
 
 typedef struct Loader {
     sqlite3 *database;

@@ -11,6 +11,8 @@ typedef struct ChangedRows {
     RowIds tables[TABLE_COUNT];
 } ChangedRows;
 
+/* As SQLite knows it. */
+const char *table_name(Table table);
 /* Keeps *changed up to date with every row that is inserted, updated or deleted. */
 void load_watch(sqlite3 *database, ChangedRows *changed);
 /* Reads the changed rows, and takes the others from `previous`. Without one, reads all. */

@@ -17,6 +17,11 @@
     "    created_us INTEGER NOT NULL,"                  \
     "    updated_us INTEGER NOT NULL"
 
+#define GRANTS_GO_WITH(table, kind)                                          \
+    "CREATE TRIGGER " table "_take_grants AFTER DELETE ON " table " BEGIN"   \
+    "    DELETE FROM grants WHERE kind = '" kind "' AND object_id = old.id;" \
+    "END;"
+
 static const char *const migrations[] = {
     "CREATE TABLE databases ("
     "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
@@ -36,7 +41,8 @@ static const char *const migrations[] = {
 
     "CREATE TABLE folder ("
     "    id   INTEGER PRIMARY KEY CHECK (id = 1),"
-    "    uuid TEXT NOT NULL"
+    "    uuid TEXT NOT NULL,"
+    "    secret TEXT NOT NULL"
     ") STRICT;"
 
     "CREATE TABLE stores (" STORE_FIELDS ") STRICT;"
@@ -158,11 +164,58 @@ static const char *const migrations[] = {
     ") STRICT;"
     "CREATE INDEX query_events_by_query ON query_events (query_id);"
 
-    "CREATE TABLE users ("
-    "    id       INTEGER PRIMARY KEY AUTOINCREMENT,"
-    "    name     TEXT NOT NULL UNIQUE,"
-    "    verifier TEXT NOT NULL"
+    "CREATE TABLE roles ("
+    "    id           INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    name         TEXT NOT NULL UNIQUE,"
+    "    kind         TEXT NOT NULL,"
+    "    member_of    TEXT," /* [name] */
+    "    owner        TEXT NOT NULL DEFAULT 'orgadmin',"
+    "    verifier     TEXT,"
+    "    default_role TEXT,"
+    "    created_us   INTEGER NOT NULL DEFAULT (unixepoch() * 1000000)"
     ") STRICT;"
+
+    "CREATE TABLE grants ("
+    "    id        INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    kind      TEXT NOT NULL,"
+    "    object_id INTEGER NOT NULL,"
+    "    privilege TEXT NOT NULL,"
+    "    grantee   TEXT NOT NULL REFERENCES roles (name) ON DELETE CASCADE,"
+    "    grantor   TEXT REFERENCES roles (name),"
+    "    grantable INTEGER NOT NULL DEFAULT 0,"
+    "    UNIQUE (kind, object_id, privilege, grantee)"
+    ") STRICT;"
+    /* clang-format off */
+    GRANTS_GO_WITH("databases", "database")
+    GRANTS_GO_WITH("schemas", "schema")
+    GRANTS_GO_WITH("stores", "store")
+    GRANTS_GO_WITH("schema_registries", "schema_registry")
+    GRANTS_GO_WITH("descriptor_sources", "descriptor_source")
+    GRANTS_GO_WITH("relations", "relation")
+    GRANTS_GO_WITH("functions", "function")
+    /* clang-format on */
+
+    "INSERT INTO roles (name, kind, member_of) VALUES"
+    "    ('admin', 'user', json_array('orgadmin')),"
+    "    ('orgadmin', 'built-in', json_array('sysadmin', 'securityadmin')),"
+    "    ('sysadmin', 'built-in', NULL),"
+    "    ('securityadmin', 'built-in', json_array('useradmin')),"
+    "    ('useradmin', 'built-in', NULL),"
+    "    ('public', 'built-in', NULL);"
+    "INSERT INTO grants (grantee, privilege, kind, object_id) VALUES"
+    "    ('sysadmin', 'CREATE_DATABASE', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_STORE', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_SCHEMA_REGISTRY', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_DESCRIPTOR_SOURCE', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_FUNCTION', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_QUERY', 'organization', 0),"
+    "    ('sysadmin', 'CREATE', 'database', 1),"
+    "    ('sysadmin', 'CREATE', 'schema', 1),"
+    "    ('securityadmin', 'MANAGE_GRANTS', 'organization', 0),"
+    "    ('useradmin', 'MANAGE_MEMBERS', 'organization', 0),"
+    "    ('public', 'USAGE', 'database', 1),"
+    "    ('public', 'USAGE', 'schema', 1),"
+    "    ('public', 'USAGE', 'store', 1);"
 
     "INSERT INTO databases VALUES (1, 'millrace', 'admin', unixepoch() * 1000000);"
     "INSERT INTO schemas VALUES (1, 1, 'public', 'admin', unixepoch() * 1000000);"

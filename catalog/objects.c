@@ -65,22 +65,53 @@ static bool put_row(Catalog *catalog, const char *table, const char *fields, Bin
                     : database_run(catalog->database, sql, bindings, err);
 }
 
-/* Makes the entries on the topics whose `field` is the id point to the new ones. */
+/* Touching a row makes its entry anew, and so makes it point to the newest ones. */
+static bool touch(Catalog *catalog, const char *table, const char *condition, Error *err)
+{
+    const char *sql =
+        arena_printf(&catalog->scratch, "UPDATE %s SET name = name WHERE %s", table, condition);
+    return database_run_script(catalog->database, sql, err);
+}
+
+/* The condition that `field` is the id of a row that meets `condition`. */
+static const char *refers_to(Catalog *catalog, const char *field, const char *table,
+                             const char *condition)
+{
+    return arena_printf(&catalog->scratch, "%s IN (SELECT id FROM %s WHERE %s)", field, table,
+                        condition);
+}
+
+static const char *field_is(Catalog *catalog, const char *field, int64_t id)
+{
+    return arena_printf(&catalog->scratch, "%s = %" PRId64, field, id);
+}
+
+static bool touch_indexes(Catalog *catalog, int64_t relation_id, Error *err)
+{
+    return touch(catalog, "indexes", field_is(catalog, "relation_id", relation_id), err);
+}
+
+static bool touch_relations(Catalog *catalog, const char *condition, Error *err)
+{
+    return touch(catalog, "relations", condition, err) &&
+           touch(catalog, "indexes", refers_to(catalog, "relation_id", "relations", condition),
+                 err);
+}
+
+/* Those whose `field` is the id, and all that is on them. */
 static bool touch_topics(Catalog *catalog, const char *field, int64_t id, Error *err)
 {
-    Arena *arena = &catalog->scratch;
-    const char *topics =
-        arena_printf(arena, "SELECT id FROM topics WHERE %s = %" PRId64, field, id);
-    const char *relations =
-        arena_printf(arena, "SELECT id FROM relations WHERE topic_id IN (%s)", topics);
-    return database_run_script(
-        catalog->database,
-        arena_printf(arena,
-                     "UPDATE topics SET name = name WHERE id IN (%s);"
-                     "UPDATE relations SET name = name WHERE id IN (%s);"
-                     "UPDATE indexes SET name = name WHERE relation_id IN (%s);",
-                     topics, relations, relations),
-        err);
+    const char *topics = field_is(catalog, field, id);
+    return touch(catalog, "topics", topics, err) &&
+           touch_relations(catalog, refers_to(catalog, "topic_id", "topics", topics), err);
+}
+
+static bool touch_schemas(Catalog *catalog, const char *field, int64_t id, Error *err)
+{
+    const char *schemas = field_is(catalog, field, id);
+    const char *within = refers_to(catalog, "schema_id", "schemas", schemas);
+    return touch(catalog, "schemas", schemas, err) && touch(catalog, "functions", within, err) &&
+           touch_relations(catalog, within, err);
 }
 
 static bool put_store(Catalog *catalog, const char *table, StoreEntry *store, Error *err)
@@ -157,13 +188,10 @@ bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err)
     return put_relation(catalog, relation, err);
 }
 
-/* Touching its indexes makes their entries point to the new one. */
 bool catalog_update_relation(Catalog *catalog, Relation *relation, Error *err)
 {
     relation->updated_us = clock_wall_us();
-    return put_relation(catalog, relation, err) &&
-           database_run(catalog->database, "UPDATE indexes SET name = name WHERE relation_id = ?",
-                        BIND(AS_INTEGER(relation->id)), err);
+    return put_relation(catalog, relation, err) && touch_indexes(catalog, relation->id, err);
 }
 
 bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err)
@@ -243,12 +271,79 @@ bool catalog_remove_function(Catalog *catalog, int64_t id, Error *err)
     return remove_row(catalog, "functions", id, err);
 }
 
-bool catalog_set_user(Catalog *catalog, const char *name, const char *verifier, Error *err)
+bool catalog_remove_role(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "roles", id, err);
+}
+
+bool catalog_remove_grant(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "grants", id, err);
+}
+
+bool catalog_put_role(Catalog *catalog, RoleEntry *role, Error *err)
+{
+    if (role->id == 0)
+        role->created_us = clock_wall_us();
+    const char *member_of =
+        texts_to_json(role->member_of.items, (int)role->member_of.count, &catalog->scratch);
+    return put_row(
+        catalog, "roles", "name, owner, kind, verifier, default_role, member_of, created_us",
+        BIND(AS_TEXT(role->name), AS_TEXT(role->owner), AS_TEXT(role_kind_name(role->kind)),
+             AS_TEXT(role->verifier), AS_TEXT(role->default_role), AS_TEXT(member_of),
+             AS_INTEGER(role->created_us)),
+        &role->id, err);
+}
+
+bool catalog_put_grant(Catalog *catalog, const GrantEntry *grant, Error *err)
+{
+    return database_run(
+        catalog->database,
+        "INSERT INTO grants (kind, object_id, privilege, grantee, grantor, grantable) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET grantor = ?5, grantable = ?6",
+        BIND(AS_TEXT(securable_kind_name(grant->kind)), AS_INTEGER(grant->object_id),
+             AS_TEXT(privilege_name(grant->privilege)), AS_TEXT(grant->grantee),
+             AS_TEXT(grant->grantor), AS_INTEGER(grant->grantable)),
+        err);
+}
+
+bool catalog_clear_grant_option(Catalog *catalog, int64_t id, Error *err)
+{
+    return database_run(catalog->database, "UPDATE grants SET grantable = 0 WHERE id = ?",
+                        BIND(AS_INTEGER(id)), err);
+}
+
+/* Makes the entries that point to the object point to its new one. */
+static bool touch_dependents(Catalog *catalog, Securable object, Error *err)
+{
+    switch (object.kind) {
+    case SECURABLE_DATABASE:
+        return touch_schemas(catalog, "database_id", object.id, err);
+    case SECURABLE_SCHEMA:
+        return touch_schemas(catalog, "id", object.id, err);
+    case SECURABLE_STORE:
+        return touch_topics(catalog, "store_id", object.id, err);
+    case SECURABLE_TOPIC:
+        return touch_topics(catalog, "id", object.id, err);
+    case SECURABLE_RELATION:
+        return touch_indexes(catalog, object.id, err);
+    default:
+        return true;
+    }
+}
+
+bool catalog_set_owner(Catalog *catalog, Securable object, const char *owner, Error *err)
+{
+    const char *sql = arena_printf(&catalog->scratch, "UPDATE %s SET owner = ? WHERE rowid = ?",
+                                   table_name(securable_table(object.kind)));
+    return database_run(catalog->database, sql, BIND(AS_TEXT(owner), AS_INTEGER(object.id)), err) &&
+           touch_dependents(catalog, object, err);
+}
+
+bool catalog_set_password(Catalog *catalog, const char *name, const char *verifier, Error *err)
 {
     bool ok = catalog_begin(catalog, err) &&
-              database_run(catalog->database,
-                           "INSERT INTO users (name, verifier) VALUES (?1, ?2)"
-                           "ON CONFLICT (name) DO UPDATE SET verifier = ?2",
-                           BIND(AS_TEXT(name), AS_TEXT(verifier)), err);
+              database_run(catalog->database, "UPDATE roles SET verifier = ? WHERE name = ?",
+                           BIND(AS_TEXT(verifier), AS_TEXT(name)), err);
     return catalog_end_quietly(catalog, ok, err);
 }

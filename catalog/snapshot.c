@@ -9,6 +9,7 @@
 enum {
     BY_QUERY_ID = TABLE_COUNT,
     BY_CREATED_SINK,
+    BY_GRANT, /* The first of one for each kind of object and privilege. */
 };
 
 typedef struct Key {
@@ -72,7 +73,8 @@ void snapshot_release(const CatalogSnapshot *snapshot)
     list_deinit(&self->public.indexes);
     list_deinit(&self->public.functions);
     list_deinit(&self->public.queries);
-    list_deinit(&self->public.users);
+    list_deinit(&self->public.roles);
+    list_deinit(&self->public.grants);
     free(self->slots);
     free(self);
 }
@@ -123,6 +125,12 @@ static void index_as(CatalogSnapshot *snapshot, Key key, const Entry *entry)
     *find(snapshot, key) = (Slot){key, entry};
 }
 
+static Key grant_key(SecurableKind kind, int64_t object_id, Privilege privilege,
+                     const char *grantee)
+{
+    return (Key){BY_GRANT + (int)kind * PRIVILEGE_COUNT + (int)privilege, object_id, grantee};
+}
+
 /* Puts the entry in its public list, and returns its main key. */
 static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
 {
@@ -161,9 +169,13 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
         if (entry->query.created_sink)
             index_as(snapshot, (Key){BY_CREATED_SINK, entry->query.sink_id, ""}, entry);
         return (Key){BY_QUERY_ID, 0, entry->query.id};
+    case TABLE_ROLES:
+        list_push(&snapshot->roles, &entry->role);
+        return (Key){table, 0, entry->role.name};
     default:
-        list_push(&snapshot->users, &entry->user);
-        return (Key){table, 0, entry->user.name};
+        list_push(&snapshot->grants, &entry->grant);
+        return grant_key(entry->grant.kind, entry->grant.object_id, entry->grant.privilege,
+                         entry->grant.grantee);
     }
 }
 
@@ -291,7 +303,18 @@ const QueryEntry *snapshot_query_of(const CatalogSnapshot *snapshot, const Relat
     return find(snapshot, (Key){BY_CREATED_SINK, relation->id, ""})->entry;
 }
 
-const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name)
+const RoleEntry *snapshot_role(const CatalogSnapshot *snapshot, const char *name)
 {
-    return find(snapshot, (Key){TABLE_USERS, 0, name})->entry;
+    return find(snapshot, (Key){TABLE_ROLES, 0, name})->entry;
+}
+
+const RoleEntry *snapshot_role_by_id(const CatalogSnapshot *snapshot, int64_t id)
+{
+    return (const RoleEntry *)snapshot_entry(snapshot, TABLE_ROLES, id);
+}
+
+const GrantEntry *snapshot_grant(const CatalogSnapshot *snapshot, SecurableKind kind,
+                                 int64_t object_id, Privilege privilege, const char *grantee)
+{
+    return find(snapshot, grant_key(kind, object_id, privilege, grantee))->entry;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/properties.h"
+#include "catalog/privilege.h"
 #include "catalog/query_state.h"
 #include "types/type.h"
 
@@ -12,6 +13,8 @@
 #define DEFAULT_SCHEMA_NAME "public"
 #define LOCAL_STORE_NAME "local"
 #define SYSTEM_SCHEMA_NAME "sys"
+#define PUBLIC_ROLE_NAME "public"
+#define SUPERUSER_ROLE_NAME "orgadmin"
 
 typedef struct DatabaseEntry {
     int64_t id;
@@ -139,6 +142,7 @@ typedef List(const FunctionEntry *) FunctionEntries;
 
 typedef struct QueryEntry {
     char id[QUERY_ID_SIZE];
+    int64_t number; /* Where a numeric id is needed. */
     const char *name, *owner;
     int version;
     const char *sql; /* The whole statement. It is planned again at each start of the server... */
@@ -165,10 +169,45 @@ typedef struct QueryEntry {
     int64_t created_us, updated_us;
 } QueryEntry;
 
-typedef struct UserEntry {
-    const char *name;
-    const char *verifier; /* SCRAM-SHA-256, in PostgreSQL's text form. */
-} UserEntry;
+typedef enum RoleKind {
+    ROLE_BUILT_IN,
+    ROLE_GROUP,
+    ROLE_USER,  /* A role that may log in. */
+    ROLE_TOKEN, /* Logs in to act as its `default_role`, while its owner may. It holds nothing. */
+    ROLE_KIND_COUNT,
+} RoleKind;
+
+typedef List(const char *) RoleNames;
+
+static inline bool role_names_hold(const RoleNames *names, const char *name)
+{
+    list_each (held, names)
+        if (strcmp(*held, name) == 0)
+            return true;
+    return false;
+}
+
+/* Roles, users and API tokens share their names, by which other entries refer to them. */
+typedef struct RoleEntry {
+    int64_t id;
+    const char *name, *owner;
+    RoleKind kind;
+    const char *verifier;     /* SCRAM-SHA-256, in PostgreSQL's text form. May be NULL. */
+    const char *default_role; /* What its sessions start as. May be NULL. */
+    RoleNames member_of;      /* Directly. Everyone is a member of "public" besides. */
+    int64_t created_us;
+} RoleEntry;
+
+/* It goes with its object. */
+typedef struct GrantEntry {
+    int64_t id;
+    SecurableKind kind;
+    int64_t object_id;
+    Privilege privilege;
+    const char *grantee;
+    const char *grantor; /* The role whose grant option it rests on; NULL for the owner. */
+    bool grantable;
+} GrantEntry;
 
 typedef struct CatalogSnapshot {
     uint64_t version; /* Changes when anything does that a plan may depend on. */
@@ -182,7 +221,8 @@ typedef struct CatalogSnapshot {
     List(const RelationIndex *) indexes;
     FunctionEntries functions;
     List(const QueryEntry *) queries;
-    List(const UserEntry *) users;
+    List(const RoleEntry *) roles;
+    List(const GrantEntry *) grants;
     const TopicEntry
         *dead_letters; /* In store "local". Not in `topics`; no relation can name it. */
 } CatalogSnapshot;
@@ -221,4 +261,7 @@ const QueryEntry *snapshot_query_by_name(const CatalogSnapshot *snapshot, const 
  * For a table that came with no other, its internal one. */
 const QueryEntry *snapshot_query_of(const CatalogSnapshot *snapshot, const Relation *relation);
 const TopicEntry *snapshot_topic_by_id(const CatalogSnapshot *snapshot, int64_t id);
-const UserEntry *snapshot_user(const CatalogSnapshot *snapshot, const char *name);
+const RoleEntry *snapshot_role(const CatalogSnapshot *snapshot, const char *name);
+const RoleEntry *snapshot_role_by_id(const CatalogSnapshot *snapshot, int64_t id);
+const GrantEntry *snapshot_grant(const CatalogSnapshot *snapshot, SecurableKind kind,
+                                 int64_t object_id, Privilege privilege, const char *grantee);

@@ -1,15 +1,14 @@
 #include "cli/data_folder.h"
 
 #include "base/log.h"
+#include "catalog/scram.h"
 #include "cli/flags.h"
-#include "server/scram.h"
 
 #include <bsd/stdlib.h>
 
 #define LOCK_FILE "%s/lock"
 #define PASSWORD_FILE "%s/admin-password"
 #define ADDRESS_FILE "%s/address"
-#define PASSWORD_LENGTH 24
 
 File *data_folder_lock(const char *folder, Arena *arena, Error *err)
 {
@@ -27,16 +26,6 @@ File *data_folder_lock(const char *folder, Arena *arena, Error *err)
     return NULL;
 }
 
-/* Letters and digits, so that it needs no quoting in a URI or a shell. */
-static const char *generate_password(Arena *arena)
-{
-    static const char alphabet[] = "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz23456789";
-    char *password = ARENA_ARRAY(arena, char, PASSWORD_LENGTH + 1);
-    for (int i = 0; i < PASSWORD_LENGTH; i++)
-        password[i] = alphabet[arc4random_uniform(sizeof alphabet - 1)];
-    return password;
-}
-
 typedef struct NewAdmin {
     Catalog *catalog;
     const char *verifier;
@@ -47,7 +36,7 @@ typedef struct NewAdmin {
 static void add_admin(void *context)
 {
     NewAdmin *admin = context;
-    admin->ok = catalog_set_user(admin->catalog, ADMIN_USER, admin->verifier, admin->err);
+    admin->ok = catalog_set_password(admin->catalog, ADMIN_USER, admin->verifier, admin->err);
 }
 
 bool data_folder_ensure_admin(const char *folder, Catalog *catalog, Arena *arena, Error *err)
@@ -55,7 +44,9 @@ bool data_folder_ensure_admin(const char *folder, Catalog *catalog, Arena *arena
     const char *password = getenv(ADMIN_PASSWORD_VARIABLE);
     bool given = password != NULL && *password != '\0';
     const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
-    bool first = snapshot->users.count == 0;
+    bool first = true;
+    list_each (role, &snapshot->roles)
+        first = first && (*role)->verifier == NULL;
     snapshot_release(snapshot);
     if (!first) {
         if (given)
@@ -67,7 +58,7 @@ bool data_folder_ensure_admin(const char *folder, Catalog *catalog, Arena *arena
      * again, so there is never a password that nobody knows. */
     const char *path = arena_printf(arena, PASSWORD_FILE, folder);
     if (!given)
-        password = generate_password(arena);
+        password = scram_generate_password(arena);
     if (given ? !file_remove(path, err)
               : !file_replace(path, slice_of(arena_printf(arena, "%s\n", password)), err))
         return false;

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "catalog/scram.h"
 #include "server/reply.h"
-#include "server/scram.h"
 #include "server/startup.h"
 #include "server/wire.h"
 
@@ -105,6 +105,19 @@ static bool open_session(Connection *connection, Error *err)
     return true;
 }
 
+static const char *find_verifier(Catalog *catalog, const char *name, Arena *arena)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
+    /* Made for known users too, so that both take as long. */
+    const char *verifier = scram_mock_verifier(name, catalog_folder_secret(catalog), arena);
+    const RoleEntry *user = snapshot_role(snapshot, name);
+    if (user != NULL && user->verifier != NULL &&
+        (user->kind == ROLE_USER || user->kind == ROLE_TOKEN))
+        verifier = arena_strdup(arena, user->verifier);
+    snapshot_release(snapshot);
+    return verifier;
+}
+
 static bool answer_first(Connection *connection, Cursor *in, Error *err)
 {
     const char *mechanism = wire_get_text(in);
@@ -123,7 +136,11 @@ static bool answer_final(Connection *connection, Slice message, Error *err)
 {
     Login *login = connection->login;
     const char *signature = scram_verify(&login->scram, message, err);
-    if (signature == NULL && error_is(err, SQLSTATE_INVALID_PASSWORD))
+    /* The user may have been dropped, or given another password, since the challenge. */
+    const char *present =
+        find_verifier(connection->clients->services.catalog, login->startup.user, &login->arena);
+    if (signature == NULL ? error_is(err, SQLSTATE_INVALID_PASSWORD)
+                          : strcmp(present, login->scram.verifier) != 0)
         return error_set(err, SQLSTATE_INVALID_PASSWORD,
                          "password authentication failed for user \"%s\"", login->startup.user);
     if (signature == NULL)
@@ -150,20 +167,6 @@ static bool authenticate(Connection *connection)
         refuse(connection, &err);
     connection->flush_due = true;
     return true;
-}
-
-static const char *find_verifier(Catalog *catalog, const char *name, Arena *arena)
-{
-    const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
-    /* Made for known users too, so that both take as long. The first user's verifier is a secret
-     * that outlives restarts. */
-    const char *secret = snapshot->users.count > 0 ? snapshot->users.items[0]->verifier : "";
-    const char *verifier = scram_mock_verifier(name, secret, arena);
-    const UserEntry *user = snapshot_user(snapshot, name);
-    if (user != NULL)
-        verifier = arena_strdup(arena, user->verifier);
-    snapshot_release(snapshot);
-    return verifier;
 }
 
 static void ask_for_password(Connection *connection)

@@ -295,11 +295,10 @@ START_TEST(only_the_latest_events_are_kept)
 
 START_TEST(password_can_be_changed)
 {
-    ASSERT_OK(catalog_set_user(catalog, "admin", "old", &err));
-    ASSERT_OK(catalog_set_user(catalog, "admin", "new", &err));
+    ASSERT_OK(catalog_set_password(catalog, "admin", "old", &err));
+    ASSERT_OK(catalog_set_password(catalog, "admin", "new", &err));
     refresh();
-    ck_assert_int_eq(snapshot->users.count, 1);
-    ck_assert_str_eq(snapshot_user(snapshot, "admin")->verifier, "new");
+    ck_assert_str_eq(snapshot_role(snapshot, "admin")->verifier, "new");
 }
 
 START_TEST(newer_catalog_is_refused)

@@ -1,11 +1,11 @@
 /* The parts of the server that need no database. tests/e2e has the conversations. */
 #include "base/memory.h"
+#include "catalog/scram.h"
 #include "server/bind.h"
 #include "server/connection.h"
 #include "server/registry.h"
 #include "server/reply.h"
 #include "server/rows.h"
-#include "server/scram.h"
 #include "server/startup.h"
 #include "server/wire.h"
 #include "tests/support/support.h"

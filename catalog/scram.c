@@ -1,4 +1,4 @@
-#include "server/scram.h"
+#include "catalog/scram.h"
 
 #include "base/memory.h"
 
@@ -12,6 +12,7 @@
 #include <unicode/ustring.h>
 
 #define ITERATIONS 4096
+#define PASSWORD_LENGTH 24
 #define SALT_SIZE 16
 #define NONCE_SIZE 18
 #define KEY_TEXT_LENGTH 44    /* In base 64. */
@@ -66,6 +67,15 @@ static const char *format_verifier(const uint8_t *salt, const uint8_t *stored_ke
         to_base64(stored_key, SCRAM_KEY_SIZE, arena), to_base64(server_key, SCRAM_KEY_SIZE, arena));
 }
 
+const char *scram_generate_password(Arena *arena)
+{
+    static const char alphabet[] = "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz23456789";
+    char *password = ARENA_ARRAY(arena, char, PASSWORD_LENGTH + 1);
+    for (int i = 0; i < PASSWORD_LENGTH; i++)
+        password[i] = alphabet[arc4random_uniform(sizeof alphabet - 1)];
+    return password;
+}
+
 const char *scram_make_verifier(const char *password, Arena *arena)
 {
     uint8_t salt[SALT_SIZE];
@@ -113,6 +123,11 @@ static const char *read_verifier(Scram *scram, Error *err)
         return arena_printf(scram->arena, "s=%s,i=%s", salt, iterations);
     error_set(err, SQLSTATE_DATA_CORRUPTED, "the stored password is not a SCRAM verifier");
     return NULL;
+}
+
+bool scram_is_verifier(const char *text, Arena *arena)
+{
+    return read_verifier(&(Scram){arena, text}, &(Error){0}) != NULL;
 }
 
 /* Returns the header that the client's message must begin with, given what it chose. */

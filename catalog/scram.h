@@ -8,8 +8,12 @@
 #define SCRAM_MECHANISM_PLUS "SCRAM-SHA-256-PLUS"
 #define SCRAM_KEY_SIZE 32
 
+/* Letters and digits, so that it needs no quoting in a URI or a shell. */
+const char *scram_generate_password(Arena *arena);
 /* "SCRAM-SHA-256$<iterations>:<salt>$<stored key>:<server key>", with a random salt. */
 const char *scram_make_verifier(const char *password, Arena *arena);
+/* Whether the text has that form. */
+bool scram_is_verifier(const char *text, Arena *arena);
 /* A verifier that no password matches. Its salt follows from the user and the server's secret, so
  * that repeated attempts cannot tell an unknown user from a known one. */
 const char *scram_mock_verifier(const char *user, const char *secret, Arena *arena);
