@@ -363,9 +363,17 @@ typedef enum StatementKind {
     STATEMENT_FETCH,      /* name, count, properties */
     STATEMENT_CLOSE,      /* name, which is absent for ALL */
     STATEMENT_DEALLOCATE, /* the same */
-    STATEMENT_UPDATE,     /* name, alias, assignments, from, where, returning */
-    STATEMENT_DELETE,     /* name, alias, from (USING), where, returning */
-    STATEMENT_TRUNCATE,   /* names */
+    STATEMENT_MOVE,       /* as FETCH */
+    STATEMENT_PREPARE,    /* name, columns (the parameters' types), inner */
+    STATEMENT_EXECUTE,    /* name, arguments */
+    STATEMENT_SAVEPOINT,  /* These three: name */
+    STATEMENT_RELEASE,
+    STATEMENT_ROLLBACK_TO,
+    STATEMENT_DISCARD, /* name: PLANS, SEQUENCES or TEMP, or absent for ALL */
+    STATEMENT_UNLISTEN,
+    STATEMENT_UPDATE,   /* name, alias, assignments, from, where, returning */
+    STATEMENT_DELETE,   /* name, alias, from (USING), where, returning */
+    STATEMENT_TRUNCATE, /* names */
     /* name (of the relation), index_name (NULL if it has none), if_not_exists, column_names */
     STATEMENT_CREATE_INDEX,
     /* name, or_replace, columns (the parameters, whose names may be NULL), returns, body, strict */
@@ -432,6 +440,7 @@ typedef struct Statement {
     Properties properties;
     const Select *select;
     const struct Statement *inner;
+    AstList arguments;
     Aspect aspect;
     const char *store;
     Slice record_key, record_value; /* `data` is NULL for none. */

@@ -48,7 +48,7 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
-    COLLATE MATERIALIZED NAMED_OPERATOR
+    COLLATE DISCARD EXECUTE MATERIALIZED MOVE NAMED_OPERATOR RELEASE SAVEPOINT UNLISTEN
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
     COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
     DESCRIBE DESCRIPTOR_SOURCE DROP END ENTITY ESCAPE EXCEPT EXISTS EXPLAIN EXTRACT FETCH FILTER
@@ -82,6 +82,7 @@ void grammar_run(Parser *parser)
 input ::= statement.
 input ::= EXPLAIN(T) statement. { ast_wrap_statement(parser, STATEMENT_EXPLAIN, T); }
 input ::= DESCRIBE(T) planned. { ast_wrap_statement(parser, STATEMENT_DRY_RUN, T); }
+input ::= PREPARE ID(N) parameter_types(Y) AS(T) planned. { ast_prepare(parser, N, Y, T); }
 statement ::= planned.
 
 // Names
@@ -458,6 +459,12 @@ statement ::= BEGIN work optional_modes. { STATEMENT->kind = STATEMENT_BEGIN; }
 statement ::= START TRANSACTION optional_modes. { STATEMENT->kind = STATEMENT_START_TRANSACTION; }
 statement ::= COMMIT|END work. { STATEMENT->kind = STATEMENT_COMMIT; }
 statement ::= ROLLBACK work. { STATEMENT->kind = STATEMENT_ROLLBACK; }
+statement ::= SAVEPOINT ID(N). { ast_statement(parser, STATEMENT_SAVEPOINT, ast_name(N)); }
+statement ::= RELEASE savepoint(N). { ast_statement(parser, STATEMENT_RELEASE, N); }
+statement ::= ROLLBACK work TO savepoint(N). { ast_statement(parser, STATEMENT_ROLLBACK_TO, N); }
+%type savepoint {Name}
+savepoint(A) ::= ID(T). { A = ast_name(T); }
+savepoint(A) ::= SAVEPOINT ID(T). { A = ast_name(T); }
 work ::= .
 work ::= WORK|TRANSACTION.
 
@@ -504,8 +511,9 @@ hold ::= .
 hold ::= WITHOUT HOLD.
 hold ::= WITH HOLD. { STATEMENT->hold = true; }
 
-statement ::= FETCH direction(C) from_or_in ID(N) with. {
-    ast_statement(parser, STATEMENT_FETCH, ast_name(N))->count = C;
+statement ::= FETCH|MOVE(T) direction(C) from_or_in ID(N) with. {
+    StatementKind kind = T.kind == TOKEN_MOVE ? STATEMENT_MOVE : STATEMENT_FETCH;
+    ast_statement(parser, kind, ast_name(N))->count = C;
 }
 %type direction {int64_t}
 direction(A) ::= count(A).
@@ -524,6 +532,21 @@ name_or_all(A) ::= ALL. { A = NO_NAME; }
 statement ::= CLOSE name_or_all(N). { ast_statement(parser, STATEMENT_CLOSE, N); }
 statement ::= DEALLOCATE name_or_all(N). { ast_statement(parser, STATEMENT_DEALLOCATE, N); }
 statement ::= DEALLOCATE PREPARE name_or_all(N). { ast_statement(parser, STATEMENT_DEALLOCATE, N); }
+
+%type parameter_types {FieldTypes}
+parameter_types(A) ::= . { A = (FieldTypes){0}; }
+parameter_types(A) ::= OPEN types(L) CLOSE_PAREN. { A = L; }
+%type types {FieldTypes}
+types(A) ::= type(Y). { A = (FieldTypes){0}; PUSH(A, (Column){.type = Y}); }
+types(A) ::= types(A) COMMA type(Y). { PUSH(A, (Column){.type = Y}); }
+statement ::= EXECUTE ID(N). { ast_statement(parser, STATEMENT_EXECUTE, ast_name(N)); }
+statement ::= EXECUTE ID(N) OPEN exprs(L) CLOSE_PAREN. {
+    ast_statement(parser, STATEMENT_EXECUTE, ast_name(N))->arguments = L;
+}
+
+statement ::= DISCARD ALL. { STATEMENT->kind = STATEMENT_DISCARD; }
+statement ::= DISCARD ID(T). { ast_discard(parser, T); }
+statement ::= UNLISTEN ID|STAR. { STATEMENT->kind = STATEMENT_UNLISTEN; }
 
 // SELECT
 

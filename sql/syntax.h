@@ -189,3 +189,6 @@ void ast_set_named(Parser *parser, Token token, const char *setting, const char 
 /* Turns the transaction modes set so far into the session's defaults. */
 void ast_set_defaults(Parser *parser);
 void ast_cursor_option(Parser *parser, Token option);
+/* Makes it the `inner` of a PREPARE. */
+void ast_prepare(Parser *parser, Token name, FieldTypes parameters, Token as);
+void ast_discard(Parser *parser, Token what);

@@ -215,3 +215,26 @@ void ast_cursor_option(Parser *parser, Token option)
              !token_is(option, "asensitive"))
         parser_fail_syntax(parser, option);
 }
+
+void ast_prepare(Parser *parser, Token name, FieldTypes parameters, Token as)
+{
+    StatementKind kind = parser->statement->kind;
+    ast_wrap_statement(parser, STATEMENT_PREPARE, as);
+    Statement *prepare = parser->statement;
+    prepare->name = ast_name(name);
+    for (size_t i = 0; i < parameters.count; i++)
+        list_push_in(parser->arena, &prepare->columns, (ColumnDefinition){parameters.items[i]});
+    if (kind != STATEMENT_SELECT && kind != STATEMENT_INSERT && kind != STATEMENT_UPDATE &&
+        kind != STATEMENT_DELETE)
+        parser_fail(parser, prepare->inner->position, SQLSTATE_SYNTAX_ERROR,
+                    "only SELECT, INSERT, UPDATE and DELETE can be prepared");
+}
+
+void ast_discard(Parser *parser, Token what)
+{
+    if (token_is(what, "temporary"))
+        what.text = "temp";
+    if (!token_is(what, "temp") && !token_is(what, "plans") && !token_is(what, "sequences"))
+        parser_fail_syntax(parser, what);
+    ast_statement(parser, STATEMENT_DISCARD, (Name){.name = arena_upper(parser->arena, what.text)});
+}

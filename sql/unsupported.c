@@ -9,11 +9,12 @@ typedef struct Feature {
 
 /* clang-format off */
 static const Feature statements[] = {
-    {"merge"}, {"table"}, {"grant"}, {"revoke"}, {"savepoint"}, {"release"}, {"rollback to"},
-    {"rollback _ to", "ROLLBACK TO"}, {"prepare"}, {"commit prepared"}, {"rollback prepared"},
-    {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"execute"}, {"call"}, {"do"},
-    {"listen"}, {"unlisten"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
-    {"checkpoint"}, {"lock"}, {"refresh"}, {"discard"}, {"move"}, {"begin application"},
+    {"merge"}, {"table"}, {"grant"}, {"revoke"},
+    {"prepare transaction"}, {"commit prepared"}, {"rollback prepared"},
+    {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"call"}, {"do"},
+    {"listen"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
+    {"checkpoint"}, {"lock"}, {"refresh"}, {"move backward"}, {"move absolute"}, {"move relative"},
+    {"begin application"},
     {"end application"}, {"drop query"},
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},

@@ -5,7 +5,6 @@
 #include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 #include "types/nested.h"
-#include "types/type_name.h"
 
 /* Runs only for a call that was left where no rows can be made. */
 static bool refuse_kernel(Call *call, Vector *out, Error *err)
@@ -151,9 +150,8 @@ static const Expr *ancestors_call(Planner *planner, const Arguments *args, int p
                      "pg_partition_ancestors takes one relation");
         return NULL;
     }
-    Type relation, array;
-    if (!type_from_name("regclass", NULL, 0, &relation, planner->err) ||
-        coerce(planner, args->exprs[0], relation, CAST_IMPLICIT, position) == NULL ||
+    Type relation = {TYPE_REGCLASS}, array;
+    if (coerce(planner, args->exprs[0], relation, CAST_IMPLICIT, position) == NULL ||
         !nested_array_type(relation, &array, planner->err))
         return NULL;
     return unnest_of(planner, expr_null(planner, array), position);
@@ -228,8 +226,10 @@ static const Expr *value_at(Planner *planner, const Expr *call, const Expr *plac
 {
     const Expr *value =
         call->function == &unnest_function
-            ? logic_call(planner, "subscript", call->args[0],
-                         logic_call(planner, "+", place, logic_bigint(planner, 1)))
+            ? logic_call(
+                  planner, "subscript", call->args[0],
+                  logic_call(planner, "+", place,
+                             logic_bigint(planner, nested_first_subscript(call->args[0]->type.id))))
             : logic_call(planner, "+", as_bigint(planner, call->args[0]),
                          logic_call(planner, "*", place, as_bigint(planner, call->args[2])));
     return logic_relabel(planner, value, call->type);

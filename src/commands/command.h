@@ -91,6 +91,8 @@ struct Execution {
     const char *tag;  /* If not the command's. */
     Task *errand, *task, *earlier_task;
     Result *result;
+    /* EXECUTE and its statement, which retains it: that arena has the parameters. */
+    Execution *inner, *outer;
     void *state; /* The command's own. */
 };
 
@@ -98,12 +100,18 @@ const Command *command_of(const Statement *statement);
 /* In lower case: "materialized view". */
 const char *object_kind_name(ObjectKind kind);
 
+/* As prepared_create(), for a statement within one of the script's. */
+MUST_CHECK Prepared *prepared_create_for(Session *session, Script *script,
+                                         const Statement *statement, const TypeId *declared,
+                                         int declared_count, bool simple, Error *err);
 void analysis_release(Analysis *analysis);
 /* An analysis that holds for the catalog and the settings as they are now, retained. */
 MUST_CHECK Analysis *prepared_analysis(Prepared *prepared, Error *err);
 /* Binds names under the session's settings, in the given snapshot. Thread: any. */
 void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Arena *arena);
 void analysis_gives_rows(Analysis *analysis, const Column *columns, int count);
+/* With copies of the columns, so that it may outlive the other. */
+void analysis_gives_rows_like(Analysis *analysis, const Description *other);
 /* Turns continuous rows into a COPY, if the session's stream_delivery calls for it. */
 MUST_CHECK bool analysis_choose_delivery(Analysis *analysis, const Session *session, bool has_limit,
                                          Error *err);
@@ -147,3 +155,6 @@ extern const Command list_command, describe_command, dry_run_command;
 extern const Command begin_command, start_transaction_command, commit_command, rollback_command;
 extern const Command set_command, reset_command, show_command, use_command;
 extern const Command declare_command, fetch_command, close_command, deallocate_command;
+extern const Command move_command, prepare_command, execute_command;
+extern const Command savepoint_command, release_command, rollback_to_command;
+extern const Command discard_command, unlisten_command;

@@ -1,10 +1,12 @@
-/* DECLARE, FETCH and CLOSE. Each FETCH has its own count and formats, so a cursor takes its rows in
- * a neutral form, and they are encoded as they are fetched. */
+/* DECLARE, FETCH, MOVE and CLOSE. Each FETCH has its own count and formats, so a cursor takes its
+ * rows in a neutral form, and they are encoded as they are fetched. */
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
 #include "types/text.h"
+
+#include <inttypes.h>
 
 #define MAX_CURSORS 1000
 #define MAX_FETCH_TIMEOUT_US (365 * US_PER_DAY)
@@ -30,7 +32,7 @@ typedef struct Fetch {
 } Fetch;
 
 typedef struct Fetching {
-    uint64_t wanted;
+    uint64_t wanted, taken;
     int64_t deadline_us;
 } Fetching;
 
@@ -93,10 +95,16 @@ static void close_at(Session *session, size_t index)
     free(cursor);
 }
 
+void cursors_close_since(Session *session, uint64_t declared)
+{
+    for (size_t i = session->cursors.count;
+         i-- > 0 && session->cursors.items[i]->number > declared;)
+        close_at(session, i);
+}
+
 void cursors_close_all(Session *session)
 {
-    while (session->cursors.count > 0)
-        close_at(session, session->cursors.count - 1);
+    cursors_close_since(session, 0);
 }
 
 void cursors_end_transaction(Session *session, bool committed)
@@ -207,14 +215,8 @@ static bool analyse_fetch(Analysis *analysis, const Session *session, Error *err
     if (statement->count < 0)
         return error_set(err, SQLSTATE_WRONG_STATE, "cursor can only scan forward");
 
-    /* A prepared FETCH may outlive the cursor. */
-    int count = cursor->description.column_count;
-    Column *columns = ARENA_ARRAY(&analysis->arena, Column, count);
-    for (int i = 0; i < count; i++) {
-        columns[i] = cursor->description.columns[i];
-        columns[i].name = arena_strdup(&analysis->arena, columns[i].name);
-    }
-    analysis_gives_rows(analysis, columns, count);
+    if (statement->kind == STATEMENT_FETCH)
+        analysis_gives_rows_like(analysis, &cursor->description);
     Fetch *fetch = ARENA_NEW(&analysis->arena, Fetch);
     fetch->cursor_number = cursor->number;
     analysis->detail = fetch;
@@ -247,7 +249,8 @@ static bool send_rows(Execution *execution, NamedCursor *cursor, size_t count, O
     for (size_t i = 0; i < count * width; i++)
         cells[i] = unpack_value(&cursor->unread, cursor->description.columns[i % width].type.id);
     cursor->unread_count -= count;
-    bool ok = execution_encode(execution, cells, count, out, err);
+    bool ok =
+        execution->command == &move_command || execution_encode(execution, cells, count, out, err);
     free(cells);
     return ok;
 }
@@ -288,7 +291,17 @@ static Progress step_fetch(Execution *execution, Output *out, Error *err)
 
     size_t count = MIN(MIN(fetching->wanted, cursor->unread_count), BATCH_ROWS);
     fetching->wanted = left_us <= 0 ? 0 : fetching->wanted - count;
+    fetching->taken += count;
     return send_rows(execution, cursor, count, out, err) ? PROGRESS_ROWS : PROGRESS_FAILED;
+}
+
+static Progress step_move(Execution *execution, Output *out, Error *err)
+{
+    Progress progress = step_fetch(execution, out, err);
+    if (progress == PROGRESS_DONE)
+        execution->tag =
+            arena_printf(&execution->arena, "MOVE %" PRIu64, fetching_of(execution)->taken);
+    return progress;
 }
 
 const Command declare_command = {
@@ -300,3 +313,5 @@ const Command fetch_command = {
     .analyse = analyse_fetch,
     .step = step_fetch,
 };
+const Command move_command = {
+    .tag = "MOVE", .flags = COMMAND_VOLATILE, .analyse = analyse_fetch, .step = step_move};

@@ -39,6 +39,8 @@ void execution_release(Execution *execution)
     analysis_release(execution->analysis);
     prepared_release(execution->prepared);
     arena_deinit(&execution->arena);
+    if (execution->outer != NULL)
+        execution_release(execution->outer);
     free(execution);
 }
 
@@ -53,6 +55,7 @@ void execution_destroy(Execution *execution)
 {
     if (execution == NULL)
         return;
+    execution_destroy(execution->inner);
     task_cancel(execution->errand);
     task_cancel(execution->task);
     execution_close_result(execution);
@@ -61,6 +64,8 @@ void execution_destroy(Execution *execution)
 
 void execution_cancel(Execution *execution)
 {
+    if (execution->inner != NULL)
+        execution_cancel(execution->inner);
     execution->canceled = true;
     task_cancel(execution->errand);
     task_cancel(execution->task);
@@ -177,6 +182,8 @@ Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Err
 
 const char *execution_tag(Execution *execution, uint64_t rows_sent)
 {
+    if (execution->inner != NULL)
+        return execution_tag(execution->inner, rows_sent);
     if (execution->tag != NULL)
         return execution->tag;
     if (execution->command->flags & COMMAND_COUNTS_ROWS)

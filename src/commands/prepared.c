@@ -125,6 +125,16 @@ void analysis_gives_rows(Analysis *analysis, const Column *columns, int count)
     analysis->description.column_count = count;
 }
 
+void analysis_gives_rows_like(Analysis *analysis, const Description *other)
+{
+    Column *columns = ARENA_ARRAY(&analysis->arena, Column, other->column_count);
+    for (int i = 0; i < other->column_count; i++) {
+        columns[i] = other->columns[i];
+        columns[i].name = arena_strdup(&analysis->arena, columns[i].name);
+    }
+    analysis_gives_rows(analysis, columns, other->column_count);
+}
+
 bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err)
 {
     if (plan == NULL)
@@ -139,7 +149,13 @@ bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err)
 Prepared *prepared_create(Session *session, Script *script, int index, const TypeId *declared,
                           int declared_count, bool simple, Error *err)
 {
-    const Statement *statement = script->statements.items[index];
+    return prepared_create_for(session, script, script->statements.items[index], declared,
+                               declared_count, simple, err);
+}
+
+Prepared *prepared_create_for(Session *session, Script *script, const Statement *statement,
+                              const TypeId *declared, int declared_count, bool simple, Error *err)
+{
     if (!transaction_admits(session, command_of(statement), err))
         return NULL;
     Analysis *analysis = analyse(session, statement, declared, declared_count, simple, err);
@@ -222,17 +238,3 @@ Analysis *prepared_analysis(Prepared *prepared, Error *err)
     prepared->latest->references++;
     return prepared->latest;
 }
-
-static bool run_deallocate(Execution *execution, Error *err)
-{
-    const SessionHooks *hooks = &execution->session->hooks;
-    const char *name = execution->statement->name.name;
-    if (name == NULL)
-        execution->tag = "DEALLOCATE ALL";
-    bool found = hooks->deallocate != NULL && hooks->deallocate(hooks->context, name);
-    return found || name == NULL ||
-           error_set(err, SQLSTATE_UNDEFINED_STATEMENT, "prepared statement \"%s\" does not exist",
-                     name);
-}
-
-const Command deallocate_command = {.tag = "DEALLOCATE", .run = run_deallocate};

@@ -30,6 +30,7 @@ void session_destroy(Session *session)
 {
     session->hooks = (SessionHooks){0};
     cursors_close_all(session);
+    statements_forget_all(session);
     session_release(session);
 }
 
@@ -40,12 +41,18 @@ void session_release(Session *session)
     transaction_deinit(&session->transaction);
     settings_deinit(&session->settings);
     list_deinit(&session->cursors);
+    list_deinit(&session->statements);
     free(session);
 }
 
 const TimeZone *session_time_zone(const Session *session)
 {
     return session->settings.zone;
+}
+
+int64_t session_statement_timeout_us(const Session *session)
+{
+    return session->settings.statement_timeout_us;
 }
 
 void session_notify(Session *session, Severity severity, const Error *notice)

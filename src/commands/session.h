@@ -48,6 +48,8 @@ MUST_CHECK Session *session_create(Services *services, const char *user, const c
  * afterwards. */
 void session_destroy(Session *session);
 const TimeZone *session_time_zone(const Session *session);
+/* The front end enforces it, with execution_cancel(). 0 for none. */
+int64_t session_statement_timeout_us(const Session *session);
 
 typedef enum TransactionStatus {
     TRANSACTION_IDLE,

@@ -6,6 +6,7 @@
 #include "commands/transaction.h"
 
 typedef struct NamedCursor NamedCursor;
+typedef struct NamedPrepared NamedPrepared;
 
 struct Session {
     size_t references;
@@ -15,6 +16,7 @@ struct Session {
     Transaction transaction;
     List(NamedCursor *) cursors;
     uint64_t cursors_declared;
+    List(NamedPrepared *) statements; /* From PREPARE. */
 };
 
 typedef enum Severity {
@@ -35,3 +37,7 @@ void session_end_work(Session *session);
 /* Closes the cursors that do not outlive a transaction which ends so. */
 void cursors_end_transaction(Session *session, bool committed);
 void cursors_close_all(Session *session);
+/* Those declared since `cursors_declared` had this value. */
+void cursors_close_since(Session *session, uint64_t declared);
+/* Those from PREPARE, and those that the protocol has prepared. */
+void statements_forget_all(Session *session);

@@ -96,6 +96,8 @@ static void note_change(Settings *settings, SettingId id)
         Error err;
         INVARIANT(time_zone_find(value, &settings->zone, &err));
     }
+    if (id == SETTING_STATEMENT_TIMEOUT)
+        settings->statement_timeout_us = setting_duration_us(value);
     if (setting->flags & SETTING_AFFECTS_PLANS)
         settings->generation++;
     if ((setting->flags & SETTING_REPORTED) && settings->hooks->setting_changed != NULL)
@@ -169,6 +171,43 @@ void settings_end_transaction(Settings *settings, bool committed)
         replace(&values->local, NULL);
         if (reverts)
             note_change(settings, id);
+    }
+}
+
+SettingsMark settings_mark(const Settings *settings)
+{
+    SettingsMark mark = {0};
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        MarkedSetting marked = {id};
+        replace(&marked.pending, settings->values[id].pending);
+        replace(&marked.local, settings->values[id].local);
+        if (marked.pending != NULL || marked.local != NULL)
+            list_push(&mark, marked);
+    }
+    return mark;
+}
+
+void settings_mark_deinit(SettingsMark *mark)
+{
+    for (size_t i = 0; i < mark->count; i++) {
+        free(mark->items[i].pending);
+        free(mark->items[i].local);
+    }
+    list_deinit(mark);
+}
+
+void settings_rewind(Settings *settings, const SettingsMark *mark)
+{
+    size_t next = 0;
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        bool is_marked = next < mark->count && mark->items[next].id == id;
+        MarkedSetting marked = is_marked ? mark->items[next++] : (MarkedSetting){id};
+        char *before = memory_strdup(settings_get(settings, id));
+        replace(&settings->values[id].pending, marked.pending);
+        replace(&settings->values[id].local, marked.local);
+        if (!settings_is(settings, id, before))
+            note_change(settings, id);
+        free(before);
     }
 }
 

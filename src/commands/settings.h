@@ -61,6 +61,9 @@ typedef struct Setting {
 
 extern const Setting settings_table[SETTING_COUNT];
 
+/* A number with a unit, or of milliseconds, rounded to those. Negative if it is neither. */
+int64_t setting_duration_us(const char *value);
+
 /* Each is on the heap, or NULL for the one before it, or at last the table's. */
 typedef struct SettingValues {
     char *at_start; /* What RESET goes back to. */
@@ -74,6 +77,7 @@ typedef struct Settings {
     const SessionHooks *hooks;
     bool in_transaction;
     const TimeZone *zone;
+    int64_t statement_timeout_us;
     uint64_t generation; /* Counts the changes that affect plans. */
 } Settings;
 
@@ -96,3 +100,15 @@ MUST_CHECK bool settings_set(Settings *settings, SettingId id, const char *value
 /* The same without checks. */
 void settings_assign(Settings *settings, SettingId id, const char *value, bool local);
 void settings_end_transaction(Settings *settings, bool committed);
+
+/* What the open transaction has set so far. */
+typedef struct MarkedSetting {
+    SettingId id;
+    char *pending, *local;
+} MarkedSetting;
+
+typedef List(MarkedSetting) SettingsMark;
+
+SettingsMark settings_mark(const Settings *settings);
+void settings_mark_deinit(SettingsMark *mark);
+void settings_rewind(Settings *settings, const SettingsMark *mark);

@@ -1,7 +1,12 @@
 /* Every setting, with the values that it takes. */
 #include "commands/settings.h"
 
+#include "base/clock.h"
+
 #include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
@@ -52,6 +57,43 @@ static const char *check_time_zone(const char *value, Error *err)
 {
     const TimeZone *zone;
     return time_zone_find(value, &zone, err) ? time_zone_name(zone) : NULL;
+}
+
+/* Largest first. */
+static const struct {
+    const char *name;
+    int64_t us;
+} units[] = {{"d", US_PER_DAY},    {"h", 3600 * US_PER_SECOND}, {"min", 60 * US_PER_SECOND},
+             {"s", US_PER_SECOND}, {"ms", US_PER_MS},           {"us", 1},
+             {"", US_PER_MS}};
+
+int64_t setting_duration_us(const char *value)
+{
+    char *unit;
+    double number = strtod(value, &unit);
+    for (size_t i = 0; i < LENGTH_OF(units) && unit != value; i++) {
+        double ms = rint(number * (double)units[i].us / US_PER_MS);
+        if (strcmp(unit + strspn(unit, " "), units[i].name) == 0 && ms >= 0 && ms <= INT32_MAX)
+            return (int64_t)ms * US_PER_MS;
+    }
+    return -1;
+}
+
+static const char *check_duration(const char *value, Error *err)
+{
+    static char spelled[32]; /* The loop copies it at once. */
+    int64_t us = setting_duration_us(value);
+    if (us < 0) {
+        error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value \"%s\"", value);
+        error_hint(err, "use up to 24 days, in ms, s, min, h or d; 0 is no limit");
+        return NULL;
+    }
+    size_t unit = 0;
+    while (us % units[unit].us != 0)
+        unit++;
+    snprintf(spelled, sizeof spelled, "%" PRId64 "%s", us / units[unit].us,
+             us == 0 ? "" : units[unit].name);
+    return spelled;
 }
 
 const Setting settings_table[SETTING_COUNT] = {
@@ -112,7 +154,8 @@ const Setting settings_table[SETTING_COUNT] = {
                                              "A backslash in '...' is an ordinary character.",
                                              SETTING_REPORTED | SETTING_PARTIAL, CHOICES("on")},
     [SETTING_STATEMENT_TIMEOUT] = {"statement_timeout", "0",
-                                   "A statement runs until it ends or is cancelled.", ONLY("0")},
+                                   "How long a statement may run; 0 is no limit.",
+                                   .check = check_duration},
     [SETTING_STORE] = {"store", LOCAL_STORE_NAME, "The store that USE STORE chose.",
                        SETTING_FIXED | SETTING_AFFECTS_PLANS},
     [SETTING_STREAM_DELIVERY] = {"stream_delivery", "auto",

@@ -3,6 +3,8 @@
 
 void transaction_deinit(Transaction *transaction)
 {
+    savepoints_keep_first(transaction, 0);
+    list_deinit(&transaction->savepoints);
     writes_destroy(transaction->pending);
     writes_destroy(transaction->committing);
 }
@@ -76,6 +78,7 @@ static void discard_writes(Transaction *transaction)
 static void end(Session *session, bool committed)
 {
     discard_writes(&session->transaction);
+    savepoints_keep_first(&session->transaction, 0);
     cursors_end_transaction(session, committed);
     if (session->transaction.status != TRANSACTION_IDLE)
         settings_end_transaction(&session->settings, committed);
@@ -106,10 +109,13 @@ void session_note_error(Session *session)
 {
     if (session->transaction.status == TRANSACTION_IDLE) {
         end(session, false);
-    } else {
-        discard_writes(&session->transaction);
-        session->transaction.status = TRANSACTION_FAILED;
+        return;
     }
+    if (session->transaction.savepoints.count > 0)
+        savepoints_rewind_to_last(session);
+    else
+        discard_writes(&session->transaction);
+    session->transaction.status = TRANSACTION_FAILED;
 }
 
 static void warn(Session *session, const char *sqlstate, const char *message)

@@ -5,10 +5,13 @@
 #include "commands/command.h"
 #include "commands/writes.h"
 
+typedef struct Savepoint Savepoint;
+
 typedef struct Transaction {
     TransactionStatus status;
     Writes *pending;    /* NULL while nothing has been written. */
     Writes *committing; /* On their way to the store. */
+    List(Savepoint *) savepoints;
 } Transaction;
 
 void transaction_deinit(Transaction *transaction);
@@ -24,3 +27,8 @@ MUST_CHECK bool transaction_write_take(Session *session, const Relation *relatio
 Locker *transaction_locker(Session *session);
 /* Commits the pending writes, unless BEGIN holds them. Call it until it no longer says WAITING. */
 Progress transaction_commit_implicit(Session *session, Error *err);
+
+/* savepoints.c */
+void savepoints_keep_first(Transaction *transaction, size_t count);
+/* Undoes the writes, locks, settings and cursors since the last, which stays. */
+void savepoints_rewind_to_last(Session *session);

@@ -16,6 +16,7 @@ typedef struct WrittenRelation {
     size_t topic; /* In `topics`. */
     Overlay *overlay;
     Buffer journal; /* Applied only if a later statement reads the table. */
+    size_t applied; /* How much of it the overlay has. */
 } WrittenRelation;
 
 struct Writes {
@@ -40,18 +41,25 @@ Writes *writes_create(Session *session)
     return writes;
 }
 
+static void drop_beyond(Writes *writes, size_t topic_count, size_t relation_count)
+{
+    while (writes->topics.count > topic_count) {
+        TopicWrite *write = &writes->topics.items[--writes->topics.count];
+        topics_release(write->open);
+        buffer_deinit(&write->records);
+    }
+    while (writes->relations.count > relation_count) {
+        WrittenRelation *written = &writes->relations.items[--writes->relations.count];
+        overlay_release(written->overlay);
+        buffer_deinit(&written->journal);
+    }
+}
+
 void writes_destroy(Writes *writes)
 {
     if (writes == NULL)
         return;
-    for (size_t i = 0; i < writes->topics.count; i++) {
-        topics_release(writes->topics.items[i].open);
-        buffer_deinit(&writes->topics.items[i].records);
-    }
-    for (size_t i = 0; i < writes->relations.count; i++) {
-        overlay_release(writes->relations.items[i].overlay);
-        buffer_deinit(&writes->relations.items[i].journal);
-    }
+    drop_beyond(writes, 0, 0);
     locker_destroy(writes->locker, false);
     arena_deinit(&writes->arena);
     free(writes);
@@ -127,11 +135,56 @@ Overlay *writes_overlay(Writes *writes, int64_t table_id)
     WrittenRelation *written = writes == NULL ? NULL : find_relation(writes, table_id);
     if (written == NULL)
         return NULL;
-    if (written->journal.length > 0)
-        written->overlay = overlay_apply_take(written->overlay, buffer_slice(&written->journal));
-    buffer_deinit(&written->journal);
+    const Buffer *journal = &written->journal;
+    if (journal->length > written->applied)
+        written->overlay =
+            overlay_apply_take(written->overlay, (Slice){journal->data + written->applied,
+                                                         journal->length - written->applied});
+    written->applied = journal->length;
     written->overlay->references++;
     return written->overlay;
+}
+
+WritesMark writes_mark(const Writes *writes)
+{
+    if (writes == NULL)
+        return (WritesMark){0};
+    WritesMark mark = {writes->size, writes->locker == NULL ? 0 : locker_mark(writes->locker),
+                       writes->guarantee};
+    for (size_t i = 0; i < writes->topics.count; i++)
+        list_push(&mark.record_sizes, writes->topics.items[i].records.length);
+    for (size_t i = 0; i < writes->relations.count; i++)
+        list_push(&mark.journal_sizes, writes->relations.items[i].journal.length);
+    return mark;
+}
+
+void writes_mark_deinit(WritesMark *mark)
+{
+    list_deinit(&mark->record_sizes);
+    list_deinit(&mark->journal_sizes);
+}
+
+static void truncate_journal(WrittenRelation *written, size_t size)
+{
+    written->journal.length = size;
+    if (written->applied <= size)
+        return;
+    overlay_release(written->overlay);
+    written->overlay = NULL;
+    written->applied = 0;
+}
+
+void writes_rewind(Writes *writes, const WritesMark *mark)
+{
+    if (writes == NULL)
+        return;
+    drop_beyond(writes, mark->record_sizes.count, mark->journal_sizes.count);
+    for (size_t i = 0; i < writes->topics.count; i++)
+        writes->topics.items[i].records.length = mark->record_sizes.items[i];
+    for (size_t i = 0; i < writes->relations.count; i++)
+        truncate_journal(&writes->relations.items[i], mark->journal_sizes.items[i]);
+    writes->size = mark->size;
+    writes->guarantee = mark->guarantee;
 }
 
 static bool acquire_topics(Writes *writes, const CatalogSnapshot *snapshot, Error *err)

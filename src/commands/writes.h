@@ -4,6 +4,7 @@
 
 #include "commands/locks.h"
 #include "commands/overlay.h"
+#include "stores/store.h"
 
 #define MAX_TRANSACTION_SIZE GIB
 
@@ -25,3 +26,15 @@ Overlay *writes_overlay(Writes *writes, int64_t table_id);
 /* The first call starts the commit. WAITING until the records are durable, or it has failed:
  * without effect, unless the error is SQLSTATE_OUTCOME_UNKNOWN. */
 Progress writes_commit(Writes *writes, Error *err);
+
+/* How far a transaction's writes have got. */
+typedef struct WritesMark {
+    size_t size, locks;
+    Guarantee guarantee;
+    List(size_t) record_sizes, journal_sizes; /* For each topic, and for each relation. */
+} WritesMark;
+
+/* These two accept NULL. */
+WritesMark writes_mark(const Writes *writes);
+void writes_rewind(Writes *writes, const WritesMark *mark);
+void writes_mark_deinit(WritesMark *mark);

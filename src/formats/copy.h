@@ -1,4 +1,4 @@
-/* The text and CSV formats of COPY, as PostgreSQL defines them. */
+/* The text, CSV and binary formats of COPY, as PostgreSQL defines them. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,6 +8,8 @@
 #include "types/vector.h"
 
 #define MAX_COPY_LINE_SIZE MAX_VALUE_SIZE
+/* The signature, no flags and no extension. */
+#define COPY_BINARY_HEADER ((Slice){"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19})
 
 typedef struct CopyFormat {
     bool csv, header;
@@ -19,13 +21,14 @@ typedef struct CopyFormat {
      * properties. */
     bool in_records;
     bool skips_spaces; /* Those at the start of a field. */
+    bool binary;       /* Then none of the above applies. */
 } CopyFormat;
 
 /* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are
  * in lower case. *out borrows from them. Thread: any. */
 MUST_CHECK bool copy_format_from_options(const Properties *options, CopyFormat *out, Error *err);
 
-/* These append one line, with its newline. Thread: any. */
+/* For text and CSV. These append one line, with its newline. Thread: any. */
 void copy_write_header(const CopyFormat *format, const Column *columns, int count, Buffer *out);
 void copy_write_row(const CopyFormat *format, const Batch *batch, uint32_t row,
                     const TimeZone *zone, Buffer *out);

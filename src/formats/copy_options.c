@@ -17,7 +17,7 @@ enum {
 static const char *const header_choices[] = {"false", "true", "off", "on", "0", "1", "match", NULL};
 
 static const PropertySpec option_specs[] = {
-    {"format", PROPERTY_CHOICE, .choices = format_choices, .summary = "text or csv."},
+    {"format", PROPERTY_CHOICE, .choices = format_choices, .summary = "text, csv or binary."},
     {"header", PROPERTY_CHOICE, .choices = header_choices,
      .summary = "Whether the first line names the columns."},
     {"delimiter", .summary = "The character between columns."},
@@ -49,10 +49,6 @@ static bool check_supported(const Properties *options, Error *err)
                       option->name);
             return error_at(err, option->position);
         }
-    }
-    if (properties_choice(options, "format", format_choices, FORMAT_TEXT) == FORMAT_BINARY) {
-        error_set(err, SQLSTATE_NOT_SUPPORTED, "COPY format \"binary\" is not supported");
-        return error_hint(err, "use FORMAT text or FORMAT csv");
     }
     const char *encoding = properties_text(options, "encoding", "utf8");
     if (!is_utf8(encoding)) {
@@ -102,15 +98,27 @@ static bool check_unambiguous(const CopyFormat *format, Error *err)
     return true;
 }
 
+static bool check_binary(const Properties *options, const CopyFormat *format, Error *err)
+{
+    const char *option = format->header                                        ? "HEADER"
+                         : properties_text(options, "delimiter", NULL) != NULL ? "DELIMITER"
+                         : properties_text(options, "null", NULL) != NULL      ? "NULL"
+                                                                               : NULL;
+    return !format->binary || option == NULL ||
+           error_set(err, SQLSTATE_SYNTAX_ERROR, "cannot specify %s in BINARY mode", option);
+}
+
 bool copy_format_from_options(const Properties *options, CopyFormat *out, Error *err)
 {
     static const PropertySpec *const tables[] = {option_specs, NULL};
     if (!check_supported(options, err) || !properties_check(options, tables, err))
         return false;
-    bool csv = properties_choice(options, "format", format_choices, FORMAT_TEXT) == FORMAT_CSV;
+    int kind = properties_choice(options, "format", format_choices, FORMAT_TEXT);
+    bool csv = kind == FORMAT_CSV;
     int header = properties_choice(options, "header", header_choices, -1);
     *out = (CopyFormat){
         .csv = csv,
+        .binary = kind == FORMAT_BINARY,
         .header = header == HEADER_MATCH || header % 2 == 1,
         .header_match = header == HEADER_MATCH,
         .delimiter = csv ? ',' : '\t',
@@ -118,7 +126,8 @@ bool copy_format_from_options(const Properties *options, CopyFormat *out, Error 
         .null_text = properties_text(options, "null", csv ? "" : "\\N"),
     };
     out->header_denied = header >= 0 && !out->header;
-    if (!read_character(options, "delimiter", true, &out->delimiter, err) ||
+    if (!check_binary(options, out, err) ||
+        !read_character(options, "delimiter", true, &out->delimiter, err) ||
         !read_character(options, "quote", csv, &out->quote, err))
         return false;
     out->escape = out->quote;

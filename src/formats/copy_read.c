@@ -1,6 +1,8 @@
 #include "formats/copy_advice.h"
+#include "formats/copy_binary.h"
 #include "formats/copy_header.h"
 #include "formats/framing.h"
+#include "types/binary.h"
 #include "types/excerpt.h"
 #include "types/text.h"
 
@@ -21,6 +23,7 @@ struct CopyReader {
     void *context;
 
     LineSplitter lines;
+    RowSplitter rows; /* For the binary format. */
     CopyFields fields;
     int *order; /* The column of each field. */
     bool awaits_header;
@@ -73,6 +76,7 @@ void copy_reader_destroy(CopyReader *reader)
     if (reader == NULL)
         return;
     line_splitter_deinit(&reader->lines);
+    row_splitter_deinit(&reader->rows);
     list_deinit(&reader->fields);
     arena_deinit(&reader->arena);
     free(reader->order);
@@ -137,6 +141,18 @@ static bool refuse_field_count(const CopyReader *reader, Slice line, Error *err)
                       reader->format->csv ? "quotes" : "a backslash before it");
 }
 
+static bool decode_field(CopyReader *reader, Type type, Slice field, Value *out, Error *err)
+{
+    Arena *arena = &reader->arena;
+    if (reader->format->binary)
+        return value_from_binary(type.id, arena_slice(arena, field), arena, out, err) &&
+               value_fit(type, out, err);
+    if (value_from_text(type, field, reader->zone, arena, out, err))
+        return true;
+    copy_advise_null(reader->format, field, err);
+    return false;
+}
+
 static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
 {
     const Column *column = &reader->columns[index];
@@ -144,11 +160,8 @@ static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
     if (value.is_null && column->not_null)
         return error_set(err, SQLSTATE_NOT_NULL_VIOLATION,
                          "null value violates not-null constraint");
-    if (!value.is_null &&
-        !value_from_text(column->type, field, reader->zone, &reader->arena, &value, err)) {
-        copy_advise_null(reader->format, field, err);
+    if (!value.is_null && !decode_field(reader, column->type, field, &value, err))
         return false;
-    }
     vector_set(&reader->vectors[index], reader->row_count, &value, BATCH_ROWS, &reader->arena);
     return true;
 }
@@ -156,6 +169,14 @@ static bool read_value(CopyReader *reader, int index, Slice field, Error *err)
 static bool fail_at_line(const CopyReader *reader, Error *err)
 {
     return error_prefix(err, "line %" PRId64, reader->lines.line_number);
+}
+
+static bool end_row(CopyReader *reader, size_t size, Error *err)
+{
+    reader->text_size += size;
+    if (++reader->row_count < BATCH_ROWS && reader->text_size < BATCH_TEXT_SIZE)
+        return true;
+    return pass_batch(reader, err);
 }
 
 static bool read_row(CopyReader *reader, Slice line, Error *err)
@@ -172,10 +193,7 @@ static bool read_row(CopyReader *reader, Slice line, Error *err)
         return error_prefix(err, "line %" PRId64 ", column \"%s\"", reader->lines.line_number,
                             reader->columns[reader->order[i]].name);
     }
-    reader->text_size += line.length;
-    if (++reader->row_count < BATCH_ROWS && reader->text_size < BATCH_TEXT_SIZE)
-        return true;
-    return pass_batch(reader, err);
+    return end_row(reader, line.length, err);
 }
 
 static bool read_header(CopyReader *reader, Slice line, Error *err)
@@ -229,8 +247,32 @@ static bool read_lines(CopyReader *reader, bool at_end, Error *err)
     return true;
 }
 
+static bool read_binary_rows(CopyReader *reader, bool at_end, Error *err)
+{
+    bool found;
+    while (row_splitter_next(&reader->rows, reader->column_count, at_end, &reader->fields, &found,
+                             err)) {
+        if (!found)
+            return true;
+        size_t size = 0;
+        for (int i = 0; i < reader->column_count; i++) {
+            size += reader->fields.items[i].length;
+            if (!read_value(reader, i, reader->fields.items[i], err))
+                return error_prefix(err, "row %" PRId64 ", column \"%s\"", reader->rows.row_number,
+                                    reader->columns[i].name);
+        }
+        if (!end_row(reader, size, err))
+            return false;
+    }
+    return false;
+}
+
 bool copy_reader_feed(CopyReader *reader, Slice bytes, Error *err)
 {
+    if (reader->format->binary) {
+        row_splitter_add(&reader->rows, bytes);
+        return read_binary_rows(reader, false, err);
+    }
     for (size_t done = 0; done < bytes.length && !reader->terminated; done += FEED_STEP) {
         line_splitter_add(&reader->lines,
                           (Slice){bytes.data + done, MIN(bytes.length - done, FEED_STEP)});
@@ -242,5 +284,6 @@ bool copy_reader_feed(CopyReader *reader, Slice bytes, Error *err)
 
 bool copy_reader_finish(CopyReader *reader, Error *err)
 {
-    return read_lines(reader, true, err) && pass_batch(reader, err);
+    return (reader->format->binary ? read_binary_rows : read_lines)(reader, true, err) &&
+           pass_batch(reader, err);
 }

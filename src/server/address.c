@@ -6,6 +6,8 @@
 
 Endpoint address_describe(const struct sockaddr *address, socklen_t size)
 {
+    if (address->sa_family == AF_UNIX)
+        return (Endpoint){.port = -1, .text = "[local]", .loopback = true};
     Endpoint endpoint = {0};
     getnameinfo(address, size, endpoint.host, sizeof endpoint.host, NULL, 0, NI_NUMERICHOST);
     bool is_v6 = address->sa_family == AF_INET6;

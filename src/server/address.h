@@ -12,5 +12,5 @@ typedef struct Endpoint {
     bool loopback;
 } Endpoint;
 
-/* `address` is IPv4 or IPv6. */
+/* `address` is IPv4 or IPv6, or else a Unix socket's, which counts as loopback and has no host. */
 Endpoint address_describe(const struct sockaddr *address, socklen_t size);

@@ -221,6 +221,22 @@ void connection_cancel(Connection *connection)
     connection_wake(connection);
 }
 
+static void on_deadline(evutil_socket_t socket UNUSED, short what UNUSED, void *context)
+{
+    Connection *connection = context;
+    connection->running->timed_out = true;
+    portal_cancel(connection->running);
+    connection_wake(connection);
+}
+
+void connection_set_deadline(Connection *connection)
+{
+    int64_t timeout_us = session_statement_timeout_us(connection->session);
+    if (timeout_us > 0)
+        evtimer_add(connection->deadline,
+                    (&(struct timeval){timeout_us / US_PER_SECOND, timeout_us % US_PER_SECOND}));
+}
+
 void connection_open(Clients *clients, int socket, const Endpoint *peer)
 {
     Connection *connection = NEW(Connection);
@@ -229,6 +245,7 @@ void connection_open(Clients *clients, int socket, const Endpoint *peer)
         .peer = *peer,
         .resume = evtimer_new(clients->events, on_resume, connection),
         .alarm = evtimer_new(clients->events, on_resume, connection),
+        .deadline = evtimer_new(clients->events, on_deadline, connection),
         .linger = evtimer_new(clients->events, on_linger, connection),
         .statements = {.destroy = statement_destroy},
         .portals = {.destroy = portal_destroy},
@@ -256,6 +273,7 @@ void connection_destroy(Connection *connection)
     event_free(connection->resume);
     event_free(connection->linger);
     event_free(connection->alarm);
+    event_free(connection->deadline);
     LIST_REMOVE(connection, link);
     clients->count--;
     free(connection->last_tag);

@@ -41,7 +41,7 @@ struct Connection {
     Transport transport;
     Endpoint peer;
     uint32_t id, cancel_key;
-    struct event *resume, *linger, *alarm;
+    struct event *resume, *linger, *alarm, *deadline;
 
     Login *login;     /* Until it has logged in... */
     Session *session; /* ...and from then on. */
@@ -67,6 +67,8 @@ void connection_destroy(Connection *connection);
 void connection_wake(Connection *connection);
 /* Cancels the statement that runs, if one does. */
 void connection_cancel(Connection *connection);
+/* Cancels the portal that has just started once statement_timeout has passed. */
+void connection_set_deadline(Connection *connection);
 
 /* Takes the next message, if all of it is there. Of a CopyData it takes only the header, and sets
  * `copy_left`. The body is valid during this step. */

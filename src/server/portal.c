@@ -62,6 +62,7 @@ void portal_start(Connection *connection, Portal *portal, uint64_t limit)
     portal->limit = limit > 0 && delivery_of(portal) == DELIVERY_ROWS ? limit : UINT64_MAX;
     portal->sent = 0;
     portal->in_transaction = session_transaction_status(connection->session) != TRANSACTION_IDLE;
+    connection_set_deadline(connection);
     if (connection->canceled)
         portal_cancel(portal);
 }
@@ -135,6 +136,8 @@ static PortalOutcome pull(Connection *connection, Portal *portal, Error *err)
     uint64_t count = 0;
     switch (execution_next(portal->execution, &portal->rows, &count, err)) {
     case PROGRESS_ROWS:
+        if (description->copy.binary && portal->sent == 0 && count > 0)
+            rows_add_binary_header(&portal->rows);
         portal->held = count;
         return PORTAL_BUSY;
     case PROGRESS_WAITING:
@@ -150,6 +153,8 @@ static PortalOutcome pull(Connection *connection, Portal *portal, Error *err)
         portal->state = PORTAL_COPYING_IN;
         return PORTAL_BUSY;
     case PROGRESS_DONE:
+        if (description->delivery == DELIVERY_COPY_OUT && description->copy.binary)
+            rows_put_binary_trailer(out, portal->sent == 0);
         if (description->delivery == DELIVERY_COPY_OUT)
             reply_bare(out, REPLY_COPY_DONE);
         portal->state = PORTAL_FINISHED;
@@ -188,6 +193,9 @@ PortalOutcome portal_step(Connection *connection, char **tag)
         return outcome;
 
     connection->running = NULL;
+    if (outcome == PORTAL_FAILED && portal->timed_out && error_is(&err, SQLSTATE_CANCELED))
+        error_set(&err, SQLSTATE_CANCELED, "canceling statement due to statement timeout");
+    evtimer_del(connection->deadline);
     if (outcome == PORTAL_FAILED) {
         connection_report(connection, &err, portal->sql);
         registry_remove(&connection->portals, portal->name);

@@ -34,7 +34,7 @@ typedef struct Portal {
     const bool *binary;
 
     PortalState state;
-    bool canceled;
+    bool canceled, timed_out;
     bool in_transaction; /* An explicit one was open when this run began. */
     Buffer rows; /* Taken from the execution; `held` of them, from `rows_at` on, are not sent. */
     size_t rows_at;

@@ -124,10 +124,10 @@ void reply_copy_start(Buffer *out, const Description *description)
 {
     bool outward = description->delivery == DELIVERY_COPY_OUT;
     size_t message = wire_begin(out, outward ? 'H' : 'G');
-    buffer_append_byte(out, 0); /* Text, as is each column. */
+    buffer_append_byte(out, (char)description->copy.binary);
     wire_put_u16(out, (uint16_t)description->column_count);
     for (int i = 0; i < description->column_count; i++)
-        wire_put_u16(out, 0);
+        wire_put_u16(out, description->copy.binary);
     wire_end(out, message);
 
     if (outward && description->copy.header) {

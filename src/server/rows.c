@@ -8,6 +8,7 @@
 
 typedef struct RowFormat {
     const TimeZone *zone;
+    char message_type; /* A row of a binary COPY is laid out as a DataRow is. */
     bool *binary;
     CopyFormat copy;
 } RowFormat;
@@ -47,7 +48,7 @@ static bool encode_data_rows(const void *context, const Batch *batch, Buffer *ou
 {
     const RowFormat *format = context;
     for (uint32_t row = 0; row < batch->count; row++) {
-        size_t message = wire_begin(out, 'D');
+        size_t message = wire_begin(out, format->message_type);
         wire_put_u16(out, (uint16_t)batch->column_count);
         for (int i = 0; i < batch->column_count; i++)
             put_value(&batch->columns[i], row, format->binary[i], format->zone, out);
@@ -74,14 +75,16 @@ RowEncoder rows_encoder(const Description *description, const bool *binary, cons
 {
     RowFormat *format = ARENA_NEW(arena, RowFormat);
     format->zone = zone;
-    if (description->delivery == DELIVERY_COPY_OUT) {
+    bool copies = description->delivery == DELIVERY_COPY_OUT;
+    if (copies && !description->copy.binary) {
         format->copy = description->copy;
         format->copy.null_text = arena_strdup(arena, description->copy.null_text);
         return (RowEncoder){encode_copy_data, format};
     }
     format->binary = ARENA_ARRAY(arena, bool, description->column_count);
-    for (int i = 0; binary != NULL && i < description->column_count; i++)
-        format->binary[i] = binary[i];
+    format->message_type = copies ? 'd' : 'D';
+    for (int i = 0; i < description->column_count; i++)
+        format->binary[i] = copies || (binary != NULL && binary[i]);
     return (RowEncoder){encode_data_rows, format};
 }
 
@@ -91,4 +94,26 @@ size_t rows_measure(Slice rows, uint64_t count)
     for (; count > 0; count--)
         size += 1 + wire_load_u32(rows.data + size + 1);
     return size;
+}
+
+void rows_add_binary_header(Buffer *rows)
+{
+    Buffer joined = {0};
+    Slice first = {rows->data, rows_measure(buffer_slice(rows), 1)};
+    size_t message = wire_begin(&joined, 'd');
+    buffer_append_slice(&joined, COPY_BINARY_HEADER);
+    buffer_append(&joined, first.data + WIRE_HEADER_SIZE, first.length - WIRE_HEADER_SIZE);
+    wire_end(&joined, message);
+    buffer_append(&joined, first.data + first.length, rows->length - first.length);
+    buffer_deinit(rows);
+    *rows = joined;
+}
+
+void rows_put_binary_trailer(Buffer *out, bool with_header)
+{
+    size_t message = wire_begin(out, 'd');
+    if (with_header)
+        buffer_append_slice(out, COPY_BINARY_HEADER);
+    wire_put_u16(out, UINT16_MAX);
+    wire_end(out, message);
 }

@@ -10,3 +10,8 @@ RowEncoder rows_encoder(const Description *description, const bool *binary, cons
                         Arena *arena);
 /* The size of the first `count` messages of what an encoder wrote. Thread: any. */
 size_t rows_measure(Slice rows, uint64_t count);
+
+/* For a binary COPY. Drivers expect its header within the first message, be that a row or the
+ * trailer. */
+void rows_add_binary_header(Buffer *rows);
+void rows_put_binary_trailer(Buffer *out, bool with_header);

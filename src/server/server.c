@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "server/connection.h"
+#include "server/local_socket.h"
 #include "server/login.h"
 #include "server/reply.h"
 #include "server/tls.h"
@@ -28,6 +29,7 @@ static const struct timeval stop_grace = {.tv_sec = 5};
 struct Server {
     Clients clients;
     struct evconnlistener *listener; /* NULL once it stops. */
+    struct evconnlistener *local;    /* The same, and NULL if there is no Unix socket. */
     Endpoint endpoint;
     bool accept_failing;
     int doorbell; /* An eventfd that other threads ring when they post to the loop. */
@@ -93,6 +95,8 @@ static void on_accept_again(evutil_socket_t socket UNUSED, short what UNUSED, vo
 {
     Server *server = context;
     evconnlistener_enable(server->listener);
+    if (server->local != NULL)
+        evconnlistener_enable(server->local);
 }
 
 static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *context)
@@ -103,7 +107,8 @@ static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *co
     log_info("shutting down");
     server->clients.stopping = true;
     evconnlistener_free(server->listener);
-    server->listener = NULL;
+    local_socket_close(server->local);
+    server->listener = server->local = NULL;
     evtimer_del(server->accept_again);
     evtimer_add(server->grace_over, &stop_grace);
     for (Connection *connection = LIST_FIRST(&server->clients.all); connection != NULL;
@@ -163,6 +168,17 @@ static bool start_listening(Server *server, const ServerConfig *config, Error *e
     return true;
 }
 
+static bool start_listening_locally(Server *server, const char *folder, Error *err)
+{
+    if (folder == NULL)
+        return true;
+    server->local = local_socket_listen(server->clients.events, folder, server->endpoint.port,
+                                        on_accept, server, err);
+    if (server->local != NULL)
+        evconnlistener_set_error_cb(server->local, on_accept_error);
+    return server->local != NULL;
+}
+
 Server *server_create(const ServerConfig *config, Error *err)
 {
     Server *server = NEW(Server);
@@ -185,7 +201,8 @@ Server *server_create(const ServerConfig *config, Error *err)
         server->signals[i] = evsignal_new(events, stop_signals[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
     }
-    if (start_listening(server, config, err))
+    if (start_listening(server, config, err) &&
+        start_listening_locally(server, config->socket_dir, err))
         return server;
     server_destroy(server);
     return NULL;
@@ -196,6 +213,7 @@ void server_destroy(Server *server)
     mailbox_destroy(server->clients.services.loop);
     if (server->listener != NULL)
         evconnlistener_free(server->listener);
+    local_socket_close(server->local);
     for (size_t i = 0; i < LENGTH_OF(stop_signals); i++)
         event_free(server->signals[i]);
     event_free(server->grace_over);

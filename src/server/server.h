@@ -14,8 +14,9 @@
 typedef struct Server Server;
 
 typedef struct ServerConfig {
-    const char *listen; /* An address or a host name. */
-    int port;           /* 0 picks a free one. */
+    const char *listen;     /* An address or a host name. */
+    int port;               /* 0 picks a free one. */
+    const char *socket_dir; /* Also listen on a Unix socket there. May be NULL. */
     int max_connections;
     int login_timeout_seconds;
     SSL_CTX *tls; /* Borrowed. */

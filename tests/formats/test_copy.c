@@ -138,12 +138,18 @@ START_TEST(endless_line_is_refused)
 }
 
 static const char *const refused_options[][2] = {
-    {"format=binary", "0A000"},   {CSV " force_quote=a", "0A000"},
-    {"encoding=latin1", "0A000"}, {"delimiter=ab", "0A000"},
-    {"quote='", "0A000"},         {"delimiter=a", "22023"},
-    {CSV " quote=,", "22023"},    {CSV " null=a,b", "0A000"},
-    {"format=xml", "22023"},      {"header=perhaps", "22023"},
-    {"delimeter=,", "22023"},     {"null=\n", "22023"},
+    {"format=binary null=a", "42601"},
+    {CSV " force_quote=a", "0A000"},
+    {"encoding=latin1", "0A000"},
+    {"delimiter=ab", "0A000"},
+    {"quote='", "0A000"},
+    {"delimiter=a", "22023"},
+    {CSV " quote=,", "22023"},
+    {CSV " null=a,b", "0A000"},
+    {"format=xml", "22023"},
+    {"header=perhaps", "22023"},
+    {"delimeter=,", "22023"},
+    {"null=\n", "22023"},
 };
 
 START_TEST(bad_options_are_refused)

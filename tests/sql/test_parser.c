@@ -190,7 +190,7 @@ static const Refusal refusals[] = {
     {"SELECT ?current_time", "0A000", "LOCALTIME"},
     {"CREATE STREAM s (a INT DEFAULT ?1)", "0A000", "default"},
     {"?GRANT SELECT ON t TO r", "0A000", "GRANT"},
-    {"?ROLLBACK TO SAVEPOINT a", "0A000", "ROLLBACK TO"},
+    {"?ROLLBACK PREPARED 'a'", "0A000", "ROLLBACK PREPARED"},
     {"?BEGIN APPLICATION a", "0A000", "APPLICATION"},
     {"COPY t FROM ?'rows.csv'", "0A000", "file"},
     {"COPY t TO PROGRAM ?'cat'", "0A000", "program"},

@@ -1,0 +1,63 @@
+"""What a session has besides queries, where it takes several clients or the protocol to see."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from frontend import error_of, kinds, logged_in, query
+from harness import run
+
+ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
+
+
+def test_a_savepoint_takes_back_writes_to_a_stream(db):
+    db.execute("CREATE STREAM s (n INTEGER)")
+    with db.transaction():
+        for n in range(4):
+            with db.transaction(force_rollback=n % 2 == 0):
+                db.execute("INSERT INTO s VALUES (%s)", [n])
+    assert db.execute("SELECT n FROM s EMIT SNAPSHOT").fetchall() == [(1,), (3,)]
+
+
+@pytest.mark.parametrize("sql", ["SELECT * FROM s", ENDLESS, "EXECUTE follow(1)"])
+def test_statement_timeout_ends_a_statement(db, sql):
+    db.execute("CREATE STREAM s (n INTEGER); PREPARE follow AS SELECT * FROM s WHERE n > $1")
+    db.execute("SET statement_timeout = '50ms'")
+    with pytest.raises(psycopg.errors.QueryCanceled, match="statement timeout"):
+        db.execute(sql)
+    db.execute("RESET statement_timeout")
+    assert db.execute("SELECT 1").fetchone() == (1,)
+
+
+def test_execute_answers_as_its_statement_would(server, db):
+    db.execute("CREATE STREAM s (n INTEGER); PREPARE put AS INSERT INTO s VALUES ($1), ($1 + 1)")
+    assert db.execute("EXECUTE put(%s)", [1]).statusmessage == "INSERT 0 2"
+    with contextlib.closing(logged_in(server, application_name="psql")) as client:
+        client.ask(query("PREPARE first AS SELECT * FROM s LIMIT 1"))
+        assert client.ask(query("EXECUTE first"))[-2] == ("C", b"SELECT 1\0")
+        assert error_of(client.ask(query("EXECUTE put(1)")))["C"] == "26000"
+        client.send(query("PREPARE follow AS SELECT * FROM s; EXECUTE follow"))
+        assert kinds(client.until("d")) == "CHd"
+
+
+def test_a_unix_socket(make_server):
+    with tempfile.TemporaryDirectory() as folder:
+        server = make_server("--socket-dir", folder)
+        path = Path(folder, f".s.PGSQL.{server.port}")
+        assert server.connect(host=folder).execute("SELECT 1").fetchone() == (1,)
+        with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
+            server.connect(host=folder, password="wrong")
+
+        flags = ["--socket-dir", folder, "--port", str(server.port), "--listen", "127.0.0.2"]
+        second = make_server(start=False)
+        assert "Address already in use" in run(*second.command(*flags)).stderr
+
+        server.kill()
+        assert path.is_socket()
+        second.start(*flags)
+        assert second.connect(host=folder).execute("SELECT 1").fetchone() == (1,)
+        second.stop()
+        assert not path.exists()
