@@ -135,9 +135,10 @@ def test_a_join_with_final_windows(make_server, kind, shape):
     sums = "SELECT sum(id::int) AS id, k, window_end FROM TUMBLE({}, SIZE 4 SECONDS) GROUP BY 2, 3"
     for name in "ab":
         run.db.execute(f"CREATE STREAM {name} ({COLUMNS}) {OPTIONS}")
+    left = left.format(a=sums.format("a"))
     run.db.execute(
-        f"CREATE STREAM joined AS SELECT l.id AS x, r.id AS y FROM {left.format(a=sums.format('a'))}"
-        f" l {kind} JOIN ({sums.format('b')}) r ON l.k = r.k AND {bounds} AND (l.id + r.id) % 4 > 0"
+        f"CREATE STREAM joined AS SELECT l.id AS x, r.id AS y FROM {left} l {kind} JOIN "
+        f"({sums.format('b')}) r ON l.k = r.k AND {bounds} AND (l.id + r.id) % 4 > 0"
     )
 
     def closed(rows):

@@ -3,11 +3,12 @@
  * A set is a linear hash table whose pages are entries of a state table, so a value costs little
  * more than its own bytes. The group holds the number of pages after the first, and whenever a page
  * overflows, the next in turn is split. A page's key is its group's and its number, and its entry
- * counts its records: a value (sets.h) and its tally. Over
- * append-only input a tally is a bit for each sharer, and otherwise a count for each. */
+ * counts its records: a value (sets.h) and its tally. Over append-only input a tally is a bit for
+ * each sharer, and otherwise a count for each. */
 #include "exec/aggregate/sets.h"
 
 #include "base/hash.h"
+#include "exec/aggregate/prefetch.h"
 
 #define PAGE_BYTES 512
 #define VISITED_TOGETHER 32 /* Pages whose cache misses are taken side by side. */

@@ -204,45 +204,17 @@ static bool probe(const Side *other, Pairing *pairing, Arrival *arrival, Error *
     return true;
 }
 
-/* A key group's arrivals, by the journal's bags that they concern. */
-typedef struct Sorting {
-    KeyMap places; /* A period -> its Seekers. */
-    List(Entry *) periods;
-    Entry *latest[2];
-} Sorting;
-
-static BagName journal_bag(const Entry *period, int group)
-{
-    return (BagName){group, hash_bytes(entry_key(period)), entry_key(period)};
-}
-
-/* `which` tells an arrival's two periods apart. Each is mostly that of the arrival before. */
-static void sort_under(Sorting *sorting, int which, int64_t period, Arrival *arrival)
-{
-    Slice key = {(char *)&period, sizeof period};
-    Entry **entry = &sorting->latest[which];
-    if (*entry == NULL || !slice_equals(entry_key(*entry), key))
-        *entry = key_map_find(&sorting->places, hash_bytes(key), key);
-    if (*entry == NULL) {
-        *entry = key_map_add_new(&sorting->places, hash_bytes(key), key, sizeof(Seekers));
-        list_push_in(sorting->places.arena, &sorting->periods, *entry);
-    }
-    list_push_in(sorting->places.arena, (Seekers *)(*entry)->value, arrival);
-}
-
 static bool probe_journal(const Side *other, Pairing *pairing, ArrivalList arrivals, Error *err)
 {
-    Sorting sorting = {{.arena = pairing->lane->scratch}};
+    Filing filing = {{.arena = pairing->lane->scratch}};
     for (Arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count; arrival++) {
         int64_t periods[2];
         find_periods(other, arrival, other->lower_us, other->upper_us, periods);
         for (int i = 0; arrival_can_match(arrival) && i <= (periods[1] != periods[0]); i++)
-            sort_under(&sorting, i, periods[i], arrival);
+            journal_file(&filing, i, periods[i], arrival);
     }
-    list_each (period, &sorting.periods)
-        if (!journal_probe(&other->bags, pairing, journal_bag(*period, arrivals.items->name.group),
-                           (const Seekers *)(*period)->value, other->lower_us, other->upper_us,
-                           err))
+    list_each (file, &filing.files)
+        if (!journal_probe(&other->bags, pairing, *file, other->lower_us, other->upper_us, err))
             return false;
     return true;
 }
@@ -293,23 +265,21 @@ static bool keep_all(Side *side, Pairing *pairing, ArrivalList arrivals, int64_t
 {
     Lane *lane = pairing->lane;
     ArenaMark mark = arena_mark(lane->scratch);
-    Sorting sorting = {{.arena = lane->scratch}};
+    Filing filing = {{.arena = lane->scratch}};
     for (Arrival *arrival = arrivals.items; arrival < arrivals.items + arrivals.count; arrival++) {
         if (!arrival_can_match(arrival) || arrival->time_us < reach_us) {
             if (side->unmatched != NULL && arrival->matches == 0 &&
                 !pairing_give_padded(pairing, pairing->side, arrival->row.data, err))
                 return false;
         } else if (side->is_journal) {
-            sort_under(&sorting, 0, period_of(side, arrival->time_us), arrival);
+            journal_file(&filing, 0, period_of(side, arrival->time_us), arrival);
         } else {
             keep(side, lane, arrival, period_of(side, arrival->time_us));
         }
     }
-    list_each (period, &sorting.periods) {
-        BagName name = journal_bag(*period, arrivals.items->name.group);
-        if (journal_append(&side->bags, lane, name, (const Seekers *)(*period)->value))
-            expire_at(side, lane, name, (int64_t)slice_word_at(name.key, 0));
-    }
+    list_each (file, &filing.files)
+        if (journal_append(&side->bags, lane, *file))
+            expire_at(side, lane, (*file)->name, (*file)->period);
     arena_rewind(lane->scratch, mark);
     return true;
 }
