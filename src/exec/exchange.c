@@ -4,7 +4,7 @@
 #include "state/key.h"
 #include "state/row.h"
 
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 12
 
 void exchange_begin(Exchange *exchange, const Operator *owner, Arena *step_arena)
 {
@@ -35,6 +35,8 @@ const Parcel *arrivals_next(Arrivals *arrivals, const KeyMap *map)
             key_map_prefetch(map, ahead->hash);
             __builtin_prefetch(ahead->key.data);
         }
+        if (arrivals->at + PREFETCH_DISTANCE / 2 < list->count)
+            key_map_prefetch_entry(map, list->items[arrivals->at + PREFETCH_DISTANCE / 2].hash);
         if (arrivals->at < list->count)
             return &list->items[arrivals->at++];
     }

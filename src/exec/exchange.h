@@ -52,6 +52,6 @@ typedef struct Arrivals {
     size_t at;
 } Arrivals;
 
-/* NULL after the last. Prefetches the slots in `map` that the following parcels will need. */
+/* NULL after the last. Prefetches what the following parcels will need of `map`. */
 const Parcel *arrivals_next(Arrivals *arrivals, const KeyMap *map);
 bool exchange_has_arrivals(const Exchange *exchange, size_t group);

@@ -8,10 +8,12 @@
  *   -(3, e)                               (3, e) delete
  *
  * A step from scratch first retracts every kept row, so only the difference comes out. A step that
- * holds puts its sums aside, and the next that does not gives them with its own. */
+ * holds puts its changes aside, and the next that does not sums them with its own. */
 #include "base/hash.h"
-#include "exec/exchange.h"
+#include "exec/held.h"
 #include "exec/row_queue.h"
+
+#define PREFETCH_DISTANCE ((size_t)6)
 
 typedef enum Operation {
     OPERATION_INSERT,
@@ -40,7 +42,7 @@ typedef struct Ledger {
 typedef struct Net {
     Operator base;
     Exchange exchange;
-    StateTable *held; /* Key + row -> the key's length, and the row's weight. */
+    StateTable *held; /* See held.h. */
 } Net;
 
 static bool net_init(Operator *base, Error *err UNUSED)
@@ -62,6 +64,11 @@ static bool net_push(Operator *base, Lane *lane, const Batch *batch, Error *err 
     return true;
 }
 
+static KeyTallies *tallies_of(const Entry *key)
+{
+    return (KeyTallies *)key->value;
+}
+
 static void ledger_add(Ledger *ledger, const Parcel *parcel)
 {
     Arena *arena = ledger->map.arena;
@@ -70,7 +77,7 @@ static void ledger_add(Ledger *ledger, const Parcel *parcel)
         entry = key_map_add_new(&ledger->map, parcel->hash, parcel->key, sizeof(KeyTallies));
         list_push_in(arena, &ledger->keys, entry);
     }
-    KeyTallies *tallies = (KeyTallies *)entry->value;
+    KeyTallies *tallies = tallies_of(entry);
     tallies->hash = parcel->hash;
 
     Tally **link = &tallies->first;
@@ -99,32 +106,41 @@ static void retract_kept_rows(Ledger *ledger, const View *view, const Shard *sha
 
 static void put_aside(Shard *held, const Ledger *ledger, Lane *lane)
 {
-    for (size_t i = 0; i < ledger->keys.count; i++) {
-        Slice key = entry_key(ledger->keys.items[i]);
-        const KeyTallies *tallies = (KeyTallies *)ledger->keys.items[i]->value;
-        for (const Tally *tally = tallies->first; tally != NULL; tally = tally->next) {
-            Slice whole = arena_join(lane->scratch, key, tally->row);
-            Entry *entry =
-                shard_touch(held, hash_bytes(whole), whole, sizeof(uint64_t), lane->step_arena);
-            *(uint64_t *)entry->value = key.length;
-            entry->count += tally->weight;
-        }
-    }
+    Buffer block = {0};
+    list_each (key, &ledger->keys)
+        for (const Tally *tally = tallies_of(*key)->first; tally != NULL; tally = tally->next)
+            held_pack(&(Parcel){.key = entry_key(*key), .row = tally->row, .weight = tally->weight},
+                      &block);
+    held_add(held, buffer_slice(&block), lane->step_arena);
+    buffer_deinit(&block);
+}
+
+static void put_aside_unsummed(Shard *held, Arrivals arrivals, Lane *lane)
+{
+    Buffer block = {0};
+    for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &(KeyMap){0})) != NULL;)
+        held_pack(parcel, &block);
+    held_add(held, buffer_slice(&block), lane->step_arena);
+    buffer_deinit(&block);
 }
 
 static void take_back(Shard *held, Ledger *ledger, Lane *lane)
 {
-    for (size_t i = 0; held != NULL && i < held->map.capacity; i++) {
-        Entry *entry = held->map.slots[i].entry;
-        if (entry == NULL)
-            continue;
-        Slice whole = arena_slice(lane->step_arena, entry_key(entry));
-        Slice key = {whole.data, *(const uint64_t *)entry->value};
-        Slice row = {whole.data + key.length, whole.length - key.length};
-        ledger_add(ledger, &(Parcel){hash_bytes(key), key, .row = row, .weight = entry->count});
-        shard_touch_entry(held, entry, lane->step_arena);
-        entry->count = 0;
-    }
+    Cursor block = {0};
+    Parcel parcel;
+    for (uint64_t i = 0; (block.rest = held_take(held, i, lane->step_arena)).data != NULL; i++)
+        while (held_unpack(&block, &parcel))
+            ledger_add(ledger, &parcel);
+}
+
+/* Fetches a later key's slot, and the entry in the slot of a key that is nearer. */
+static void prefetch_kept(const Shard *shard, const Ledger *ledger, size_t at)
+{
+    if (shard == NULL || at + 2 * PREFETCH_DISTANCE >= ledger->keys.count)
+        return;
+    Entry *const *keys = &ledger->keys.items[at];
+    key_map_prefetch(&shard->map, tallies_of(keys[2 * PREFETCH_DISTANCE])->hash);
+    key_map_prefetch_entry(&shard->map, tallies_of(keys[PREFETCH_DISTANCE])->hash);
 }
 
 static void keep(View *view, size_t group, Slice key, const KeyTallies *tallies, Lane *lane)
@@ -179,22 +195,28 @@ static bool net_group(Net *self, size_t group, RowQueue *queue, Error *err)
     Dataflow *flow = self->base.flow;
     Lane *lane = queue->lane;
     View *view = self->base.node->net_keeps_rows ? flow->setup.result : NULL;
+    Arrivals arrivals = {&self->exchange, group};
+    Shard *held = flow->step.holds ? state_table_shard(self->held, (int)group) : NULL;
+    if (held != NULL && !flow->step.from_scratch && !held_is_bloated(held)) {
+        put_aside_unsummed(held, arrivals, lane);
+        return true;
+    }
     Ledger ledger = {.map.arena = lane->scratch};
     if (view != NULL && flow->step.from_scratch)
         retract_kept_rows(&ledger, view, view->table->shards[group], lane);
-    if (!flow->step.holds)
-        take_back(self->held->shards[group], &ledger, lane);
-    Arrivals arrivals = {&self->exchange, group};
+    take_back(self->held->shards[group], &ledger, lane);
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &ledger.map)) != NULL;)
         ledger_add(&ledger, parcel);
 
-    if (flow->step.holds) {
-        put_aside(state_table_shard(self->held, (int)group), &ledger, lane);
+    if (held != NULL) {
+        put_aside(held, &ledger, lane);
         return true;
     }
     int64_t changes = 0;
     for (size_t i = 0; i < ledger.keys.count; i++) {
-        const KeyTallies *tallies = (KeyTallies *)ledger.keys.items[i]->value;
+        const KeyTallies *tallies = tallies_of(ledger.keys.items[i]);
+        if (view != NULL)
+            prefetch_kept(view->table->shards[group], &ledger, i);
         if (tallies->first == NULL)
             continue;
         changes += llabs(tallies->first->weight);

@@ -66,6 +66,17 @@ static inline Entry *key_map_find(const KeyMap *map, uint64_t hash, Slice key)
     }
 }
 
+/* Fetches the entry that a look-up tries first. Its slot should have been prefetched. */
+static inline void key_map_prefetch_entry(const KeyMap *map, uint64_t hash)
+{
+    if (map->count == 0)
+        return;
+    const char *entry = (const char *)map->slots[hash & (map->capacity - 1)].entry;
+    __builtin_prefetch(entry);
+    if (entry != NULL)
+        __builtin_prefetch(entry + sizeof(Entry) + sizeof(Entry));
+}
+
 static inline void key_map_prefetch(const KeyMap *map, uint64_t hash)
 {
     if (map->count > 0)

@@ -95,6 +95,17 @@ def test_a_large_transaction_shows_whole_though_it_takes_many_steps(server, db):
     assert db.execute("SELECT n FROM counted").fetchone() == (1_600_000,)
 
 
+def test_changes_that_are_held_back_take_room_by_their_sum(make_server):
+    db = make_server("--memory-limit", "64MB").connect()
+    db.execute("""
+        CREATE STREAM s (k BIGINT);
+        CREATE MATERIALIZED VIEW wide AS
+            SELECT k, count(*) AS n, repeat('x', 2000) AS filling FROM s GROUP BY k;
+        INSERT INTO s SELECT n % 1000 FROM generate_series(1, 1000000) AS numbers (n)""")
+    summary = "SELECT count(*), min(n), max(n), min(length(filling)) FROM wide"
+    assert db.execute(summary).fetchone() == (1000, 1000, 1000, 2000)
+
+
 def test_a_view_stopped_before_its_first_checkpoint_has_an_answer(server, db):
     db.execute("""
         CREATE STREAM credits (n BIGINT);

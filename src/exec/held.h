@@ -1,0 +1,17 @@
+/* The changes to one key group that a plan holds back. Each step adds a block of them to a shard,
+ * which costs no look-ups; they are summed when they are taken back. Thread: worker. */
+#pragma once
+
+#include "exec/exchange.h"
+
+/* Adds a parcel that has a row to a block that is being made. */
+void held_pack(const Parcel *parcel, Buffer *block);
+/* False at the end. The parcel points into the cursor's bytes. */
+bool held_unpack(Cursor *block, Parcel *out);
+
+void held_add(Shard *held, Slice block, Arena *step_arena);
+/* Removes a block, and gives its bytes, which last as long as the arena. Take all of them, in the
+ * order of their numbers, from 0 until `data` is NULL. Accepts a NULL shard. */
+Slice held_take(Shard *held, uint64_t number, Arena *step_arena);
+/* Whether it is time to sum the blocks into one, so that they stay within a few times that size. */
+bool held_is_bloated(const Shard *held);
