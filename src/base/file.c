@@ -14,6 +14,7 @@
 
 #define DIRECT_ALIGNMENT ((size_t)4096)
 #define DIRECT_WRITE_SIZE (2 * MIB)
+#define MAX_PREALLOCATION ((int64_t)MIB)
 
 struct File {
     int descriptor;
@@ -108,6 +109,19 @@ bool file_write_uncached(File *file, int64_t at, Slice bytes, Error *err)
     }
     return file_write(file, at + (int64_t)done, (Slice){bytes.data + done, bytes.length - done},
                       err);
+}
+
+int64_t file_preallocate(File *file, int64_t length)
+{
+    static const char zeros[4 * KIB];
+    for (int64_t goal = length + MIN(length, MAX_PREALLOCATION); length < goal;) {
+        size_t size = sizeof zeros - (size_t)length % sizeof zeros;
+        Error ignored;
+        if (!file_write(file, length, (Slice){zeros, size}, &ignored))
+            break;
+        length += (int64_t)size;
+    }
+    return length;
 }
 
 bool file_truncate(File *file, int64_t size, Error *err)

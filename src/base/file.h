@@ -34,6 +34,10 @@ MUST_CHECK bool file_read(File *file, int64_t at, void *out, size_t size, Error 
 MUST_CHECK bool file_write(File *file, int64_t at, Slice bytes, Error *err);
 /* For bytes that will not be read soon: large runs go past the page cache, which is cheaper. */
 MUST_CHECK bool file_write_uncached(File *file, int64_t at, Slice bytes, Error *err);
+/* Writes zeros after a file of this length, and returns its new one; failing only leaves less room.
+ * Syncing bytes that replace written zeros needs no update of the file system's journal, which
+ * makes a small commit much faster. The room grows with the file, so idle ones stay small. */
+int64_t file_preallocate(File *file, int64_t length);
 MUST_CHECK bool file_truncate(File *file, int64_t size, Error *err);
 MUST_CHECK bool file_sync(File *file, Error *err);
 MUST_CHECK bool file_info(File *file, FileInfo *out, Error *err);

@@ -1,9 +1,12 @@
 #include "state/commit_log.h"
 
+#define SMALL_FRAME_SIZE (64 * KIB)
+
 struct CommitLog {
     char *path;
     File *file;
     int64_t size;
+    int64_t allocated; /* Zeros follow the frames up to here, and read as a torn one. */
 };
 
 CommitLog *commit_log_open(const char *path, FrameConsumer replay, void *context, Error *err)
@@ -43,7 +46,7 @@ static bool replace_with(CommitLog *log, Slice frame, Error *err)
         return false;
     file_close(log->file);
     log->file = file_open(log->path, FILE_WRITE, err);
-    log->size = (int64_t)frame.length;
+    log->size = log->allocated = (int64_t)frame.length;
     return log->file != NULL;
 }
 
@@ -51,8 +54,13 @@ bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
 {
     if (replace)
         return replace_with(log, frame, err);
-    if (!file_write_uncached(log->file, log->size, frame, err) || !file_sync(log->file, err))
+    if (!file_write_uncached(log->file, log->size, frame, err))
         return false;
-    log->size += (int64_t)frame.length;
+    int64_t end = log->size + (int64_t)frame.length;
+    if (end > log->allocated && frame.length < SMALL_FRAME_SIZE)
+        log->allocated = file_preallocate(log->file, end);
+    if (!file_sync(log->file, err))
+        return false;
+    log->size = end;
     return true;
 }

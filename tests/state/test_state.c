@@ -309,12 +309,13 @@ START_TEST(commit_log_drops_a_torn_tail_and_refuses_earlier_damage)
     add_commit(log, "one ", true);
     size_t first = (size_t)commit_log_size(log);
     add_commit(log, "two", false);
+    size_t second = (size_t)commit_log_size(log);
     commit_log_close(log);
 
     Buffer whole = {0};
     ASSERT_OK(file_load(path, &whole, &err));
     assert_replays(path, buffer_slice(&whole), "one two");
-    for (size_t at = 0; at < whole.length; at++) {
+    for (size_t at = 0; at < second; at++) {
         assert_replays(path, (Slice){whole.data, at}, at < first ? "" : "one ");
         whole.data[at] ^= 1;
         assert_replays(path, buffer_slice(&whole), at < first ? SQLSTATE_DATA_CORRUPTED : "one ");

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #define MAX_OPEN_TAILS 128
-#define MAX_PREALLOCATION ((int64_t)MIB)
 
 void log_close_tail(LogPartition *partition)
 {
@@ -124,28 +123,11 @@ bool log_prepare_tail(LogPartition *partition, Error *err)
     return (!partition->needs_cut || log_cut_tail(partition, err)) && open_tail(partition, err);
 }
 
-/* Syncing bytes that replace written zeros needs no update of the file system's journal, which
- * makes a small commit much faster. The room grows with the segment, so idle topics stay small. */
-static void preallocate(LogPartition *partition)
-{
-    static const char zeros[4 * KIB];
-    int64_t goal = partition->allocated + MIN(partition->allocated, MAX_PREALLOCATION);
-    while (partition->allocated < goal) {
-        size_t length = sizeof zeros - (size_t)partition->allocated % sizeof zeros;
-        Error ignored; /* The frames fitted, and that is enough. */
-        if (!file_write(partition->file, partition->allocated, (Slice){zeros, length}, &ignored))
-            return;
-        partition->allocated += (int64_t)length;
-    }
-}
-
 bool log_sync_tail(LogPartition *partition, int64_t end, Error *err)
 {
-    if (end > partition->allocated) {
-        partition->allocated = end;
-        if (end - log_tail(partition)->size < (int64_t)FRAME_SIZE)
-            preallocate(partition);
-    }
+    bool is_small = end - log_tail(partition)->size < (int64_t)FRAME_SIZE;
+    if (end > partition->allocated)
+        partition->allocated = is_small ? file_preallocate(partition->file, end) : end;
     return file_sync(partition->file, err);
 }
 
