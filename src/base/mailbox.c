@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/list.h"
 
+#include <sched.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 
 typedef List(Callback) CallbackList;
 
@@ -11,6 +13,7 @@ struct Mailbox {
     pthread_mutex_t lock;
     pthread_cond_t posted;
     CallbackList queued;
+    atomic_int signalling; /* Posters that have let go of the lock, but still use `posted`. */
     Callback wake;
     pthread_t thread;
     bool has_thread;
@@ -55,6 +58,8 @@ void mailbox_destroy(Mailbox *mailbox)
     }
     while (mailbox_serve(mailbox, 0))
         continue;
+    while (mailbox->signalling > 0)
+        sched_yield();
     pthread_mutex_destroy(&mailbox->lock);
     pthread_cond_destroy(&mailbox->posted);
     free(mailbox);
@@ -67,10 +72,14 @@ void mailbox_post(Mailbox *mailbox, void (*run)(void *context), void *context)
     bool was_empty = mailbox->queued.count == 0;
     list_push(&mailbox->queued, ((Callback){run, context}));
     if (was_empty)
-        pthread_cond_signal(&mailbox->posted);
+        mailbox->signalling++;
     pthread_mutex_unlock(&mailbox->lock);
-    if (was_empty)
-        callback_run(wake);
+    if (!was_empty)
+        return;
+    /* Not under the lock, or the thread that wakes would take this core only to wait for it. */
+    pthread_cond_signal(&mailbox->posted);
+    mailbox->signalling--;
+    callback_run(wake);
 }
 
 typedef struct AwaitedCall {

@@ -91,6 +91,15 @@ void pool_run(Pool *pool, size_t count, Task task, void *context)
     pthread_mutex_unlock(&pool->lock);
 }
 
+void pool_run_alone(Pool *pool, size_t count, Task task, void *context)
+{
+    Worker *worker = pool_own_worker(pool);
+    for (size_t index = 0; index < count; index++) {
+        task(context, index, worker);
+        arena_reset(&worker->scratch);
+    }
+}
+
 Worker *pool_own_worker(Pool *pool)
 {
     return &pool->members[0].worker;

@@ -19,6 +19,8 @@ void pool_destroy(Pool *pool);
 
 /* Runs the task for each index below `count`, and returns when all have ended. */
 void pool_run(Pool *pool, size_t count, Task task, void *context);
+/* The same, without waking any other worker. */
+void pool_run_alone(Pool *pool, size_t count, Task task, void *context);
 Worker *pool_own_worker(Pool *pool);
 /* Empties the step arenas. With `release`, their memory goes back to the system too. */
 void pool_end_step(Pool *pool, bool release);

@@ -136,7 +136,7 @@ static void put_to_rest(RestingViews *views, int64_t view_id)
     pthread_mutex_unlock(&views->lock);
 }
 
-void resting_views_tend(RestingViews *views)
+bool resting_views_tend(RestingViews *views)
 {
     pthread_mutex_lock(&views->lock);
     CatalogIds wanted = views->wanted;
@@ -144,5 +144,7 @@ void resting_views_tend(RestingViews *views)
     pthread_mutex_unlock(&views->lock);
     list_each (view_id, &wanted)
         put_to_rest(views, *view_id);
+    bool any = wanted.count > 0;
     list_deinit(&wanted);
+    return any;
 }

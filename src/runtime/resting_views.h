@@ -12,8 +12,8 @@
 RestingViews *resting_views_create(Runtime *runtime);
 void resting_views_destroy(RestingViews *views);
 
-/* At the end of each round. */
-void resting_views_tend(RestingViews *views);
+/* At the end of each round. Returns whether any was wanted. */
+bool resting_views_tend(RestingViews *views);
 /* Before anything changes a view's rows, its indexes, or whether it is maintained. These wait for
  * a read that is under way. */
 void resting_views_recall(RestingViews *views, const Query *query);

@@ -8,6 +8,8 @@
 #include <malloc.h>
 
 #define TICK_US US_PER_SECOND
+/* While nobody waits for a step, small writes gather for this long, and then share one. */
+#define DOZE_US (2 * US_PER_MS)
 
 typedef struct Stepper {
     Runtime *runtime;
@@ -15,6 +17,7 @@ typedef struct Stepper {
     List(Query *) stepped;
     int64_t last_tick_us;
     bool stepped_since_tick, holds_memory;
+    bool may_doze;
 } Stepper;
 
 static void clear_poke(void *context)
@@ -59,6 +62,17 @@ static void run_level(Stepper *self, int level)
     runtime_wake_by(runtime, runtime->now_us); /* To see whether there is more. */
 }
 
+/* Whether this round only brought views up to date that nobody was reading. */
+static bool went_unnoticed(const Stepper *self)
+{
+    list_each (query, &self->stepped) {
+        const Job *job = (*query)->job;
+        if ((*query)->view_id == 0 || job->has_more || job_lag(job) > 0)
+            return false;
+    }
+    return self->stepped.count > 0 && self->runtime->readings.count == 0;
+}
+
 static void run_round(Stepper *self)
 {
     Runtime *runtime = self->runtime;
@@ -72,8 +86,9 @@ static void run_round(Stepper *self)
     for (size_t i = 0; i < self->stepped.count; i++)
         if (self->stepped.items[i]->result != NULL)
             view_end_step(self->stepped.items[i]->result);
+    bool unnoticed = went_unnoticed(self);
     self->stepped.count = 0;
-    resting_views_tend(runtime->resting);
+    self->may_doze = !resting_views_tend(runtime->resting) && unnoticed;
     pool_end_step(runtime->pool, false);
 }
 
@@ -117,12 +132,26 @@ static void tick(Stepper *self)
     runtime_wake_by(runtime, runtime->now_us + TICK_US);
 }
 
+/* Pokes do not end a doze, but all other mail does. */
+static void await_round(Stepper *self)
+{
+    Runtime *runtime = self->runtime;
+    if (!self->may_doze) {
+        mailbox_serve(runtime->mailbox, runtime->next_round_us);
+        return;
+    }
+    self->may_doze = false;
+    runtime->poked = true;
+    mailbox_serve(runtime->mailbox, clock_steady_us() + DOZE_US);
+    runtime->poked = false;
+}
+
 static void run_stepper(void *context)
 {
     Runtime *runtime = context;
     Stepper self = {runtime, .last_tick_us = clock_steady_us()};
     for (runtime->next_round_us = INT64_MAX;;) {
-        mailbox_serve(runtime->mailbox, runtime->next_round_us);
+        await_round(&self);
         runtime->now_us = clock_steady_us();
         runtime->next_round_us = INT64_MAX;
         if (!runtime->stopping) {

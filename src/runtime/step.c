@@ -10,6 +10,8 @@
 #define TYPICAL_ROW_SIZE 64
 /* A step with less than this to go through stays on one lane. */
 #define HEAVY_ROWS 2048
+/* Jobs that last took less than this together are done sooner than a worker could be woken. */
+#define SLIGHT_WORK_US 100
 /* A step that lacks a schema is undone, and tried again after at most this long. */
 #define LONGEST_SCHEMA_WAIT_US (100 * US_PER_MS)
 
@@ -43,6 +45,7 @@ typedef struct Stepping {
     int phase_count;
     List(Assignment) assignments;
     int stage;
+    bool is_slight;
 } Stepping;
 
 static const Error *failure_of(const Job *job)
@@ -102,7 +105,7 @@ static void begin_job(Stepping *self, Job *job)
     for (size_t i = 0; i < job->input_count && !job->setup.flow.mirrors_views; i++)
         step.from_scratch = step.from_scratch || missed_changes(&job->inputs[i]);
 
-    size_t rows = job->has_more ? HEAVY_ROWS : 0;
+    size_t rows = job->has_more || job->holds ? HEAVY_ROWS : 0;
     for (size_t i = 0; i < job->input_count; i++) {
         const Source *source = job->inputs[i].source;
         if (source == NULL)
@@ -169,6 +172,17 @@ static void prepare_scan(Stepping *self, Scan *scan)
     self->phase_count = MAX(self->phase_count, scan->phase + 1);
 }
 
+static bool is_slight(const JobList *jobs)
+{
+    int64_t busy_us = 0;
+    list_each (job, jobs) {
+        if ((*job)->step->lane_count > 1)
+            return false;
+        busy_us += MAX((*job)->yield.busy_us, 1);
+    }
+    return busy_us < SLIGHT_WORK_US;
+}
+
 static void begin_jobs(Stepping *self)
 {
     for (size_t i = 0; i < self->jobs->count; i++)
@@ -177,11 +191,13 @@ static void begin_jobs(Stepping *self)
         prepare_scan(self, &self->scans.items[i]);
     for (size_t i = 0; i < self->jobs->count; i++)
         begin_job(self, self->jobs->items[i]);
+    self->is_slight = is_slight(self->jobs);
 }
 
 static void run_assignments(Stepping *self, Task task)
 {
-    pool_run(self->runtime->pool, self->assignments.count, task, self);
+    (self->is_slight ? pool_run_alone : pool_run)(self->runtime->pool, self->assignments.count,
+                                                  task, self);
     self->assignments.count = 0;
 }
 
