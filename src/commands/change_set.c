@@ -10,6 +10,7 @@
 
 #define SQLSTATE_CARDINALITY "21000"
 #define SQLSTATE_UNIQUE_VIOLATION "23505"
+#define PREFETCH_SIZE KIB /* Of packed rows. */
 
 /* The value of each entry in `by_key`. */
 typedef struct KeyState {
@@ -131,9 +132,19 @@ static Entry *index_key(ChangeSet *set, Slice key)
     return entry;
 }
 
+/* Moves past one key and its row. */
+static void prefetch_key(const ChangeSet *set, Cursor *packed)
+{
+    key_map_prefetch(&set->by_key, hash_bytes(cursor_sized(packed)));
+    cursor_sized(packed);
+}
+
 void change_set_index(ChangeSet *set, Cursor *packed)
 {
+    Cursor ahead = *packed;
     for (int i = 0; i < BATCH_ROWS && packed->rest.length > 0; i++) {
+        while (ahead.rest.length > 0 && ahead.rest.length + PREFETCH_SIZE > packed->rest.length)
+            prefetch_key(set, &ahead);
         RowChange change = {0};
         if (set->target->kind != STATEMENT_INSERT) {
             change.old_key = index_key(set, cursor_sized(packed));

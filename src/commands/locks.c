@@ -5,6 +5,7 @@
 #include "state/key_map.h"
 
 #define SQLSTATE_DEADLOCK "40P01"
+#define ROW_BUCKETS 256
 
 typedef List(Locker *) Lockers;
 
@@ -16,6 +17,7 @@ typedef struct TopicLock {
     KeyMap rows; /* Each entry's value is its holder, in whose arena it lives. */
     Lockers queue;
     uint64_t commits;
+    uint64_t row_commits[ROW_BUCKETS]; /* What that became with the last row of such a hash. */
 } TopicLock;
 
 typedef struct Claim {
@@ -193,6 +195,26 @@ uint64_t locker_commits_seen(const Locker *locker, int64_t topic_id)
     return find_lock(locker, topic_id)->commits;
 }
 
+bool locker_row_is_unchanged(const Locker *locker, int64_t topic_id, Slice key, uint64_t commits)
+{
+    const TopicLock *lock = find_lock(locker, topic_id);
+    return lock->row_commits[hash_bytes(key) % ROW_BUCKETS] <= commits;
+}
+
+bool locker_is_alone(const Locker *locker, int64_t topic_id)
+{
+    const TopicLock *lock = find_lock(locker, topic_id);
+    return lock->sharers.count == 1 && lock->queue.count == 0;
+}
+
+static void note_commit(const Claim *claim)
+{
+    TopicLock *lock = claim->lock;
+    lock->commits++;
+    if (claim->mode == LOCK_ROW)
+        lock->row_commits[claim->hash % ROW_BUCKETS] = lock->commits;
+}
+
 static void serve_queue(Services *services, TopicLock *lock)
 {
     for (size_t i = 0; i < lock->queue.count;) {
@@ -244,7 +266,7 @@ void locker_destroy(Locker *locker, bool committed)
         serve_queue(locker->session->services, locker->wanted.lock);
     }
     for (size_t i = 0; committed && i < locker->held.count; i++)
-        locker->held.items[i].lock->commits++;
+        note_commit(&locker->held.items[i]);
     locker_rewind(locker, 0);
     list_deinit(&locker->held);
     arena_deinit(&locker->arena);

@@ -24,10 +24,14 @@ void locker_destroy(Locker *locker, bool committed);
 Progress locker_lock_topic(Locker *locker, int64_t topic_id, LockMode mode, Error *err);
 Progress locker_lock_row(Locker *locker, int64_t topic_id, Slice key, Error *err);
 
-/* These two need the topic's lock. */
+/* These need the topic's lock. */
 bool locker_holds_row(const Locker *locker, int64_t topic_id, Slice key);
 /* Grows whenever another holder of that lock commits. */
 uint64_t locker_commits_seen(const Locker *locker, int64_t topic_id);
+/* True only if none has written the row since that count, the lock being held throughout. */
+bool locker_row_is_unchanged(const Locker *locker, int64_t topic_id, Slice key, uint64_t commits);
+/* For one that shares the topic's lock: whether nobody else holds or wants any part of it. */
+bool locker_is_alone(const Locker *locker, int64_t topic_id);
 
 size_t locker_mark(const Locker *locker);
 /* Releases the locks taken since the mark, under which nothing has been written. */

@@ -1,6 +1,6 @@
 /* Which rows UPDATE and DELETE need shows only when they have been read, so they read first and
- * lock second. If anyone has committed to the table in between, they read again, now under the
- * locks. Should that find other rows, the statement gives its locks back and takes the new set.
+ * lock second. If a commit in between may have changed what they read, they read again, now under
+ * the locks. Should that find other rows, the statement gives its locks back and takes the new set.
  * It always takes them in key order, so single statements cannot deadlock with each other.
  *
  * A changelog has no rows to lock. Its inserts share its lock, and the others take it whole. */
@@ -167,6 +167,18 @@ static Progress read_again(Modification *self, bool exclusively)
     return go_to(self, lock_topic);
 }
 
+/* A statement that finds its row by its key, and reads nothing else, depends on only that row. */
+static bool read_still_holds(const Modification *self)
+{
+    const Locker *locker = locker_of(self);
+    const Scans *scans = &self->execution->analysis->scans;
+    if (scans->count != 1 || scans->items[0]->lookup == NULL || self->set.changes.count != 1)
+        return locker_commits_seen(locker, self->topic_id) == self->commits_before_read;
+    return locker_row_is_unchanged(locker, self->topic_id,
+                                   entry_key(self->set.changes.items[0].old_key),
+                                   self->commits_before_read);
+}
+
 static Progress lock_rows(Modification *self, Error *err)
 {
     Locker *locker = locker_of(self);
@@ -176,7 +188,7 @@ static Progress lock_rows(Modification *self, Error *err)
         if (progress != PROGRESS_DONE)
             return progress;
     }
-    if (inserts(self) || locker_commits_seen(locker, self->topic_id) == self->commits_before_read)
+    if (inserts(self) || read_still_holds(self))
         return choose_lookups(self);
     return read_again(self, self->reads >= MAX_READS);
 }
@@ -223,6 +235,16 @@ static Progress index_rows(Modification *self, Error *err UNUSED)
     return go_to(self, lock_rows);
 }
 
+static Progress lock_whole_table(Modification *self, Error *err)
+{
+    Locker *locker = locker_of(self);
+    if (!locker_is_alone(locker, self->topic_id) || !read_still_holds(self))
+        return read_again(self, true);
+    self->mode = LOCK_EXCLUSIVE;
+    go_to(self, index_rows);
+    return locker_lock_topic(locker, self->topic_id, self->mode, err); /* Granted at once. */
+}
+
 static Progress read_rows(Modification *self, Error *err)
 {
     ResultRequest request = {self->target->plans.plan, {change_set_pack, self->target}, true};
@@ -231,7 +253,7 @@ static Progress read_rows(Modification *self, Error *err)
     if (progress != PROGRESS_DONE)
         return progress;
     if (self->mode == LOCK_SHARED && self->packed_count > MAX_ROW_LOCKS)
-        return read_again(self, true);
+        return lock_whole_table(self, err);
     return go_to(self, index_rows);
 }
 
