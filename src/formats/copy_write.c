@@ -2,6 +2,7 @@
  * place, from the end. */
 #include "formats/copy.h"
 #include "types/blocks.h"
+#include "types/number.h"
 #include "types/text.h"
 
 /* The byte that follows a backslash to stand for this one; zero if it stands for itself. */
@@ -86,19 +87,32 @@ void copy_write_header(const CopyFormat *format, const Column *columns, int coun
     buffer_append_byte(out, '\n');
 }
 
+static bool is_in_integers(char byte)
+{
+    return (byte >= '0' && byte <= '9') || byte == '-';
+}
+
 void copy_write_row(const CopyFormat *format, const Batch *batch, uint32_t row,
                     const TimeZone *zone, Buffer *out)
 {
+    bool integers_are_safe = !is_in_integers(format->delimiter) && !is_in_integers(format->quote) &&
+                             !is_in_integers(format->null_text[0]);
     for (int i = 0; i < batch->column_count; i++) {
         if (i > 0)
             buffer_append_byte(out, format->delimiter);
-        Value value = vector_get(&batch->columns[i], row);
+        const Vector *column = &batch->columns[i];
+        if (integers_are_safe && type_is_integer(column->type) && !vector_is_null(column, row)) {
+            char *room = buffer_reserve(out, NUMBER_TEXT_SIZE);
+            out->length += integer_print(room, ((const int64_t *)column->values)[row]) - room;
+            continue;
+        }
+        Value value = vector_get(column, row);
         if (value.is_null) {
             buffer_append_text(out, format->null_text);
             continue;
         }
         size_t start = out->length;
-        value_to_text(batch->columns[i].type, &value, zone, out);
+        value_to_text(column->type, &value, zone, out);
         protect_field(format, batch->column_count, start, out);
     }
     buffer_append_byte(out, '\n');
