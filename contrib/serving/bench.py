@@ -21,7 +21,7 @@ EVENTS = "events (id BIGINT, region INTEGER, name VARCHAR, amount BIGINT)"
 TOTALS = """SELECT id, max(region) AS region, max(name) AS name, count(*) AS n,
     sum(amount)::BIGINT AS total FROM events GROUP BY id"""
 TIMEOUT_S = 600
-_RUNS = 5
+RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def median_seconds(work: Callable[[], object]) -> float:
-    return median(seconds_of(work) for _ in range(_RUNS))
+    return median(seconds_of(work) for _ in range(RUNS))
 
 
 class Target:
@@ -79,6 +79,11 @@ class Target:
 
     def load(self, csv: Path) -> None:
         self.psql("-c", f"\\copy events FROM '{csv}' WITH (FORMAT csv)")
+
+    def settle(self) -> None:
+        """Finishes what writes have left to do, lest it slow whatever is timed next."""
+        is_ours = self.db.info.dbname == "millrace"
+        self.db.execute("FLUSH" if is_ours else "CHECKPOINT")
 
     def pgbench(self, script: str, clients: int, seconds: int) -> tuple[float, int]:
         """Transactions a second, and in all."""
@@ -133,7 +138,7 @@ class Bench:
                 theirs.db.execute(f"CREATE TABLE totals AS {TOTALS}")
                 theirs.db.execute("ALTER TABLE totals ADD PRIMARY KEY (id)")
                 theirs.db.execute("VACUUM ANALYZE")
-                theirs.db.execute("CHECKPOINT")
-                ours.db.execute("FLUSH")
+                theirs.settle()
+                ours.settle()
             yield ours, theirs
         theirs.db.execute("DROP TABLE IF EXISTS events, totals")

@@ -39,6 +39,7 @@ def points(bench: Bench) -> Iterator[Figure]:
         yield Figure("Point SELECT, 8 clients", "per s", *rates)
 
         peak_s = seconds_of(lambda: (ours.load(bench.csv), ours.rows(f"{select}1")))
+        ours.settle()
         stop = Event()
         with ThreadPoolExecutor() as pool:
             ingest = pool.submit(_ingest, ours, parts, 2 * peak_s / _INGEST_PARTS, stop)

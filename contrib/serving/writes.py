@@ -2,28 +2,33 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from statistics import median
 
-from bench import Bench, Figure, check, median_seconds, seconds_of
+from bench import RUNS, Bench, Figure, Target, check, seconds_of
 
 _COUNTED = "SELECT sum(n), sum(total) FROM totals"
 _STORED = "SELECT count(*), sum(amount) FROM events"
 
 
+def _copy_seconds(target: Target, csv: Path, read: str) -> tuple[float, float]:
+    """Until the COPY is acknowledged, and until a read that follows it is answered."""
+    acknowledged = seconds_of(partial(target.load, csv))
+    readable = acknowledged + seconds_of(partial(target.rows, read))
+    target.settle()
+    return acknowledged, readable
+
+
 def copy(bench: Bench) -> Iterator[Figure]:
     with bench.both(filled=False) as (ours, theirs):
-        fresh = partial(ours.rows, "SELECT n FROM totals WHERE id = 1")  # Waits for the view.
-        seconds = [
-            median_seconds(lambda: (ours.load(bench.csv), fresh())),
-            median_seconds(partial(theirs.load, bench.csv)),
-        ]
+        point = "SELECT n FROM totals WHERE id = 1"
+        our_runs = [_copy_seconds(ours, bench.csv, point) for _ in range(RUNS)]
+        beside_s = median(_copy_seconds(theirs, bench.csv, "SELECT 1")[0] for _ in range(RUNS))
         check("COPY", ours.rows(_COUNTED), theirs.rows(_STORED))
-        yield Figure("COPY, until the view has it", "rows/s", *(bench.rows / s for s in seconds))
-        acknowledged = []
-        for _ in range(3):
-            acknowledged.append(seconds_of(partial(ours.load, bench.csv)))
-            fresh()
-        rates = bench.rows / sorted(acknowledged)[1], bench.rows / seconds[1]
-        yield Figure("COPY, until it is acknowledged", "rows/s", *rates)
+    ends = "it is acknowledged", "the view has it"
+    for end, seconds in zip(ends, zip(*our_runs, strict=True), strict=True):
+        rates = bench.rows / median(seconds), bench.rows / beside_s
+        yield Figure(f"COPY, until {end}", "rows/s", *rates)
 
 
 def inserts(bench: Bench) -> Iterator[Figure]:
@@ -33,14 +38,26 @@ def inserts(bench: Bench) -> Iterator[Figure]:
         for target, counting in zip(targets, (_COUNTED, _STORED), strict=True):
             rate, count = target.pgbench(script, 16, bench.seconds)
             check("INSERT", target.rows(counting), [(count, count)])
+            target.settle()
             rates.append(rate)
     yield Figure("Single-row INSERT, 16 clients", "per s", *rates)
+
+
+def _change_rate(target: Target, sql: str, count: int) -> float:
+    cursor = target.db.cursor()
+    seconds = seconds_of(partial(cursor.execute, sql))
+    check(sql, cursor.rowcount, count)
+    target.settle()
+    return count / seconds
 
 
 def changes(bench: Bench) -> Iterator[Figure]:
     update = "UPDATE accounts SET total = total + 1"
     script = f"\\set id random(1, {bench.rows})\n{update} WHERE id = :id;"
-    statements = {"UPDATE": f"{update} WHERE id % 2 = 0", "DELETE": "DELETE FROM accounts"}
+    bulk = {
+        "UPDATE": (f"{update} WHERE id % 2 = 0", bench.rows // 2),
+        "DELETE": ("DELETE FROM accounts", bench.rows),
+    }
     total = "SELECT count(*), sum(total) FROM accounts"
     with bench.both(filled=False) as targets:
         rates = []
@@ -48,15 +65,13 @@ def changes(bench: Bench) -> Iterator[Figure]:
             target.db.execute("CREATE TABLE accounts (id BIGINT PRIMARY KEY, total BIGINT)")
             series = f"SELECT n, 0 FROM generate_series(1, {bench.rows}) AS numbers (n)"
             target.db.execute(f"INSERT INTO accounts {series}")
+            target.settle()
             rate, count = target.pgbench(script, 16, bench.seconds)
             check("UPDATE", target.rows(total), [(bench.rows, count)])
+            target.settle()
             rates.append(rate)
         yield Figure("Single-row UPDATE of a table, 16 clients", "per s", *rates)
-        for (work, sql), count in zip(
-            statements.items(), (bench.rows // 2, bench.rows), strict=True
-        ):
-            cursors = [target.db.cursor() for target in targets]
-            rates = [count / seconds_of(partial(cursor.execute, sql)) for cursor in cursors]
-            check(sql, [cursor.rowcount for cursor in cursors], [count, count])
+        for work, (sql, count) in bulk.items():
+            rates = [_change_rate(target, sql, count) for target in targets]
             yield Figure(f"Bulk {work} of a table", "rows/s", *rates)
         targets[1].db.execute("DROP TABLE accounts")
