@@ -3,8 +3,9 @@
  * One worker, the stepper, owns all of this and runs rounds. In a round it steps every query that
  * has work, level by level (a reader of a view is one level above the view), dealing the work to
  * the pool. As all queries step together and reads of views run in the same rounds, a client sees
- * views only between steps, and needs no lock to do so. Others talk to the stepper by its mailbox.
- * Unless a header says otherwise, the runtime's inner calls are the stepper's. */
+ * views only between steps, and needs no lock to do so; but see resting_views.h.
+ * Others talk to the stepper by its mailbox. Unless a header says otherwise, the runtime's inner
+ * calls are the stepper's. */
 #pragma once
 
 #include "base/clock.h"
