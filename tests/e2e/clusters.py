@@ -99,7 +99,8 @@ class MockCluster(Cluster):
     """librdkafka's, in this process. It has no admin calls and no real transactions, makes any
     topic that is asked about, and keeps only the last 5 MiB of a partition."""
 
-    def __init__(self) -> None:
+    def __init__(self, brokers: int = 1) -> None:
+        self._brokers = brokers
         self._library = ctypes.CDLL("librdkafka.so.1")
         for name in ("conf_new", "new", "mock_cluster_new"):
             getattr(self._library, f"rd_kafka_{name}").restype = ctypes.c_void_p
@@ -108,7 +109,8 @@ class MockCluster(Cluster):
         conf = ctypes.c_void_p(self._library.rd_kafka_conf_new())
         self._library.rd_kafka_conf_set(conf, b"log_level", b"2", *fault)
         self._owner = ctypes.c_void_p(self._library.rd_kafka_new(0, conf, *fault))
-        self._cluster = ctypes.c_void_p(self._library.rd_kafka_mock_cluster_new(self._owner, 1))
+        cluster = self._library.rd_kafka_mock_cluster_new(self._owner, brokers)
+        self._cluster = ctypes.c_void_p(cluster)
         self.address = self.call("cluster_bootstraps").decode()
 
     def call(self, name: str, *arguments: object) -> Any:
@@ -121,11 +123,11 @@ class MockCluster(Cluster):
 
     def topic(self, partitions: int = 1) -> str:
         name = unique()
-        assert self.call("topic_create", name.encode(), partitions, 1) == 0
+        assert self.call("topic_create", name.encode(), partitions, self._brokers) == 0
         return name
 
     def stop(self) -> None:
-        """Drops all connections and takes no more. The records stay."""
+        """The first broker drops all connections and takes no more. The records stay."""
         assert self.call("broker_set_down", 1) == 0
 
     def start(self) -> None:
