@@ -26,6 +26,7 @@ def db(db, kafka):
     return db
 
 
+@pytest.mark.concurrency
 def test_a_view_follows_a_topic_through_restarts(db, server, kafka):
     topic = create_stream(db, kafka.topic(3))
     kafka.produce(topic, numbered(range(5000)))
@@ -89,6 +90,7 @@ def test_a_backlog_makes_no_row_late(db, kafka):
     assert snapshot(db, "counts") == [1101] * 30
 
 
+@pytest.mark.concurrency
 def test_joins_of_topics_and_of_a_topic_with_itself(db, kafka):
     left, right = (create_stream(db, kafka.topic(2)) for _ in range(2))
     kafka.produce(left, numbered(range(4000)))
@@ -99,6 +101,7 @@ def test_joins_of_topics_and_of_a_topic_with_itself(db, kafka):
     assert totals(db, "twins") == totals_of(range(4000))
 
 
+@pytest.mark.concurrency
 def test_the_broker_goes_away_and_comes_back(db, server, kafka):
     topic = create_stream(db, kafka.topic(2))
     kafka.produce(topic, numbered(range(100)))
@@ -189,6 +192,7 @@ def test_a_select_that_meets_new_schemas_doubles_no_row(db, evolving, select, ex
     assert [row[0] for row in db.execute(select.format(topic))] == expected
 
 
+@pytest.mark.concurrency
 def test_a_select_that_waits_for_a_schema_keeps_up_with_its_view(db, server, registry, evolving):
     topic, write = evolving
     db.execute("CREATE TABLE t (n BIGINT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")

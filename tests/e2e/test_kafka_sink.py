@@ -38,6 +38,7 @@ def wait_for_state(db, state):
     wait_until(lambda: describe_query(db, "output")["state"] == state, state)
 
 
+@pytest.mark.concurrency
 def test_delivered_output_is_not_sent_again(server, kafka, topic):
     for n, kill in enumerate([True, False, True], 2):
         server.restart(kill=kill)
@@ -80,6 +81,7 @@ def test_an_outcome_that_cannot_be_learned_is_said_to_be_unknown(db, kafka, topi
     assert numbers(kafka, topic) == [1, 2, 3]
 
 
+@pytest.mark.concurrency
 def test_a_query_learns_later_that_its_commit_went_through(db, kafka, topic):
     fail_next(kafka, END_TXN, INVALID_TXN_STATE)
     fail_next(kafka, INIT_PRODUCER_ID, ID_DENIED)
