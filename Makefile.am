@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(LIBRARIES_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
-	-Wno-missing-field-initializers -fstack-protector-strong $(WERROR)
+	-Wno-missing-field-initializers -fstack-protector-strong $(VECTORIZE) $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 LIBS += $(LIBRARIES_LIBS) -lm
 ARFLAGS = cr

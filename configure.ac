@@ -26,6 +26,15 @@ libraries=`echo $libraries`
 PKG_CHECK_MODULES([LIBRARIES], [$libraries])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing: make check will not build])])
 
+dnl At -O2, gcc vectorises no loop whose count it does not know. That is every loop over a batch.
+AC_MSG_CHECKING([whether $CC has a cost model for vectorising])
+given_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -fvect-cost-model=dynamic"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([int unused;])],
+                  [AC_MSG_RESULT([yes]); AC_SUBST([VECTORIZE], [-fvect-cost-model=dynamic])],
+                  [AC_MSG_RESULT([no])])
+CFLAGS=$given_cflags
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

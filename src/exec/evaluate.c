@@ -34,18 +34,6 @@ static bool skips_all(Mask mask, uint32_t count)
     return count == 0 || (mask != NULL && memchr(mask, 0, count) == NULL);
 }
 
-static void skip_nulls(Vector *out, const Vector *arg, uint32_t count, Arena *arena)
-{
-    if (arg->nulls == NULL)
-        return;
-    if (out->nulls == NULL)
-        out->nulls = arena_zeroed(arena, count);
-    if (arg->constant && arg->nulls[0])
-        memset(out->nulls, 1, count);
-    for (uint32_t row = 0; !arg->constant && row < count; row++)
-        out->nulls[row] |= arg->nulls[row];
-}
-
 static bool walk_call(Walk *self, const Expr *expr, Mask skipped, Vector *out, Error *err)
 {
     Arena *arena = self->arena;
@@ -69,7 +57,7 @@ static bool walk_call(Walk *self, const Expr *expr, Mask skipped, Vector *out, E
     if (skipped != NULL && !constant)
         out->nulls = mask_copy(skipped, count, arena);
     for (int i = 0; i < expr->arg_count && (function->flags & FUNCTION_STRICT) != 0; i++)
-        skip_nulls(out, &args[i], count, arena);
+        vector_add_nulls(out, &args[i], count, arena);
 
     Call call = {args, expr->arg_count, count, expr->type, self->evaluation->context, arena};
     if (!function->kernel(&call, out, err)) {
@@ -91,9 +79,9 @@ static bool walk_flat(Walk *self, const Expr *expr, Mask skipped, Vector *out, E
     return true;
 }
 
-static Mask nulls_of(const Vector *flat)
+static Mask nulls_of(const Vector *vector)
 {
-    return flat->nulls == NULL ? none : flat->nulls;
+    return vector->nulls == NULL ? none : vector->nulls;
 }
 
 /* One false term decides an AND, and one true term an OR. Otherwise a NULL term makes it NULL. */
@@ -104,9 +92,9 @@ static bool walk_logic(Walk *self, const Expr *expr, Mask skipped, Vector *out, 
     uint8_t deciding = expr->kind == EXPR_OR;
     uint8_t *decided = mask_copy(skipped, count, arena);
     uint8_t *unknown = arena_zeroed(arena, count);
-    ArenaMark mark = arena_mark(arena);
-    int known_count = self->known_count;
     for (int i = 0; i < expr->arg_count && !skips_all(decided, count); i++) {
+        ArenaMark mark = arena_mark(arena);
+        int known_count = self->known_count;
         Vector term;
         if (!walk_flat(self, expr->args[i], i == 0 ? skipped : decided, &term, err))
             return false;
@@ -116,8 +104,8 @@ static bool walk_logic(Walk *self, const Expr *expr, Mask skipped, Vector *out, 
             decided[row] |= (nulls[row] ^ 1) & (values[row] == deciding);
             unknown[row] |= nulls[row];
         }
-        arena_rewind(arena, mark);
-        self->known_count = known_count;
+        if (self->known_count == known_count) /* Or else later terms may use its results. */
+            arena_rewind(arena, mark);
     }
 
     *out = vector_create(TYPE_BOOLEAN, count, arena);
@@ -129,15 +117,16 @@ static bool walk_logic(Walk *self, const Expr *expr, Mask skipped, Vector *out, 
     return true;
 }
 
-static ALWAYS_INLINE void take_values(Vector *out, const Vector *arm, size_t width, Mask passed,
+static ALWAYS_INLINE void take_values(Vector out, Vector arm, size_t width, Mask passed,
                                       uint32_t count)
 {
-    size_t stride = arm->constant ? 0 : width;
-    for (uint32_t row = 0; row < count; row++) {
-        if (passed[row] || vector_is_null(arm, row))
-            continue;
-        memcpy((char *)out->values + row * width, (const char *)arm->values + row * stride, width);
-        out->nulls[row] = 0;
+    size_t stride = arm.constant ? 0 : 1;
+    Mask nulls = nulls_of(&arm);
+    uint16_t rows[BATCH_ROWS];
+    for (uint32_t i = 0, taken = rows_without(passed, count, rows); i < taken; i++) {
+        size_t row = rows[i], from = row * stride;
+        memcpy((char *)out.values + row * width, (const char *)arm.values + from * width, width);
+        out.nulls[row] = nulls[from];
     }
 }
 
@@ -147,11 +136,15 @@ static bool take_arm(Walk *self, const Expr *expr, Mask passed, Vector *out, Err
     Vector arm;
     if (!walk(self, expr, passed, &arm, err))
         return false;
-    passed = passed != NULL ? passed : none;
-    if (type_width(out->type) == sizeof(int64_t))
-        take_values(out, &arm, sizeof(int64_t), passed, self->count);
+    if (arm.constant && vector_is_null(&arm, 0))
+        return true;
+    size_t width = type_width(out->type);
+    if (width == sizeof(int64_t)) /* A constant width turns each memcpy into a move. */
+        take_values(*out, arm, sizeof(int64_t), passed, self->count);
+    else if (width == sizeof(Slice))
+        take_values(*out, arm, sizeof(Slice), passed, self->count);
     else
-        take_values(out, &arm, type_width(out->type), passed, self->count);
+        take_values(*out, arm, width, passed, self->count);
     return true;
 }
 
@@ -169,8 +162,9 @@ static bool walk_coalesce(Walk *self, const Expr *expr, Mask skipped, Vector *ou
     for (int i = 0; i < expr->arg_count; i++) {
         if (!take_arm(self, expr->args[i], i == 0 ? skipped : done, out, err))
             return false;
-        for (uint32_t row = 0; row < self->count; row++)
-            done[row] |= out->nulls[row] ^ 1;
+        Mask nulls = out->nulls;
+        for (uint32_t row = 0, count = self->count; row < count; row++)
+            done[row] |= nulls[row] ^ 1;
     }
     return true;
 }

@@ -12,10 +12,10 @@ static bool filter_push(Operator *self, Lane *lane, const Batch *batch, Error *e
 
     const uint8_t *passes = verdict.values;
     uint8_t *dropped = skipped != NULL ? skipped : arena_zeroed(lane->scratch, batch->count);
-    for (uint32_t row = 0; row < batch->count; row++)
+    for (uint32_t row = 0, count = batch->count; row < count; row++)
         dropped[row] |= passes[row] == 0;
-    for (uint32_t row = 0; verdict.nulls != NULL && row < batch->count; row++)
-        dropped[row] |= verdict.nulls[row];
+    if (verdict.nulls != NULL)
+        mask_add(dropped, verdict.nulls, batch->count);
     Batch kept = batch_without(batch, dropped, lane->scratch);
     return operator_emit(self, lane, &kept, err);
 }

@@ -4,6 +4,7 @@
 #include "types/datetime.h"
 #include "types/decimal.h"
 #include "types/json_value.h"
+#include "types/scan.h"
 #include "types/text.h"
 
 /* One to eight digits, by summing pairs, then fours, then all. */
@@ -46,7 +47,7 @@ static inline bool usual_boolean(Type type UNUSED, const Token *token, void *val
     return true;
 }
 
-static inline bool usual_integer(Type type, const Token *token, void *values, size_t row)
+static ALWAYS_INLINE bool usual_integer(Type type, const Token *token, void *values, size_t row)
 {
     int64_t *out = (int64_t *)values + row;
     return LIKELY(read_integer(token, out) && integer_fits(type.id, *out));
@@ -102,6 +103,24 @@ static ALWAYS_INLINE bool read_timestamp(Slice text, KnownSecond *known, int64_t
     return true;
 }
 
+/* The same, after taking off an offset in the form "+01:00". */
+static ALWAYS_INLINE bool read_instant(Slice text, KnownSecond *known, int64_t *us)
+{
+    const size_t size = sizeof "+00:00" - 1;
+    const char *offset = text.data + text.length - MIN(size, text.length);
+    if (LIKELY(text.length <= size || (*offset != '+' && *offset != '-')))
+        return read_timestamp(text, known, us);
+    if (!char_is_digit(offset[-1]) || digit_run_portable(offset + 1) != 2 || offset[3] != ':' ||
+        digit_run_portable(offset + 4) != 2)
+        return false;
+    int64_t hours = read_digits(offset + 1, 2), minutes = read_digits(offset + 4, 2);
+    if (hours > 14 || minutes > 59 ||
+        !read_timestamp((Slice){text.data, text.length - size}, known, us))
+        return false;
+    *us += (*offset == '-' ? 1 : -1) * (hours * US_PER_HOUR + minutes * US_PER_MINUTE);
+    return timestamp_in_range(*us);
+}
+
 static ALWAYS_INLINE bool needs_rounding(Type type, int64_t us)
 {
     static const int32_t steps_us[] = {1000000, 100000, 10000, 1000, 100, 10};
@@ -119,7 +138,7 @@ static uint64_t convert_timestamps(Type type, TokenColumn column, int64_t *value
         const Token *token = &column.tokens[i];
         int64_t *out = &values[column.first_row + i];
         bool read = token->kind == TOKEN_ASCII_STRING
-                        ? read_timestamp(token_between_quotes(token), &known, out)
+                        ? read_instant(token_between_quotes(token), &known, out)
                         : read_integer(token, out) && timestamp_from_epoch(*out, out);
         if (UNLIKELY(!read || needs_rounding(type, *out)))
             others |= UINT64_C(1) << i;

@@ -13,19 +13,36 @@
 #include <float.h>
 #include <math.h>
 
+static inline bool fit_value(Row *row)
+{
+    row->result = row->args[0];
+    row->result.is_null = false; /* map_typed() leaves it unset. */
+    return value_fit(row->call->result, &row->result, row->err);
+}
+
+static inline bool fit_decimal(Row *row)
+{
+    Decimal number = row->args[0].decimal;
+    return decimal_fits(number, row->call->result) ? row_decimal(row, number) : fit_value(row);
+}
+
+/* `unfitted` may be `out` itself. */
+static bool fit_vector(Call *call, const Vector *unfitted, Vector *out, Error *err)
+{
+    Call fitting = *call;
+    fitting.args = unfitted;
+    fitting.arg_count = 1;
+    bool ok = call->result.id == TYPE_DECIMAL
+                  ? map_typed(&fitting, UNARY(DECIMAL, DECIMAL), fit_decimal, 0, out, err)
+                  : map_rows(&fitting, fit_value, 0, out, err);
+    call->failed_row = fitting.failed_row;
+    return ok;
+}
+KERNEL(fit, fit_vector(call, call->args, out, err))
+
 static bool apply_modifier(Call *call, Vector *out, Error *err)
 {
-    for (uint32_t i = 0; call->result.modified && i < call->count; i++) {
-        if (vector_is_null(out, i))
-            continue;
-        Value value = vector_get(out, i);
-        if (!value_fit(call->result, &value, err)) {
-            call->failed_row = i;
-            return false;
-        }
-        vector_set(out, i, &value, call->count, call->arena);
-    }
-    return true;
+    return !call->result.modified || fit_vector(call, out, out, err);
 }
 
 #define TYPED_CAST(step, shape) \
@@ -159,8 +176,6 @@ static bool from_text(Row *row)
 }
 ROW_KERNEL(from_text)
 
-ROW_CAST(row_identity)
-
 static bool to_string(Row *row)
 {
     if (row_type(row, 0) == row->call->result.id || row_type(row, 0) == TYPE_UNKNOWN)
@@ -278,7 +293,7 @@ static const Cast casts[] = {
     {NESTED, ONLY(JSON), CAST_ASSIGNMENT, CAST(nested_to_json)},
 };
 
-static const Cast modifier_only = {.context = CAST_IMPLICIT, .function = CAST(row_identity)};
+static const Cast modifier_only = {.context = CAST_IMPLICIT, .function = CAST(fit)};
 static const ScalarFunction cutting = CAST(cut_string);
 
 static const Cast *find_cast(TypeId from, TypeId to)

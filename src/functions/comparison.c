@@ -19,7 +19,7 @@ static ALWAYS_INLINE bool holds(Row *row, Physical physical)
     return row_boolean(row, row->option >> (order + 1) & 1);
 }
 
-static bool compare_integers(Row *row)
+static inline bool compare_integers(Row *row)
 {
     return holds(row, PHYSICAL_I64);
 }
@@ -29,7 +29,7 @@ static bool compare_floats(Row *row)
     return holds(row, PHYSICAL_F64);
 }
 
-static bool compare_decimals(Row *row)
+static inline bool compare_decimals(Row *row)
 {
     return holds(row, PHYSICAL_DECIMAL);
 }
@@ -40,11 +40,25 @@ static bool compare_any(Row *row)
     return row_boolean(row, row->option >> (order + 1) & 1);
 }
 
-/* Equality can stop at the lengths. */
-static bool match_strings(Row *row)
+static ALWAYS_INLINE Slice text_at(Vector vector, uint32_t row)
 {
-    bool equal = slice_equals(row->args[0].bytes, row->args[1].bytes);
-    return row_boolean(row, equal == (row->option == EQUAL));
+    return ((const Slice *)vector.values)[vector.constant ? 0 : row];
+}
+
+/* Lengths settle most rows, in a first pass that has no branch. */
+static bool match_strings(const Call *call, bool wanted, Vector *out)
+{
+    const Vector left = call->args[0], right = call->args[1];
+    uint8_t *results = memset(out->values, !wanted, call->count);
+    uint16_t rows[BATCH_ROWS];
+    uint32_t open = 0;
+    for (uint32_t i = 0, count = rows_without(out->nulls, call->count, rows); i < count; i++) {
+        uint16_t row = rows[open] = rows[i];
+        open += text_at(left, row).length == text_at(right, row).length;
+    }
+    for (uint32_t i = 0; i < open; i++)
+        results[rows[i]] = slice_equals(text_at(left, rows[i]), text_at(right, rows[i])) == wanted;
+    return true;
 }
 
 static bool compare(Call *call, int orders, Vector *out, Error *err)
@@ -58,7 +72,7 @@ static bool compare(Call *call, int orders, Vector *out, Error *err)
         return map_typed(call, BINARY(DECIMAL, DECIMAL, BOOL), compare_decimals, orders, out, err);
     if (physical == PHYSICAL_BYTES && !type_is_nested(call->args[0].type) &&
         (orders == EQUAL || orders == (LESS | GREATER)))
-        return map_typed(call, BINARY(BYTES, BYTES, BOOL), match_strings, orders, out, err);
+        return match_strings(call, orders == EQUAL, out);
     return map_rows(call, compare_any, orders, out, err);
 }
 KERNEL(equal, compare(call, EQUAL, out, err))
@@ -182,7 +196,31 @@ static bool in_list(Row *row)
     }
     return has_null ? row_null(row) : row_boolean(row, false);
 }
-ROW_KERNEL(in_list)
+
+/* Up to here, comparing all rows with each item in turn beats searching the items for each row. */
+#define MOST_ITEMS_IN_TURN 12
+
+static bool in_list_kernel(Call *call, Vector *out, Error *err)
+{
+    bool in_turn = call->arg_count - 1 <= MOST_ITEMS_IN_TURN && !call->args[0].constant;
+    for (int i = 1; i < call->arg_count; i++)
+        in_turn = in_turn && call->args[i].nulls == NULL;
+    if (!in_turn)
+        return map_rows(call, in_list, 0, out, err);
+
+    vector_add_nulls(out, &call->args[0], call->count, call->arena);
+    Vector equal = {TYPE_BOOLEAN, .values = arena_zeroed(call->arena, call->count), out->nulls};
+    memset(out->values, false, call->count);
+    for (int i = 1; i < call->arg_count; i++) {
+        Call pair = *call;
+        pair.args = (Vector[]){call->args[0], call->args[i]};
+        pair.arg_count = 2;
+        if (!equal_kernel(&pair, &equal, err))
+            return false;
+        mask_add(out->values, equal.values, call->count);
+    }
+    return true;
+}
 
 /* clang-format off */
 const ScalarFunction comparison_functions[] = {

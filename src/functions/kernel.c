@@ -1,9 +1,8 @@
 #include "functions/kernel.h"
 
 #include "types/datetime.h"
-#include "types/text.h"
 
-static void load_argument(const Vector *vector, uint32_t at, Value *out)
+static ALWAYS_INLINE void load_argument(const Vector *vector, uint32_t at, Value *out)
 {
     out->is_null = vector->nulls != NULL && vector->nulls[at];
     if (!out->is_null)
@@ -23,9 +22,10 @@ bool map_rows(Call *call, Step step, int option, Vector *out, Error *err)
     Physical physical = type_physical(call->result.id);
     Row row = {.call = call, .args = args, .option = option, .err = err, .is_first = true};
     bool ok = true;
-    for (uint32_t i = 0; i < call->count && ok; i++) {
-        if (out->nulls != NULL && out->nulls[i])
-            continue;
+    uint16_t rows[BATCH_ROWS];
+    uint32_t count = rows_without(out->nulls, call->count, rows);
+    for (uint32_t n = 0; n < count && ok; n++) {
+        uint32_t i = rows[n];
         for (int arg = 0; arg < varying; arg++) {
             if (!call->args[arg].constant)
                 load_argument(&call->args[arg], i, &args[arg]);
@@ -60,14 +60,6 @@ bool row_copy(Row *row, Slice bytes)
     if (room != NULL && bytes.length > 0)
         memcpy(room, bytes.data, bytes.length);
     return room != NULL;
-}
-
-bool row_append(Row *row, Slice bytes)
-{
-    if (!value_check_size(row->text.length + bytes.length, row->err))
-        return false;
-    buffer_append_slice(&row->text, bytes);
-    return true;
 }
 
 bool row_append_value(Row *row, TypeId type, const Value *value)

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "functions/scalar.h"
+#include "types/text.h"
 
 typedef struct Row {
     const Call *call;
@@ -42,6 +43,15 @@ static ALWAYS_INLINE void load_value(Physical physical, const void *values, uint
         out->interval = ((const Interval *)values)[at];
 }
 
+/* Reading in one load what a step has just stored in two stalls the processor. The empty assembly
+ * keeps the compiler from joining the loads. */
+static ALWAYS_INLINE Slice slice_by_field(const Slice *slice)
+{
+    size_t length = slice->length;
+    __asm__("" : "+r"(length));
+    return (Slice){slice->data, length};
+}
+
 static ALWAYS_INLINE void store_value(Physical physical, void *values, uint32_t at,
                                       const Value *value)
 {
@@ -52,7 +62,7 @@ static ALWAYS_INLINE void store_value(Physical physical, void *values, uint32_t 
     else if (physical == PHYSICAL_F64)
         ((double *)values)[at] = value->f64;
     else if (physical == PHYSICAL_BYTES)
-        ((Slice *)values)[at] = value->bytes;
+        ((Slice *)values)[at] = slice_by_field(&value->bytes);
     else if (physical == PHYSICAL_DECIMAL) /* By field, or gcc takes it through the stack. */
         ((Decimal *)values)[at] = (Decimal){value->decimal.coefficient, value->decimal.scale};
     else
@@ -71,9 +81,9 @@ static ALWAYS_INLINE bool map_typed(Call *call, Shape shape, Step step, int opti
     const Vector left = call->args[0], right = call->args[shape.arity - 1], result = *out;
     const uint32_t left_mask = left.constant ? 0 : UINT32_MAX;
     const uint32_t right_mask = right.constant ? 0 : UINT32_MAX;
-    for (uint32_t i = 0, count = call->count; i < count; i++) {
-        if (result.nulls != NULL && result.nulls[i])
-            continue;
+    uint16_t rows[BATCH_ROWS];
+    for (uint32_t n = 0, count = rows_without(result.nulls, call->count, rows); n < count; n++) {
+        uint32_t i = rows[n];
         Value args[2];
         load_value(shape.left, left.values, i & left_mask, &args[0]);
         load_value(shape.right, right.values, i & right_mask, &args[1]);
@@ -172,7 +182,13 @@ MUST_CHECK char *row_allocate(Row *row, size_t size);
 /* Makes the result a copy. */
 MUST_CHECK bool row_copy(Row *row, Slice bytes);
 /* Adds to row->text, unless that would pass the limit on a value. */
-MUST_CHECK bool row_append(Row *row, Slice bytes);
+MUST_CHECK static inline bool row_append(Row *row, Slice bytes)
+{
+    if (!value_check_size(row->text.length + bytes.length, row->err))
+        return false;
+    buffer_append_slice(&row->text, bytes);
+    return true;
+}
 /* The same for the text form of a value that is not NULL. */
 MUST_CHECK bool row_append_value(Row *row, TypeId type, const Value *value);
 /* Adds an argument's text form to row->text; a boolean is spelt out if `as_cast`. */

@@ -24,6 +24,7 @@ typedef struct Regex {
     pcre2_code *code;
     pcre2_match_data *match;
     uint32_t group_count;
+    bool is_machine_code;
 } Regex;
 
 typedef struct Cache {
@@ -116,6 +117,9 @@ static Regex *compile(Slice pattern, uint32_t options, Error *err)
                      .match = pcre2_match_data_create_from_pattern(code, NULL)};
     INVARIANT(regex->match != NULL);
     pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &regex->group_count);
+    size_t machine_code_size = 0;
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &machine_code_size);
+    regex->is_machine_code = machine_code_size > 0;
     buffer_append_slice(&regex->pattern, pattern);
     return regex;
 }
@@ -162,9 +166,11 @@ static Regex *row_regex_with_flags(Row *row, int flags_arg)
 static bool search(Row *row, const Regex *regex, size_t from, bool *found)
 {
     Slice text = row->args[0].bytes;
+    /* The first skips the checks and the set-up of the second. */
+    typeof(pcre2_match) *match = regex->is_machine_code ? pcre2_jit_match : pcre2_match;
     int status = from > text.length ? PCRE2_ERROR_NOMATCH
-                                    : pcre2_match(regex->code, units(text), text.length, from,
-                                                  PCRE2_NO_UTF_CHECK, regex->match, cache->limits);
+                                    : match(regex->code, units(text), text.length, from,
+                                            PCRE2_NO_UTF_CHECK, regex->match, cache->limits);
     *found = status >= 0;
     return *found || status == PCRE2_ERROR_NOMATCH || match_failed(status, row->err);
 }

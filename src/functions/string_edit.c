@@ -28,8 +28,37 @@ static bool is_word_character(int32_t code)
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
 }
 
+/* Flips the case of the 26 letters from `first`. */
+static ALWAYS_INLINE Block flip_letters(Block block, uint8_t first)
+{
+    return block ^ ((Block)(block - first < 26) & 0x20);
+}
+
+static ALWAYS_INLINE bool is_easily_recased(Slice text, LetterCase letter_case)
+{
+    return letter_case != CASE_TITLE && text.length >= QUARTER && utf8_is_ascii(text);
+}
+
+static ALWAYS_INLINE void recase_ascii(char *out, Slice text, LetterCase letter_case)
+{
+    uint8_t first = letter_case == CASE_LOWER ? 'A' : 'a';
+    if (text.length <= sizeof(Block)) {
+        store_quarters(out, text.length, flip_letters(load_quarters(text), first));
+        return;
+    }
+    for (size_t done = 0; done < text.length; done += sizeof(Block)) {
+        size_t at = MIN(done, text.length - sizeof(Block));
+        Block block = flip_letters(load_block(text.data + at), first);
+        memcpy(out + at, &block, sizeof block);
+    }
+}
+
 void string_append_in_case(Buffer *out, Slice text, LetterCase letter_case)
 {
+    if (is_easily_recased(text, letter_case)) {
+        recase_ascii(buffer_extend(out, text.length), text, letter_case);
+        return;
+    }
     bool upper = letter_case != CASE_LOWER;
     while (text.length > 0) {
         char first = text.data[0];
@@ -49,8 +78,15 @@ void string_append_in_case(Buffer *out, Slice text, LetterCase letter_case)
 
 static bool change_case(Row *row)
 {
-    string_append_in_case(&row->text, row->args[0].bytes, row->option);
-    return row_text(row);
+    Slice text = row->args[0].bytes;
+    if (!is_easily_recased(text, row->option)) {
+        string_append_in_case(&row->text, text, row->option);
+        return row_text(row);
+    }
+    char *room = row_allocate(row, text.length);
+    if (room != NULL)
+        recase_ascii(room, text, row->option);
+    return room != NULL;
 }
 ROW_KERNEL_WITH(lower, change_case, CASE_LOWER)
 ROW_KERNEL_WITH(upper, change_case, CASE_UPPER)
@@ -137,11 +173,14 @@ ROW_KERNEL_WITH(rpad, pad, SIDE_RIGHT)
 
 static bool replace(Row *row)
 {
-    Slice rest = row->args[0].bytes, field;
-    while (string_split(&rest, row->args[1].bytes, &field)) {
-        if (!row_append(row, field) || !row_append(row, row->args[2].bytes))
+    Splitter splitter = {row->args[0].bytes, row->args[1].bytes};
+    Slice field, replacement = row->args[2].bytes;
+    while (splitter_next(&splitter, &field)) {
+        if (!row_append(row, field) || !row_append(row, replacement))
             return false;
     }
+    if (field.length == row->args[0].bytes.length)
+        return row_bytes(row, field);
     return row_append(row, field) && row_text(row);
 }
 ROW_KERNEL(replace)
@@ -150,6 +189,11 @@ static bool reverse(Row *row)
 {
     Slice rest = row->args[0].bytes;
     char *room = row_allocate(row, rest.length);
+    if (room != NULL && utf8_is_ascii(rest)) {
+        for (size_t i = 0; i < rest.length; i++)
+            room[i] = rest.data[rest.length - 1 - i];
+        return true;
+    }
     while (room != NULL && rest.length > 0) {
         Slice character = scan_take(&rest, utf8_size(rest.data[0]));
         memcpy(room + rest.length, character.data, character.length);
@@ -167,6 +211,7 @@ typedef struct Mapping {
 typedef struct CharacterMap {
     Mapping *mappings;
     size_t count, capacity;
+    const Mapping *of_ascii[0x80]; /* These need no search. */
 } CharacterMap;
 
 static int order_mappings(const void *left, const void *right)
@@ -193,12 +238,18 @@ static const CharacterMap *character_map(Row *row)
             (Mapping){string_next_character(&from), to.length > 0 ? string_next_character(&to) : 0,
                       map->count};
     qsort(map->mappings, map->count, sizeof(Mapping), order_mappings);
+    memset(map->of_ascii, 0, sizeof map->of_ascii);
+    for (size_t i = map->count; i-- > 0;)
+        if (map->mappings[i].from < 0x80)
+            map->of_ascii[map->mappings[i].from] = &map->mappings[i];
     return map;
 }
 
 /* The first mapping given for the character at the start of the text, or NULL. */
-static const Mapping *find_mapping(const CharacterMap *map, Slice text)
+static ALWAYS_INLINE const Mapping *find_mapping(const CharacterMap *map, Slice text)
 {
+    if (LIKELY(utf8_size(text.data[0]) == 1))
+        return map->of_ascii[(uint8_t)text.data[0]];
     int32_t code = string_next_character(&text);
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
@@ -217,9 +268,13 @@ static bool translate(Row *row)
     for (Slice rest = row->args[0].bytes; rest.length > 0;) {
         Slice character = scan_take(&rest, utf8_size(rest.data[0]));
         const Mapping *mapping = find_mapping(map, character);
-        if (mapping != NULL && mapping->to != 0)
+        if (mapping == NULL && character.length == 1)
+            buffer_append_byte(&row->text, character.data[0]);
+        else if (mapping == NULL)
+            buffer_append_slice(&row->text, character);
+        else if (mapping->to != 0)
             string_append_character(&row->text, mapping->to);
-        if (!row_append(row, mapping == NULL ? character : slice_of("")))
+        if (!value_check_size(row->text.length, row->err))
             return false;
     }
     return row_text(row);

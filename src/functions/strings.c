@@ -7,6 +7,32 @@
 
 #include <utf8proc.h>
 
+/* Longer needles go to memmem(), which is slow to start but never worse than linear. */
+#define SHORT_NEEDLE 32
+
+const char *string_find(Slice haystack, Slice needle)
+{
+    if (needle.length > haystack.length)
+        return NULL;
+    if (needle.length == 0)
+        return haystack.data != NULL ? haystack.data : "";
+    if (needle.length == 1)
+        return memchr(haystack.data, needle.data[0], haystack.length);
+    if (needle.length > SHORT_NEEDLE)
+        return memmem(haystack.data, haystack.length, needle.data, needle.length);
+    /* Few places have both the needle's first byte and its last. */
+    size_t last = needle.length - 1, starts = haystack.length - last;
+    for (size_t done = 0; done < starts; done += PLACES_STRIDE) {
+        const char *at = haystack.data + done;
+        uint64_t places = places_of_byte((Slice){at, starts - done}, needle.data[0]) &
+                          places_of_byte((Slice){at + last, starts - done}, needle.data[last]);
+        for (; places != 0; places &= places - 1)
+            if (slice_equals((Slice){at + __builtin_ctzll(places), needle.length}, needle))
+                return at + __builtin_ctzll(places);
+    }
+    return NULL;
+}
+
 bool string_split(Slice *rest, Slice separator, Slice *field)
 {
     const char *found = separator.length > 0 ? string_find(*rest, separator) : NULL;
@@ -16,7 +42,7 @@ bool string_split(Slice *rest, Slice separator, Slice *field)
     return found != NULL;
 }
 
-static bool character_count(Row *row)
+static inline bool character_count(Row *row)
 {
     return row_integer(row, (int64_t)utf8_length(row->args[0].bytes));
 }
@@ -103,9 +129,9 @@ static bool overlay(Row *row)
 }
 ROW_KERNEL(overlay)
 
-static bool find_field(Slice rest, Slice separator, int64_t index, Slice *field)
+static ALWAYS_INLINE bool find_field(Slice text, Slice separator, int64_t index, Slice *field)
 {
-    while (string_split(&rest, separator, field) && index > 0)
+    for (Splitter splitter = {text, separator}; splitter_next(&splitter, field) && index > 0;)
         index--;
     return index == 0;
 }
@@ -119,7 +145,7 @@ static bool split_part(Row *row)
                          "field position must not be zero");
     if (index < 0) {
         index += 2;
-        for (Slice rest = text; string_split(&rest, separator, &field);)
+        for (Splitter splitter = {text, separator}; splitter_next(&splitter, &field);)
             index++;
     }
     return row_bytes(row, find_field(text, separator, index - 1, &field) ? field : slice_of(""));

@@ -3,6 +3,10 @@
 
 #include "base/slice.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 static inline uint64_t load_word(const char *at)
@@ -10,12 +14,6 @@ static inline uint64_t load_word(const char *at)
     uint64_t word;
     memcpy(&word, at, sizeof word);
     return word;
-}
-
-/* Sets the top bit of the first byte below `limit`, and of none before it. */
-static inline uint64_t bytes_below(uint64_t word, uint8_t limit)
-{
-    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
 }
 
 static inline size_t first_set_byte(uint64_t word)
@@ -39,6 +37,62 @@ static inline size_t block_first_set(Block block)
     if ((low | high) == 0)
         return sizeof block;
     return low != 0 ? first_set_byte(low) : 8 + first_set_byte(high);
+}
+
+/* Of a block whose bytes are 0 or 0xFF: a bit for each, from the lowest. */
+static inline uint64_t block_bits(Block block)
+{
+#ifdef __SSE2__
+    return (uint16_t)_mm_movemask_epi8((__m128i)block);
+#else
+    const uint64_t weights = UINT64_C(0x8040201008040201);
+    uint64_t low = load_word((const char *)&block), high = load_word((const char *)&block + 8);
+    return (low & weights) * EACH_BYTE(1) >> 56 | (high & weights) * EACH_BYTE(1) >> 56 << 8;
+#endif
+}
+
+#define PLACES_STRIDE 64
+
+/* A bit for each of the text's first PLACES_STRIDE bytes that is this one. Reads only the text. */
+static ALWAYS_INLINE uint64_t places_of_byte(Slice text, char byte)
+{
+    uint64_t places = 0;
+    if (text.length < sizeof(Block)) {
+        for (size_t i = 0; i < text.length; i++)
+            places |= (uint64_t)(text.data[i] == byte) << i;
+        return places;
+    }
+#pragma GCC unroll 4
+    for (size_t done = 0; done < PLACES_STRIDE; done += sizeof(Block)) {
+        size_t at = MIN(done, text.length - sizeof(Block));
+        places |= block_bits((Block)(load_block(text.data + at) == (uint8_t)byte)) << at;
+    }
+    return places;
+}
+
+/* Four quarters, which may overlap, cover any text of 4 to 16 bytes without a branch. */
+#define QUARTER (sizeof(Block) / 4)
+
+static ALWAYS_INLINE size_t quarter_start(size_t length, size_t quarter)
+{
+    return MIN(quarter * QUARTER, length - QUARTER);
+}
+
+static ALWAYS_INLINE Block load_quarters(Slice text)
+{
+    typedef uint32_t Quarters __attribute__((vector_size(sizeof(Block))));
+    uint32_t parts[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        memcpy(&parts[i], text.data + quarter_start(text.length, i), QUARTER);
+    return (Block)(Quarters){parts[0], parts[1], parts[2], parts[3]};
+}
+
+static ALWAYS_INLINE void store_quarters(char *out, size_t length, Block block)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        memcpy(out + quarter_start(length, i), (const char *)&block + i * QUARTER, QUARTER);
 }
 
 /* The first of any of four bytes, or `end`. Reads up to a block past `end`. */

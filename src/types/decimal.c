@@ -73,7 +73,7 @@ static bool raise_scale(Decimal number, int64_t scale, Int128 *coefficient)
     return true;
 }
 
-int decimal_compare(Decimal left, Decimal right)
+int decimal_compare_wide(Decimal left, Decimal right)
 {
     Int128 first = left.coefficient, second = right.coefficient;
     /* One that outgrows the other's scale has the greater magnitude. */
@@ -96,7 +96,7 @@ Decimal decimal_normalize(Decimal number)
     return number;
 }
 
-bool decimal_add(Decimal left, Decimal right, Decimal *out)
+bool decimal_add_wide(Decimal left, Decimal right, Decimal *out)
 {
     int64_t scale = MAX(left.scale, right.scale);
     Int128 first, second;

@@ -24,11 +24,9 @@ double decimal_to_double(Decimal number);
 /* Keeps `digits` significant digits of a finite number. */
 MUST_CHECK bool decimal_from_double(double number, int digits, Decimal *out);
 
-int decimal_compare(Decimal left, Decimal right);
 /* The same number without trailing zeros in its fraction: equal numbers get equal bytes. */
 Decimal decimal_normalize(Decimal number);
 
-MUST_CHECK bool decimal_add(Decimal left, Decimal right, Decimal *out);
 /* For these two, `right` is not zero. */
 MUST_CHECK bool decimal_divide(Decimal left, Decimal right, Decimal *out);
 Decimal decimal_remainder(Decimal left, Decimal right);
@@ -49,6 +47,9 @@ typedef struct WideDecimal {
 WideDecimal decimal_widen(Decimal number, int64_t scale);
 /* Rounds or pads to `scale`, which is not negative, or to as many fraction digits as fit. */
 MUST_CHECK bool decimal_narrow(WideDecimal wide, int64_t scale, Decimal *out);
+/* The general cases of the inline functions below. */
+int decimal_compare_wide(Decimal left, Decimal right);
+MUST_CHECK bool decimal_add_wide(Decimal left, Decimal right, Decimal *out);
 MUST_CHECK bool decimal_multiply_wide(Decimal left, Decimal right, Decimal *out);
 
 static inline UInt128 decimal_magnitude(Decimal number)
@@ -64,6 +65,42 @@ static inline Decimal decimal_negate(Decimal number)
 static inline bool decimal_is_small(Decimal number)
 {
     return number.coefficient == (int64_t)number.coefficient;
+}
+
+/* Brings both to the greater scale, if that is cheap. Each then has at most 37 digits. */
+static ALWAYS_INLINE bool decimal_align_small(Decimal *left, Decimal *right)
+{
+    const int64_t most_added = 18;
+    int64_t scale = MAX(left->scale, right->scale);
+    if (UNLIKELY(!decimal_is_small(*left) || !decimal_is_small(*right) ||
+                 scale - MIN(left->scale, right->scale) > most_added))
+        return false;
+    int64_t left_factor = (int64_t)powers_of_ten[scale - left->scale];
+    int64_t right_factor = (int64_t)powers_of_ten[scale - right->scale];
+    *left = (Decimal){(Int128)(int64_t)left->coefficient * left_factor, scale};
+    *right = (Decimal){(Int128)(int64_t)right->coefficient * right_factor, scale};
+    return true;
+}
+
+static ALWAYS_INLINE int decimal_compare(Decimal left, Decimal right)
+{
+    if (left.scale != right.scale && !decimal_align_small(&left, &right))
+        return decimal_compare_wide(left, right);
+    return (left.coefficient > right.coefficient) - (left.coefficient < right.coefficient);
+}
+
+MUST_CHECK static ALWAYS_INLINE bool decimal_add(Decimal left, Decimal right, Decimal *out)
+{
+    if (!decimal_align_small(&left, &right))
+        return decimal_add_wide(left, right, out);
+    *out = (Decimal){left.coefficient + right.coefficient, left.scale};
+    return true;
+}
+
+/* Whether a DECIMAL(precision, scale) holds it as it is. */
+static inline bool decimal_fits(Decimal number, Type type)
+{
+    return number.scale == type.scale && decimal_magnitude(number) < powers_of_ten[type.precision];
 }
 
 MUST_CHECK static inline bool decimal_multiply(Decimal left, Decimal right, Decimal *out)

@@ -8,8 +8,9 @@
 
 static bool fit_decimal(Type type, Decimal *number, Error *err)
 {
-    if (decimal_round(*number, type.scale, ROUND_HALF_AWAY, number) &&
-        number->scale == type.scale && decimal_magnitude(*number) < powers_of_ten[type.precision])
+    if (decimal_fits(*number, type) ||
+        (decimal_round(*number, type.scale, ROUND_HALF_AWAY, number) &&
+         decimal_fits(*number, type)))
         return true;
     error_set(err, SQLSTATE_NUMERIC_OUT_OF_RANGE, "numeric field overflow");
     return error_detail(err, "a DECIMAL(%d,%d) must round to an absolute value less than 10^%d",

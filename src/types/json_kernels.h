@@ -16,20 +16,14 @@ typedef size_t (*DigitRun)(const char *at);
 /* How many of PREFIX_STRIDE bytes come before the first difference. */
 typedef size_t (*EqualRun)(const char *at, const char *expected);
 
-/* Sets the top bit of the first byte that a JSON string cannot hold as it is. */
-static inline uint64_t bytes_needing_escape(uint64_t word)
-{
-    return bytes_below(word, ' ') | bytes_below(word ^ EACH_BYTE('"'), 1) |
-           bytes_below(word ^ EACH_BYTE('\\'), 1);
-}
-
 static inline size_t plain_run_portable(const char *at, bool ascii_only)
 {
-    for (size_t i = 0; i < STRING_STRIDE; i += 8) {
-        uint64_t word = load_word(at + i);
-        uint64_t stops = bytes_needing_escape(word) | (ascii_only ? word & EACH_BYTE(0x80) : 0);
+    for (size_t i = 0; i < STRING_STRIDE; i += sizeof(Block)) {
+        Block bytes = load_block(at + i);
+        BlockFlags low = ascii_only ? (BlockFlags)bytes < ' ' : (BlockFlags)(bytes < ' ');
+        uint64_t stops = block_bits((Block)low | (Block)((bytes == '"') | (bytes == '\\')));
         if (stops != 0)
-            return i + first_set_byte(stops);
+            return i + (size_t)__builtin_ctzll(stops);
     }
     return STRING_STRIDE;
 }

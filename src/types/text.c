@@ -47,10 +47,9 @@ bool value_out_of_range(TypeId type, Error *err)
     return false;
 }
 
-bool value_check_size(size_t size, Error *err)
+bool value_too_large(Error *err)
 {
-    return size <= MAX_VALUE_SIZE ||
-           error_set(err, SQLSTATE_LIMIT_EXCEEDED, "value is larger than the limit of %zu MiB",
+    return error_set(err, SQLSTATE_LIMIT_EXCEEDED, "value is larger than the limit of %zu MiB",
                      MAX_VALUE_SIZE / MIB);
 }
 

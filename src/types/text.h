@@ -22,7 +22,13 @@ MUST_CHECK bool text_check_json(Slice text, Error *err);
 /* The errors for a value that its type cannot take. They return false. */
 bool value_invalid_text(TypeId type, Slice text, Error *err);
 bool value_out_of_range(TypeId type, Error *err);
+bool value_too_large(Error *err);
+
 /* Refuses a text or binary value of more than MAX_VALUE_SIZE bytes. */
-MUST_CHECK bool value_check_size(size_t size, Error *err);
+MUST_CHECK static inline bool value_check_size(size_t size, Error *err)
+{
+    return LIKELY(size <= MAX_VALUE_SIZE) || value_too_large(err);
+}
+
 /* The same, and also one that would make the arena of a batch too large. */
 MUST_CHECK bool value_check_room(const Arena *arena, size_t size, Error *err);

@@ -1,7 +1,7 @@
 /* Counting in text that is known to be valid UTF-8. A character is a code point. */
 #pragma once
 
-#include "base/slice.h"
+#include "types/blocks.h"
 
 static inline bool utf8_is_continuation(char byte)
 {
@@ -15,8 +15,30 @@ static inline size_t utf8_size(char first)
     return byte < 0x80 ? 1 : byte < 0xE0 ? 2 : byte < 0xF0 ? 3 : 4;
 }
 
+/* Whether each character is one byte. */
+static ALWAYS_INLINE bool utf8_is_ascii(Slice text)
+{
+    Block seen = {0};
+    if (text.length > sizeof(Block)) {
+        size_t last = text.length - sizeof(Block);
+        /* Several blocks a turn, so that texts of like length take the same path. */
+        for (size_t done = 0; done < text.length; done += 3 * sizeof(Block))
+            seen |= load_block(text.data + MIN(done, last)) |
+                    load_block(text.data + MIN(done + sizeof(Block), last)) |
+                    load_block(text.data + MIN(done + 2 * sizeof(Block), last));
+    } else if (text.length >= QUARTER) {
+        seen = load_quarters(text);
+    } else if (text.length > 0) {
+        return ((text.data[0] | text.data[text.length / 2] | text.data[text.length - 1]) & 0x80) ==
+               0;
+    }
+    return block_bits((Block)((BlockFlags)seen < 0)) == 0;
+}
+
 static inline size_t utf8_length(Slice text)
 {
+    if (utf8_is_ascii(text))
+        return text.length;
     size_t length = 0;
     for (size_t i = 0; i < text.length; i++)
         length += !utf8_is_continuation(text.data[i]);
@@ -26,6 +48,9 @@ static inline size_t utf8_length(Slice text)
 /* The first `count` characters, or all that there are. */
 static inline Slice utf8_prefix(Slice text, int64_t count)
 {
+    Slice start = {text.data, MIN(text.length, (uint64_t)MAX(count, 0))};
+    if (start.length == text.length || utf8_is_ascii(start))
+        return start;
     size_t size = 0;
     for (; count > 0 && size < text.length; count--)
         size += utf8_size(text.data[size]);

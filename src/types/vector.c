@@ -30,6 +30,10 @@ static void *gather(const void *values, size_t width, const uint16_t *rows, uint
         gather_fixed(out, values, 8, rows, count);
     else if (width == 16)
         gather_fixed(out, values, 16, rows, count);
+    else if (width == sizeof(Decimal))
+        gather_fixed(out, values, sizeof(Decimal), rows, count);
+    else if (width == sizeof *rows)
+        gather_fixed(out, values, sizeof *rows, rows, count);
     else if (width == 1)
         gather_fixed(out, values, 1, rows, count);
     else
@@ -57,6 +61,18 @@ void vector_set_null(Vector *vector, uint32_t row, uint32_t count, Arena *arena)
     if (vector->nulls == NULL)
         vector->nulls = arena_zeroed(arena, count);
     vector->nulls[row] = 1;
+}
+
+void vector_add_nulls(Vector *vector, const Vector *other, uint32_t count, Arena *arena)
+{
+    if (other->nulls == NULL)
+        return;
+    if (vector->nulls == NULL)
+        vector->nulls = arena_zeroed(arena, count);
+    if (!other->constant)
+        mask_add(vector->nulls, other->nulls, count);
+    else if (other->nulls[0])
+        memset(vector->nulls, 1, count);
 }
 
 void vector_set(Vector *vector, uint32_t row, const Value *value, uint32_t count, Arena *arena)
@@ -88,6 +104,28 @@ Value vector_get(const Vector *vector, uint32_t row)
     return value;
 }
 
+uint32_t rows_without(const uint8_t *skipped, uint32_t count, uint16_t *rows)
+{
+    typedef uint16_t Run __attribute__((vector_size(sizeof(uint64_t) * sizeof *rows)));
+    const uint32_t run_length = sizeof(uint64_t);
+    uint32_t listed = 0, row = 0;
+    if (skipped == NULL || memchr(skipped, 1, count) == NULL) {
+        for (Run run = {0, 1, 2, 3, 4, 5, 6, 7}; row + run_length <= count; row += run_length) {
+            memcpy(rows + row, &run, sizeof run);
+            run += (uint16_t)run_length;
+        }
+        for (; row < count; row++)
+            rows[row] = (uint16_t)row;
+        return count;
+    }
+#pragma GCC unroll 4
+    for (; row < count; row++) {
+        rows[listed] = (uint16_t)row;
+        listed += skipped[row] ^ 1;
+    }
+    return listed;
+}
+
 Batch batch_gather(const Batch *batch, const uint16_t *rows, uint32_t count, Arena *arena)
 {
     Vector *columns = ARENA_ARRAY(arena, Vector, batch->column_count);
@@ -110,10 +148,5 @@ Batch batch_without(const Batch *batch, const uint8_t *dropped, Arena *arena)
     if (dropped == NULL || memchr(dropped, 1, batch->count) == NULL)
         return *batch;
     uint16_t *rows = arena_alloc(arena, batch->count * sizeof *rows);
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < batch->count; row++) {
-        rows[count] = (uint16_t)row;
-        count += dropped[row] ^ 1;
-    }
-    return batch_gather(batch, rows, count, arena);
+    return batch_gather(batch, rows, rows_without(dropped, batch->count, rows), arena);
 }

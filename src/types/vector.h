@@ -36,13 +36,26 @@ Vector vector_flatten(const Vector *vector, uint32_t count, Arena *arena);
 Vector vector_gather(const Vector *vector, const uint16_t *rows, uint32_t count, Arena *arena);
 /* `count` is the vector's size. */
 void vector_set_null(Vector *vector, uint32_t row, uint32_t count, Arena *arena);
+/* Makes NULL each row that is NULL in `other`. */
+void vector_add_nulls(Vector *vector, const Vector *other, uint32_t count, Arena *arena);
 void vector_set(Vector *vector, uint32_t row, const Value *value, uint32_t count, Arena *arena);
 Value vector_get(const Vector *vector, uint32_t row);
+
+/* Lists the rows whose byte in `skipped` is 0, not 1, and returns their count. A NULL `skipped`
+ * lists all. A loop over the list has no branch to mispredict, as one over the bytes would. */
+uint32_t rows_without(const uint8_t *skipped, uint32_t count, uint16_t *rows);
 
 /* The given rows, with their weights and origins. */
 Batch batch_gather(const Batch *batch, const uint16_t *rows, uint32_t count, Arena *arena);
 /* The same for the rows whose byte in `dropped` is 0, not 1. A NULL `dropped` keeps all. */
 Batch batch_without(const Batch *batch, const uint8_t *dropped, Arena *arena);
+
+/* Sets each byte of `mask` that is set in `more`. */
+static inline void mask_add(uint8_t *mask, const uint8_t *more, uint32_t count)
+{
+    for (uint32_t row = 0; row < count; row++)
+        mask[row] |= more[row];
+}
 
 static inline bool vector_is_null(const Vector *vector, uint32_t row)
 {
