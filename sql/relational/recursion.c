@@ -173,12 +173,13 @@ Node *select_plan_recursion(Planner *planner, const CommonTable *table, const Re
     RecursionPlan recursion = {++planner->recursion_count, !table->select->set_all};
     OuterIds ids = correlation_ids(planner, seed);
     /* The working table carries every outer value, and only planning the term shows them all. */
-    for (size_t known = SIZE_MAX; known != ids.count;) {
+    size_t known;
+    do {
         known = ids.count;
         seed = arrange(planner, seed, node_outputs(planner, seed, seed->visible_count), &ids);
         if ((term = plan_term(planner, table, reach, seed, recursion, &ids)) == NULL)
             return NULL;
-    }
+    } while (known != ids.count);
     Node *node = make_node(planner, PLAN_RECURSION, seed, recursion);
     node->plan.input = &seed->plan;
     node->plan.right = &term->plan;

@@ -250,6 +250,16 @@ void locker_rewind(Locker *locker, size_t mark)
     }
 }
 
+void locker_stop_waiting(Locker *locker)
+{
+    TopicLock *lock = locker->wanted.lock;
+    if (lock == NULL)
+        return;
+    locker->wanted.lock = NULL;
+    remove_from(&lock->queue, locker);
+    serve_queue(locker->session->services, lock);
+}
+
 Locker *locker_create(Session *session)
 {
     Locker *locker = NEW(Locker);
@@ -261,10 +271,7 @@ void locker_destroy(Locker *locker, bool committed)
 {
     if (locker == NULL)
         return;
-    if (locker->wanted.lock != NULL) {
-        remove_from(&locker->wanted.lock->queue, locker);
-        serve_queue(locker->session->services, locker->wanted.lock);
-    }
+    locker_stop_waiting(locker);
     for (size_t i = 0; committed && i < locker->held.count; i++)
         note_commit(&locker->held.items[i]);
     locker_rewind(locker, 0);

@@ -34,5 +34,7 @@ bool locker_row_is_unchanged(const Locker *locker, int64_t topic_id, Slice key, 
 bool locker_is_alone(const Locker *locker, int64_t topic_id);
 
 size_t locker_mark(const Locker *locker);
-/* Releases the locks taken since the mark, under which nothing has been written. */
+/* Releases the locks taken since the mark, under which nothing stays written. */
 void locker_rewind(Locker *locker, size_t mark);
+/* Leaves the queue that a statement which has failed was waiting in. */
+void locker_stop_waiting(Locker *locker);

@@ -185,6 +185,10 @@ void writes_rewind(Writes *writes, const WritesMark *mark)
         truncate_journal(&writes->relations.items[i], mark->journal_sizes.items[i]);
     writes->size = mark->size;
     writes->guarantee = mark->guarantee;
+    if (writes->locker != NULL) {
+        locker_stop_waiting(writes->locker);
+        locker_rewind(writes->locker, mark->locks);
+    }
 }
 
 static bool acquire_topics(Writes *writes, const CatalogSnapshot *snapshot, Error *err)

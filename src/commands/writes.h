@@ -34,7 +34,7 @@ typedef struct WritesMark {
     List(size_t) record_sizes, journal_sizes; /* For each topic, and for each relation. */
 } WritesMark;
 
-/* These two accept NULL. */
+/* These two accept NULL. A rewind also releases the locks taken since. */
 WritesMark writes_mark(const Writes *writes);
 void writes_rewind(Writes *writes, const WritesMark *mark);
 void writes_mark_deinit(WritesMark *mark);

@@ -13,6 +13,23 @@ from harness import run
 ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
 
 
+def test_a_rollback_to_a_savepoint_frees_its_locks(server, db):
+    db.execute("CREATE TABLE t (k INTEGER PRIMARY KEY, v INTEGER)")
+    db.execute("INSERT INTO t VALUES (1, 0), (2, 0)")
+    other = server.connect()
+    with db.transaction():
+        db.execute("UPDATE t SET v = 1 WHERE k = 1")
+        with db.transaction(force_rollback=True):
+            db.execute("UPDATE t SET v = 1 WHERE k = 2")
+        with other.transaction():
+            other.execute("UPDATE t SET v = v + 10 WHERE k = 2")
+            # It gives up its place in the queue for row 1, and keeps row 2.
+            with pytest.raises(psycopg.errors.QueryCanceled), other.transaction():
+                other.execute("SET LOCAL statement_timeout = 50; UPDATE t SET v = 5 WHERE k = 1")
+            other.execute("UPDATE t SET v = v + 10 WHERE k = 2")
+    assert db.execute("SELECT * FROM t ORDER BY k").fetchall() == [(1, 1), (2, 20)]
+
+
 def test_a_savepoint_takes_back_writes_to_a_stream(db):
     db.execute("CREATE STREAM s (n INTEGER)")
     with db.transaction():
