@@ -15,6 +15,8 @@
 #define SYSTEM_SCHEMA_NAME "sys"
 #define PUBLIC_ROLE_NAME "public"
 #define SUPERUSER_ROLE_NAME "orgadmin"
+#define PG_CATALOG_NAME "pg_catalog"
+#define INFORMATION_SCHEMA_NAME "information_schema"
 
 typedef struct DatabaseEntry {
     int64_t id;
@@ -68,7 +70,7 @@ typedef enum RelationKind {
      * the rows that reads see. */
     RELATION_TABLE,
     RELATION_VIEW,   /* A named SELECT: that of the CREATE VIEW in its `sql`. */
-    RELATION_SYSTEM, /* Not stored: a table in schema sys, whose rows are made when it is read. */
+    RELATION_SYSTEM, /* Not stored: a built-in table, whose rows are made when it is read. */
 } RelationKind;
 
 typedef List(int64_t) CatalogIds;
@@ -88,7 +90,7 @@ static inline bool catalog_ids_hold(const CatalogIds *ids, int64_t id)
 
 typedef struct Relation {
     int64_t id;
-    const SchemaEntry *schema; /* NULL in schema sys. */
+    const SchemaEntry *schema; /* NULL if it is built in. */
     const char *name, *owner;
     RelationKind kind;
     const Column *columns;
@@ -114,6 +116,18 @@ typedef struct Relation {
     const char *const *column_descriptions; /* As `defaults`. */
     int64_t created_us, updated_us;
 } Relation;
+
+static inline const char *relation_schema_name(const Relation *relation)
+{
+    if (relation->schema != NULL)
+        return relation->schema->name;
+    return relation->made_in_schema != NULL ? relation->made_in_schema : SYSTEM_SCHEMA_NAME;
+}
+
+static inline bool schema_is_postgres(const char *name)
+{
+    return strcmp(name, PG_CATALOG_NAME) == 0 || strcmp(name, INFORMATION_SCHEMA_NAME) == 0;
+}
 
 typedef struct RelationIndex {
     int64_t id;

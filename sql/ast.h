@@ -10,6 +10,7 @@
 typedef struct Name {
     const char *database, *schema, *name;
     int position;
+    bool quoted; /* Its last part. */
 } Name;
 
 typedef List(Name) Names;

@@ -36,10 +36,12 @@ static const Expr *give_type(Planner *planner, const Expr *open, Type type, Cast
 }
 
 /* What a persistent query computes must not change when other objects come and go. */
-static bool admit(const Planner *planner, const ScalarFunction *function)
+static bool admit(Planner *planner, const ScalarFunction *function)
 {
-    return function == NULL || !(function->flags & FUNCTION_CATALOG) ||
-           !planner_is_persistent(planner) ||
+    if (function == NULL || !(function->flags & FUNCTION_CATALOG))
+        return true;
+    planner->reads_catalog = true;
+    return !planner_is_persistent(planner) ||
            error_set(planner->err, SQLSTATE_NOT_SUPPORTED,
                      "a persistent query cannot read the catalog");
 }

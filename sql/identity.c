@@ -84,8 +84,11 @@ static void trace_scan(Meaning *self, const PlanNode *node, uint64_t *columns)
 {
     const ScanPlan *scan = &node->scan;
     const SourceOptions *options = &scan->options;
-    const uint64_t source[] = {(uint64_t)scan->relation->id, options->start,
-                               (uint64_t)options->start_at, options->bounded,
+    const Relation *relation = scan->relation;
+    /* Those that are built in have no id. */
+    uint64_t id =
+        relation->schema != NULL ? (uint64_t)relation->id : meaning_add_text(0, relation->name);
+    const uint64_t source[] = {id, options->start, (uint64_t)options->start_at, options->bounded,
                                (uint64_t)scan->time_column};
     const uint64_t settings[] = {(uint64_t)options->allowed_latency_us,
                                  (uint64_t)options->idle_timeout_us, options->idle_advance,

@@ -198,7 +198,8 @@ typedef struct Plan {
     const Column *columns;
     int column_count;
     bool continuous;
-    bool has_ttl; /* 'state.ttl.millis' is set for the query. */
+    bool has_ttl;       /* 'state.ttl.millis' is set for the query. */
+    bool reads_catalog; /* Or the session's settings. */
 
     /* For a sink, the root's columns beyond those; -1 if absent. */
     int op_column;    /* `_op`. */

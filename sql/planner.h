@@ -11,6 +11,8 @@ typedef struct PlanContext {
     /* Finds a relation of schema sys, which must outlive the plan, or returns NULL. May be NULL. */
     const Relation *(*find_system_relation)(void *context, const char *name);
     void *context;
+    /* The same for pg_catalog and information_schema. */
+    const Relation *(*find_postgres_relation)(const char *schema, const char *name);
     bool allows_parameters;
     const TypeId *declared_types; /* TYPE_UNKNOWN for those to infer. */
     int declared_count;
@@ -28,10 +30,10 @@ MUST_CHECK const DatabaseEntry *resolve_database(const PlanContext *context, con
 /* `name->name` is the schema's own name. */
 MUST_CHECK const SchemaEntry *resolve_schema(const PlanContext *context, const Name *name,
                                              Error *err);
-/* The schema that a relation of this name is in, or would be. Refuses schema sys. */
+/* The schema that a relation of this name is in, or would be. Refuses a built-in one. */
 MUST_CHECK const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation,
                                                 Error *err);
-/* Also finds those of schema sys. */
+/* Also finds those that are built in. */
 MUST_CHECK const Relation *resolve_relation(const PlanContext *context, const Name *name,
                                             Error *err);
 /* For each name, the relation's column; all of them in order if there are no names. */

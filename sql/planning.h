@@ -31,6 +31,7 @@ typedef struct Planner {
     const Relation *sink;   /* Of INSERT, UPDATE or DELETE. */
     const From *whole_rows; /* The item, if any, whose hidden columns can be seen. */
     bool continuous;
+    bool reads_catalog;
     bool follows_topic; /* It has met a scan that has no end. */
 
     ExprPool pool;

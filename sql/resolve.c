@@ -1,7 +1,6 @@
 /* Names to catalog entries and columns. */
 #include "base/suggest.h"
 #include "sql/expr_pool.h"
-#include "sql/unsupported.h"
 
 #include <strings.h>
 
@@ -47,20 +46,37 @@ const SchemaEntry *resolve_schema(const PlanContext *context, const Name *name, 
     return NULL;
 }
 
-static bool is_in_schema(const PlanContext *context, const Name *relation, const char *schema)
+static const char *schema_name_of(const PlanContext *context, const Name *relation)
 {
-    return strcmp(relation->schema != NULL ? relation->schema : context->schema, schema) == 0;
+    return relation->schema != NULL ? relation->schema : context->schema;
+}
+
+static bool is_built_in(const char *schema)
+{
+    return strcmp(schema, SYSTEM_SCHEMA_NAME) == 0 || schema_is_postgres(schema);
 }
 
 const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation, Error *err)
 {
-    if (!is_in_schema(context, relation, SYSTEM_SCHEMA_NAME))
+    if (!is_built_in(schema_name_of(context, relation)))
         return resolve_schema(
             context, &(Name){relation->database, NULL, relation->schema, relation->position}, err);
     error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "schema \"%s\" cannot be changed",
-              SYSTEM_SCHEMA_NAME);
+              schema_name_of(context, relation));
     error_at(err, relation->position);
     return NULL;
+}
+
+static const Relation *find_built_in(const PlanContext *context, const char *schema,
+                                     const char *name)
+{
+    if (schema_is_postgres(schema))
+        return context->find_postgres_relation == NULL
+                   ? NULL
+                   : context->find_postgres_relation(schema, name);
+    return context->find_system_relation == NULL
+               ? NULL
+               : context->find_system_relation(context->context, name);
 }
 
 static const Relation *resolve_system_relation(const PlanContext *context, const Name *name,
@@ -70,12 +86,10 @@ static const Relation *resolve_system_relation(const PlanContext *context, const
         !resolve_database(context, &(Name){.name = name->database, .position = name->position},
                           err))
         return NULL;
-    const Relation *relation = context->find_system_relation == NULL
-                                   ? NULL
-                                   : context->find_system_relation(context->context, name->name);
+    const Relation *relation = find_built_in(context, schema_name_of(context, name), name->name);
     if (relation == NULL) {
         error_set(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist",
-                  SYSTEM_SCHEMA_NAME, name->name);
+                  schema_name_of(context, name), name->name);
         error_at(err, name->position);
     }
     return relation;
@@ -83,19 +97,20 @@ static const Relation *resolve_system_relation(const PlanContext *context, const
 
 const Relation *resolve_relation(const PlanContext *context, const Name *name, Error *err)
 {
-    if (is_in_schema(context, name, SYSTEM_SCHEMA_NAME))
+    /* pg_catalog is searched first. The prefix spares other statements the making of it. */
+    const Relation *relation =
+        name->schema == NULL && slice_starts_with(slice_of(name->name), slice_of("pg_"))
+            ? find_built_in(context, PG_CATALOG_NAME, name->name)
+            : NULL;
+    if (relation != NULL)
+        return relation;
+    if (is_built_in(schema_name_of(context, name)))
         return resolve_system_relation(context, name, err);
     const SchemaEntry *schema = resolve_schema_of(context, name, err);
-    if (schema == NULL) {
-        if (is_in_schema(context, name, "pg_catalog") ||
-            is_in_schema(context, name, "information_schema")) {
-            refuse_feature("reading PostgreSQL's catalog", name->position, err);
-            error_hint(err, "use LIST, DESCRIBE, or the relations of schema sys");
-        }
+    if (schema == NULL)
         return NULL;
-    }
     const CatalogSnapshot *snapshot = context->snapshot;
-    const Relation *relation = snapshot_relation(snapshot, schema, name->name);
+    relation = snapshot_relation(snapshot, schema, name->name);
     if (relation != NULL)
         return relation;
     Suggestion suggestion = {.typed = name->name};

@@ -130,9 +130,12 @@ static Node *scan_stored(Planner *planner, const Relation *relation, const From 
         return NULL;
     if ((relation->kind == RELATION_SYSTEM && planner->continuous) ||
         (relation->schema == NULL && planner_is_persistent(planner))) {
-        refuse_feature("following a relation of schema sys", from->name.position, planner->err);
+        refuse_feature(arena_printf(planner->arena, "following a relation of schema %s",
+                                    relation_schema_name(relation)),
+                       from->name.position, planner->err);
         return NULL;
     }
+    planner->reads_catalog |= relation->kind == RELATION_SYSTEM;
     if (relation->kind == RELATION_SYSTEM)
         return make_scan(planner, PLAN_SCAN_SYSTEM, scan, NULL, 0);
     if (reads_topic(relation))

@@ -78,8 +78,7 @@ bool range_matches(const Range *range, const Name *qualifier)
         return false;
     if (qualifier->schema == NULL || range->relation == NULL)
         return qualifier->schema == NULL;
-    const SchemaEntry *schema = range->relation->schema;
-    return strcmp(qualifier->schema, schema != NULL ? schema->name : SYSTEM_SCHEMA_NAME) == 0;
+    return strcmp(qualifier->schema, relation_schema_name(range->relation)) == 0;
 }
 
 bool scope_check_qualifier(Planner *planner, const Scope *scope, const Name *qualifier)

@@ -11,7 +11,7 @@
 
 Name ast_name(Token token)
 {
-    return (Name){.name = token.text, .position = token.position};
+    return (Name){.name = token.text, .position = token.position, .quoted = token.quoted};
 }
 
 Name ast_name_extend(Parser *parser, Name qualifier, Token token)
@@ -19,7 +19,7 @@ Name ast_name_extend(Parser *parser, Name qualifier, Token token)
     if (qualifier.database != NULL)
         parser_fail(parser, qualifier.position, SQLSTATE_SYNTAX_ERROR,
                     "improper qualified name (too many dotted names)");
-    return (Name){qualifier.schema, qualifier.name, token.text, qualifier.position};
+    return (Name){qualifier.schema, qualifier.name, token.text, qualifier.position, token.quoted};
 }
 
 int64_t ast_integer(Parser *parser, Token token, int64_t most)
@@ -57,6 +57,8 @@ Type ast_type(Parser *parser, Name name, AstList modifiers, const char *suffix)
                        .position = modifier->position};
         numbers[i] = (int32_t)ast_integer(parser, token, INT32_MAX);
     }
+    if ((name.quoted || name.schema != NULL) && strcmp(name.name, "char") == 0)
+        name.name = type_infos[TYPE_CHAR].name;
     const char *spelling =
         suffix == NULL ? name.name : arena_printf(parser->arena, "%s %s", name.name, suffix);
     Type type = {0};

@@ -56,6 +56,7 @@ struct Analysis {
     uint64_t settings_generation;
     PlanContext context; /* Retains its snapshot. */
     const char *user, *store;
+    const char **settings; /* The session's, by SettingId, if the plan reads the catalog. */
 
     /* Set by `analyse`. */
     Description description;

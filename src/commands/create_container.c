@@ -15,7 +15,7 @@ static bool create_database(Task *task, Error *err)
 
 static bool is_reserved(const char *schema)
 {
-    return strcmp(schema, SYSTEM_SCHEMA_NAME) == 0 || strcmp(schema, "information_schema") == 0 ||
+    return strcmp(schema, SYSTEM_SCHEMA_NAME) == 0 || schema_is_postgres(schema) ||
            slice_starts_with(slice_of(schema), slice_of("pg_"));
 }
 

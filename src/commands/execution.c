@@ -1,6 +1,7 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
 #include "commands/first_write.h"
+#include "commands/pg_catalog/pg_catalog.h"
 #include "commands/relations.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
@@ -200,6 +201,8 @@ FunctionContext execution_function_context(const Execution *execution)
         .user = analysis->user,
         .database = analysis->context.database,
         .schema = analysis->context.schema,
+        .inquire = pg_catalog_inquire,
+        .catalog = analysis,
     };
 }
 

@@ -81,7 +81,7 @@ static json_t *relation_info(const Relation *relation, const PlanContext *contex
 {
     const SchemaEntry *schema = relation->schema;
     const char *database = schema == NULL ? context->database : schema->database->name;
-    const char *schema_name = schema == NULL ? SYSTEM_SCHEMA_NAME : schema->name;
+    const char *schema_name = relation_schema_name(relation);
     return json_pack("{s:s++++, s:s, s:s, s:s, s:s, s:s?}", "fqn", database, ".", schema_name, ".",
                      relation->name, "type", relation_kind_name(relation->kind), "db_name",
                      database, "schema_name", schema_name, "name", relation->name, "store_name",

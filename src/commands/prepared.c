@@ -1,4 +1,5 @@
 /* Scripts, and statements with their cached analysis. */
+#include "commands/pg_catalog/pg_catalog.h"
 #include "commands/relations.h"
 #include "commands/session_state.h"
 #include "commands/tables.h"
@@ -58,6 +59,7 @@ void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Ar
     context->arena = arena;
     context->find_system_relation = find_system_relation;
     context->context = context;
+    context->find_postgres_relation = pg_catalog_find;
 }
 
 static Analysis *analysis_create(const Session *session, const Statement *statement, bool simple)
@@ -106,6 +108,17 @@ static void declare_parameters(Analysis *analysis, const TypeId *declared, int c
     analysis->description.parameter_count = count;
 }
 
+/* Functions run on other threads than the session's. */
+static Analysis *copy_settings(Analysis *analysis, const Settings *settings)
+{
+    if (analysis->plan == NULL || !analysis->plan->reads_catalog)
+        return analysis;
+    analysis->settings = ARENA_ARRAY(&analysis->arena, const char *, SETTING_COUNT);
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        analysis->settings[id] = arena_strdup(&analysis->arena, settings_get(settings, id));
+    return analysis;
+}
+
 static Analysis *analyse(const Session *session, const Statement *statement, const TypeId *declared,
                          int declared_count, bool simple, Error *err)
 {
@@ -113,7 +126,7 @@ static Analysis *analyse(const Session *session, const Statement *statement, con
     Analysis *analysis = analysis_create(session, statement, simple);
     declare_parameters(analysis, declared, declared_count);
     if (command->analyse == NULL || command->analyse(analysis, session, err))
-        return analysis;
+        return copy_settings(analysis, &session->settings);
     analysis_release(analysis);
     return NULL;
 }
@@ -191,6 +204,9 @@ static bool is_current(const Prepared *prepared)
     if ((prepared->command->flags & COMMAND_VOLATILE) ||
         analysis->settings_generation != prepared->session->settings.generation)
         return false;
+    for (SettingId id = 0; analysis->settings != NULL && id < SETTING_COUNT; id++)
+        if (!settings_is(&prepared->session->settings, id, analysis->settings[id]))
+            return false;
     const CatalogSnapshot *snapshot = catalog_snapshot(prepared->session->services->catalog);
     bool current = snapshot->version == analysis->context.snapshot->version;
     snapshot_release(snapshot);

@@ -172,7 +172,7 @@ static void put_columns(Filling *filling, const Relation *relation)
         set_if_given(&roles, filling->arena, "description", description);
         put_integer(filling, relation->id);
         put_text(filling, relation->name);
-        put_text(filling, schema == NULL ? SYSTEM_SCHEMA_NAME : schema->name);
+        put_text(filling, relation_schema_name(relation));
         put_text(filling, schema == NULL ? NULL : schema->database->name);
         put_integer(filling, i + 1);
         put_text(filling, column->name);

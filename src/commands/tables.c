@@ -30,6 +30,18 @@ const Relation *system_relation(const CatalogSnapshot *snapshot, const char *nam
     return relation;
 }
 
+const Relation *system_relation_at(const CatalogSnapshot *snapshot, size_t index, Arena *arena)
+{
+    if (index < LENGTH_OF(tables))
+        return &tables[index]->relation;
+    return index == LENGTH_OF(tables) ? system_relation(snapshot, "dead_letters", arena) : NULL;
+}
+
+static size_t row_width(const SystemTable *table)
+{
+    return (size_t)table->relation.column_count - table->constants.count;
+}
+
 typedef struct Request {
     const SystemTable *table;
     ScopeReader read_scope;
@@ -37,12 +49,14 @@ typedef struct Request {
 
 static const Cells *fill_table(Task *task, const Request *request, Error *err)
 {
+    if (request->table->fill == NULL)
+        return &request->table->rows;
     Filling *filling = ARENA_NEW(&task->arena, Filling);
     *filling = (Filling){task, task->context.snapshot, &task->arena};
     if ((request->read_scope != NULL && !request->read_scope(task, &filling->scope, err)) ||
         !request->table->fill(filling, err))
         return NULL;
-    INVARIANT(filling->cells.count % request->table->relation.column_count == 0);
+    INVARIANT(filling->cells.count % row_width(request->table) == 0);
     return &filling->cells;
 }
 
@@ -77,10 +91,12 @@ static bool fill_scanned(Task *task, Error *err)
         const Relation *relation = read.items[i];
         if (relation->kind != RELATION_SYSTEM)
             continue;
-        const Cells *cells = fill_table(task, &(Request){(const SystemTable *)relation}, err);
+        const SystemTable *table = (const SystemTable *)relation;
+        const Cells *cells = fill_table(task, &(Request){table}, err);
         if (cells == NULL)
             return false;
-        SystemRows rows = {relation, cells->items, cells->count / relation->column_count};
+        SystemRows rows = {relation, cells->items, cells->count / row_width(table),
+                           table->constants.items, table->constants.count};
         list_push_in(&task->arena, filled, rows);
     }
     return true;
@@ -107,34 +123,34 @@ Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings 
     return progress;
 }
 
-static void put(Filling *filling, Value value)
+void put_value(Filling *filling, Value value)
 {
     list_push_in(filling->arena, &filling->cells, value);
 }
 
 void put_null(Filling *filling)
 {
-    put(filling, (Value){.is_null = true});
+    put_value(filling, (Value){.is_null = true});
 }
 
 void put_text(Filling *filling, const char *text)
 {
-    put(filling, text_value(text));
+    put_value(filling, text_value(text));
 }
 
 void put_integer(Filling *filling, int64_t number)
 {
-    put(filling, (Value){.i64 = number});
+    put_value(filling, (Value){.i64 = number});
 }
 
 void put_double(Filling *filling, double number)
 {
-    put(filling, (Value){.f64 = number});
+    put_value(filling, (Value){.f64 = number});
 }
 
 void put_boolean(Filling *filling, bool truth)
 {
-    put(filling, (Value){.boolean = truth});
+    put_value(filling, (Value){.boolean = truth});
 }
 
 void put_properties(Filling *filling, const Properties *properties)

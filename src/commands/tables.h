@@ -1,4 +1,5 @@
-/* The tables of schema sys. Each is defined once, and serves SELECT, LIST and DESCRIBE. */
+/* Built-in tables: those of schema sys, and of pg_catalog. Each is defined once, and serves SELECT,
+ * LIST and DESCRIBE. */
 #pragma once
 
 #include "commands/task.h"
@@ -34,6 +35,8 @@ typedef struct SystemTable {
     bool on_catalog_thread;
     /* Whether the statement's rows have to be asked of a store. May be NULL. */
     bool (*needs_errand)(const Analysis *analysis);
+    Cells constants; /* The last columns, if they are alike in all rows. `fill` leaves them out. */
+    Cells rows;      /* All of them, if there is no `fill`. */
 } SystemTable;
 
 #define SYSTEM_RELATION(table_name, column_array)                                 \
@@ -49,6 +52,8 @@ extern const SystemTable queries_table, query_positions_table, query_events_tabl
 
 /* NULL if there is none. Thread: any. */
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);
+/* The same by its place, from 0. */
+const Relation *system_relation_at(const CatalogSnapshot *snapshot, size_t index, Arena *arena);
 
 /* Sets the scope from the task's statement. */
 typedef bool (*ScopeReader)(Task *task, Scope *out, Error *err);
@@ -61,6 +66,7 @@ Progress table_read(Execution *execution, const SystemTable *table, ScopeReader 
 Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings *out, Error *err);
 
 /* These append one cell. Text is borrowed, and may be NULL. */
+void put_value(Filling *filling, Value value);
 void put_null(Filling *filling);
 void put_text(Filling *filling, const char *text);
 void put_integer(Filling *filling, int64_t number); /* Or a timestamp. */

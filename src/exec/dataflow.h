@@ -51,11 +51,14 @@ typedef struct DataflowHost {
     void *context;
 } DataflowHost;
 
-/* The rows of a table of schema sys, one after the other, with every column. */
+/* The rows of a built-in table, one after the other. */
 typedef struct SystemRows {
     const Relation *relation;
     const Value *cells;
     size_t count;
+    const Value
+        *constants; /* The last so many columns are alike in all rows, and not in `cells`. */
+    size_t constant_count;
 } SystemRows;
 
 /* How a snapshot sees one keyed view or table. */

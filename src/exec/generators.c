@@ -12,9 +12,9 @@ struct Generator {
     MakeRows make;
     size_t total;
     StateTable *given;
-    const Value *cells;    /* Of a table of schema sys. */
-    Share due;             /* This step's rows. */
-    int64_t start, stride; /* Of a series. */
+    const SystemRows *table; /* Of a built-in table. */
+    Share due;               /* This step's rows. */
+    int64_t start, stride;   /* Of a series. */
 };
 
 static void generator_init(Generator *self, MakeRows make)
@@ -113,13 +113,16 @@ static bool make_system_rows(Generator *self, size_t first, uint32_t count, Aren
                              Batch *out, Error *err UNUSED)
 {
     const PlanNode *node = self->base.node;
-    size_t width = (size_t)node->scan.relation->column_count;
-    const Value *rows = self->cells + first * width;
+    const SystemRows *table = self->table;
+    size_t width = (size_t)node->scan.relation->column_count - table->constant_count;
+    const Value *rows = table->cells + first * width;
     Vector *columns = ARENA_ARRAY(arena, Vector, node->column_count);
     for (int i = 0; i < node->column_count; i++) {
         columns[i] = vector_create(node->columns[i].type.id, count, arena);
+        size_t at = (size_t)node->scan.columns[i];
         for (uint32_t row = 0; row < count; row++)
-            vector_set(&columns[i], row, &rows[row * width + (size_t)node->scan.columns[i]], count,
+            vector_set(&columns[i], row,
+                       at < width ? &rows[row * width + at] : &table->constants[at - width], count,
                        arena);
     }
     *out = (Batch){count, node->column_count, columns};
@@ -133,7 +136,7 @@ static bool system_scan_init(Operator *base, Error *err UNUSED)
     const Bindings *bindings = &base->flow->setup.bindings;
     for (size_t i = 0; i < bindings->system_count; i++) {
         if (bindings->system_rows[i].relation == base->node->scan.relation) {
-            self->cells = bindings->system_rows[i].cells;
+            self->table = &bindings->system_rows[i];
             self->total = bindings->system_rows[i].count;
         }
     }

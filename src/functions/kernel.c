@@ -9,7 +9,7 @@ static ALWAYS_INLINE void load_argument(const Vector *vector, uint32_t at, Value
         load_value(type_physical(vector->type), vector->values, at, out);
 }
 
-bool map_rows(Call *call, Step step, int option, Vector *out, Error *err)
+bool map_rows(Call *call, RowStep step, int option, Vector *out, Error *err)
 {
     Value *args = ARENA_ARRAY(call->arena, Value, call->arg_count);
     int varying = 0; /* Arguments from here on are constant. */

@@ -19,10 +19,10 @@ typedef struct Row {
 } Row;
 
 /* Sets row->result, or else row->err. */
-typedef bool (*Step)(Row *row);
+typedef bool (*RowStep)(Row *row);
 
 /* Any arguments, at a few nanoseconds a row. The step may return NULL. */
-bool map_rows(Call *call, Step step, int option, Vector *out, Error *err);
+bool map_rows(Call *call, RowStep step, int option, Vector *out, Error *err);
 /* For a function that is the same throughout each bin of its first argument, a time. A batch often
  * lies in one bin, and then this leaves the call one row, and makes its result constant. */
 void call_fold_bin(Call *call, int64_t bin_us, Vector *out);
@@ -75,7 +75,7 @@ typedef struct Shape {
 } Shape;
 
 /* For hot, strict functions: with a constant shape and step, this compiles to a plain loop. */
-static ALWAYS_INLINE bool map_typed(Call *call, Shape shape, Step step, int option, Vector *out,
+static ALWAYS_INLINE bool map_typed(Call *call, Shape shape, RowStep step, int option, Vector *out,
                                     Error *err)
 {
     const Vector left = call->args[0], right = call->args[shape.arity - 1], result = *out;

@@ -28,6 +28,7 @@ const FunctionTable function_tables[] = {
     {"JSON", json_path_functions},
     {"JSON", json_build_functions},
     {"System", system_functions},
+    {"PostgreSQL's catalog", catalog_functions},
     {"Aggregates", .aggregates = exact_aggregates},
     {"Aggregates", .aggregates = float_aggregates},
     {"Aggregates", .aggregates = extreme_aggregates},

@@ -1,0 +1,16 @@
+"""Fixtures for the tests of clients that `./bootstrap test` does not install."""
+
+import pytest
+
+from conftest import db, make_server, server
+from harness import Connection, Server
+from sample_catalog import SAMPLE
+
+__all__ = ["db", "make_server", "server"]
+
+
+@pytest.fixture
+def sample(server: Server, db: Connection) -> Server:
+    """A server that has one of each kind of object."""
+    db.execute(SAMPLE)
+    return server

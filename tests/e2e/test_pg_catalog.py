@@ -1,0 +1,143 @@
+"""pg_catalog and information_schema, read directly and by asyncpg."""
+
+import asyncio
+
+import asyncpg
+import psycopg
+import pytest
+
+from postgres import postgres
+from sample_catalog import SAMPLE
+from wire import Wire
+
+SHARED = """
+CREATE TABLE t (a INTEGER, "B" BIGINT NOT NULL, c VARCHAR(7), d NUMERIC(9,3), e TIMESTAMPTZ(2),
+                f DATE, g BOOLEAN, h INTEGER[], i UUID, j REAL, k BYTEA, PRIMARY KEY ("B", a));
+CREATE INDEX ix ON t (c, a);
+COMMENT ON COLUMN t.c IS 'third';
+"""
+AS_IN_POSTGRES = [
+    "SELECT attname, atttypid, attlen, attnum, atttypmod, attnotnull,"
+    " format_type(atttypid, atttypmod), atttypid::regtype, col_description(attrelid, attnum)"
+    " FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0 ORDER BY attnum",
+    "SELECT indexrelid::regclass::text, indkey, indkey[0], array_upper(indkey, 1),"
+    " 1 = ANY (indkey), array_length(indkey, 1), indisprimary, pg_get_indexdef(indexrelid),"
+    " pg_get_indexdef(indexrelid, 1, true)"
+    " FROM pg_index WHERE indrelid = 'public.t'::regclass ORDER BY 1",
+    "SELECT conname, conkey, contype, connamespace::regnamespace, pg_get_constraintdef(oid)"
+    " FROM pg_constraint WHERE conrelid = to_regclass('t')",
+    "SELECT column_name, ordinal_position, is_nullable, data_type, character_maximum_length,"
+    " numeric_precision, numeric_precision_radix, numeric_scale, datetime_precision, udt_name"
+    " FROM information_schema.columns WHERE table_name = 't' ORDER BY 2",
+    "SELECT table_schema, table_type FROM information_schema.tables WHERE table_name = 't'",
+    "SELECT constraint_name, column_name, ordinal_position"
+    " FROM information_schema.key_column_usage WHERE table_name = 't' ORDER BY 3",
+    "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 't' ORDER BY 1",
+    "SELECT '-1'::oid, (-2)::oid, 7::oid = 7, 4000000000::oid::int8, 0::regclass, 99::regtype",
+    "SELECT 'abc'::\"char\", 'abc'::char(2), '1 2'::int2vector, '23 25'::oidvector::text",
+    "SELECT 'int'::regtype, 'pg_catalog.text'::regtype::oid, '_int8'::regtype, to_regclass('no')",
+    "SELECT pg_size_pretty(n) FROM (VALUES (0::int8), (10239), (10240), (-20000000), (10485247),"
+    " (10485248), (9223372036854775807)) v (n)",
+    "SELECT 'no'::regclass",
+    "SELECT 'a.b.c.d'::regnamespace",
+    "SELECT 'no'::regtype",
+    "SELECT 5000000000::oid",
+    "SELECT has_table_privilege('t', 'fly')",
+    "SELECT current_setting('no')",
+    "SELECT current_setting('no', true)",
+]
+
+
+def test_answers_are_postgres_answers(db):
+    with postgres() as oracle:
+        db.execute(SHARED)
+        oracle.execute(SHARED)
+        ours, theirs = Wire(db), Wire(oracle)
+        for sql in AS_IN_POSTGRES:
+            got, wanted = ours.execute(sql), theirs.execute(sql)
+            assert (got.rows, got.sqlstate) == (wanted.rows, wanted.sqlstate), (sql, got.error)
+        types = "SELECT oid, typname, typelem, typcategory, format_type(oid, NULL) FROM pg_type"
+        known = theirs.execute(types).rows
+        assert [row for row in ours.execute(types).rows if row not in known] == []
+
+
+def test_every_relation_can_be_read_and_lists_its_columns(db):
+    db.execute(SAMPLE)
+    relations = db.execute(
+        "SELECT oid::regclass::text, array_agg(attname ORDER BY attnum)"
+        " FROM pg_class JOIN pg_attribute ON attrelid = oid WHERE relkind <> 'i' GROUP BY 1"
+    ).fetchall()
+    assert len(relations) > 60
+    for name, columns in relations:
+        for binary in (False, True):
+            cursor = db.execute(f"SELECT * FROM {name} EMIT SNAPSHOT", binary=binary)
+            assert [column.name for column in cursor.description] == columns
+
+
+def test_ids_last_and_changes_show_at_once(server, db):
+    db.execute(SAMPLE)
+    sql = "SELECT oid, obj_description(oid), current_setting('application_name') FROM pg_class"
+    sql += " WHERE relname = 'orders'"
+    oid, comment, _ = db.execute(sql, prepare=True).fetchone()
+    assert comment == "What was sold"
+    db.execute("COMMENT ON TABLE orders IS 'new'")
+    assert db.execute(sql, prepare=True).fetchone()[1] == "new"
+    db.execute("SET application_name = 'other'")
+    assert db.execute(sql, prepare=True).fetchone()[2] == "other"
+    server.restart()
+    assert server.connect().execute(sql).fetchone()[0] == oid
+
+
+def test_built_in_tables_of_one_shape_are_told_apart(db):
+    sql = "SELECT name FROM sys.databases UNION ALL SELECT name FROM sys.stores ORDER BY 1"
+    assert db.execute(sql).fetchall() == [("local",), ("millrace",)]
+
+
+def test_each_database_has_its_own_relations(server, db):
+    db.execute(SAMPLE + "CREATE DATABASE second")
+    (oid,) = db.execute("SELECT 'orders'::regclass::oid").fetchone()
+    second = server.connect(dbname="second")
+    assert second.execute("SELECT * FROM pg_tables").fetchall() == []
+    assert second.execute(f"SELECT obj_description({oid})").fetchone() == (None,)
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("CREATE TABLE pg_catalog.t (a INT)", "cannot be changed"),
+        ("DROP VIEW information_schema.tables", "cannot"),
+        ("DELETE FROM pg_class", "cannot write"),
+        ("SELECT * FROM pg_catalog.pg_nothing", "does not exist"),
+        ("CREATE STREAM s (a ARRAY<regclass>)", "cannot be stored"),
+        ("CREATE TABLE t AS SELECT oid FROM pg_class", "cannot be stored"),
+        ("CREATE MATERIALIZED VIEW v AS SELECT tablename FROM pg_tables", "following"),
+        ("CREATE STREAM s AS SELECT page::regclass::text FROM clicks", "cannot read the catalog"),
+        ("SELECT set_config('TimeZone', 'Asia/Tokyo', false)", "not supported"),
+    ],
+)
+def test_refusals(db, sql, message):
+    db.execute("CREATE STREAM clicks (page VARCHAR)")
+    with pytest.raises(psycopg.Error, match=message):
+        db.execute(sql)
+
+
+def test_asyncpg_introspects_types_through_its_pool(server):
+    parameters = server.parameters()
+    parameters["database"] = parameters.pop("dbname")
+    parameters["timeout"] = parameters.pop("connect_timeout")
+
+    async def use_pool():
+        async with asyncpg.create_pool(min_size=1, max_size=1, **parameters) as pool:
+            assert await pool.fetchval("SELECT $1::int4[] || 3", [1, 2]) == [1, 2, 3]
+            assert await pool.fetchval("SELECT ARRAY[true]") == [True]
+            async with pool.acquire() as connection:
+                await connection.set_type_codec(
+                    "json", schema="pg_catalog", encoder=str, decoder=str.upper
+                )
+                assert await connection.fetchval("""SELECT '"a"'::json""") == '"A"'
+            row = await pool.fetchrow(
+                "SELECT oid, relkind FROM pg_class WHERE oid = $1::regclass", "pg_class"
+            )
+            assert tuple(row) == (1259, b"v")
+
+    asyncio.run(use_pool())
