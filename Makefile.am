@@ -12,7 +12,7 @@ check_PROGRAMS =
 check_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap CHANGELOG.md README.md docs regress tests/e2e tests/kafka
+EXTRA_DIST = bootstrap CHANGELOG.md README.md docs regress tests/clients tests/e2e tests/kafka
 TESTS = $(check_PROGRAMS)
 
 # The layers, lowest first. Each links, and includes, only itself and those before it.
