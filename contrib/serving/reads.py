@@ -38,7 +38,8 @@ def points(bench: Bench) -> Iterator[Figure]:
         rates = [target.pgbench(script, 8, bench.seconds)[0] for target in (ours, theirs)]
         yield Figure("Point SELECT, 8 clients", "per s", *rates)
 
-        peak_s = seconds_of(lambda: (ours.load(bench.csv), ours.rows(f"{select}1")))
+        peak_s = seconds_of(partial(ours.load, bench.csv))
+        peak_s += seconds_of(partial(ours.rows, f"{select}1"))  # Waits for the view.
         ours.settle()
         stop = Event()
         with ThreadPoolExecutor() as pool:
