@@ -315,6 +315,10 @@ typedef enum ObjectKind {
     OBJECT_SCHEMA_REGISTRY,
     OBJECT_DESCRIPTOR_SOURCE,
     OBJECT_DESCRIPTOR,
+    OBJECT_ROLE,
+    OBJECT_USER,
+    OBJECT_API_TOKEN,
+    OBJECT_ORGANIZATION,
 } ObjectKind;
 
 /* Each with the fields of Statement that it uses. */
@@ -385,6 +389,19 @@ typedef enum StatementKind {
      * column_names; for a query, version; for a function, as for DROP */
     STATEMENT_COMMENT,
     STATEMENT_DRY_RUN, /* inner: DESCRIBE and a statement */
+    /* object (role or user), name, if_not_exists, granted (IN ROLE), properties: "password" and
+     * "default_role" ("" for none); "login", "superuser", "createdb" and "createrole" (booleans) */
+    STATEMENT_CREATE_ROLE,
+    STATEMENT_ALTER_ROLE,       /* the same; without a name, it is the user who has logged in */
+    STATEMENT_DROP_ROLE,        /* object (an API token too), names, if_exists */
+    STATEMENT_CREATE_API_TOKEN, /* name, properties */
+    /* granted, object, names (or all_in_schemas), roles, grant_option; a function as for DROP */
+    STATEMENT_GRANT,
+    STATEMENT_REVOKE,         /* the same, and cascade */
+    STATEMENT_GRANT_ROLE,     /* granted, roles */
+    STATEMENT_REVOKE_ROLE,    /* the same */
+    STATEMENT_SET_OWNER,      /* as STATEMENT_GRANT, with one role; ALTER has nothing granted */
+    STATEMENT_REASSIGN_OWNED, /* names (of roles), roles (one) */
     STATEMENT_KIND_COUNT,
 } StatementKind;
 
@@ -461,6 +478,11 @@ typedef struct Statement {
     const Ast *body;
     int body_string_position; /* If it is in a string, from which its own positions count. */
     bool has_parameters, strict;
+
+    Names granted;       /* Privileges, among which "all"; or roles. */
+    Names roles;         /* Who gains or loses them. */
+    bool all_in_schemas; /* Then `names` are those of the schemas. */
+    bool grant_option;
 } Statement;
 
 typedef List(const Statement *) Statements;

@@ -13,7 +13,7 @@ bool bind_bare_function(Planner *planner, const Ast *reference, const Expr **out
     static const char *const functions[][2] = {
         {"current_timestamp", "now"},           {"current_date", "current_date"},
         {"localtimestamp", "localtimestamp"},   {"localtime", "localtimestamp"},
-        {"current_user", "current_user"},       {"session_user", "current_user"},
+        {"current_user", "current_user"},       {"session_user", "session_user"},
         {"current_role", "current_user"},       {"current_schema", "current_schema"},
         {"current_catalog", "current_database"}};
     int position = reference->position;

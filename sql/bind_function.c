@@ -1,6 +1,7 @@
 /* Users' functions. A body is bound over its parameters as if they were columns, and a call puts
  * its arguments in their places. */
 #include "functions/aggregate.h"
+#include "sql/admission.h"
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
 #include "sql/expansion.h"
@@ -165,7 +166,7 @@ const Expr *bind_function_call(Planner *planner, const Ast *call, FunctionEntrie
                                const Arguments *args)
 {
     const FunctionEntry *function = choose(planner, call, functions, args);
-    if (function == NULL)
+    if (function == NULL || !admit_function(planner, function, call->position))
         return NULL;
     expansion_note_function(planner, function);
     Expansion expansion = {"function",

@@ -192,11 +192,15 @@ static bool has_shape_of(const Relation *planned, const Relation *stored)
     return same;
 }
 
-const Plan *plan_stored_query(const CatalogSnapshot *snapshot, const QueryEntry *query,
-                              bool sink_discards, Arena *arena, Error *err)
+static const Plan *plan_again(const CatalogSnapshot *snapshot, const Actor *actor,
+                              const QueryEntry *query, bool sink_discards, Arena *arena, Error *err)
 {
-    PlanContext context = {snapshot, query->database, query->schema, .arena = arena,
-                           .query_properties = &query->properties};
+    PlanContext context = {snapshot,
+                           query->database,
+                           query->schema,
+                           .arena = arena,
+                           .query_properties = &query->properties,
+                           .actor = actor};
     const Relation *sink = snapshot_relation_by_id(snapshot, query->sink_id);
     if (sink != NULL && query->internal)
         return plan_table(&context, sink, err);
@@ -217,4 +221,16 @@ const Plan *plan_stored_query(const CatalogSnapshot *snapshot, const QueryEntry 
     }
     error_set(err, SQLSTATE_WRONG_STATE, "query \"%s\" no longer matches its sink", query->name);
     return NULL;
+}
+
+const Plan *plan_stored_query(const CatalogSnapshot *snapshot, const QueryEntry *query,
+                              bool sink_discards, Arena *arena, Error *err)
+{
+    return plan_again(snapshot, NULL, query, sink_discards, arena, err);
+}
+
+const Plan *plan_stored_query_as(const Actor *actor, const QueryEntry *query, bool sink_discards,
+                                 Arena *arena, Error *err)
+{
+    return plan_again(actor->snapshot, actor, query, sink_discards, arena, err);
 }

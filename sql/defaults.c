@@ -24,6 +24,7 @@ const Expr *default_bind(Planner *planner, const Relation *relation, int column,
         relation->made_in_schema, position};
     if (!expansion_begin(planner, &expansion))
         return NULL;
+    expansion.context.actor = NULL; /* The table's creator was checked. */
     const Ast *value = parse_expression(relation->defaults[column], planner->arena, planner->err);
     const Expr *expr = value == NULL ? NULL : bind_default(planner, value, defined);
     expansion_end(planner, &expansion, expr != NULL);

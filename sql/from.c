@@ -1,4 +1,5 @@
 /* The items of FROM: each becomes a node, and a scope that names its columns. */
+#include "sql/admission.h"
 #include "sql/expansion.h"
 #include "sql/pattern/pattern.h"
 #include "sql/relational/correlation.h"
@@ -147,6 +148,7 @@ static Node *expand_view(Planner *planner, const Relation *view, const From *fro
     expansion_note_relation(planner, view);
     if (!expansion_begin(planner, &expansion))
         return NULL;
+    expansion.context.actor = admit_view_owner(planner, view);
     Node *node = plan_view_query(planner, view, carry_enclosure(planner, reach, NULL));
     expansion_end(planner, &expansion, node != NULL);
     return node;
@@ -249,7 +251,8 @@ static bool plan_item(Planner *planner, const From *from, const Reach *reach, bo
     const Reach *common = from->kind == FROM_RELATION ? find_definition(reach, &from->name) : NULL;
     const Relation *relation = NULL;
     if (from->kind == FROM_RELATION && common == NULL) {
-        if ((relation = resolve_relation(planner->context, &from->name, planner->err)) == NULL)
+        if ((relation = resolve_relation(planner->context, &from->name, planner->err)) == NULL ||
+            (relation = admit_relation(planner, relation, from->name.position)) == NULL)
             return false;
         if (relation->kind != RELATION_VIEW)
             return name_item(planner, from, plan_stored(planner, relation, from, reach), relation,

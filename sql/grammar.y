@@ -48,6 +48,7 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
+    API_TOKEN GRANT ORGANIZATION OWNER REVOKE ROLE USER
     COLLATE DISCARD EXECUTE MATERIALIZED MOVE NAMED_OPERATOR RELEASE SAVEPOINT UNLISTEN
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
     COMMENT COMMIT COPY CREATE CURSOR DATABASE DEALLOCATE DECLARE DEFERRABLE DEFINE DELETE DESC
@@ -294,6 +295,99 @@ statement ::= USE container(K) name(N). { ast_object_statement(parser, STATEMENT
 statement ::= USE name(N). {
     ast_object_statement(parser, STATEMENT_USE, N.schema ? OBJECT_SCHEMA : OBJECT_DATABASE, N);
 }
+
+// Users, roles and privileges
+
+%type role_kind {ObjectKind}
+role_kind(A) ::= ROLE. { A = OBJECT_ROLE; }
+role_kind(A) ::= USER. { A = OBJECT_USER; }
+
+statement ::= CREATE role_kind(K) if_not_exists ID(N) role_options. {
+    ast_object_statement(parser, STATEMENT_CREATE_ROLE, K, ast_name(N));
+}
+statement ::= ALTER role_kind(K) ID(N) role_options. {
+    ast_object_statement(parser, STATEMENT_ALTER_ROLE, K, ast_name(N));
+}
+role_options ::= .
+role_options ::= role_options WITH.
+role_options ::= role_options ID(T). { ast_role_flag(parser, T); }
+role_options ::= role_options ID(T) STRING(P). { ast_role_password(parser, T, P.text); }
+role_options ::= role_options ID(T) NULL. { ast_role_password(parser, T, ""); }
+role_options ::= role_options IN ROLE words(W). { STATEMENT->granted = W; }
+
+statement ::= ALTER role_kind ID(N) SET DEFAULT ROLE ID(R). {
+    ast_default_role(parser, ast_name(N), R);
+}
+statement ::= SET DEFAULT ROLE ID(R). { ast_default_role(parser, NO_NAME, R); }
+statement ::= USE ROLE(T) ID(R). { STATEMENT->kind = STATEMENT_SET; ast_set(parser, T, R.text); }
+assignment ::= ROLE(T) ID|STRING(R). { ast_set(parser, T, R.text); }
+assignment ::= ROLE(T) EQUALS|TO ID|STRING(R). { ast_set(parser, T, R.text); }
+assignment ::= ROLE(T) EQUALS|TO DEFAULT. { ast_set(parser, T, NULL); }
+
+statement ::= CREATE API_TOKEN ID(N) with. {
+    ast_object_statement(parser, STATEMENT_CREATE_API_TOKEN, OBJECT_API_TOKEN, ast_name(N));
+}
+statement ::= DROP dropped_roles. { STATEMENT->kind = STATEMENT_DROP_ROLE; }
+dropped_roles ::= role_kind(K) if_exists words(W). { ast_securables(parser, K, W); }
+dropped_roles ::= API_TOKEN if_exists words(W). { ast_securables(parser, OBJECT_API_TOKEN, W); }
+statement ::= DESCRIBE role_kind(K) ID(N). {
+    ast_object_statement(parser, STATEMENT_DESCRIBE, K, ast_name(N));
+}
+
+statement ::= GRANT privileges(P) ON securables TO grantees grant_option. {
+    ast_grant(parser, STATEMENT_GRANT, P);
+}
+statement ::= REVOKE revoked(P) ON securables FROM grantees behaviour. {
+    ast_grant(parser, STATEMENT_REVOKE, P);
+}
+statement ::= GRANT granted_roles(R) TO grantees. { ast_grant(parser, STATEMENT_GRANT_ROLE, R); }
+statement ::= REVOKE granted_roles(R) FROM grantees behaviour. {
+    ast_grant(parser, STATEMENT_REVOKE_ROLE, R);
+}
+statement ::= ALTER owned OWNER TO grantee. { STATEMENT->kind = STATEMENT_SET_OWNER; }
+statement ::= REASSIGN_OWNED words(W) TO grantee. {
+    ast_statement(parser, STATEMENT_REASSIGN_OWNED, NO_NAME)->names = W;
+}
+grant_option ::= .
+grant_option ::= WITH_GRANT_OPTION. { STATEMENT->grant_option = true; }
+
+%type privilege {Name}
+privilege(A) ::= ID|SELECT(T). { A = ast_name(T); }
+privilege(A) ::= ALL(T). { A = ast_name(T); }
+privilege(A) ::= ALL(T) ID(W). {
+    A = ast_name(T);
+    if (!token_is(W, "privileges"))
+        parser_fail_syntax(parser, W);
+}
+privilege(A) ::= ID|SELECT(T) OPEN words CLOSE_PAREN. {
+    A = ast_name(T);
+    parser_refuse(parser, T.position, "a privilege on columns");
+}
+%type privileges {Names}
+privileges(A) ::= privilege(P). { A = (Names){0}; PUSH(A, P); }
+privileges(A) ::= privileges(A) COMMA privilege(P). { PUSH(A, P); }
+%type revoked {Names}
+revoked(A) ::= privileges(A).
+revoked(A) ::= GRANT_OPTION_FOR privileges(P). { A = P; STATEMENT->grant_option = true; }
+%type granted_roles {Names}
+granted_roles(A) ::= privileges(A).
+granted_roles(A) ::= ROLE words(W). { A = W; }
+
+grantees ::= grantee.
+grantees ::= grantees COMMA grantee.
+grantee ::= ID(T). { PUSH(STATEMENT->roles, ast_name(T)); }
+grantee ::= role_kind ID(T). { PUSH(STATEMENT->roles, ast_name(T)); }
+
+owned ::= any_relation(K) names(N). { ast_securables(parser, K, N); }
+owned ::= container(K) names(N). { ast_securables(parser, K, N); }
+owned ::= schema_object(K) names(N). { ast_securables(parser, K, N); }
+owned ::= function(N). { ast_securable(parser, OBJECT_FUNCTION, N); }
+owned ::= QUERY query_name(N). { ast_securable(parser, OBJECT_QUERY, N); }
+owned ::= ENTITY entity. { ast_securable(parser, OBJECT_ENTITY, STATEMENT->name); }
+securables ::= owned.
+securables ::= names(N). { ast_securables(parser, OBJECT_RELATION, N); }
+securables ::= ORGANIZATION(T). { ast_securable(parser, OBJECT_ORGANIZATION, ast_name(T)); }
+securables ::= ALL ID(T) IN SCHEMA names(N). { ast_all_in_schemas(parser, T, N); }
 
 // Listings
 

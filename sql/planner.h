@@ -1,6 +1,7 @@
 /* Statements to plans, names to catalog entries, and plans to text. Thread: any. */
 #pragma once
 
+#include "catalog/access.h"
 #include "sql/ast.h"
 #include "sql/plan.h"
 
@@ -21,6 +22,7 @@ typedef struct PlanContext {
     Dependencies *uses;
     const Properties
         *query_properties; /* A stored query's, which win over its text. May be NULL. */
+    const Actor *actor;    /* Who has to be allowed what is read and called. NULL allows all. */
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.
@@ -86,6 +88,9 @@ typedef struct WritePlan {
 MUST_CHECK const WritePlan *plan_modification(const PlanContext *context,
                                               const Statement *statement, const Relation *sink,
                                               bool sink_discards, Error *err);
+/* As plan_stored_query, in the actor's snapshot and with its privileges. */
+MUST_CHECK const Plan *plan_stored_query_as(const Actor *actor, const QueryEntry *query,
+                                            bool sink_discards, Arena *arena, Error *err);
 /* A table's internal query, as plan_stored_query gives it: a view's plan over its own topic. */
 MUST_CHECK const Plan *plan_table(const PlanContext *context, const Relation *table, Error *err);
 /* For each column of the relation, its default: an expression without columns, or a NULL. */

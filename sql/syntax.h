@@ -192,3 +192,13 @@ void ast_cursor_option(Parser *parser, Token option);
 /* Makes it the `inner` of a PREPARE. */
 void ast_prepare(Parser *parser, Token name, FieldTypes parameters, Token as);
 void ast_discard(Parser *parser, Token what);
+
+/* syntax_access.c */
+void ast_role_flag(Parser *parser, Token flag);
+void ast_role_password(Parser *parser, Token word, const char *password);
+void ast_default_role(Parser *parser, Name user, Token role);
+/* These three set what a GRANT, a REVOKE or a change of owner is on. */
+void ast_securables(Parser *parser, ObjectKind object, Names names);
+void ast_securable(Parser *parser, ObjectKind object, Name name);
+void ast_all_in_schemas(Parser *parser, Token plural, Names schemas);
+void ast_grant(Parser *parser, StatementKind kind, Names granted);

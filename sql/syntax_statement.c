@@ -26,6 +26,9 @@ static const struct {
     {"schema_registries", OBJECT_SCHEMA_REGISTRY},
     {"descriptor_sources", OBJECT_DESCRIPTOR_SOURCE},
     {"descriptors", OBJECT_DESCRIPTOR},
+    {"roles", OBJECT_ROLE},
+    {"users", OBJECT_USER},
+    {"api_tokens", OBJECT_API_TOKEN},
 };
 
 static Token lower_case(Parser *parser, Token token)

@@ -9,7 +9,7 @@ typedef struct Feature {
 
 /* clang-format off */
 static const Feature statements[] = {
-    {"merge"}, {"table"}, {"grant"}, {"revoke"},
+    {"merge"}, {"table"},
     {"prepare transaction"}, {"commit prepared"}, {"rollback prepared"},
     {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"call"}, {"do"},
     {"listen"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
@@ -19,13 +19,14 @@ static const Feature statements[] = {
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
     {"alter schema"}, {"alter store"}, {"alter system"}, {"alter default privileges"},
-    {"alter query _ owner", "ALTER QUERY OWNER"}, {"comment on database"}, {"comment on schema"},
+    {"drop owned"}, {"comment on database"}, {"comment on schema"},
     {"comment on store"}, {"comment on index"}, {"describe database"}, {"describe schema"},
     {"describe function"}, {"describe index"}, {"explain analyze"}, {"explain verbose"},
     {"explain ( analyze", "EXPLAIN ANALYZE"}, {"explain ( verbose", "EXPLAIN VERBOSE"},
     {"explain ( format", "EXPLAIN FORMAT"}, {"explain ( costs", "EXPLAIN COSTS"},
     {"fetch backward"}, {"fetch prior"}, {"fetch first"}, {"fetch last"}, {"fetch absolute"},
     {"fetch relative"}, {"fetch -", "FETCH BACKWARD"}, {"set constraints"},
+    {"alter role _ set", "ALTER ROLE SET"}, {"alter user _ set", "ALTER USER SET"},
     {"set session authorization"}, {"set transaction snapshot"},
     {0},
 };
@@ -38,8 +39,8 @@ static const Feature verbs[] = {
 static const Feature objects[] = {
     {"temp"}, {"temporary"}, {"unlogged"}, {"virtual"}, {"recursive"}, {"unique index"},
     {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
-    {"trigger"}, {"extension"}, {"role"}, {"user"}, {"group"}, {"policy"}, {"publication"},
-    {"subscription"}, {"function_source"}, {"api_token"}, {"secret"}, {"compute_pool"},
+    {"trigger"}, {"extension"}, {"group"}, {"policy"}, {"publication"},
+    {"subscription"}, {"function_source"}, {"secret"}, {"compute_pool"},
     {"application"}, {"processor"}, {"pipeline"},
     {0},
 };
@@ -56,7 +57,8 @@ static const Feature clauses[] = {
     {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},
     {"generated"}, {"watermark for"}, {"constraint"}, {"restart identity"},
     {"returns table", "a function that returns rows"}, {"permute (", "PERMUTE"},
-    {"$ )", "an anchor in a pattern"},  {"begin atomic"},
+    {"$ )", "an anchor in a pattern"},  {"begin atomic"}, {"with admin option"},
+    {"admin option for"}, {"granted by"},
     {". *", "a whole row as a value"},
     {0},
 };

@@ -78,7 +78,8 @@ static bool begins_login_definition(Slice text)
     return (skip_word(&text, "create") || skip_word(&text, "update") ||
             skip_word(&text, "alter")) &&
            skip_while(&text, isspace) &&
-           (skip_word(&text, "store") || skip_word(&text, "schema_registry")) &&
+           (skip_word(&text, "store") || skip_word(&text, "schema_registry") ||
+            skip_word(&text, "user") || skip_word(&text, "role")) &&
            skip_while(&text, isspace) && !skip_word(&text, "set ");
 }
 

@@ -8,6 +8,8 @@
 #include "commands/session.h"
 #include "sql/planner.h"
 
+#define NO_ROLE "none" /* As the value of setting "role". */
+
 typedef struct Analysis Analysis;
 typedef struct Result Result;
 typedef struct Task Task;
@@ -18,6 +20,7 @@ enum {
     COMMAND_ENDS_TRANSACTION = 4, /* Allowed in a failed one. */
     COMMAND_VOLATILE = 8,         /* Analysed for each execution. */
     COMMAND_COUNTS_ROWS = 16,     /* The tag ends with the number of rows sent. */
+    COMMAND_TAKES_ACCESS = 256,   /* Someone may lose a privilege by it. */
 };
 
 /* Encoded rows on their way to the front end. */
@@ -54,8 +57,11 @@ struct Analysis {
     const Statement *statement;
     bool simple;
     uint64_t settings_generation;
-    PlanContext context; /* Retains its snapshot. */
-    const char *user, *store;
+    PlanContext context;   /* Retains its snapshot. */
+    int64_t login_id;      /* Of the user or token. */
+    const char *user;      /* The role that it acts as. */
+    const char *store;     /* The default. */
+    Demands demands;       /* The privileges that it was found to need. */
     const char **settings; /* The session's, by SettingId, if the plan reads the catalog. */
 
     /* Set by `analyse`. */
@@ -86,6 +92,7 @@ struct Execution {
     const Value *parameters;
     RowEncoder encoder;
 
+    uint64_t access_generation; /* That of the services when it was last checked. */
     bool canceled;
     bool irrevocable; /* What it has begun must be seen through, so a cancel has to wait. */
     bool exhausted;   /* Its last rows have been given. */
@@ -108,7 +115,8 @@ MUST_CHECK Prepared *prepared_create_for(Session *session, Script *script,
 void analysis_release(Analysis *analysis);
 /* An analysis that holds for the catalog and the settings as they are now, retained. */
 MUST_CHECK Analysis *prepared_analysis(Prepared *prepared, Error *err);
-/* Binds names under the session's settings, in the given snapshot. Thread: any. */
+/* Binds names under the session's settings, in the given snapshot, as yet for no actor.
+ * Thread: any. */
 void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Arena *arena);
 void analysis_gives_rows(Analysis *analysis, const Column *columns, int count);
 /* With copies of the columns, so that it may outlive the other. */
@@ -152,6 +160,10 @@ extern const Command create_entity_command, update_entity_command, drop_entity_c
 extern const Command print_entity_command, insert_entity_command;
 extern const Command terminate_query_command, restart_query_command, stop_query_command;
 extern const Command start_query_command, alter_query_command;
+extern const Command create_role_command, alter_role_command, drop_role_command;
+extern const Command create_token_command, drop_token_command;
+extern const Command grant_command, revoke_command, grant_role_command, revoke_role_command;
+extern const Command alter_owner_command, grant_ownership_command, reassign_owned_command;
 extern const Command list_command, describe_command, dry_run_command;
 extern const Command begin_command, start_transaction_command, commit_command, rollback_command;
 extern const Command set_command, reset_command, show_command, use_command;

@@ -1,5 +1,6 @@
 /* New persistent queries: their names, sources and properties. */
 #include "catalog/change.h"
+#include "commands/access/authorize.h"
 #include "commands/format_definition.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -155,7 +156,8 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
     const Plan *plan = draft->plan;
     QueryEntry query = entry_for(task, draft);
     Properties ignored = {0};
-    if (!with_accept(&task->statement->select->query_properties,
+    if (!authorize_query(task->context.actor, query.created_sink ? NULL : draft->sink, err) ||
+        !with_accept(&task->statement->select->query_properties,
                      PROPERTY_TABLES(query_name_properties, resume_properties,
                                      source_tuning_properties, writing_properties_into(draft->sink),
                                      foreign_properties),

@@ -2,6 +2,7 @@
  * rows in a neutral form, and they are encoded as they are fetched. */
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "commands/access/authorize.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
 #include "types/text.h"
@@ -14,7 +15,8 @@
 
 struct NamedCursor {
     uint64_t number; /* Tells it from an earlier one of the same name. */
-    Result *result;  /* Keeps the next two alive. */
+    Result *result;  /* Keeps the next three alive. */
+    Execution *declaration;
     const char *name;
     Description description;
     bool hold;
@@ -102,6 +104,18 @@ void cursors_close_since(Session *session, uint64_t declared)
         close_at(session, i);
 }
 
+/* False if there is none. */
+static bool close_named(Session *session, const char *name)
+{
+    for (size_t i = 0; i < session->cursors.count; i++) {
+        if (strcmp(session->cursors.items[i]->name, name) == 0) {
+            close_at(session, i);
+            return true;
+        }
+    }
+    return false;
+}
+
 void cursors_close_all(Session *session)
 {
     cursors_close_since(session, 0);
@@ -151,6 +165,7 @@ static bool run_declare(Execution *execution, Error *err)
     *cursor = (NamedCursor){
         .number = ++session->cursors_declared,
         .result = result_open(execution, (RowEncoder){pack_rows}),
+        .declaration = execution,
         .name = execution->statement->name.name,
         .description = {.delivery = DELIVERY_ROWS,
                         plan->columns,
@@ -171,13 +186,7 @@ static bool run_close(Execution *execution, Error *err)
         cursors_close_all(session);
         return true;
     }
-    for (size_t i = 0; i < session->cursors.count; i++) {
-        if (strcmp(session->cursors.items[i]->name, name) == 0) {
-            close_at(session, i);
-            return true;
-        }
-    }
-    return refuse_name(name, err);
+    return close_named(session, name) || refuse_name(name, err);
 }
 
 /* An interval, or as in PostgreSQL's settings a bare number of milliseconds. */
@@ -277,6 +286,10 @@ static Progress step_fetch(Execution *execution, Output *out, Error *err)
     NamedCursor *cursor = find(execution->session, execution->statement->name.name);
     if (cursor == NULL || cursor->number != fetch->cursor_number)
         return progress_of(refuse_name(execution->statement->name.name, err));
+    if (!access_check_again(cursor->declaration, err)) {
+        close_named(execution->session, cursor->name);
+        return PROGRESS_FAILED;
+    }
     if (fetching->wanted == 0)
         return PROGRESS_DONE;
 

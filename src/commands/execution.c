@@ -1,5 +1,6 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
+#include "commands/access/authorize.h"
 #include "commands/first_write.h"
 #include "commands/pg_catalog/pg_catalog.h"
 #include "commands/relations.h"
@@ -110,6 +111,7 @@ static Progress begin(Execution *execution, Error *err)
     Analysis *analysis = prepared_analysis(execution->prepared, err);
     if (analysis == NULL)
         return PROGRESS_FAILED;
+    execution->access_generation = session->services->access_generation;
     Progress progress = PROGRESS_DONE;
     if (!(flags & COMMAND_JOINS_WRITES) || could_miss_writes(analysis))
         progress = transaction_commit_implicit(session, err);
@@ -154,6 +156,8 @@ static Progress advance(Execution *execution, Output *out, Error *err)
     Progress readiness = get_ready(execution, err);
     if (readiness != PROGRESS_DONE)
         return readiness;
+    if (!execution->irrevocable && !access_check_again(execution, err))
+        return PROGRESS_FAILED;
     const Command *command = execution->command;
     if (command->run != NULL)
         return progress_of(command->run(execution, err));

@@ -1,4 +1,5 @@
 /* LIST and DESCRIBE. Their rows need no worker, so they answer however busy the queries are. */
+#include "commands/access/naming.h"
 #include "commands/listings.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -35,6 +36,11 @@ static bool read_list_scope(Task *task, Scope *scope, Error *err)
     case OBJECT_SCHEMA_REGISTRY:
     case OBJECT_DESCRIPTOR_SOURCE:
     case OBJECT_DESCRIPTOR:
+    case OBJECT_API_TOKEN:
+        return true;
+    case OBJECT_ROLE:
+    case OBJECT_USER:
+        scope->object = list->object;
         return true;
     case OBJECT_QUERY:
         scope->hides_terminated = !properties_boolean(&list->properties, "all", false);
@@ -64,6 +70,10 @@ static bool read_describe_scope(Task *task, Scope *scope, Error *err)
     case OBJECT_SCHEMA_REGISTRY:
         scope->registry = resolve_registry(context->snapshot, describe->name.name, err);
         return scope->registry != NULL || error_at(err, describe->name.position);
+    case OBJECT_ROLE:
+    case OBJECT_USER:
+        scope->role = resolve_role(context, &describe->name, err);
+        return scope->role != NULL;
     case OBJECT_QUERY:
         scope->query = resolve_query(context->snapshot, describe, err);
         return scope->query != NULL;

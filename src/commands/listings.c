@@ -121,6 +121,24 @@ static const Listing query_events = {
              {"Message", "message"}),
 };
 
+static const Listing roles = {
+    &roles_table,
+    HEADINGS({"Name", "name"}, {"Member Of", "member_of"}, {"Is Current", "is_current"},
+             {"Owner", "owner"}, {"Created At", "created_at"}),
+};
+
+static const Listing role = {
+    &grants_table,
+    HEADINGS({"Type", "object_type"}, {"Name", "object_name"}, {"Privilege", "privilege"},
+             {"With Grant Option", "grant_option"}, {"Granted By", "granted_by"}),
+};
+
+static const Listing tokens = {
+    &tokens_table,
+    HEADINGS({"Name", "name"}, {"Role", "role_name"}, {"Owner", "owner"},
+             {"Created At", "created_at"}),
+};
+
 static const Listing *query_listing(Aspect aspect)
 {
     switch (aspect) {
@@ -154,6 +172,11 @@ const Listing *listing_for(const Statement *statement)
         return &descriptors;
     case OBJECT_ENTITY:
         return lists ? &entities : &entity;
+    case OBJECT_ROLE:
+    case OBJECT_USER:
+        return lists ? &roles : &role;
+    case OBJECT_API_TOKEN:
+        return &tokens;
     case OBJECT_INDEX:
         return &indexes;
     case OBJECT_FUNCTION:

@@ -1,4 +1,5 @@
 /* Scripts, and statements with their cached analysis. */
+#include "commands/access/authorize.h"
 #include "commands/pg_catalog/pg_catalog.h"
 #include "commands/relations.h"
 #include "commands/session_state.h"
@@ -57,6 +58,7 @@ void plan_context_bind(PlanContext *context, const CatalogSnapshot *snapshot, Ar
 {
     context->snapshot = snapshot;
     context->arena = arena;
+    context->actor = NULL;
     context->find_system_relation = find_system_relation;
     context->context = context;
     context->find_postgres_relation = pg_catalog_find;
@@ -72,7 +74,8 @@ static Analysis *analysis_create(const Session *session, const Statement *statem
     analysis->statement = statement;
     analysis->simple = simple;
     analysis->settings_generation = settings->generation;
-    analysis->user = arena_strdup(arena, settings_get(settings, SETTING_SESSION_AUTHORIZATION));
+    analysis->login_id = session->login_id;
+    analysis->user = arena_strdup(arena, session_role(session));
     analysis->store = arena_strdup(arena, settings_get(settings, SETTING_STORE));
     analysis->context = (PlanContext){
         .database = arena_strdup(arena, settings_get(settings, SETTING_DATABASE)),
@@ -125,7 +128,13 @@ static Analysis *analyse(const Session *session, const Statement *statement, con
     const Command *command = command_of(statement);
     Analysis *analysis = analysis_create(session, statement, simple);
     declare_parameters(analysis, declared, declared_count);
-    if (command->analyse == NULL || command->analyse(analysis, session, err))
+    Actor *actor = actor_create(analysis->context.snapshot, analysis->user, &analysis->demands,
+                                &analysis->arena);
+    analysis->context.actor = actor;
+    bool ok = authorize(analysis, &analysis->context, err) &&
+              (command->analyse == NULL || command->analyse(analysis, session, err));
+    actor->demands = NULL; /* The analysis must not change from here on. */
+    if (ok)
         return copy_settings(analysis, &session->settings);
     analysis_release(analysis);
     return NULL;

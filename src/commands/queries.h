@@ -25,8 +25,10 @@ MUST_CHECK bool query_control(Task *task, const QueryEntry *query, QueryTrigger 
                               const char *reason, Error *err);
 
 extern const PropertySpec resume_properties[];
-/* Whether a query's properties hold any of those; and if so, its QueryEntry.bounds. */
+/* Whether a query's properties hold any of those; and if so, whom it follows, and its bounds. */
 bool query_resumes(const Properties *properties);
+MUST_CHECK const QueryEntry *query_resumed(const CatalogSnapshot *snapshot,
+                                           const Properties *properties, Error *err);
 MUST_CHECK const char *query_resume_bounds(Task *task, const Plan *plan,
                                            const Properties *properties, Error *err);
 

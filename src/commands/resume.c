@@ -20,15 +20,15 @@ bool query_resumes(const Properties *properties)
     return false;
 }
 
-static const QueryEntry *find_predecessor(const Task *task, const Properties *properties,
-                                          Error *err)
+const QueryEntry *query_resumed(const CatalogSnapshot *snapshot, const Properties *properties,
+                                Error *err)
 {
     const char *id = properties_text(properties, RESUME_ID, NULL);
     const char *name = properties_text(properties, RESUME_NAME, NULL);
     int version = (int)properties_integer(properties, RESUME_VERSION, 0);
     if (id != NULL ? name == NULL && version == 0 : name != NULL)
-        return resolve_query(task->context.snapshot,
-                             &(Statement){.name.name = id ?: name, .version = version}, err);
+        return resolve_query(snapshot, &(Statement){.name.name = id ?: name, .version = version},
+                             err);
     error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
               "give either '" RESUME_ID "', or '" RESUME_NAME "' and perhaps its version");
     return NULL;
@@ -70,7 +70,7 @@ static bool check_resumable(Task *task, const Plan *plan, const QueryEntry *pred
 const char *query_resume_bounds(Task *task, const Plan *plan, const Properties *properties,
                                 Error *err)
 {
-    const QueryEntry *predecessor = find_predecessor(task, properties, err);
+    const QueryEntry *predecessor = query_resumed(task->context.snapshot, properties, err);
     return predecessor != NULL && check_resumable(task, plan, predecessor, err)
                ? runtime_resume_bounds(task->runtime, plan, predecessor, &task->arena, err)
                : NULL;

@@ -21,6 +21,8 @@ typedef struct Services {
     size_t errands_running;
     List(struct Task *) errands_waiting;
     List(struct TopicLock *) locks; /* Empty when no transaction has written. */
+    List(struct Session *) sessions;
+    uint64_t access_generation; /* Counts the statements that may have taken privileges away. */
 } Services;
 
 typedef struct SessionHooks {

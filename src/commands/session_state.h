@@ -12,6 +12,8 @@ struct Session {
     size_t references;
     Services *services;
     SessionHooks hooks; /* Zeroed once the client has left. */
+    int64_t login_id;   /* Of the user or token. */
+    char *own_role;     /* What it acts as while setting "role" names none. */
     Settings settings;
     Transaction transaction;
     List(NamedCursor *) cursors;
@@ -24,6 +26,7 @@ typedef enum Severity {
     SEVERITY_WARNING,
 } Severity;
 
+const char *session_role(const Session *session);
 void session_release(Session *session);
 void session_notify(Session *session, Severity severity, const Error *notice);
 /* Only from a call that the loop's mailbox makes. */

@@ -39,7 +39,8 @@ static bool run_reset(Execution *execution, Error *err)
     if (name != NULL)
         return setting_find(name, &id, err) && settings_set(settings, id, NULL, false, err);
     for (id = 0; id < SETTING_COUNT; id++)
-        if (settings_table[id].follows == NULL)
+        if (settings_table[id].follows == NULL &&
+            (id != SETTING_ROLE || execution->statement->kind == STATEMENT_DISCARD))
             settings_assign(settings, id, NULL, false);
     return true;
 }

@@ -104,6 +104,11 @@ static void note_change(Settings *settings, SettingId id)
         settings->hooks->setting_changed(settings->hooks->context, setting->name, value);
 }
 
+void settings_preset(Settings *settings, SettingId id, const char *value)
+{
+    replace(&settings->values[id].at_start, value);
+}
+
 bool settings_init(Settings *settings, const char *user, const char *database,
                    const Properties *start_up, const SessionHooks *hooks, Error *err)
 {

@@ -24,7 +24,9 @@ typedef enum SettingId {
     SETTING_LOCK_TIMEOUT,
     SETTING_MAX_IDENTIFIER_LENGTH,
     SETTING_MAX_INDEX_KEYS,
+    SETTING_PASSWORD_ENCRYPTION,
     SETTING_READ_CONSISTENCY,
+    SETTING_ROLE,
     SETTING_SEARCH_PATH,
     SETTING_SERVER_ENCODING,
     SETTING_SERVER_VERSION,
@@ -83,6 +85,8 @@ typedef struct Settings {
     uint64_t generation; /* Counts the changes that affect plans. */
 } Settings;
 
+/* Before settings_init(): a starting value, which the client's may replace. */
+void settings_preset(Settings *settings, SettingId id, const char *value);
 /* Reports all that is reported. Call settings_deinit() even if it fails. */
 MUST_CHECK bool settings_init(Settings *settings, const char *user, const char *database,
                               const Properties *start_up, const SessionHooks *hooks, Error *err);

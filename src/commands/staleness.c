@@ -50,6 +50,14 @@ static const QueryEntry *find_halted(Search *search, int64_t relation_id, QueryS
     return NULL;
 }
 
+/* A query's error may quote a record. */
+static bool may_see(const Session *session, const CatalogSnapshot *snapshot,
+                    const QueryEntry *query, Arena *arena)
+{
+    return actor_sees(actor_create(snapshot, session_role(session), NULL, arena),
+                      securable_of(SECURABLE_QUERY, query));
+}
+
 static void warn_of(Session *session, Search *search, const Relation *relation)
 {
     QueryStatus status;
@@ -60,7 +68,7 @@ static void warn_of(Session *session, Search *search, const Relation *relation)
     error_format(&warning, SQLSTATE_WARNING,
                  "%s \"%s\" is not being maintained: query \"%s\" is %s", relation_noun(relation),
                  relation->name, query->name, query_state_name(status.state));
-    if (status.error != NULL)
+    if (status.error != NULL && may_see(session, search->snapshot, query, &search->arena))
         error_format_detail(&warning, "%s", status.error);
     session_notify(session, SEVERITY_WARNING, &warning);
 }
@@ -89,7 +97,7 @@ void staleness_warn_of_errored(Session *session)
             continue;
         QueryStatus status;
         runtime_query_status(session->services->runtime, *query, &arena, &status);
-        if (status.state == QUERY_ERRORED) {
+        if (status.state == QUERY_ERRORED && may_see(session, snapshot, *query, &arena)) {
             Error warning;
             error_format(&warning, SQLSTATE_WARNING, "query \"%s\" is ERRORED, and was not flushed",
                          (*query)->name);

@@ -57,6 +57,16 @@ static const Command *const commands[STATEMENT_KIND_COUNT] = {
     [STATEMENT_TAG_QUERY] = &tag_query_command,
     [STATEMENT_COMMENT] = &comment_command,
     [STATEMENT_DRY_RUN] = &dry_run_command,
+    [STATEMENT_CREATE_ROLE] = &create_role_command,
+    [STATEMENT_ALTER_ROLE] = &alter_role_command,
+    [STATEMENT_DROP_ROLE] = &drop_role_command,
+    [STATEMENT_CREATE_API_TOKEN] = &create_token_command,
+    [STATEMENT_GRANT] = &grant_command,
+    [STATEMENT_REVOKE] = &revoke_command,
+    [STATEMENT_GRANT_ROLE] = &grant_role_command,
+    [STATEMENT_REVOKE_ROLE] = &revoke_role_command,
+    [STATEMENT_SET_OWNER] = &alter_owner_command,
+    [STATEMENT_REASSIGN_OWNED] = &reassign_owned_command,
 };
 
 const Command *command_of(const Statement *statement)
@@ -66,6 +76,10 @@ const Command *command_of(const Statement *statement)
     if (statement->kind == STATEMENT_DROP && (statement->object == OBJECT_SCHEMA_REGISTRY ||
                                               statement->object == OBJECT_DESCRIPTOR_SOURCE))
         return &drop_schema_object_command;
+    if (statement->kind == STATEMENT_DROP_ROLE && statement->object == OBJECT_API_TOKEN)
+        return &drop_token_command;
+    if (statement->kind == STATEMENT_SET_OWNER && statement->granted.count > 0)
+        return &grant_ownership_command;
     return commands[statement->kind];
 }
 
@@ -89,6 +103,10 @@ const char *object_kind_name(ObjectKind kind)
         [OBJECT_SCHEMA_REGISTRY] = "schema_registry",
         [OBJECT_DESCRIPTOR_SOURCE] = "descriptor_source",
         [OBJECT_DESCRIPTOR] = "descriptor",
+        [OBJECT_ROLE] = "role",
+        [OBJECT_USER] = "user",
+        [OBJECT_API_TOKEN] = "api_token",
+        [OBJECT_ORGANIZATION] = "organization",
     };
     return names[kind];
 }

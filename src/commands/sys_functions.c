@@ -46,8 +46,9 @@ static bool fill_functions(Filling *filling, Error *err UNUSED)
         put_null(filling);
         put_null(filling);
     }
-    for (size_t i = 0; i < filling->snapshot->functions.count; i++)
-        put_sql_function(filling, filling->snapshot->functions.items[i]);
+    list_each (function, &filling->snapshot->functions)
+        if (filling_shows(filling, SECURABLE_FUNCTION, *function))
+            put_sql_function(filling, *function);
     return true;
 }
 

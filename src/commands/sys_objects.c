@@ -21,6 +21,8 @@ static bool fill_databases(Filling *filling, Error *err UNUSED)
 {
     for (size_t i = 0; i < filling->snapshot->databases.count; i++) {
         const DatabaseEntry *database = filling->snapshot->databases.items[i];
+        if (!filling_shows(filling, SECURABLE_DATABASE, database))
+            continue;
         put_text(filling, database->name);
         put_boolean(filling, is_current_database(filling, database));
         put_text(filling, database->owner);
@@ -44,7 +46,8 @@ static bool fill_schemas(Filling *filling, Error *err UNUSED)
 {
     for (size_t i = 0; i < filling->snapshot->schemas.count; i++) {
         const SchemaEntry *schema = filling->snapshot->schemas.items[i];
-        if (!is_in_scope(&filling->scope, schema))
+        if (!is_in_scope(&filling->scope, schema) ||
+            !filling_shows(filling, SECURABLE_SCHEMA, schema))
             continue;
         put_text(filling, schema->name);
         put_text(filling, schema->database->name);
@@ -136,7 +139,8 @@ static bool fill_relations(Filling *filling, Error *err UNUSED)
         bool listed =
             relation_is(relation, scope->object) ||
             (scope->object == OBJECT_VIEW && relation->kind == RELATION_MATERIALIZED_VIEW);
-        if (is_in_scope(scope, relation->schema) && listed)
+        if (is_in_scope(scope, relation->schema) && listed &&
+            filling_shows(filling, SECURABLE_RELATION, relation))
             put_relation(filling, relation);
     }
     return true;
@@ -190,8 +194,9 @@ static bool fill_columns(Filling *filling, Error *err UNUSED)
         put_columns(filling, filling->scope.relation);
         return true;
     }
-    for (size_t i = 0; i < filling->snapshot->relations.count; i++)
-        put_columns(filling, filling->snapshot->relations.items[i]);
+    list_each (relation, &filling->snapshot->relations)
+        if (filling_shows(filling, SECURABLE_RELATION, *relation))
+            put_columns(filling, *relation);
     return true;
 }
 
@@ -206,7 +211,8 @@ static bool fill_indexes(Filling *filling, Error *err UNUSED)
     for (size_t i = 0; i < filling->snapshot->indexes.count; i++) {
         const RelationIndex *index = filling->snapshot->indexes.items[i];
         const Relation *relation = index->relation;
-        if (!is_in_scope(&filling->scope, relation->schema))
+        if (!is_in_scope(&filling->scope, relation->schema) ||
+            !filling_shows(filling, SECURABLE_RELATION, relation))
             continue;
         put_text(filling, index->name);
         put_text(filling, relation->schema->name);

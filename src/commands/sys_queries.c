@@ -13,7 +13,7 @@ static bool fill_each(Filling *filling, QueryFiller fill, Error *err)
         return fill(filling, filling->scope.query, err);
     for (size_t i = 0; i < filling->snapshot->queries.count; i++) {
         const QueryEntry *query = filling->snapshot->queries.items[i];
-        bool hidden = query->internal ||
+        bool hidden = query->internal || !filling_shows(filling, SECURABLE_QUERY, query) ||
                       (filling->scope.hides_terminated && query->state == QUERY_TERMINATED);
         if (!hidden && !fill(filling, query, err))
             return false;

@@ -60,7 +60,8 @@ static bool fill_stores(Filling *filling, Error *err UNUSED)
 {
     list_each (listed, &filling->snapshot->stores) {
         const StoreEntry *store = *listed;
-        if (filling->scope.store != NULL && filling->scope.store != store)
+        if ((filling->scope.store != NULL && filling->scope.store != store) ||
+            !filling_shows(filling, SECURABLE_STORE, store))
             continue;
         Properties metadata = {0};
         properties_set(&metadata, filling->arena, "name", store->name);
@@ -80,7 +81,8 @@ static bool fill_stores(Filling *filling, Error *err UNUSED)
 static bool fill_registries(Filling *filling, Error *err UNUSED)
 {
     list_each (registry, &filling->snapshot->registries) {
-        if (filling->scope.registry != NULL && filling->scope.registry != *registry)
+        if ((filling->scope.registry != NULL && filling->scope.registry != *registry) ||
+            !filling_shows(filling, SECURABLE_REGISTRY, *registry))
             continue;
         Error failure;
         bool is_open = stores_registry(filling->task->runtime, (*registry)->name, &failure) != NULL;
@@ -97,6 +99,8 @@ static const Column descriptor_source_columns[] = {
 static bool fill_descriptor_sources(Filling *filling, Error *err UNUSED)
 {
     list_each (source, &filling->snapshot->descriptor_sources) {
+        if (!filling_shows(filling, SECURABLE_DESCRIPTOR_SOURCE, *source))
+            continue;
         put_text(filling, (*source)->name);
         put_text(filling, (*source)->file);
         put_integer(filling, (*source)->message_count);
@@ -112,6 +116,8 @@ static const Column descriptor_columns[] = {{"name", {TYPE_VARCHAR}},
 static bool fill_descriptors(Filling *filling, Error *err UNUSED)
 {
     list_each (source, &filling->snapshot->descriptor_sources) {
+        if (!filling_shows(filling, SECURABLE_DESCRIPTOR_SOURCE, *source))
+            continue;
         for (int i = 0; i < (*source)->message_count; i++) {
             put_text(filling, (*source)->messages[i]);
             put_text(filling, (*source)->name);

@@ -6,10 +6,23 @@
 #include "runtime/dead_letters.h"
 
 static const SystemTable *const tables[] = {
-    &databases_table,          &schemas_table,          &stores_table,    &entities_table,
-    &relations_table,          &relation_columns_table, &functions_table, &queries_table,
-    &query_positions_table,    &query_events_table,     &indexes_table,   &registries_table,
-    &descriptor_sources_table, &descriptors_table,
+    &databases_table,
+    &schemas_table,
+    &stores_table,
+    &entities_table,
+    &relations_table,
+    &relation_columns_table,
+    &functions_table,
+    &queries_table,
+    &query_positions_table,
+    &query_events_table,
+    &indexes_table,
+    &registries_table,
+    &descriptor_sources_table,
+    &descriptors_table,
+    &roles_table,
+    &tokens_table,
+    &grants_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)
@@ -121,6 +134,11 @@ Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings 
         out->system_count = filled->count;
     }
     return progress;
+}
+
+bool filling_shows(const Filling *filling, SecurableKind kind, const void *entry)
+{
+    return actor_sees(filling->task->context.actor, securable_of(kind, entry));
 }
 
 void put_value(Filling *filling, Value value)

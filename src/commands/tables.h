@@ -16,7 +16,8 @@ typedef struct Scope {
     const char *entity, *parent_entity; /* In that store. */
     const Relation *relation;
     const QueryEntry *query;
-    ObjectKind object; /* The kind of relation. */
+    const RoleEntry *role;
+    ObjectKind object; /* The kind of relation, or of role. */
     bool hides_terminated;
 } Scope;
 
@@ -49,6 +50,7 @@ extern const SystemTable databases_table, schemas_table, stores_table, entities_
 extern const SystemTable relations_table, relation_columns_table, indexes_table, functions_table;
 extern const SystemTable registries_table, descriptor_sources_table, descriptors_table;
 extern const SystemTable queries_table, query_positions_table, query_events_table;
+extern const SystemTable roles_table, tokens_table, grants_table;
 
 /* NULL if there is none. Thread: any. */
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);
@@ -64,6 +66,9 @@ Progress table_read(Execution *execution, const SystemTable *table, ScopeReader 
                     const Cells **out, Error *err);
 /* The same for every such table that the statement reads, if these scans read any. */
 Progress tables_read_scanned(Execution *execution, const Scans *scans, Bindings *out, Error *err);
+
+/* Whether the statement's role may see that entry of the snapshot. */
+bool filling_shows(const Filling *filling, SecurableKind kind, const void *entry);
 
 /* These append one cell. Text is borrowed, and may be NULL. */
 void put_value(Filling *filling, Value value);

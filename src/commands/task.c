@@ -1,6 +1,7 @@
 #include "commands/task.h"
 
 #include "catalog/change.h"
+#include "commands/access/authorize.h"
 #include "commands/session_state.h"
 
 #define MAX_ERRANDS_RUNNING 32
@@ -48,6 +49,11 @@ bool task_check_wanted(const Task *task, Error *err)
            error_set(err, SQLSTATE_CANCELED, "canceling statement due to user request");
 }
 
+static bool takes_access(const Task *task)
+{
+    return task->execution->command->flags & COMMAND_TAKES_ACCESS;
+}
+
 static bool change_catalog(Task *task, Error *err)
 {
     if (!task_check_wanted(task, err))
@@ -55,7 +61,7 @@ static bool change_catalog(Task *task, Error *err)
     task->context.allows_parameters = false; /* What is stored must plan again without them. */
     task->context.declared_count = 0;
     if (!catalog_begin(task->catalog, err) || !task->work(task, err) ||
-        !catalog_commit(task->catalog, err)) {
+        (takes_access(task) && !access_settle(task, err)) || !catalog_commit(task->catalog, err)) {
         catalog_rollback(task->catalog);
         return false;
     }
@@ -68,7 +74,10 @@ static void perform(Task *task)
 {
     task->context = task->analysis->context;
     plan_context_bind(&task->context, catalog_snapshot(task->catalog), &task->arena);
-    task->ok = (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
+    task->context.actor =
+        actor_create(task->context.snapshot, task->analysis->user, NULL, &task->arena);
+    task->ok = authorize(task->analysis, &task->context, &task->error) &&
+               (task->changes_catalog ? change_catalog : task->work)(task, &task->error);
 }
 
 static void hand_back(void *context)
@@ -77,6 +86,8 @@ static void hand_back(void *context)
     Execution *execution = task->execution;
     Session *session = execution->session;
     task->finished = true;
+    if (task->ok && takes_access(task))
+        access_announce(session->services);
     session_wake(session);
     execution_release(execution);
     session_end_work(session);

@@ -20,6 +20,7 @@ INQUIRY_KERNEL(view_definition, VIEW_DEFINITION)
 INQUIRY_KERNEL(function_definition, FUNCTION_DEFINITION)
 INQUIRY_KERNEL(function_arguments, FUNCTION_ARGUMENTS)
 INQUIRY_KERNEL(function_result, FUNCTION_RESULT)
+INQUIRY_KERNEL(session_user, SESSION_USER)
 INQUIRY_KERNEL(setting, SETTING)
 INQUIRY_KERNEL(change_setting, CHANGE_SETTING)
 INQUIRY_KERNEL(table_privilege, TABLE_PRIVILEGE)
@@ -108,6 +109,8 @@ const ScalarFunction catalog_functions[] = {
     {"current_schemas", KNOWS(TEXTS, TYPE_BOOLEAN), current_schemas_kernel,
      "The schemas that are searched, with pg_catalog or without.",
      {"current_schemas(true)", "{pg_catalog,public}"}},
+    {"session_user", ASKS(VARCHAR, 0), session_user_kernel,
+     "The user or API token that logged in.", {"session_user", "admin"}},
     {"current_setting", ASKS(VARCHAR, TYPE_VARCHAR), setting_kernel,
      "As SHOW. If the second argument is true, an unknown name gives NULL.",
      {"current_setting('server_encoding')", "UTF8"}},

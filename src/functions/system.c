@@ -59,7 +59,7 @@ const ScalarFunction system_functions[] = {
      "The version of PostgreSQL that clients should expect, and Millrace's own.",
      {"left(version(), 15)", "PostgreSQL 15.0"}},
     {"current_user", {0}, TYPE_VARCHAR, 0, current_user_kernel,
-     "The user's name.", {"current_user", "admin"}},
+     "The role that the session acts as.", {"current_user", "admin"}},
     {"current_database", {0}, TYPE_VARCHAR, 0, current_database_kernel,
      "The database in use.", {"current_database()", "millrace"}},
     {"current_schema", {0}, TYPE_VARCHAR, 0, current_schema_kernel,

@@ -189,7 +189,7 @@ static const Refusal refusals[] = {
     {"SELECT INTERVAL '1' DAY ?TO HOUR", "0A000", "range of units"},
     {"SELECT ?current_time", "0A000", "LOCALTIME"},
     {"CREATE STREAM s (a INT DEFAULT ?1)", "0A000", "default"},
-    {"?GRANT SELECT ON t TO r", "0A000", "GRANT"},
+    {"GRANT ?SELECT (a) ON t TO r", "0A000", "a privilege on columns"},
     {"?ROLLBACK PREPARED 'a'", "0A000", "ROLLBACK PREPARED"},
     {"?BEGIN APPLICATION a", "0A000", "APPLICATION"},
     {"COPY t FROM ?'rows.csv'", "0A000", "file"},
@@ -223,7 +223,7 @@ static const Refusal refusals[] = {
     {"SELECT (1, 2) = (?SELECT 1, 2)", "0A000", "IN or ANY"},
     {"SELECT ?count(t.*) FROM clicks t", "0A000", "whole row"},
     {"UPDATE users SET age = ?rank() OVER ()", "42P20", "not allowed"},
-    {"LIST ?ROLES", "0A000", "roles"},
+    {"LIST ?SECRETS", "0A000", "secrets"},
 };
 
 START_TEST(refuses_with_a_position)

@@ -104,6 +104,13 @@ static void put_entity(Filling *filling, const StoreEntry *store, const Entity *
         put_null(filling);
 }
 
+static bool is_shown(const Filling *filling, const TopicEntry *topic)
+{
+    return store_class_of(topic->store)->owns_topics
+               ? filling_shows(filling, SECURABLE_TOPIC, topic)
+               : filling_shows(filling, SECURABLE_STORE, topic->store);
+}
+
 static bool put_from_catalog(Filling *filling, Use *uses, Error *err)
 {
     const Scope *scope = &filling->scope;
@@ -113,7 +120,7 @@ static bool put_from_catalog(Filling *filling, Use *uses, Error *err)
     list_each (listed, &filling->snapshot->topics) {
         const TopicEntry *topic = *listed;
         if ((scope->store != NULL && scope->store != topic->store) ||
-            scope->parent_entity != NULL ||
+            scope->parent_entity != NULL || !is_shown(filling, topic) ||
             (scope->entity != NULL && strcmp(scope->entity, topic->name) != 0))
             continue;
         Entity entity = {topic->name, true,

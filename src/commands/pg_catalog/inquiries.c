@@ -152,6 +152,11 @@ static bool answer_function_is_visible(const Viewer *viewer, Row *row)
                               : row_boolean(row, viewer_searches(viewer, procedure.schema));
 }
 
+static bool answer_session_user(const Viewer *viewer, Row *row)
+{
+    return row_string(row, snapshot_role_by_id(viewer->snapshot, viewer->analysis->login_id)->name);
+}
+
 static Answer *const answers[INQUIRY_COUNT] = {
     [INQUIRY_NAME_OBJECT] = answer_name_object,
     [INQUIRY_FIND_OBJECT] = answer_find_object,
@@ -168,6 +173,7 @@ static Answer *const answers[INQUIRY_COUNT] = {
     [INQUIRY_FUNCTION_DEFINITION] = answer_function_definition,
     [INQUIRY_FUNCTION_ARGUMENTS] = answer_function_arguments,
     [INQUIRY_FUNCTION_RESULT] = answer_function_result,
+    [INQUIRY_SESSION_USER] = answer_session_user,
     [INQUIRY_SETTING] = answer_setting,
     [INQUIRY_CHANGE_SETTING] = answer_change_setting,
     [INQUIRY_TABLE_PRIVILEGE] = answer_privilege,
