@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
+import chart
 import flink_engine
 import kafka_benchmark
+import scaling
 from millrace_engine import Millrace
 from workload import Measurement, generate, has_query
 
@@ -38,7 +40,7 @@ def _medians(results: Results, shared: list[str]) -> dict[str, float]:
     return times | ({MEAN: geometric_mean(times[query] for query in shared)} if shared else {})
 
 
-def table(queries: list[str], engines: dict[str, Results]) -> str:
+def table(queries: list[str], engines: dict[str, Results], chart_path: Path | None) -> str:
     """With two engines, the speed-up is that of the first over the second.
 
     The means are over the queries that all engines ran.
@@ -55,7 +57,11 @@ def table(queries: list[str], engines: dict[str, Results]) -> str:
         add(f"{engine} (s)", seconds, "{:.3f}")
     if len(times) == 2:
         ours, theirs = times.values()
-        add("Speed-up", {name: theirs[name] / ours[name] for name in theirs}, "{:.1f}x")
+        ratios = {name: theirs[name] / ours[name] for name in theirs}
+        add("Speed-up", ratios, "{:.1f}x")
+        if chart_path:
+            bars = {name.replace(MEAN, "mean"): ratio for name, ratio in ratios.items()}
+            chart_path.write_text(chart.svg("Nexmark: Millrace's speed over Flink's", bars))
     for engine, results in engines.items():
         peaks = {query: result.peak_bytes / 1e6 for query, result in results.items()}
         add(f"{engine} peak (MB)", peaks, "{:,.0f}")
@@ -95,13 +101,17 @@ def main(options: Namespace) -> None:
     work_dir = options.work_dir
     cores = len(os.sched_getaffinity(0))
     workers = options.workers or cores
-    classpath = flink_engine.fetch(work_dir) if "flink" in options.engines else None
-    events = generate(work_dir / "events", options.events, workers, options.seed)
     notes = [
         f"{options.events:,} events, seed {options.seed}, {workers} workers",
         f"Median of {options.runs} runs on {cores} cores of {processor()}",
     ]
+    if options.scaling:
+        figures = _markdown({"Query": [*options.queries, MEAN]} | scaling.columns(options, workers))
+        print(f"{figures}\n\n{'. '.join(notes)}.")
+        return
 
+    classpath = flink_engine.fetch(work_dir) if "flink" in options.engines else None
+    events = generate(work_dir / "events", options.events, workers, options.seed)
     engines = {}
     measure: Callable[[str, int], Measurement]
     with kafka_benchmark.bench(work_dir, events) if options.kafka else nullcontext() as kafka:
@@ -119,5 +129,8 @@ def main(options: Namespace) -> None:
                 measure = partial(kafka.measure_flink, flink) if kafka else flink.measure
                 engines["Flink"] = measure_all("Flink", measure, options)
 
-    figures = (cpu_table if options.kafka else table)(options.queries, engines)
+    if options.kafka:
+        figures = cpu_table(options.queries, engines)
+    else:
+        figures = table(options.queries, engines, options.chart)
     print(f"{figures}\n\n{'. '.join(notes)}.")

@@ -42,6 +42,7 @@ typedef struct Site {
     uint64_t random;
     int64_t now_us;
     int64_t counts[KINDS]; /* Before the event being written. */
+    bool skewed;           /* The first auction and the first person stay hot for ever. */
 } Site;
 
 typedef struct Output {
@@ -70,7 +71,7 @@ static int64_t pick_id(Site *site, Kind kind, int hot_percent, int64_t recent)
 {
     int64_t count = site->counts[kind];
     if (below(&site->random, 100) < hot_percent)
-        return FIRST_ID + (count - 1) / HOT_STRIDE * HOT_STRIDE;
+        return site->skewed ? FIRST_ID : FIRST_ID + (count - 1) / HOT_STRIDE * HOT_STRIDE;
     recent = MIN(recent, count);
     return FIRST_ID + count - recent + below(&site->random, recent + ID_LEAD);
 }
@@ -225,11 +226,13 @@ static int64_t number_argument(const char *name, const char *text, int64_t least
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
-        errx(2, "usage: generate FOLDER EVENTS FILES SEED");
+    bool skewed = argc == 6 && strcmp(argv[5], "skewed") == 0;
+    if (argc != 5 + skewed)
+        errx(2, "usage: generate FOLDER EVENTS FILES SEED [skewed]");
     int64_t events = number_argument("EVENTS", argv[2], 1, INT64_C(1000000000000));
     int files = (int)number_argument("FILES", argv[3], 1, MAX_FILES);
-    Site site = {.random = (uint64_t)number_argument("SEED", argv[4], 0, INT64_MAX)};
+    Site site = {.random = (uint64_t)number_argument("SEED", argv[4], 0, INT64_MAX),
+                 .skewed = skewed};
 
     static Output outputs[KINDS][MAX_FILES];
     for (Kind kind = 0; kind < KINDS; kind++)

@@ -13,6 +13,7 @@ from harness import Connection, Server, describe_query
 from workload import RUN_TIMEOUT_S, Events, Measurement, statements
 
 _INSERT = "INSERT INTO sink"
+_ENDED_WELL = {"state": "COMPLETED", "late": "0"}
 _SOURCE = re.compile(r"(?:FROM|JOIN|(?:TUMBLE|HOP|SESSION)\()\s*(person|auction|bid|side)\b")
 _SINK = re.compile(r"CREATE (\w+) sink \((.*?)(?:,\s*PRIMARY KEY.*)?\)\s+WITH", re.DOTALL)
 
@@ -36,10 +37,14 @@ class Millrace:
         csv = self._write_answer(setup, select, updates=updates)
         rows = answers.check(query, self._events, columns, csv)
         csv.unlink()
-        expected = {"state": "COMPLETED", "late": "0"}
+        expected = dict(_ENDED_WELL)
         if not updates and "proctime()" not in select:
             expected["records_out"] = str(rows)
         return Measurement.of_all([self.time(setup, insert, expected) for _ in range(runs)])
+
+    def measure_unchecked(self, query: str, runs: int) -> Measurement:
+        *setup, insert = statements("millrace", query, self._events)
+        return Measurement.of_all([self.time(setup, insert, _ENDED_WELL) for _ in range(runs)])
 
     @contextmanager
     def fresh_server(self, setup: list[str]) -> Iterator[tuple[Server, Connection]]:

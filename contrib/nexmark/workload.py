@@ -41,11 +41,11 @@ def _write_side_input(folder: Path) -> None:
     (folder / "000.json").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
 
 
-def generate(folder: Path, events: int, files: int, seed: int) -> Events:
+def generate(folder: Path, events: int, files: int, seed: int, *, skewed: bool = False) -> Events:
     if folder.exists():
         shutil.rmtree(folder)
     command = [str(part) for part in (GENERATOR, folder, events, files, seed)]
-    lines = subprocess.check_output(command, text=True).splitlines()
+    lines = subprocess.check_output(command + ["skewed"] * skewed, text=True).splitlines()
     _write_side_input(folder / "side")
     counts = {kind: int(count) for kind, count in map(str.split, lines)}
     return Events(folder, counts | {"side": SIDE_ROWS})

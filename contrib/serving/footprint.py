@@ -92,7 +92,7 @@ def restart(bench: Bench) -> Iterator[Figure]:
             lambda: subprocess.run(["xxhsum", "-H3", *files], capture_output=True, check=True)
         )
         first = f"SELECT * FROM totals WHERE id = {expected[0][0]} AND name = '{expected[0][1]}'"
-        seconds = seconds_of(lambda: (server.start(), server.connect().execute(first)))
+        seconds = seconds_of(server.start) + seconds_of(lambda: server.connect().execute(first))
         check("restart", server.connect().execute(sample).fetchall(), expected)
     work = f"Restart with {size / 1e6:,.0f} MB of state, beside reading and checksumming it"
     yield Figure(work, "s", seconds, checksum_s)
