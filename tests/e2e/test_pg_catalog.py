@@ -93,6 +93,23 @@ def test_built_in_tables_of_one_shape_are_told_apart(db):
     assert db.execute(sql).fetchall() == [("local",), ("millrace",)]
 
 
+def test_definitions_show_only_with_a_privilege(server, db):
+    db.execute(SAMPLE + "CREATE USER guest PASSWORD 'a long password'")
+    guest = server.connect(user="guest", password="a long password")
+    sql = """SELECT pg_get_viewdef('large'), obj_description('orders'::regclass),
+        col_description('orders'::regclass, 4), (SELECT min(adbin) FROM pg_attrdef),
+        (SELECT min(description) FROM pg_description WHERE classoid = 'pg_class'::regclass),
+        (SELECT reloptions FROM pg_class WHERE relname = 'clicks'),
+        (SELECT min(table_name) FROM information_schema.columns WHERE table_schema = 'public')"""
+    assert set(guest.execute(sql).fetchone()) == {None}
+    db.execute("GRANT SELECT ON large, orders, clicks TO guest")
+    assert None not in guest.execute(sql).fetchone()
+    assert db.execute(
+        "SELECT relacl, has_table_privilege('guest', oid, 'SELECT'),"
+        " has_table_privilege('guest', oid, 'INSERT') FROM pg_class WHERE relname = 'orders'"
+    ).fetchone() == (["admin=rawdD/admin", "guest=r/admin"], True, False)
+
+
 def test_each_database_has_its_own_relations(server, db):
     db.execute(SAMPLE + "CREATE DATABASE second")
     (oid,) = db.execute("SELECT 'orders'::regclass::oid").fetchone()

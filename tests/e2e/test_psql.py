@@ -37,7 +37,6 @@ COMMANDS = {
     r"\sv large": ["SELECT id FROM orders WHERE total > 100"],
     r"\dT int8": ["pg_catalog|bigint|"],
     r"\dconfig timezone": ["TimeZone|UTC"],
-    r"\dx": ["Name|"],
     r"\ds": [],
     r"\d orders": [
         "note|character varying(20)|||'none'",

@@ -106,7 +106,7 @@ Class class_named(const Viewer *viewer, const char *schema, const char *name)
     if (built_in == NULL && schema == NULL)
         return class_named(viewer, viewer->analysis->context.schema, name);
     list_each (entry, &pg_registry()->relations)
-        if (entry->relation == built_in)
+        if (built_in != NULL && entry->relation == built_in)
             return of_relation(entry->oid, built_in);
     const SchemaEntry *stored = viewer->database == NULL
                                     ? NULL

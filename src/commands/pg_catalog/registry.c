@@ -59,6 +59,7 @@ static void add_table(const PgTable *declared)
     SystemTable *table = ARENA_NEW(&arena, SystemTable);
     parse_columns(declared->columns, &columns, NULL);
     size_t width = columns.count;
+    INVARIANT(width > 0);
     parse_columns(declared->constants, &columns, &table->constants);
     for (char *rest = arena_strdup(&arena, declared->rows); rest != NULL;) {
         Type type = columns.items[table->rows.count % width].type;
