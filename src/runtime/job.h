@@ -8,6 +8,10 @@ typedef struct Counters {
     int64_t records_in, records_out, late, bad, skipped_tombstones;
 } Counters;
 
+typedef struct StepCost {
+    int64_t records, busy_us;
+} StepCost;
+
 /* What a lane, or a whole step, has made. */
 typedef struct Yield {
     Buffer output;
@@ -53,6 +57,8 @@ typedef struct Job {
 
     size_t step_size; /* Bytes of input, adapted so that steps stay short. */
     size_t largest_step_size;
+    StepCost last_cost;    /* Of the last step that left input behind. */
+    int64_t fixed_cost_us; /* What a step is thought to take however little it reads. */
     ReadingPace pace;
     size_t state_size;
     int64_t watermark_us; /* Of its result. */
@@ -93,6 +99,8 @@ bool job_measure_state(Job *job);
 
 /* The records that its topics hold, and it has yet to read. */
 int64_t job_lag(const Job *job);
+/* After a step, which it shared with `job_count` jobs in all. */
+void job_adapt_step_size(Job *job, size_t job_count);
 /* Has remote stores fetch its input. Call it in each round in which it may read topics. */
 MUST_CHECK bool job_lease(Job *job, Error *err);
 bool job_awaits_schema(const Job *job);

@@ -3,9 +3,6 @@
 #include "runtime/query.h"
 #include "runtime/scan.h"
 
-/* Everything that waits for the stepper waits for a step, so steps are sized to take this long. */
-#define STEP_TIME_US (20 * US_PER_MS)
-#define SMALLEST_STEP_SIZE (4 * KIB)
 /* For operators that count their work in rows. */
 #define TYPICAL_ROW_SIZE 64
 /* A step with less than this to go through stays on one lane. */
@@ -322,19 +319,6 @@ static void gather_yield(Job *job)
     }
 }
 
-static void adapt_step_size(const Stepping *self, Job *job)
-{
-    double allowed_us = MAX((double)STEP_TIME_US / (double)self->jobs->count, US_PER_MS / 2.0);
-    size_t made = job->yield.output.length + job->yield.dead_letters.length;
-    double load = MAX((double)job->yield.busy_us / allowed_us,
-                      (double)made / (double)job->setup.output_per_step);
-    bool was_cut = job->has_more || job_lag(job) > 0;
-    if (load > 2)
-        job->step_size = MAX((size_t)((double)job->step_size / MIN(load, 16)), SMALLEST_STEP_SIZE);
-    else if (was_cut && load < 0.5)
-        job->step_size = MIN(job->step_size * (load < 0.1 ? 4 : 2), job->largest_step_size);
-}
-
 static void rewind_source(Source *source, const Rewind *rewind)
 {
     *source = rewind->source;
@@ -358,7 +342,7 @@ static void keep_step(const Stepping *self, Job *job)
     job->has_more = outcome->has_more;
     job->watermark_us = outcome->watermark_us;
     job->wake_at_us = outcome->wake_at_us;
-    adapt_step_size(self, job);
+    job_adapt_step_size(job, self->jobs->count);
     for (size_t i = 0; i < job->input_count; i++) {
         Input *input = &job->inputs[i];
         if (input->view != NULL)

@@ -1,0 +1,44 @@
+/* Sizes a job's steps. Everything that waits for the stepper waits for a step, so they are kept
+ * short. But some cost much whatever their size, as when a total changes that every row is compared
+ * with. Smaller steps would only repeat that work more often, and make a backlog quadratic. */
+#include "runtime/job.h"
+
+#define STEP_TIME_US (20 * US_PER_MS)
+#define SMALLEST_STEP_SIZE (4 * KIB)
+/* On a backlog, a step below this is followed by one of another size, to learn its fixed cost. */
+#define SUSPECT_STEP_SIZE (256 * KIB)
+/* A step may always take this many times its fixed cost. */
+#define FIXED_COST_MULTIPLE 3
+
+/* From two steps of clearly different sizes: the time that one without input would take. */
+static void estimate_fixed_cost(Job *job)
+{
+    StepCost now = {job->yield.counters.records_in, job->yield.busy_us}, then = job->last_cost;
+    StepCost small = now.records < then.records ? now : then;
+    StepCost large = now.records < then.records ? then : now;
+    job->last_cost = now;
+    if (small.records == 0 || 2 * large.records < 3 * small.records)
+        return;
+    double record_us =
+        (double)(large.busy_us - small.busy_us) / (double)(large.records - small.records);
+    int64_t fixed_us = small.busy_us - (int64_t)(record_us * (double)small.records);
+    job->fixed_cost_us = MAX(MIN(fixed_us, large.busy_us), 0);
+}
+
+void job_adapt_step_size(Job *job, size_t job_count)
+{
+    bool was_cut = job->has_more || job_lag(job) > 0;
+    if (was_cut)
+        estimate_fixed_cost(job);
+    int64_t share_us = MAX(STEP_TIME_US / (int64_t)job_count, US_PER_MS / 2);
+    int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * job->fixed_cost_us);
+    size_t made = job->yield.output.length + job->yield.dead_letters.length;
+    double output_load = (double)made / (double)job->setup.output_per_step;
+    double load = MAX((double)job->yield.busy_us / (double)allowed_us, output_load);
+    bool probes =
+        job->step_size < SUSPECT_STEP_SIZE && job->last_cost.records > 0 && output_load < 0.5;
+    if (load > 2 && job->step_size > SMALLEST_STEP_SIZE)
+        job->step_size = MAX((size_t)((double)job->step_size / MIN(load, 16)), SMALLEST_STEP_SIZE);
+    else if (was_cut && (load < 0.5 || probes))
+        job->step_size = MIN(job->step_size * (load < 0.1 ? 4 : 2), job->largest_step_size);
+}
