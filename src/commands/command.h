@@ -63,6 +63,8 @@ struct Analysis {
     const char *store;     /* The default. */
     Demands demands;       /* The privileges that it was found to need. */
     const char **settings; /* The session's, by SettingId, if the plan reads the catalog. */
+    Services *services;    /* Only for activity.h. */
+    uint32_t session_id;
 
     /* Set by `analyse`. */
     Description description;

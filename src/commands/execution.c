@@ -171,8 +171,21 @@ static Progress advance(Execution *execution, Output *out, Error *err)
     return task_change_catalog(execution, command->change, err);
 }
 
+/* Definitions may hold secrets, so they show only as their tags. */
+static void note_activity(Execution *execution)
+{
+    Session *session = execution->session;
+    if (execution->outer != NULL ||
+        (execution->analysis != NULL && session->activity.report.is_active))
+        return;
+    activity_note_statement(session, execution->command->flags & COMMAND_JOINS_WRITES
+                                         ? execution->statement->text
+                                         : slice_of(command_tag(execution)));
+}
+
 Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Error *err)
 {
+    note_activity(execution);
     Output out = {.bytes = rows};
     Progress progress = advance(execution, &out, err);
     *count = out.count;

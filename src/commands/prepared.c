@@ -73,6 +73,8 @@ static Analysis *analysis_create(const Session *session, const Statement *statem
     analysis->references = 1;
     analysis->statement = statement;
     analysis->simple = simple;
+    analysis->services = session->services;
+    analysis->session_id = session->activity.report.client.id;
     analysis->settings_generation = settings->generation;
     analysis->login_id = session->login_id;
     analysis->user = arena_strdup(arena, session_role(session));

@@ -65,24 +65,13 @@ Session *session_create(Services *services, const char *user, const char *databa
         session_release(session);
         return NULL;
     }
-    list_push(&services->sessions, session);
+    activity_enter(session);
     return session;
-}
-
-static void unlist(Session *session)
-{
-    Services *services = session->services;
-    size_t at = 0;
-    while (services->sessions.items[at] != session)
-        at++;
-    list_remove(&services->sessions, at);
-    if (services->sessions.count == 0)
-        list_deinit(&services->sessions);
 }
 
 void session_destroy(Session *session)
 {
-    unlist(session);
+    activity_leave(session);
     session->hooks = (SessionHooks){0};
     cursors_close_all(session);
     statements_forget_all(session);

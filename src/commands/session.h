@@ -10,6 +10,12 @@
 
 #define MAX_STATEMENT_SIZE (64 * MIB)
 
+/* All sessions. Only the loop changes it, and so may read it unlocked: see activity.h. */
+typedef struct Roster {
+    pthread_mutex_t lock;
+    List(struct Session *) sessions;
+} Roster;
+
 /* What all sessions share. */
 typedef struct Services {
     Catalog *catalog;
@@ -21,7 +27,7 @@ typedef struct Services {
     size_t errands_running;
     List(struct Task *) errands_waiting;
     List(struct TopicLock *) locks; /* Empty when no transaction has written. */
-    List(struct Session *) sessions;
+    Roster roster;
     uint64_t access_generation; /* Counts the statements that may have taken privileges away. */
 } Services;
 
@@ -36,6 +42,8 @@ typedef struct SessionHooks {
     void (*wake_after)(void *context, int64_t delay_us);
     /* DEALLOCATE: forgets a named statement, or all for NULL. False if there is none so named. */
     bool (*deallocate)(void *context, const char *name);
+    /* Another session asks to cancel this one's statement, or to end it after this call. */
+    void (*interrupt)(void *context, bool terminate);
 } SessionHooks;
 
 typedef struct Session Session;
@@ -52,6 +60,15 @@ void session_destroy(Session *session);
 const TimeZone *session_time_zone(const Session *session);
 /* The front end enforces it, with execution_cancel(). 0 for none. */
 int64_t session_statement_timeout_us(const Session *session);
+
+typedef struct ClientInfo {
+    uint32_t id;
+    char host[64]; /* Empty for a Unix socket. */
+    int port;
+} ClientInfo;
+
+/* Gives it the id by which others can interrupt it, through the `interrupt` hook. */
+void session_announce(Session *session, const ClientInfo *client);
 
 typedef enum TransactionStatus {
     TRANSACTION_IDLE,

@@ -1,6 +1,7 @@
 /* What a session holds. Private to the commands. Thread: loop. */
 #pragma once
 
+#include "commands/activity.h"
 #include "commands/command.h"
 #include "commands/settings.h"
 #include "commands/transaction.h"
@@ -16,6 +17,7 @@ struct Session {
     char *own_role;     /* What it acts as while setting "role" names none. */
     Settings settings;
     Transaction transaction;
+    Activity activity;
     List(NamedCursor *) cursors;
     uint64_t cursors_declared;
     List(NamedPrepared *) statements; /* From PREPARE. */

@@ -102,7 +102,11 @@ Progress transaction_commit_implicit(Session *session, Error *err)
 
 Progress session_sync(Session *session, Error *err)
 {
-    return session->transaction.status == TRANSACTION_IDLE ? commit(session, err) : PROGRESS_DONE;
+    Progress progress =
+        session->transaction.status == TRANSACTION_IDLE ? commit(session, err) : PROGRESS_DONE;
+    if (progress != PROGRESS_WAITING)
+        activity_note_idle(session);
+    return progress;
 }
 
 void session_note_error(Session *session)

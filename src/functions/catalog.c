@@ -28,6 +28,9 @@ INQUIRY_KERNEL(column_privilege, COLUMN_PRIVILEGE)
 INQUIRY_KERNEL(schema_privilege, SCHEMA_PRIVILEGE)
 INQUIRY_KERNEL(database_privilege, DATABASE_PRIVILEGE)
 INQUIRY_KERNEL(has_role, HAS_ROLE)
+INQUIRY_KERNEL(session_id, SESSION_ID)
+INQUIRY_KERNEL(cancel, CANCEL)
+INQUIRY_KERNEL(terminate, TERMINATE)
 ROW_KERNEL(row_identity)
 ROW_KERNEL(row_null)
 
@@ -118,6 +121,13 @@ const ScalarFunction catalog_functions[] = {
     {"set_config", ASKS(VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR, TYPE_BOOLEAN), change_setting_kernel,
      "Accepts only the value that the setting has; SET changes it.",
      {"set_config('bytea_output', 'hex', false)", "hex"}},
+    {"pg_backend_pid", {0}, TYPE_INTEGER, FUNCTION_CATALOG, session_id_kernel,
+     "The session's pid in pg_stat_activity.", {"pg_backend_pid() > 0", "t"}},
+    {"pg_cancel_backend", ASKS(BOOLEAN, TYPE_INTEGER) | FUNCTION_RANDOM, cancel_kernel,
+     "Cancels that session's statement. False if there is no such session.",
+     {"pg_cancel_backend(0)", "f"}},
+    {"pg_terminate_backend", ASKS(BOOLEAN, TYPE_INTEGER) | FUNCTION_RANDOM, terminate_kernel,
+     "Ends that session. False if there is none.", {"pg_terminate_backend(0)", "f"}},
     {"pg_table_is_visible", ASKS(BOOLEAN, TYPE_OID), relation_is_visible_kernel,
      "Whether the relation's name needs no schema.", {"pg_table_is_visible(1259)", "t"}},
     {"pg_type_is_visible", ASKS(BOOLEAN, TYPE_OID), type_is_visible_kernel,

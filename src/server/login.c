@@ -70,6 +70,24 @@ static void on_setting_changed(void *context, const char *name, const char *valu
     reply_setting(connection_output(context), name, value);
 }
 
+static void on_interrupt(void *context, bool terminate)
+{
+    Connection *connection = context;
+    if (terminate && !connection->closing) {
+        Error err;
+        error_set(&err, SQLSTATE_SHUTDOWN, "terminating connection due to administrator command");
+        connection_fail(connection, &err);
+    }
+    connection_cancel(connection);
+}
+
+static void announce(const Connection *connection)
+{
+    ClientInfo client = {.id = connection->id, .port = connection->peer.port};
+    snprintf(client.host, sizeof client.host, "%s", connection->peer.host);
+    session_announce(connection->session, &client);
+}
+
 static bool open_session(Connection *connection, Error *err)
 {
     Clients *clients = connection->clients;
@@ -86,6 +104,7 @@ static bool open_session(Connection *connection, Error *err)
         .context = connection,
         .wake_after = on_wake_after,
         .deallocate = on_deallocate,
+        .interrupt = on_interrupt,
     };
     connection->session =
         session_create(&clients->services, startup->user,
@@ -96,6 +115,7 @@ static bool open_session(Connection *connection, Error *err)
     clients->logged_in_count++;
     connection->id = clients->last_id = clients->last_id % INT32_MAX + 1;
     INVARIANT(RAND_bytes((unsigned char *)&connection->cancel_key, sizeof(uint32_t)) == 1);
+    announce(connection);
     reply_cancel_key(out, connection->id, connection->cancel_key);
     reply_ready(out, TRANSACTION_IDLE);
 

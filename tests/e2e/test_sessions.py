@@ -1,14 +1,16 @@
 """What a session has besides queries, where it takes several clients or the protocol to see."""
 
+import asyncio
 import contextlib
 import tempfile
 from pathlib import Path
 
+import asyncpg
 import psycopg
 import pytest
 
 from frontend import error_of, kinds, logged_in, query
-from harness import run
+from harness import PASSWORD, run, wait_until
 
 ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
 
@@ -58,6 +60,51 @@ def test_execute_answers_as_its_statement_would(server, db):
         assert error_of(client.ask(query("EXECUTE put(1)")))["C"] == "26000"
         client.send(query("PREPARE follow AS SELECT * FROM s; EXECUTE follow"))
         assert kinds(client.until("d")) == "CHd"
+
+
+def test_one_session_sees_cancels_and_ends_another(server, db):
+    db.execute("CREATE STREAM s (n INTEGER)")
+
+    def other(columns):
+        sql = f"SELECT {columns} FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
+        return db.execute(sql).fetchall()
+
+    with contextlib.closing(logged_in(server, application_name="watched")) as client:
+        assert other("usename, application_name, state") == [("admin", "watched", "idle")]
+        client.ask(query("CREATE STORE k WITH ('type' = 'none', 'kafka.sasl.password' = 'hush')"))
+        assert other("query, xact_start") == [("CREATE STORE", None)]
+        client.ask(query("BEGIN"))
+        assert other("state, xact_start <= state_change") == [("idle in transaction", True)]
+        client.send(query("SELECT * FROM s"))
+        wait_until(lambda: other("state, query") == [("active", "SELECT * FROM s")], "the SELECT")
+        assert other("pg_cancel_backend(pid)") == [(True,)]
+        assert error_of(client.until("Z"))["C"] == "57014"
+        assert other("state") == [("idle in transaction (aborted)",)]
+        assert other("pg_terminate_backend(pid)") == [(True,)]
+        assert error_of(client.until())["C"] == "57P01"
+    assert other("pid") == []
+    assert db.execute("SELECT pg_backend_pid()").fetchone() == (db.info.backend_pid,)
+
+
+def test_a_user_neither_watches_nor_ends_the_sessions_of_another(server, db):
+    db.execute("CREATE USER ann PASSWORD 'a long password'")
+    ann = server.connect(user="ann", password="a long password")
+    seen = ann.execute("SELECT usename, state, left(query, 13) FROM pg_stat_activity ORDER BY 1")
+    assert seen.fetchall() == [("admin", None, "<insufficient"), ("ann", "active", "SELECT usenam")]
+    for function in ("pg_cancel_backend", "pg_terminate_backend"):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            ann.execute(f"SELECT {function}({db.info.backend_pid})")
+
+
+def test_asyncpgs_pool_cleans_a_session_and_looks_types_up(server):
+    async def main():
+        uri = f"postgres://admin@127.0.0.1:{server.port}/millrace"
+        async with asyncpg.create_pool(uri, password=PASSWORD, min_size=1, max_size=1) as pool:
+            await pool.execute("SET statement_timeout = '1h'")
+            assert await pool.fetchval("SHOW statement_timeout") == "0"
+            assert await pool.fetchval("SELECT $1::bigint[]", [1, None]) == [1, None]
+
+    asyncio.run(main())
 
 
 def test_a_unix_socket(make_server):

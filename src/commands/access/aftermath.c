@@ -65,7 +65,7 @@ bool access_settle(Task *task, Error *err)
 void access_announce(Services *services)
 {
     services->access_generation++;
-    list_each (session, &services->sessions)
+    list_each (session, &services->roster.sessions)
         session_wake_soon(*session);
 }
 

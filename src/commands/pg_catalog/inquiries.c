@@ -181,6 +181,9 @@ static Answer *const answers[INQUIRY_COUNT] = {
     [INQUIRY_SCHEMA_PRIVILEGE] = answer_privilege,
     [INQUIRY_DATABASE_PRIVILEGE] = answer_privilege,
     [INQUIRY_HAS_ROLE] = answer_has_role,
+    [INQUIRY_SESSION_ID] = answer_session_id,
+    [INQUIRY_CANCEL] = answer_interrupt,
+    [INQUIRY_TERMINATE] = answer_interrupt,
 };
 
 bool pg_catalog_inquire(Row *row)

@@ -142,7 +142,7 @@ typedef bool Answer(const Viewer *viewer, Row *row);
 Answer answer_description, answer_column_description, answer_index_definition,
     answer_constraint_definition, answer_view_definition, answer_function_definition,
     answer_function_arguments, answer_function_result, answer_setting, answer_change_setting,
-    answer_privilege, answer_has_role;
+    answer_privilege, answer_has_role, answer_session_id, answer_interrupt;
 
 static inline uint32_t row_oid(const Row *row)
 {

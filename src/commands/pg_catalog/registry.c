@@ -102,7 +102,8 @@ static void add_view(const PgView *declared, const CatalogSnapshot *nothing)
 static void build(void)
 {
     static const PgTable *const lists[] = {pg_fixed_tables, pg_procedure_tables, pg_relation_tables,
-                                           pg_role_tables,  pg_server_tables,    pg_type_tables};
+                                           pg_role_tables,  pg_server_tables,    pg_session_tables,
+                                           pg_type_tables};
     static const CatalogSnapshot nothing;
     for (size_t i = 0; i < LENGTH_OF(lists); i++)
         for (const PgTable *table = lists[i]; table->name != NULL; table++)

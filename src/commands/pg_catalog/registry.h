@@ -23,7 +23,7 @@ typedef struct PgView {
 } PgView;
 
 extern const PgTable pg_fixed_tables[], pg_procedure_tables[], pg_relation_tables[],
-    pg_role_tables[], pg_server_tables[], pg_type_tables[];
+    pg_role_tables[], pg_server_tables[], pg_session_tables[], pg_type_tables[];
 extern const PgView pg_views[];
 
 typedef struct BuiltIn {
