@@ -28,5 +28,5 @@ test_sanitized() {
     fi
     export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=$sanitizers
     "${fixed_addresses[@]}" make --no-print-directory -C "$folder" -j"$(nproc)" check VERBOSE=1
-    "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n auto --maxprocesses 8 tests/e2e "$@"
+    "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n 4 --durations 5 tests/e2e "$@"
 }

@@ -161,7 +161,8 @@ static bool is_text(Slice bytes)
 {
     for (size_t i = 0; i < bytes.length; i++) {
         unsigned char byte = (unsigned char)bytes.data[i];
-        bool is_c1 = byte == 0xC2 && i + 1 < bytes.length && (unsigned char)bytes.data[i + 1] < 0xA0;
+        bool is_c1 =
+            byte == 0xC2 && i + 1 < bytes.length && (unsigned char)bytes.data[i + 1] < 0xA0;
         if ((byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') || byte == 0x7F || is_c1)
             return false;
     }
@@ -197,7 +198,8 @@ bool record_printer_decode(RecordPrinter *printer, RecordRun run, Arena *arena, 
         const Record *record = &run.records[row];
         for (int column = 0; column < 2; column++) {
             bool is_key = column == 0;
-            Half half = {{record, 1, run.file_header}, is_key, is_key ? record->key : record->value, arena};
+            Half half = {
+                {record, 1, run.file_header}, is_key, is_key ? record->key : record->value, arena};
             Value value;
             if (!print_half(printer, half, &value, err))
                 return false;

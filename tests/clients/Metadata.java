@@ -6,7 +6,8 @@ class Metadata {
     static void print(String call, ResultSet rows, String... columns) throws SQLException {
         while (rows.next()) {
             StringJoiner line = new StringJoiner("|", call + " ", "");
-            for (String column : columns) line.add(rows.getString(column));
+            for (String column : columns)
+                line.add(rows.getString(column));
             System.out.println(line);
         }
     }
@@ -16,22 +17,23 @@ class Metadata {
             DatabaseMetaData meta = connection.getMetaData();
             print("catalog", meta.getCatalogs(), "TABLE_CAT");
             print("schema", meta.getSchemas(), "TABLE_SCHEM");
-            print("table", meta.getTables(null, "public", "%", null),
-                  "TABLE_NAME", "TABLE_TYPE", "REMARKS");
+            print("table", meta.getTables(null, "public", "%", null), "TABLE_NAME", "TABLE_TYPE",
+                  "REMARKS");
             print("column", meta.getColumns(null, "public", "orders", "%"), "COLUMN_NAME",
                   "TYPE_NAME", "COLUMN_SIZE", "IS_NULLABLE", "COLUMN_DEF", "REMARKS");
             print("key", meta.getPrimaryKeys(null, "public", "orders"), "COLUMN_NAME", "KEY_SEQ");
-            print("index", meta.getIndexInfo(null, "public", "orders", false, true),
-                  "INDEX_NAME", "ORDINAL_POSITION", "COLUMN_NAME");
-            print("row", meta.getBestRowIdentifier(null, "public", "prices", 0, true), "COLUMN_NAME");
+            print("index", meta.getIndexInfo(null, "public", "orders", false, true), "INDEX_NAME",
+                  "ORDINAL_POSITION", "COLUMN_NAME");
+            print("row", meta.getBestRowIdentifier(null, "public", "prices", 0, true),
+                  "COLUMN_NAME");
             print("imported", meta.getImportedKeys(null, "public", "orders"), "FK_NAME");
             print("type", meta.getTypeInfo(), "TYPE_NAME", "DATA_TYPE");
             print("udt", meta.getUDTs(null, null, "%", null), "TYPE_NAME");
             print("function", meta.getFunctions(null, "public", "%"), "FUNCTION_NAME");
-            print("parameter", meta.getFunctionColumns(null, "public", "twice", "%"),
-                  "COLUMN_NAME", "TYPE_NAME");
-            print("privilege", meta.getTablePrivileges(null, "public", "orders"),
-                  "GRANTEE", "PRIVILEGE");
+            print("parameter", meta.getFunctionColumns(null, "public", "twice", "%"), "COLUMN_NAME",
+                  "TYPE_NAME");
+            print("privilege", meta.getTablePrivileges(null, "public", "orders"), "GRANTEE",
+                  "PRIVILEGE");
             System.out.println("name length " + meta.getMaxTableNameLength());
             ResultSet rows = connection.createStatement().executeQuery("SELECT ARRAY[1, 2]");
             rows.next();

@@ -22,7 +22,8 @@ def message_class(descriptor_set: bytes, name: str) -> Any:
 def main(job: dict[str, Any]) -> list[Any]:
     kind = message_class(bytes.fromhex(job["descriptors"]), job["message"])
     client = schema_registry.SchemaRegistryClient({"url": job["registry"]})
-    context = serialization.SerializationContext(job["topic"], job["half"], [])
+    headers: list[Any] = []
+    context = serialization.SerializationContext(job["topic"], job["half"], headers)
     if "read" in job:
         read = protobuf.ProtobufDeserializer(kind, {}, client)
         messages = [read(bytes.fromhex(record), context) for record in job["read"]]
@@ -30,7 +31,7 @@ def main(job: dict[str, Any]) -> list[Any]:
     in_header = {"schema.id.serializer": schema_registry.header_schema_id_serializer}
     write = protobuf.ProtobufSerializer(kind, client, in_header if job.get("in_header") else {})
     records = [write(json_format.ParseDict(row, kind()), context).hex() for row in job["write"]]
-    return [records, {name: value.hex() for name, value in context.headers}]
+    return [records, {name: value.hex() for name, value in headers}]
 
 
 if __name__ == "__main__":
