@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import (  # type: ignore[import-untyped]
+from google.protobuf import (
     descriptor_pb2,
     descriptor_pool,
     message_factory,
@@ -39,7 +39,7 @@ class Proto:
         for file in descriptor_pb2.FileDescriptorSet.FromString(self.descriptor_set).file:
             self._pool.Add(file)
             self.file_descriptor: bytes = file.SerializeToString()  # Ours is the last.
-        self._factory = message_factory.MessageFactory(self._pool)
+        self._factory: Any = message_factory.MessageFactory(self._pool)
 
     def __getitem__(self, message: str) -> Any:
         return self._factory.GetPrototype(self._pool.FindMessageTypeByName(message))
