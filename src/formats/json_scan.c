@@ -345,6 +345,7 @@ static void reject_text(RowBuilder *rows, uint32_t row, Slice text, SyntaxFault 
 uint64_t chunk_scanner_read(ChunkScanner *chunk, const Slice *texts, uint32_t count,
                             RowBuilder *rows, uint32_t first_row)
 {
+    INVARIANT(count > 0 && count <= CHUNK_ROWS);
     Lane lanes[CHUNK_ROWS];
     size_t lane_count = 0;
     uint64_t passed = 0;
