@@ -24,7 +24,7 @@ test_sanitized() {
     mkdir -p "$folder"
     if [[ ! -f $folder/Makefile ]]; then
         (cd "$folder" && "${fixed_addresses[@]}" ../../configure --quiet --enable-werror CC=clang \
-            CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all")
+            CFLAGS="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all")
     fi
     export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=$sanitizers
     "${fixed_addresses[@]}" make --no-print-directory -C "$folder" -j"$(nproc)" check VERBOSE=1
