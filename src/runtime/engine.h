@@ -41,6 +41,7 @@ struct Runtime {
     uint64_t frozen_number;           /* Of the local store, when their extents were last taken. */
     int64_t dead_letters_id;          /* Of its topic. */
     size_t state_size;
+    uint64_t step_number;
     size_t appends_under_way;
 
     int64_t now_us;        /* Steady time, as of this round's level. */

@@ -92,6 +92,7 @@ static void study_plan(Job *job)
     for (size_t i = 0; i < nodes.count; i++) {
         const PlanNode *node = nodes.items[i];
         job->nets = job->nets || node->kind == PLAN_NET;
+        job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
         streamed = streamed && node->kind != PLAN_AGGREGATE;
         if (node->kind == PLAN_JOIN && node->join.timing == JOIN_TEMPORAL)
             mark_looked_up(job, node->right);

@@ -60,6 +60,9 @@ typedef struct Job {
     StepCost last_cost;    /* Of the last step that left input behind. */
     int64_t fixed_cost_us; /* What a step is thought to take however little it reads. */
     ReadingPace pace;
+    bool sums_changes; /* It has an aggregate whose result updates. */
+    uint64_t last_step_number;
+    int64_t lone_steps; /* In a row, with no other job in them or between them. */
     size_t state_size;
     int64_t watermark_us; /* Of its result. */
     int64_t wake_at_us;   /* By the wall clock. */
@@ -100,7 +103,7 @@ bool job_measure_state(Job *job);
 /* The records that its topics hold, and it has yet to read. */
 int64_t job_lag(const Job *job);
 /* After a step, which it shared with `job_count` jobs in all. */
-void job_adapt_step_size(Job *job, size_t job_count);
+void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number);
 /* Has remote stores fetch its input. Call it in each round in which it may read topics. */
 MUST_CHECK bool job_lease(Job *job, Error *err);
 bool job_awaits_schema(const Job *job);

@@ -342,7 +342,7 @@ static void keep_step(const Stepping *self, Job *job)
     job->has_more = outcome->has_more;
     job->watermark_us = outcome->watermark_us;
     job->wake_at_us = outcome->wake_at_us;
-    job_adapt_step_size(job, self->jobs->count);
+    job_adapt_step_size(job, self->jobs->count, self->runtime->step_number);
     for (size_t i = 0; i < job->input_count; i++) {
         Input *input = &job->inputs[i];
         if (input->view != NULL)
@@ -375,6 +375,7 @@ static void end_job(const Stepping *self, Job *job)
 static void run_jobs(Runtime *runtime, const JobList *jobs)
 {
     Stepping self = {runtime, jobs, &pool_own_worker(runtime->pool)->step_arena};
+    runtime->step_number++;
     begin_jobs(&self);
     run_scans(&self);
     for (size_t i = 0; i < jobs->count; i++)

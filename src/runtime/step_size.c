@@ -4,6 +4,8 @@
 #include "runtime/job.h"
 
 #define STEP_TIME_US (20 * US_PER_MS)
+#define LONE_STEP_TIME_US (80 * US_PER_MS)
+#define LONE_STEPS 12
 #define SMALLEST_STEP_SIZE (4 * KIB)
 /* On a backlog, a step below this is followed by one of another size, to learn its fixed cost. */
 #define SUSPECT_STEP_SIZE (256 * KIB)
@@ -25,12 +27,24 @@ static void estimate_fixed_cost(Job *job)
     job->fixed_cost_us = MAX(MIN(fixed_us, large.busy_us), 0);
 }
 
-void job_adapt_step_size(Job *job, size_t job_count)
+/* An aggregate gives each group that changed once a step, so longer steps save it work. It gets
+ * them when no other job has had to wait for the stepper for a while. */
+static int64_t time_share_us(Job *job, size_t job_count, uint64_t step_number)
+{
+    bool stays_alone = job_count == 1 && step_number == job->last_step_number + 1;
+    job->lone_steps = stays_alone ? job->lone_steps + 1 : 0;
+    job->last_step_number = step_number;
+    if (job->sums_changes && job->lone_steps >= LONE_STEPS)
+        return LONE_STEP_TIME_US;
+    return MAX(STEP_TIME_US / (int64_t)job_count, US_PER_MS / 2);
+}
+
+void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number)
 {
     bool was_cut = job->has_more || job_lag(job) > 0;
     if (was_cut)
         estimate_fixed_cost(job);
-    int64_t share_us = MAX(STEP_TIME_US / (int64_t)job_count, US_PER_MS / 2);
+    int64_t share_us = time_share_us(job, job_count, step_number);
     int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * job->fixed_cost_us);
     size_t made = job->yield.output.length + job->yield.dead_letters.length;
     double output_load = (double)made / (double)job->setup.output_per_step;
