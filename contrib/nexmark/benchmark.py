@@ -124,7 +124,9 @@ def main(options: Namespace) -> None:
             if kafka:
                 notes.append(kafka.latency(options.workers, options.runs, options.seed))
         if classpath is not None:
-            with closing(flink_engine.Flink(work_dir, events, workers, classpath)) as flink:
+            with closing(
+                flink_engine.Flink(work_dir, events, workers, classpath, options.warm_ups)
+            ) as flink:
                 notes.append(flink.version())
                 measure = partial(kafka.measure_flink, flink) if kafka else flink.measure
                 engines["Flink"] = measure_all("Flink", measure, options)

@@ -33,9 +33,10 @@ def fetch(work_dir: Path) -> str:
 
 
 class Flink:
-    WARM_UP_RUNS = 2
-
-    def __init__(self, work_dir: Path, events: Events, parallelism: int, classpath: str) -> None:
+    def __init__(
+        self, work_dir: Path, events: Events, parallelism: int, classpath: str, warm_ups: int
+    ) -> None:
+        self.warm_ups = warm_ups
         self._events = events
         self._scratch = work_dir / "flink"
         self._scratch.mkdir(exist_ok=True)
@@ -59,8 +60,8 @@ class Flink:
     def measure(self, query: str, runs: int, schema: list[str] | None = None) -> Measurement:
         schema = schema or statements("flink", "schema", self._events)
         self.plan(schema + statements("flink", query, self._events))
-        timed = [self.time() for _ in range(self.WARM_UP_RUNS + runs)]
-        return Measurement.of_all(timed[self.WARM_UP_RUNS :])
+        timed = [self.time() for _ in range(self.warm_ups + runs)]
+        return Measurement.of_all(timed[self.warm_ups :])
 
     def plan(self, script: list[str]) -> None:
         self._ask("\0".join(["plan", *script]).replace("\n", " "))

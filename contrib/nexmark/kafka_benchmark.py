@@ -72,7 +72,7 @@ class Bench:
             flink.plan([*self._schema("flink", topic), f"INSERT INTO sink {select}"])
             return flink.time()
 
-        return self._into_kafka(run, Flink.WARM_UP_RUNS, runs)
+        return self._into_kafka(run, flink.warm_ups, runs)
 
     def _into_kafka(self, run: Callable[[str], Measurement], warm: int, runs: int) -> Measurement:
         """Each run writes a new topic. What the last one has committed is checked."""
