@@ -42,9 +42,14 @@ include src/formats/avro/local.am
 include src/formats/registry/local.am
 include src/formats/protobuf/local.am
 include src/stores/local.am
+include src/stores/postgres/local.am
 include src/runtime/local.am
+include src/runtime/processors/local.am
 include src/commands/local.am
+include src/commands/saved/local.am
 include src/server/local.am
+include src/server/http/local.am
+include src/server/console/local.am
 include src/cli/local.am
 include tests/support/local.am
 include contrib/local.am

@@ -16,7 +16,7 @@ missing=
 AC_PATH_PROG([LEMON], [lemon])
 AS_IF([test -z "$LEMON"], [missing="$missing lemon"])
 
-libraries="libevent_core libevent_openssl libevent_pthreads openssl sqlite3 libpq libedit jansson
+libraries="libevent_core libevent_extra libevent_openssl libevent_pthreads openssl sqlite3 libpq libedit jansson
            libxxhash libpcre2-8 libutf8proc icu-i18n libbsd uuid rdkafka libcurl zlib snappy libzstd"
 for library in $libraries; do
     PKG_CHECK_EXISTS([$library], [], [missing="$missing $library"])

@@ -17,6 +17,8 @@ const Flag serve_flags[] = {
     {"workers", 0, "N", "threads that run queries (default: the cores available)"},
     {"memory-limit", 0, "SIZE", "for query state, such as 4GB (default: 60% of memory)"},
     {"files-dir", 0, "DIR", "the folder that FILE stores may use (default: none)"},
+    {"queries-dir", 0, "DIR", "a folder of .sql files to apply and watch (default: none)"},
+    {"processors-dir", 0, "DIR", "the folder of programs that processors run (default: none)"},
     {"tls-cert", 0, "FILE", "PEM certificate chain (default: a self-signed one)"},
     {"tls-key", 0, "FILE", "PEM private key of that certificate"},
     {"max-connections", 0, "N", "most clients at once (default 4096)"},
@@ -24,8 +26,6 @@ const Flag serve_flags[] = {
     {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
     {"config", 0, "FILE", "read these flags from name = value lines"},
     {"http-port", 0, "N", "has no effect: this build has no HTTP server"},
-    {"queries-dir", 0, "DIR", "not supported"},
-    {"processors-dir", 0, "DIR", "not supported"},
     {0},
 };
 
@@ -95,26 +95,31 @@ static bool gather(const CommandLine *line, Arena *arena, Properties *given, Err
 
     for (size_t i = 0; i < given->count; i++) {
         const Property *flag = &given->items[i];
-        if (strcmp(flag->name, "queries-dir") == 0 || strcmp(flag->name, "processors-dir") == 0)
-            return error_set(err, SQLSTATE_NOT_SUPPORTED, "--%s is not supported", flag->name);
         if (flag->value[0] == '\0')
             return refuse_value(flag->name, flag->value, err);
     }
     return true;
 }
 
+/* `path` is NULL if the flag is absent. */
+static bool check_folder(const char *name, const char *path, Error *err)
+{
+    FileInfo info;
+    if (path == NULL)
+        return true;
+    if (!file_info_at(path, &info, err))
+        return false;
+    return info.is_folder ||
+           error_set(err, SQLSTATE_CONFIG_ERROR, "--%s \"%s\" is not a folder", name, path);
+}
+
 static bool check_paths(const ServeOptions *options, Error *err)
 {
     if ((options->tls_certificate == NULL) != (options->tls_key == NULL))
         return error_set(err, SQLSTATE_CONFIG_ERROR, "--tls-cert and --tls-key go together");
-    const char *files_dir = options->runtime.files_dir;
-    FileInfo info;
-    if (files_dir == NULL)
-        return true;
-    if (!file_info_at(files_dir, &info, err))
-        return false;
-    return info.is_folder ||
-           error_set(err, SQLSTATE_CONFIG_ERROR, "--files-dir \"%s\" is not a folder", files_dir);
+    return check_folder("files-dir", options->runtime.files_dir, err) &&
+           check_folder("processors-dir", options->runtime.processors_dir, err) &&
+           check_folder("queries-dir", options->server.queries_dir, err);
 }
 
 bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out, Error *err)
@@ -126,7 +131,9 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
     *out = (ServeOptions){
         .runtime.data_dir = properties_text(&given, "data-dir", "./millrace-data"),
         .runtime.files_dir = properties_text(&given, "files-dir", NULL),
+        .runtime.processors_dir = properties_text(&given, "processors-dir", NULL),
         .runtime.workers = MIN(machine_cores(), MAX_WORKERS),
+        .server.queries_dir = properties_text(&given, "queries-dir", NULL),
         .server.listen = properties_text(&given, "listen", "127.0.0.1"),
         .server.socket_dir = properties_text(&given, "socket-dir", NULL),
         .server.max_connections = 4096,

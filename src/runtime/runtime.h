@@ -10,7 +10,7 @@ typedef struct Runtime Runtime;
 
 typedef struct RuntimeConfig {
     const char *data_dir;
-    const char *files_dir; /* May be NULL. */
+    const char *files_dir, *processors_dir; /* Each may be NULL. */
     int workers;
     size_t memory_limit; /* For the state of all queries together. */
     uint32_t batch_rows; /* 0 for the default. Tests lower it; results do not depend on it. */

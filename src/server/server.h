@@ -17,6 +17,7 @@ typedef struct ServerConfig {
     const char *listen;     /* An address or a host name. */
     int port;               /* 0 picks a free one. */
     const char *socket_dir; /* Also listen on a Unix socket there. May be NULL. */
+    const char *queries_dir; /* Of saved queries. May be NULL. */
     int max_connections;
     int login_timeout_seconds;
     SSL_CTX *tls; /* Borrowed. */

@@ -40,8 +40,8 @@ def test_version_and_unknown_commands():
         ("--tls-cert x", "go together"),
         ("--files-dir absent", "is not a folder"),
         ("--config absent", "could not open"),
-        ("--queries-dir x", "not supported"),
-        ("--processors-dir x", "not supported"),
+        ("--queries-dir /dev/null", "is not a folder"),
+        ("--processors-dir /dev/null", "is not a folder"),
         ("stray", "unexpected argument"),
     ],
 )
