@@ -41,6 +41,19 @@ struct Operator {
     StateTable *watermarks;   /* Holds its own, if its class chooses it. */
 };
 
+/* What an operator that works outside steps, as a pool of processes does, measures of its own input.
+ * Totals only grow, from its `init` on: rates and averages are made of their differences. */
+typedef struct OperatorLoad {
+    int64_t sent;         /* Rows that it has been given. */
+    int64_t acknowledged; /* Those that it has finished, */
+    int64_t dropped;      /* and those that it has given up. */
+    int64_t queue_length; /* Those that wait for an instance now. */
+    /* Summed over the finished rows: the wait for an instance, the time from then until the answer,
+     * and the instance's work. A batch's rows each count its round trip, but share its work. */
+    int64_t queue_us, round_trip_us, processing_us;
+    int instances, needed_instances;
+} OperatorLoad;
+
 /* Any hook may be NULL. Each of `absorb` and `release` is a stage. */
 struct OperatorClass {
     size_t size; /* Of the operator's struct, which starts zeroed. */
@@ -59,6 +72,9 @@ struct OperatorClass {
     /* For an operator that holds rows back: a watermark that none of its later rows will be behind.
      * Called before `absorb`. Without this hook it passes on the lower of its inputs'. */
     int64_t (*watermark)(const Operator *self);
+    /* For an operator that works outside steps; the dataflow measures all others. Called between
+     * steps, about once a second. */
+    OperatorLoad (*load)(const Operator *self);
 };
 
 extern const OperatorClass values_class, series_class, system_scan_class, view_scan_class,
