@@ -216,6 +216,8 @@ static bool read_query(Fields *fields, Entry *entry)
            query_state_from_name(next_borrowed(fields), &query->intended_state) &&
            integers_from_json(next_borrowed(fields), fields->arena, &query->source_ids,
                               &query->source_count) &&
+           integers_from_json(next_borrowed(fields), fields->arena, &query->more_sink_ids,
+                              &query->more_sink_count) &&
            next_properties(fields, &query->properties) && next_properties(fields, &query->tags) &&
            next_uses(fields, &query->uses);
 }
@@ -281,7 +283,7 @@ static const struct {
                        "id, name, version, owner, sql, database_name, schema_name, time_zone, "
                        "sink_id, created_sink, internal, first_id, replaced, description, bounds, "
                        "error, run, restarts, created_us, updated_us, state, intended_state, "
-                       "source_ids, properties, tags, uses",
+                       "source_ids, more_sink_ids, properties, tags, uses",
                        read_query},
     [TABLE_ROLES] = {"roles",
                      "name, owner, verifier, default_role, created_us, "

@@ -136,6 +136,7 @@ static const char *const migrations[] = {
     "    properties     TEXT NOT NULL,"
     "    source_ids     TEXT NOT NULL," /* [relation id] */
     "    sink_id        INTEGER NOT NULL,"
+    "    more_sink_ids  TEXT NOT NULL," /* [relation id] */
     "    created_sink   INTEGER NOT NULL,"
     "    uses           TEXT NOT NULL,"
     "    internal       INTEGER NOT NULL,"

@@ -35,7 +35,8 @@ const CatalogSnapshot *snapshot_pin_query(const CatalogSnapshot *snapshot, const
 {
     CatalogSnapshot *pins = snapshot_create(snapshot->version);
     pin(pins, TABLE_QUERIES, query);
-    pin_relation(pins, snapshot_relation_by_id(snapshot, query->sink_id));
+    for (int i = 0; i < query_sink_count(query); i++)
+        pin_relation(pins, snapshot_relation_by_id(snapshot, query_sink_id(query, i)));
     for (int i = 0; i < query->source_count; i++)
         pin_relation(pins, snapshot_relation_by_id(snapshot, query->source_ids[i]));
     for (size_t i = 0; i < query->uses.relations.count; i++)

@@ -35,8 +35,8 @@ bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err)
                catalog->database,
                "INSERT INTO queries (id, name, version, owner, sql, database_name, schema_name,"
                "    time_zone, properties, source_ids, sink_id, created_sink, bounds, created_us,"
-               "    updated_us, uses, internal, first_id, tags, description)"
-               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               "    updated_us, uses, internal, first_id, tags, description, more_sink_ids)"
+               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                BIND(AS_TEXT(query->id), AS_TEXT(query->name), AS_INTEGER(query->version),
                     AS_TEXT(query->owner), AS_TEXT(query->sql), AS_TEXT(query->database),
                     AS_TEXT(query->schema), AS_TEXT(query->time_zone),
@@ -47,7 +47,8 @@ bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err)
                     AS_INTEGER(query->updated_us),
                     AS_TEXT(dependencies_to_json(&query->uses, arena)), AS_INTEGER(query->internal),
                     AS_TEXT(query->first_id), AS_TEXT(properties_to_json(&query->tags, arena)),
-                    AS_TEXT(query->description)),
+                    AS_TEXT(query->description),
+                    AS_TEXT(integers_to_json(query->more_sink_ids, query->more_sink_count, arena))),
                err) &&
            add_event(catalog, query->id, NULL, QUERY_NEW, "created", err);
 }

@@ -167,6 +167,8 @@ typedef struct QueryEntry {
     int source_count;
     Dependencies uses; /* The sources too. */
     int64_t sink_id;
+    const int64_t *more_sink_ids; /* An application or a pipeline may write several relations. */
+    int more_sink_count;
     bool created_sink; /* It came with its sink, from CREATE ... AS SELECT. */
     bool internal;     /* It keeps a table's rows, and users never see it. */
     /* CREATE OR REPLACE terminates a query and adds its next version, with the same sink. */
@@ -182,6 +184,24 @@ typedef struct QueryEntry {
     int64_t restarts;          /* Counts RESTART, and recoveries from RESTARTING. */
     int64_t created_us, updated_us;
 } QueryEntry;
+
+static inline int query_sink_count(const QueryEntry *query)
+{
+    return 1 + query->more_sink_count;
+}
+
+static inline int64_t query_sink_id(const QueryEntry *query, int index)
+{
+    return index == 0 ? query->sink_id : query->more_sink_ids[index - 1];
+}
+
+static inline bool query_writes(const QueryEntry *query, int64_t relation_id)
+{
+    for (int i = 0; i < query_sink_count(query); i++)
+        if (query_sink_id(query, i) == relation_id)
+            return true;
+    return false;
+}
 
 typedef enum RoleKind {
     ROLE_BUILT_IN,

@@ -21,28 +21,19 @@ typedef struct Tracer {
     size_t slot_count;
 } Tracer;
 
-static const char *const kind_names[] = {[PLAN_VALUES] = "values",
-                                         [PLAN_SERIES] = "series",
-                                         [PLAN_SCAN_TOPIC] = "topic",
-                                         [PLAN_SCAN_VIEW] = "view",
-                                         [PLAN_SCAN_SYSTEM] = "system",
-                                         [PLAN_FILTER] = "filter",
-                                         [PLAN_PROJECT] = "project",
-                                         [PLAN_UNION] = "union",
-                                         [PLAN_REPEAT] = "repeat",
-                                         [PLAN_UPSERT] = "upsert",
-                                         [PLAN_AGGREGATE] = "aggregate",
-                                         [PLAN_SORT] = "sort",
-                                         [PLAN_JOIN] = "join",
-                                         [PLAN_RANK] = "rank",
-                                         [PLAN_OVER] = "over",
-                                         [PLAN_SESSION] = "session",
-                                         [PLAN_EXPIRE] = "expire",
-                                         [PLAN_MATCH] = "match",
-                                         [PLAN_NET] = "net",
-                                         [PLAN_APPEND] = "append",
-                                         [PLAN_WORKING] = "working",
-                                         [PLAN_RECURSION] = "recursion"};
+static const char *const kind_names[] = {
+    [PLAN_VALUES] = "values",      [PLAN_SERIES] = "series",
+    [PLAN_SCAN_TOPIC] = "topic",   [PLAN_SCAN_VIEW] = "view",
+    [PLAN_SCAN_SYSTEM] = "system", [PLAN_FILTER] = "filter",
+    [PLAN_PROJECT] = "project",    [PLAN_UNION] = "union",
+    [PLAN_REPEAT] = "repeat",      [PLAN_OUTPUT] = "output",
+    [PLAN_UPSERT] = "upsert",      [PLAN_AGGREGATE] = "aggregate",
+    [PLAN_SORT] = "sort",          [PLAN_JOIN] = "join",
+    [PLAN_RANK] = "rank",          [PLAN_OVER] = "over",
+    [PLAN_SESSION] = "session",    [PLAN_EXPIRE] = "expire",
+    [PLAN_MATCH] = "match",        [PLAN_NET] = "net",
+    [PLAN_APPEND] = "append",      [PLAN_WORKING] = "working",
+    [PLAN_RECURSION] = "recursion"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {
@@ -224,6 +215,9 @@ static void trace_operator(Planner *planner, Meaning *self, const Meaning *const
     case PLAN_RECURSION:
         self->rows = meaning_add(self->rows, (uint64_t)node->recursion.number);
         trace_own_columns(self, columns, 0);
+        break;
+    case PLAN_OUTPUT:
+        keep_apart(self);
         break;
     case PLAN_AGGREGATE:
         trace_aggregate(self, &node->aggregate, input, columns);

@@ -27,9 +27,9 @@ static bool is_twin(const PlanNode *node, const PlanNode *other)
     return other->identity != NULL && strcmp(node->identity, other->identity) == 0;
 }
 
-static bool must_have_twin(const PlanNode *node)
+static bool must_have_twin(const Plan *plan, const PlanNode *node)
 {
-    bool forgets = node->kind == PLAN_NET && !node->net_keeps_rows;
+    bool forgets = node->kind == PLAN_NET && !node->net_keeps_rows && plan->part_count == 0;
     return plan_node_is_input(node) || (node->identity != NULL && !forgets);
 }
 
@@ -38,7 +38,7 @@ bool plan_can_succeed(const Plan *plan, const Plan *earlier, Arena *arena)
     PlanNodes nodes = plan_nodes(plan, arena);
     PlanNodes unmatched = plan_nodes(earlier, arena);
     for (size_t i = 0; i < nodes.count; i++) {
-        if (!must_have_twin(nodes.items[i]))
+        if (!must_have_twin(plan, nodes.items[i]))
             continue;
         size_t twin = 0;
         while (twin < unmatched.count && !is_twin(nodes.items[i], unmatched.items[twin]))

@@ -23,6 +23,7 @@ typedef enum PlanKind {
     /* Without state. */
     PLAN_UNION,  /* ALL, of `input` and `right`, whose columns have the same types. */
     PLAN_REPEAT, /* Gives each row as often as its first column (BIGINT) says, adding 0, 1, ... */
+    PLAN_OUTPUT, /* Hands its input's rows to one of the plan's `parts`, and gives none. */
     /* With state. */
     PLAN_UPSERT,
     PLAN_AGGREGATE,
@@ -177,6 +178,7 @@ typedef struct PlanNode {
         SortPlan sort;
         JoinPlan join;
         RecursionPlan recursion;
+        int part; /* Of a PLAN_OUTPUT. */
         const struct RankPlan *rank;
         const struct OverPlan *over;
         const struct SessionPlan *session;
@@ -210,7 +212,24 @@ typedef struct Plan {
 
     const Type *parameter_types;
     int parameter_count;
+
+    /* An application or a pipeline has a part for each thing that it writes. A part's root is a
+     * PLAN_OUTPUT, and the whole's is a union of those, which gives no rows. */
+    const struct Plan *const *parts;
+    int part_count;
+    const Relation *sink; /* Of a part. */
 } Plan;
+
+/* A plan without parts is its own only output. */
+static inline int plan_output_count(const Plan *plan)
+{
+    return MAX(plan->part_count, 1);
+}
+
+static inline const Plan *plan_output(const Plan *plan, int index)
+{
+    return plan->part_count == 0 ? plan : plan->parts[index];
+}
 
 static inline bool plan_node_is_input(const PlanNode *node)
 {

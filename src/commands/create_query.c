@@ -33,9 +33,11 @@ static Flows sorted_flows(const CatalogSnapshot *snapshot, Arena *arena)
         const QueryEntry *query = snapshot->queries.items[i];
         bool flows_on = query->state != QUERY_TERMINATED && !query->internal;
         for (int j = 0; flows_on && j < query->source_count; j++) {
-            Flow flow = {place_of(snapshot_relation_by_id(snapshot, query->source_ids[j])),
-                         place_of(snapshot_relation_by_id(snapshot, query->sink_id))};
-            list_push_in(arena, &flows, flow);
+            for (int k = 0; k < query_sink_count(query); k++) {
+                Flow flow = {place_of(snapshot_relation_by_id(snapshot, query->source_ids[j])),
+                             place_of(snapshot_relation_by_id(snapshot, query_sink_id(query, k)))};
+                list_push_in(arena, &flows, flow);
+            }
         }
     }
     if (flows.count > 0)

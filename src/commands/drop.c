@@ -190,7 +190,10 @@ static bool mark_query(Drop *drop, const QueryEntry *query, bool *mark)
         *mark = true;
         return false;
     }
-    Named used = sink_goes ? named_relation(sink) : marked_use(drop, &query->uses);
+    Named used = marked_use(drop, &query->uses);
+    for (int i = 0; i < query_sink_count(query); i++)
+        if (drop->relations[query_sink_id(query, i)])
+            used = named_relation(snapshot_relation_by_id(drop->snapshot, query_sink_id(query, i)));
     if (used.name == NULL || sink->kind != RELATION_MATERIALIZED_VIEW) {
         mark_if(drop, mark, (Named){"query", query->name}, used);
         return false;

@@ -87,7 +87,8 @@ const QueryEntry *table_feeder(const CatalogSnapshot *snapshot, const Relation *
 {
     for (size_t i = 0; relation->kind == RELATION_TABLE && i < snapshot->queries.count; i++) {
         const QueryEntry *query = snapshot->queries.items[i];
-        if (query->sink_id == relation->id && !query->internal && query->state != QUERY_TERMINATED)
+        if (query_writes(query, relation->id) && !query->internal &&
+            query->state != QUERY_TERMINATED)
             return query;
     }
     return NULL;

@@ -23,7 +23,11 @@ static bool maintains(const Search *search, const QueryEntry *query, const Relat
         return false;
     if (relation->topic == NULL || query->state == QUERY_TERMINATED)
         return relation->topic == NULL && query->sink_id == relation->id;
-    return snapshot_relation_by_id(search->snapshot, query->sink_id)->topic == relation->topic;
+    for (int i = 0; i < query_sink_count(query); i++)
+        if (snapshot_relation_by_id(search->snapshot, query_sink_id(query, i))->topic ==
+            relation->topic)
+            return true;
+    return false;
 }
 
 /* The nearest query upstream that is halted, or NULL. */

@@ -15,6 +15,7 @@ static const OperatorClass *class_of(const PlanNode *node)
         [PLAN_PROJECT] = &project_class,
         [PLAN_UNION] = &union_class,
         [PLAN_REPEAT] = &repeat_class,
+        [PLAN_OUTPUT] = &output_class,
         [PLAN_UPSERT] = &upsert_class,
         [PLAN_SORT] = &sort_class,
         [PLAN_NET] = &net_class,
@@ -223,10 +224,15 @@ StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
 {
     const Operator *root = flow->operators.items[flow->operators.count - 1];
     inform_through(flow, root, step_arena);
+    int64_t *watermarks_us = ARENA_ARRAY(step_arena, int64_t, plan_output_count(flow->setup.plan));
+    watermarks_us[0] = root->watermark_us;
+    list_each (self, &flow->operators)
+        if ((*self)->node->kind == PLAN_OUTPUT)
+            watermarks_us[(*self)->node->part] = (*self)->watermark_us;
     return (StepOutcome){
         .view_rows_read = flow->view_rows_read,
         .result_changes = flow->result_changes,
-        .watermark_us = root->watermark_us,
+        .watermarks_us = watermarks_us,
         .wake_at_us = flow->wake_at_us,
         .has_more = flow->has_more && !root->ended,
         .finished = root->ended && !flow->step.holds,

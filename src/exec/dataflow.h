@@ -22,6 +22,7 @@ typedef struct Lane {
     Arena *scratch;    /* Rewound after each batch. */
     Arena *step_arena; /* Lives until every query has finished the step. */
     bool satisfied;    /* A LIMIT needs no more rows from this lane. */
+    int output;        /* Which of the plan's outputs the rows that go to the host are of. */
 } Lane;
 
 typedef struct Share {
@@ -140,11 +141,11 @@ void dataflow_settle(Dataflow *flow, int lane, bool keep);
 
 typedef struct StepOutcome {
     int64_t view_rows_read;
-    int64_t result_changes; /* Rows added to, changed in or removed from the kept result. */
-    int64_t watermark_us;   /* Of the result. */
-    int64_t wake_at_us;     /* By the wall clock; INT64_MAX if no timer is set. */
-    bool has_more;          /* It has rows to give without new input. */
-    bool finished;          /* It will never give another row. */
+    int64_t result_changes;       /* Rows added to, changed in or removed from the kept result. */
+    const int64_t *watermarks_us; /* Of each of the plan's outputs; in the step's arena. */
+    int64_t wake_at_us;           /* By the wall clock; INT64_MAX if no timer is set. */
+    bool has_more;                /* It has rows to give without new input. */
+    bool finished;                /* It will never give another row. */
 } StepOutcome;
 
 /* After the last stage of a step that succeeded. */

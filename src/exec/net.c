@@ -48,6 +48,10 @@ typedef struct Net {
 static bool net_init(Operator *base, Error *err UNUSED)
 {
     Dataflow *flow = base->flow;
+    if (flow->setup.plan->part_count > 0) {
+        ((Net *)base)->held = operator_add_table(base, HELD_CHANGES_IDENTITY, false);
+        return true;
+    }
     ((Net *)base)->held = state_table_create(HELD_CHANGES_IDENTITY, false, flow->setup.durable);
     list_push_in(&flow->arena, &flow->tables, ((Net *)base)->held);
     return true;

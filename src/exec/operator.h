@@ -41,8 +41,8 @@ struct Operator {
     StateTable *watermarks;   /* Holds its own, if its class chooses it. */
 };
 
-/* What an operator that works outside steps, as a pool of processes does, measures of its own input.
- * Totals only grow, from its `init` on: rates and averages are made of their differences. */
+/* What an operator that works outside steps, as a pool of processes does, measures of its own
+ * input. Totals only grow, from its `init` on: rates and averages are made of their differences. */
 typedef struct OperatorLoad {
     int64_t sent;         /* Rows that it has been given. */
     int64_t acknowledged; /* Those that it has finished, */
@@ -78,8 +78,8 @@ struct OperatorClass {
 };
 
 extern const OperatorClass values_class, series_class, system_scan_class, view_scan_class,
-    filter_class, project_class, union_class, repeat_class, upsert_class, mirror_class, sort_class,
-    net_class, append_class, working_class, recursion_class;
+    filter_class, project_class, union_class, repeat_class, output_class, upsert_class,
+    mirror_class, sort_class, net_class, append_class, working_class, recursion_class;
 
 /* Each family picks the operator that suits a node. */
 const OperatorClass *aggregate_class_for(const PlanNode *node);
@@ -88,8 +88,8 @@ const OperatorClass *over_class_for(const PlanNode *node); /* PLAN_RANK too. */
 const OperatorClass *time_class_for(const PlanNode *node); /* PLAN_SESSION and PLAN_EXPIRE. */
 const OperatorClass *match_class_for(const PlanNode *node);
 
-/* A plan has one such table at most, and whatever else changes, what it holds is still to be given.
- */
+/* A plan without parts has one such table at most, and whatever else changes, what it holds is
+ * still to be given. */
 #define HELD_CHANGES_IDENTITY "held"
 
 typedef struct Stage {

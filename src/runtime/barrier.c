@@ -60,8 +60,8 @@ void barrier_destroy(Barrier *barrier)
 
 static bool writes(const Barrier *barrier, const Query *query, int64_t topic_id)
 {
-    return topic_id != 0 && query->sink_topic_id == topic_id &&
-           (query->sink_is_local || barrier->flushes);
+    const Outbox *outbox = outboxes_find_sink(&query->outboxes, topic_id);
+    return outbox != NULL && (outbox->is_local || barrier->flushes);
 }
 
 static bool feeds(const Barrier *barrier, const Query *feeder, const Query *query)
@@ -73,25 +73,40 @@ static bool feeds(const Barrier *barrier, const Query *feeder, const Query *quer
     return false;
 }
 
-/* Adds the query after those that feed it, and returns its place. The catalog holds no cycle. */
+static size_t push_waypoint(Barrier *barrier, Waypoint waypoint)
+{
+    query_retain(waypoint.query);
+    list_push_in(&barrier->arena, &barrier->waypoints, waypoint);
+    return barrier->waypoints.count - 1;
+}
+
+/* Adds the query after those that feed it, and returns its place. The catalog holds no cycle, but
+ * an application may read topics that it writes: for each of those it is passed once more. */
 static size_t add_waypoint(Barrier *barrier, Query *query, bool feeds_view)
 {
-    for (size_t i = 0; i < barrier->waypoints.count; i++)
+    for (size_t i = barrier->waypoints.count; i-- > 0;)
         if (barrier->waypoints.items[i].query == query)
             return i;
-    Waypoint waypoint = {query_retain(query), .was_active = query_state_is_active(query->state),
-                         .feeds_view = feeds_view};
-    const Runtime *runtime = barrier->runtime;
-    for (size_t i = 0; i < runtime->queries.count; i++) {
-        if (feeds(barrier, runtime->queries.items[i], query)) {
-            size_t feeder = add_waypoint(barrier, runtime->queries.items[i], feeds_view);
+    const Waypoint blank = {query, .was_active = query_state_is_active(query->state),
+                            .feeds_view = feeds_view};
+    Waypoint waypoint = blank;
+    list_each (other, &barrier->runtime->queries) {
+        if (*other != query && feeds(barrier, *other, query)) {
+            size_t feeder = add_waypoint(barrier, *other, feeds_view);
             list_push_in(&barrier->arena, &waypoint.feeders, feeder);
         }
     }
     if (barrier->flushes)
         query->retry_at_us = 0; /* Whoever flushes may just have mended the fault. */
-    list_push_in(&barrier->arena, &barrier->waypoints, waypoint);
-    return barrier->waypoints.count - 1;
+    size_t place = push_waypoint(barrier, waypoint);
+    list_each (input, &query->inputs) {
+        if (writes(barrier, query, input->topic_id)) {
+            waypoint = blank;
+            list_push_in(&barrier->arena, &waypoint.feeders, place);
+            place = push_waypoint(barrier, waypoint);
+        }
+    }
+    return place;
 }
 
 Barrier *barrier_for_flush(Runtime *runtime)
@@ -252,9 +267,7 @@ static void begin_delivering(const Barrier *barrier, Waypoint *waypoint)
     Query *query = waypoint->query;
     delivery_tend(query);
     waypoint->leg = LEG_DELIVER;
-    waypoint->progress = barrier->flushes       ? query->progress
-                         : query->sink_is_local ? query->output_progress
-                                                : 0;
+    waypoint->progress = barrier->flushes ? query->progress : query->output_progress;
     query->wanted_progress = MAX(query->wanted_progress, waypoint->progress);
 }
 

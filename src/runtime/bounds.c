@@ -60,7 +60,8 @@ static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Ar
     bool ok = true;
     for (size_t i = 0; ok && i < inputs->count; i++) {
         const Input *input = &inputs->items[i];
-        ok = input->topic_id == 0 ||
+        bool is_fixed = input->scan != NULL && input->source != NULL;
+        ok = input->topic_id == 0 || is_fixed ||
              (topics[i] = topics_acquire_id(runtime->topics, input->topic_id, err)) != NULL;
         if (topics[i] != NULL &&
             (open_topic_remote(topics[i]) == NULL || needs_remote_extent(input)))
@@ -77,8 +78,6 @@ static bool visit_topics(Runtime *runtime, InputList *inputs, ExtentUser use, Ar
 
 static bool fix_input(Input *input, Topic *topic, const Extent *extent, Error *err)
 {
-    if (input->source != NULL)
-        return true;
     json_t *bounds = source_fix_bounds(topic, extent, &input->scan->scan.options, err);
     input->source = bounds == NULL ? NULL : source_create(bounds);
     json_decref(bounds);
@@ -100,19 +99,37 @@ static void inherit_starts(InputList *inputs, const QueryEntry *replaced)
     inputs_deinit(&earlier);
 }
 
+/* Whether the statement that makes the query makes this topic too, so that it is not open yet. */
+static bool is_unborn(Runtime *runtime, const Input *input)
+{
+    const CatalogSnapshot *snapshot = catalog_snapshot(runtime->catalog);
+    bool unborn = input->topic_id != 0 && snapshot_topic_by_id(snapshot, input->topic_id) == NULL;
+    snapshot_release(snapshot);
+    return unborn;
+}
+
+static bool refuse_unborn(const Input *input, Error *err)
+{
+    error_set(err, SQLSTATE_NOT_SUPPORTED,
+              "a starting or ending position on \"%s\", which the same statement creates, is not "
+              "supported",
+              input->scan->scan.relation->name);
+    return error_hint(err, "create it before the application");
+}
+
 const char *runtime_fix_bounds(Runtime *runtime, const Plan *plan, const QueryEntry *replaced,
                                Arena *arena, Error *err)
 {
     InputList inputs = inputs_of_plan(plan);
     if (replaced != NULL)
         inherit_starts(&inputs, replaced);
-    Input *first = inputs.items;
-    /* A table's topic is made along with the query that keeps its rows, so it has no partition yet.
-     */
-    bool ok = inputs.count == 1 && first->topic_id != 0 &&
-                      first->scan->scan.relation->kind == RELATION_TABLE
-                  ? fix_input(first, NULL, &(Extent){0}, err)
-                  : visit_topics(runtime, &inputs, fix_input, arena, err);
+    bool ok = true;
+    list_each (input, &inputs)
+        if (ok && is_unborn(runtime, input))
+            ok = starts_unasked(&input->scan->scan.options)
+                     ? fix_input(input, NULL, &(Extent){0}, err)
+                     : refuse_unborn(input, err);
+    ok = ok && visit_topics(runtime, &inputs, fix_input, arena, err);
     return bounds_text(&inputs, ok, arena);
 }
 
@@ -138,7 +155,8 @@ bool runtime_await_bounds(Runtime *runtime, const Plan *plan, const atomic_bool 
     bool ok = true;
     list_each (input, &inputs)
         if (ok && input->topic_id != 0 && needs_remote_extent(input))
-            ok = await_input(runtime, input, since_us, cancelled, err);
+            ok = is_unborn(runtime, input) ? refuse_unborn(input, err)
+                                           : await_input(runtime, input, since_us, cancelled, err);
     inputs_deinit(&inputs);
     return ok;
 }

@@ -12,9 +12,6 @@ static const Field fact_fields[] = {
     {"shape", offsetof(CheckpointFacts, shape)},
     {"rebuilding", offsetof(CheckpointFacts, rebuilding)},
     {"result_version", offsetof(CheckpointFacts, result_version)},
-    {"output_watermark", offsetof(CheckpointFacts, output_watermark_us)},
-    {"last_output", offsetof(CheckpointFacts, last_output)},
-    {"previous_output", offsetof(CheckpointFacts, previous_output)},
     {"generation", offsetof(CheckpointFacts, files.generation)},
     {"length", offsetof(CheckpointFacts, files.length)},
     {"older_length", offsetof(CheckpointFacts, files.older_length)},
@@ -27,20 +24,40 @@ static const Field fact_fields[] = {
     {0},
 };
 
-typedef struct Part {
-    Slice id, record;
-    int64_t watermark_us;
-    Slice output[DESTINATION_COUNT];
-} Part;
+static const Field outbox_fields[] = {
+    {"topic", offsetof(Outbox, topic_id)},
+    {"watermark", offsetof(Outbox, watermark_us)},
+    {"last_output", offsetof(Outbox, last_output)},
+    {"previous_output", offsetof(Outbox, previous_output)},
+    {0},
+};
+
+static json_t *outboxes_to_json(const Outboxes *outboxes)
+{
+    json_t *all = json_array();
+    list_each (outbox, outboxes) {
+        json_t *one = json_object();
+        fields_save(outbox_fields, *outbox, one);
+        json_array_append_new(all, one);
+    }
+    return all;
+}
+
+static void outboxes_from_json(const json_t *all, Outboxes *outboxes)
+{
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *one = json_array_get(all, i);
+        fields_load(outbox_fields, one,
+                    outboxes_for(outboxes, json_integer_value(json_object_get(one, "topic"))));
+    }
+}
 
 char *checkpoint_record_make(Query *query)
 {
     CheckpointFacts *facts = &query->facts;
     facts->number++;
     facts->at_us = clock_wall_us();
-    facts->previous_output = facts->last_output;
-    if (query->unsaved.records[TO_SINK].length > 0)
-        facts->last_output = facts->number;
+    outboxes_save(&query->outboxes, facts->number);
     query_note_job_facts(query);
     if (query->result != NULL)
         facts->result_version = query->result->version;
@@ -48,6 +65,7 @@ char *checkpoint_record_make(Query *query)
     json_t *record = json_object();
     fields_save(fact_fields, facts, record);
     json_object_set_new(record, "inputs", inputs_save(&query->inputs));
+    json_object_set_new(record, "outboxes", outboxes_to_json(&query->outboxes));
     json_t *tables = json_array();
     for (size_t i = 0; i < facts->table_ids.count; i++)
         json_array_append_new(tables, json_integer((json_int_t)facts->table_ids.items[i]));
@@ -61,20 +79,27 @@ void checkpoint_record_append(const Query *query, const char *record, Buffer *co
 {
     buffer_append_sized(commit, slice_of(query->first_id));
     buffer_append_sized(commit, slice_of(record));
-    buffer_append_u64(commit, (uint64_t)query->saved.watermark_us);
-    for (int i = 0; i < DESTINATION_COUNT; i++)
-        buffer_append_sized(commit, buffer_slice(&query->saved.records[i]));
+    buffer_append_u64(commit, query->outboxes.count);
+    list_each (outbox, &query->outboxes) {
+        buffer_append_u64(commit, (uint64_t)(*outbox)->topic_id);
+        buffer_append_u64(commit, (uint64_t)(*outbox)->saved.watermark_us);
+        buffer_append_sized(commit, buffer_slice(&(*outbox)->saved.records));
+    }
 }
 
-static Part read_part(Cursor *cursor)
+/* Only steps over them if `outboxes` is NULL. */
+static void read_consignments(Cursor *cursor, Outboxes *outboxes)
 {
-    Part part;
-    part.id = cursor_sized(cursor);
-    part.record = cursor_sized(cursor);
-    part.watermark_us = (int64_t)cursor_u64(cursor);
-    for (int i = 0; i < DESTINATION_COUNT; i++)
-        part.output[i] = cursor_sized(cursor);
-    return part;
+    for (uint64_t left = cursor_u64(cursor); left > 0 && !cursor->overrun; left--) {
+        int64_t topic_id = (int64_t)cursor_u64(cursor);
+        int64_t watermark_us = (int64_t)cursor_u64(cursor);
+        Slice records = cursor_sized(cursor);
+        if (outboxes == NULL)
+            continue;
+        Consignment *saved = &outboxes_for(outboxes, topic_id)->saved;
+        saved->watermark_us = watermark_us;
+        buffer_append_slice(&saved->records, records);
+    }
 }
 
 bool recovery_add_commit(void *context, Slice commit, Error *err)
@@ -84,7 +109,9 @@ bool recovery_add_commit(void *context, Slice commit, Error *err)
         recovery->index = json_object();
     for (Cursor cursor = {commit}; cursor.rest.length > 0;) {
         const char *start = cursor.rest.data;
-        Slice id = read_part(&cursor).id;
+        Slice id = cursor_sized(&cursor);
+        cursor_sized(&cursor);
+        read_consignments(&cursor, NULL);
         if (cursor.overrun)
             return error_set(err, SQLSTATE_DATA_CORRUPTED,
                              "the commit log holds a malformed commit");
@@ -106,12 +133,14 @@ void recovery_apply(const Recovery *recovery, Query *query)
     const json_t *place = json_object_get(recovery->index, query->first_id);
     if (place == NULL)
         return;
-    Part part =
-        read_part(&(Cursor){buffer_slice(&recovery->parts.items[json_integer_value(place)])});
-    query->committed_record = memory_printf("%.*s", SLICE_PRINTF(part.record));
+    Cursor part = {buffer_slice(&recovery->parts.items[json_integer_value(place)])};
+    cursor_sized(&part);
+    Slice text = cursor_sized(&part);
+    query->committed_record = memory_printf("%.*s", SLICE_PRINTF(text));
     json_t *record = json_loads(query->committed_record, 0, NULL);
     fields_load(fact_fields, record, &query->facts);
     query->inputs = inputs_load(json_object_get(record, "inputs"));
+    outboxes_from_json(json_object_get(record, "outboxes"), &query->outboxes);
     const json_t *tables = json_object_get(record, "tables");
     for (size_t i = 0; i < json_array_size(tables); i++)
         list_push(&query->facts.table_ids, (uint64_t)json_integer_value(json_array_get(tables, i)));
@@ -120,12 +149,10 @@ void recovery_apply(const Recovery *recovery, Query *query)
     query->committed_number = query->facts.number;
     query->committed_at_us = query->facts.at_us;
     query->counters_at_tick = query->facts.counters;
-    query->saved.watermark_us = part.watermark_us;
-    for (int i = 0; i < DESTINATION_COUNT; i++)
-        buffer_append_slice(&query->saved.records[i], part.output[i]);
+    read_consignments(&part, &query->outboxes);
     /* Until the markers say otherwise, that output counts as a step still to be delivered. */
     query->phase = PHASE_UNDELIVERED;
-    query->progress = query->saved_progress = query->output_progress = 1;
+    query->progress = query->saved_progress = 1;
 }
 
 void recovery_deinit(Recovery *recovery)

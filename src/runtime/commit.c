@@ -217,8 +217,6 @@ static void add_member(Commit *commit, Query *query)
     member.record = checkpoint_record_make(query);
     member.number = query->facts.number;
     member.at_us = query->facts.at_us;
-    query->saved = query->unsaved;
-    query->unsaved = (Outbox){.watermark_us = NO_TIME};
     query->saved_progress = query->progress;
     query->phase = PHASE_COMMITTING;
     query->chosen = false;
@@ -260,8 +258,7 @@ static bool can_commit(Query *query)
 
 static int64_t commit_due_us(const Query *query)
 {
-    size_t output =
-        query->unsaved.records[TO_SINK].length + query->unsaved.records[TO_DEAD_LETTERS].length;
+    size_t output = outboxes_unsaved_size(&query->outboxes);
     if (query->runtime->stopping || query->wanted_progress > query->saved_progress ||
         !query_state_is_active(query->state) || query->job == NULL || query->job->finished ||
         output >= OUTPUT_WORTH_COMMITTING)

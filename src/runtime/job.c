@@ -23,7 +23,7 @@ static bool may_go_on(void *context, const Lane *lane, Error *err)
         return error_set(err, SQLSTATE_CANCELED, "the query was cancelled");
     /* One row can join with millions, so a step's size does not bound what it holds. */
     size_t limit = job->runtime->config.memory_limit;
-    if (lane->step_arena->size + job->lanes[lane->index].output.length <= MAX(limit, GIB))
+    if (lane->step_arena->size + job->lanes[lane->index].output_size <= MAX(limit, GIB))
         return true;
     error_set(err, SQLSTATE_OUT_OF_MEMORY, "one step of the query needs more than %zu MB",
               MAX(limit, GIB) / MIB);
@@ -41,19 +41,20 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
     Job *job = context;
     Yield *yield = &job->lanes[lane->index];
     Batch batch = *input;
-    size_t start = yield->output.length;
+    Buffer *out = &yield->outputs[lane->output];
+    size_t start = out->length;
     uint32_t failed_row = NO_ROW;
     while (job->setup.write != NULL &&
-           !job->setup.write(job->setup.write_context, &batch, lane->scratch, &yield->output,
-                             &failed_row, err)) {
+           !job->setup.write(job->setup.write_context, lane, &batch, out, &failed_row, err)) {
         if (failed_row == NO_ROW || !reject(job, lane, &batch, failed_row, REJECT_UNEVALUABLE, err))
             return false;
         uint8_t *dropped = arena_zeroed(lane->scratch, batch.count);
         dropped[failed_row] = 1;
         batch = batch_without(&batch, dropped, lane->scratch);
-        yield->output.length = start;
+        out->length = start;
         failed_row = NO_ROW;
     }
+    yield->output_size += out->length - start;
     yield->counters.records_out += batch.count;
     return true;
 }
@@ -83,6 +84,14 @@ static void mark_looked_up(Job *job, const PlanNode *node)
         job->inputs[i].is_looked_up |= job->inputs[i].scan == node;
 }
 
+static bool all_parts_net(const Plan *plan)
+{
+    for (int i = 0; i < plan->part_count; i++)
+        if (plan->parts[i]->op_column < 0)
+            return false;
+    return true;
+}
+
 static void study_plan(Job *job)
 {
     Arena arena = {0};
@@ -98,7 +107,7 @@ static void study_plan(Job *job)
             mark_looked_up(job, node->right);
     }
     arena_deinit(&arena);
-    job->splittable = for_client || job->nets;
+    job->splittable = for_client || (job->nets && all_parts_net(job->setup.flow.plan));
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
 }
 
@@ -110,7 +119,6 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
                  setup->inputs->items,
                  setup->inputs->count,
                  .step_size = FIRST_STEP_SIZE,
-                 .watermark_us = NO_TIME,
                  .wake_at_us = INT64_MAX};
     DataflowSetup *flow = &job->setup.flow;
     flow->host = (DataflowHost){may_go_on, emit, reject, job};

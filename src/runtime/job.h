@@ -14,7 +14,8 @@ typedef struct StepCost {
 
 /* What a lane, or a whole step, has made. */
 typedef struct Yield {
-    Buffer output;
+    Buffer *outputs; /* One for each of the plan's; the array is in a step arena. */
+    size_t output_size;
     Buffer dead_letters; /* Packed records. */
     Counters counters;
     Error *failure; /* In a step arena. */
@@ -22,7 +23,7 @@ typedef struct Yield {
 } Yield;
 
 /* Appends result rows to `out`, on several lanes at once. If one row is at fault, it says which. */
-typedef bool (*ResultWriter)(void *context, const Batch *batch, Arena *scratch, Buffer *out,
+typedef bool (*ResultWriter)(void *context, const Lane *lane, const Batch *batch, Buffer *out,
                              uint32_t *failed_row, Error *err);
 
 typedef struct JobSetup {
@@ -64,8 +65,7 @@ typedef struct Job {
     uint64_t last_step_number;
     int64_t lone_steps; /* In a row, with no other job in them or between them. */
     size_t state_size;
-    int64_t watermark_us; /* Of its result. */
-    int64_t wake_at_us;   /* By the wall clock. */
+    int64_t wake_at_us; /* By the wall clock. */
     bool started, has_more, finished;
     bool holds;         /* Its result is behind the input that it has read. */
     bool rebuilding;    /* It holds until it has caught up, from scratch. */

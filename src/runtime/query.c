@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "runtime/delivery.h"
+#include "runtime/outlet.h"
 #include "runtime/resting_views.h"
 
 /* Past this much output that has not been committed, a query waits. */
@@ -11,15 +12,7 @@
 Query *query_create(Runtime *runtime, const char *id)
 {
     Query *query = NEW(Query);
-    *query = (Query){
-        .runtime = runtime,
-        .references = 1,
-        .run = -1,
-        .facts.output_watermark_us = NO_TIME,
-        .unsaved.watermark_us = NO_TIME,
-        .saved.watermark_us = NO_TIME,
-        .offered_watermark_us = NO_TIME,
-    };
+    *query = (Query){.runtime = runtime, .references = 1, .run = -1};
     snprintf(query->first_id, sizeof query->first_id, "%s", id);
     return query;
 }
@@ -38,13 +31,8 @@ void query_release(Query *query)
     inputs_deinit(&query->inputs);
     view_destroy(query->result);
     list_deinit(&query->facts.table_ids);
-    topics_release(query->sink);
+    outboxes_deinit(&query->outboxes);
     snapshot_release(query->pins);
-    for (int i = 0; i < DESTINATION_COUNT; i++) {
-        buffer_deinit(&query->unsaved.records[i]);
-        buffer_deinit(&query->saved.records[i]);
-    }
-    buffer_deinit(&query->spare_output);
     arena_deinit(&query->arena);
     arena_deinit(&query->status_arena);
     free(query->committed_record);
@@ -210,10 +198,8 @@ bool query_wants_step(Query *query)
     /* A new view need not wait to know its sources: its first step reads none. */
     if (!query_is_current(query) && (query->job->started || query->view_id == 0))
         return false;
-    const Outbox *unsaved = &query->unsaved;
     if (job_has_work(query->job))
-        return unsaved->records[TO_SINK].length + unsaved->records[TO_DEAD_LETTERS].length <
-               MOST_UNSAVED_OUTPUT;
+        return outboxes_unsaved_size(&query->outboxes) < MOST_UNSAVED_OUTPUT;
     if (!job_awaits_schema(query->job))
         query_recover(query, FAULT_OF_INPUT);
     if (query->job->finished && query->delivered_progress == query->progress &&
@@ -233,12 +219,11 @@ void query_take_yield(Query *query)
     }
     query_advance(query);
     query->last_step_us = query->runtime->now_us;
-    if (yield->output.length > 0)
-        query->output_progress = query->progress;
-    delivery_gather_take(query, &yield->output);
-    buffer_append_take(&query->unsaved.records[TO_DEAD_LETTERS], &yield->dead_letters);
+    outlets_gather(query);
+    buffer_append_take(
+        &outboxes_for(&query->outboxes, query->runtime->dead_letters_id)->unsaved.records,
+        &yield->dead_letters);
     counters_add(&query->facts.counters, &yield->counters);
-    delivery_note_watermark(query);
     for (size_t i = 0; job->finished && i < query->inputs.count; i++)
         if (query->inputs.items[i].source != NULL)
             source_detach(query->inputs.items[i].source);

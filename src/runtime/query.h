@@ -9,6 +9,7 @@
 #pragma once
 
 #include "runtime/job.h"
+#include "runtime/outbox.h"
 #include "state/state_files.h"
 
 typedef enum Fault {
@@ -16,17 +17,6 @@ typedef enum Fault {
     FAULT_OF_COMMIT = 2,
     FAULT_OF_DELIVERY = 4,
 } Fault;
-
-typedef enum Destination {
-    TO_SINK,
-    TO_DEAD_LETTERS,
-    DESTINATION_COUNT,
-} Destination;
-
-typedef struct Outbox {
-    Buffer records[DESTINATION_COUNT]; /* Packed. */
-    int64_t watermark_us;              /* For the sink; NO_TIME once it has been passed on. */
-} Outbox;
 
 typedef enum CommitPhase {
     PHASE_IDLE,
@@ -44,8 +34,6 @@ typedef struct CheckpointFacts {
     int64_t shape;      /* A digest of its result's types and key. */
     int64_t rebuilding, must_restart;
     int64_t result_version;
-    int64_t output_watermark_us;
-    int64_t last_output, previous_output; /* Checkpoints with records for the sink; see Append. */
     StateFiles files;
     Counters counters;
     List(uint64_t) table_ids; /* Of the operators' tables, and of its result's meaning. */
@@ -63,13 +51,11 @@ struct Query {
     unsigned faults;
     int64_t faulty_since_us, retry_at_us, backoff_us;
 
-    /* What it reads and writes. An id is 0 if there is no such thing, or it has been dropped. */
-    int64_t view_id, sink_topic_id;
-    bool sink_is_local;
-    Guarantee guarantee;
+    /* What it reads and writes. */
+    int64_t view_id; /* 0 if it has none, or that has been dropped. */
     InputList inputs;
     int level;
-    OpenTopic *sink;
+    Outboxes outboxes;
 
     bool restored;  /* Its state is in memory. */
     bool has_tried; /* To restore it. */
@@ -77,25 +63,22 @@ struct Query {
     Arena arena;
     const CatalogSnapshot *pins;
     const Plan *plan;
-    RecordLayout sink_layout;
-    const RecordWriter *sink_writer;
-    const Relation *view; /* As its plan knows it; else NULL. */
+    const struct Outlet *outlets; /* For each of the plan's outputs, unless it keeps a view. */
+    const Relation *view;         /* As its plan knows it; else NULL. */
     View *result;
     Job *job; /* NULL once it is terminated. */
 
     CheckpointFacts facts;  /* Those of the next checkpoint, as far as they are known. */
     char *committed_record; /* The last durable one, as JSON; NULL before the first. */
     int64_t committed_number, committed_at_us;
-    Outbox unsaved, saved;
-    Buffer spare_output; /* On a backlog: a delivered buffer, as fresh memory is slow to touch. */
     CommitPhase phase;
+    int deliveries;          /* Under way. */
     bool can_commit, chosen; /* For the commit that is being put together. */
     uint64_t progress, saved_progress, delivered_progress;
-    uint64_t output_progress; /* That of the last step whose output others can read. */
+    uint64_t output_progress; /* That of the last step whose output a strict read waits for. */
     uint64_t wanted_progress; /* Somebody waits for this much to be delivered. */
     int64_t dirty_since_us, commit_ended_us;
     int64_t commit_pause_us, commit_time_us; /* What the last one cost the workers, and in all. */
-    int64_t offered_watermark_us;            /* The highest handed to the sink. */
     int64_t last_step_us;
 
     Counters counters_at_tick;

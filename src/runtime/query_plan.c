@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "exec/view_index.h"
 #include "runtime/commit.h"
-#include "runtime/delivery.h"
+#include "runtime/outlet.h"
 #include "runtime/query.h"
 #include "runtime/reading_round.h"
 #include "state/state_load.h"
@@ -80,6 +80,7 @@ void query_drop_job(Query *query)
     job_destroy(query->job);
     query->job = NULL;
     query->plan = NULL;
+    query->outlets = NULL;
     query->view = NULL;
     arena_deinit(&query->arena);
     snapshot_release(query->pins);
@@ -131,18 +132,15 @@ static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const Query
                       Error *err)
 {
     const Relation *sink = snapshot_relation_by_id(snapshot, entry->sink_id);
-    bool discards = query->view_id == 0 && query->sink_topic_id == 0;
+    bool discards = query->view_id == 0 && !outboxes_have_sink(&query->outboxes);
     query->pins = snapshot_pin_query(snapshot, entry);
     query->plan = plan_stored_query(snapshot, entry, discards, &query->arena, err);
-    if (query->plan == NULL || query->sink_topic_id == 0)
-        return query->plan != NULL;
-    if (!topics_layout(NULL, sink, &query->plan->sink_key, &query->arena, &query->sink_layout, err))
-        return false;
-    query->sink_writer = record_writer_create(&query->sink_layout, &query->arena, err);
-    return query->sink_writer != NULL;
+    return query->plan != NULL &&
+           (!outboxes_have_sink(&query->outboxes) || outlets_create(query, sink, err));
 }
 
-/* Starting from scratch would drop a bad row a second time, and bring back what has expired. */
+/* Starting from scratch would drop a bad row a second time, and bring back what has expired. A plan
+ * with parts keeps no result to take the difference from. */
 static bool must_see_rows_once(Query *query, const QueryEntry *entry)
 {
     bool once = false;
@@ -157,7 +155,7 @@ static bool must_see_rows_once(Query *query, const QueryEntry *entry)
         once = once || lenient || node->kind == PLAN_EXPIRE ||
                (node->kind == PLAN_JOIN && node->join.ttl_us[0] + node->join.ttl_us[1] > 0);
     }
-    return once || query->plan->has_ttl;
+    return once || query->plan->has_ttl || query->plan->part_count > 0;
 }
 
 static bool make_job(Query *query, const QueryEntry *entry, Error *err)
@@ -173,7 +171,7 @@ static bool make_job(Query *query, const QueryEntry *entry, Error *err)
                  .result_is_sink = query->view_id != 0, .durable = true,
                  .mirrors_views = must_see_rows_once(query, entry)},
         .inputs = &query->inputs,
-        .write = query->sink_topic_id == 0 ? NULL : delivery_encode,
+        .write = query->outlets == NULL ? NULL : outlets_encode,
         .write_context = query,
         .query_id = query->id,
         .output_per_step = OUTPUT_PER_STEP,
@@ -275,8 +273,8 @@ static bool rebuild(Query *query, const Relation *view, const QueryEntry *entry,
     bool reads_topic = false;
     list_each (input, &query->inputs)
         reads_topic = reads_topic || input->topic_id != 0;
-    if (view == NULL &&
-        (reads_topic || query->job == NULL || !has_table(&query->facts, result_meaning(query)))) {
+    if (view == NULL && (reads_topic || query->job == NULL || result_meaning(query) == 0 ||
+                         !has_table(&query->facts, result_meaning(query)))) {
         error_set(err, SQLSTATE_WRONG_STATE, "the query's state does not fit its plan");
         return error_hint(err, "create the query anew");
     }

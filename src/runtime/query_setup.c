@@ -11,22 +11,14 @@ Query *query_of_view(const Runtime *runtime, int64_t view_id)
     return NULL;
 }
 
-static const StoreClass *class_of(const TopicEntry *topic)
-{
-    Error ignored; /* The catalog holds only types that exist. */
-    return store_class_find(topic->store->type, &ignored);
-}
-
-static void link_sink(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry)
+static void link_sinks(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry)
 {
     const Relation *sink = snapshot_relation_by_id(snapshot, entry->sink_id);
-    const TopicEntry *topic = sink == NULL || entry->internal ? NULL : sink->topic;
-    query->view_id = sink != NULL && topic == NULL ? sink->id : 0;
-    query->sink_topic_id = topic == NULL || class_of(topic)->discards ? 0 : topic->id;
-    query->sink_is_local = topic != NULL && class_of(topic)->owns_topics;
-    if (topic != NULL)
-        query->guarantee =
-            guarantee_of(&entry->properties, guarantee_of(&sink->properties, GUARANTEE_UNSTATED));
+    query->view_id = sink != NULL && (sink->topic == NULL || entry->internal) ? sink->id : 0;
+    outboxes_follow(&query->outboxes, snapshot, entry);
+    list_each (outbox, &query->outboxes)
+        if ((*outbox)->is_local && !consignment_is_empty(&(*outbox)->saved))
+            query->output_progress = MAX(query->output_progress, query->saved_progress);
 }
 
 static void apply_options(Query *query, const QueryEntry *entry)
@@ -85,17 +77,13 @@ static void shed(Query *query)
         query->restored = true;
         had_more = had_more || query->facts.files.length > 0;
     }
-    if (query->sink_topic_id == 0) {
-        topics_release(query->sink);
-        query->sink = NULL;
-    }
     if (had_more)
         query_advance(query);
 }
 
 void query_follow_entry(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry)
 {
-    link_sink(query, snapshot, entry);
+    link_sinks(query, snapshot, entry);
     bool is_new_version = strcmp(query->id, entry->id) != 0;
     if (is_new_version) {
         free(query->name);

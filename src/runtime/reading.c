@@ -47,7 +47,7 @@ static void tell_client(Reading *reading, Yield *yield, ReadingState state, cons
 {
     pthread_mutex_lock(&reading->lock);
     if (yield != NULL) {
-        buffer_append_take(&reading->rows, &yield->output);
+        buffer_append_take(&reading->rows, &yield->outputs[0]);
         reading->row_count += (uint64_t)yield->counters.records_out;
     }
     reading->state = state;
@@ -82,7 +82,7 @@ bool reading_encode(const ReadingRequest *request, const Batch *batch, Buffer *o
     return request->encoder.encode(request->encoder.context, &shown, out, err);
 }
 
-static bool encode_rows(void *context, const Batch *batch, Arena *scratch UNUSED, Buffer *out,
+static bool encode_rows(void *context, const Lane *lane UNUSED, const Batch *batch, Buffer *out,
                         uint32_t *failed_row UNUSED, Error *err)
 {
     return reading_encode(context, batch, out, err);
@@ -309,7 +309,7 @@ void reading_take_yield(Reading *reading)
         return;
     }
     if (reading->backlog_limit == 0)
-        reading->backlog_limit = yield->output.length + FOLLOWER_BACKLOG;
+        reading->backlog_limit = yield->output_size + FOLLOWER_BACKLOG;
     if (yield->dead_letters.length > 0)
         delivery_send_dead_letters_take(reading->runtime, &yield->dead_letters);
     tell_client(reading, yield, job->finished ? READING_DONE : READING_WAITING, NULL);

@@ -113,6 +113,9 @@ static void begin_job(Stepping *self, Job *job)
     }
     step.lane_count = MAX(job->turn->lane_count, job_lane_count(job, rows >= HEAVY_ROWS));
     job->lanes = ARENA_ARRAY(self->arena, Yield, step.lane_count);
+    for (int lane = 0; lane < step.lane_count; lane++)
+        job->lanes[lane].outputs =
+            ARENA_ARRAY(self->arena, Buffer, plan_output_count(job->setup.flow.plan));
     job->step = dataflow_begin(job->flow, step, self->arena);
     if (job->turn->failure != NULL)
         fail_job(self, job, job->turn->failure);
@@ -304,15 +307,19 @@ static void settle(Stepping *self)
 static void gather_yield(Job *job)
 {
     Yield *sum = &job->yield;
-    *sum = (Yield){.failure = (Error *)failure_of(job)};
+    int output_count = plan_output_count(job->setup.flow.plan);
+    *sum = (Yield){job->lanes[0].outputs, .failure = (Error *)failure_of(job)};
     for (int lane = 0; lane < job->step->lane_count; lane++) {
         Yield *part = &job->lanes[lane];
         if (sum->failure != NULL) {
-            buffer_deinit(&part->output);
+            for (int i = 0; i < output_count; i++)
+                buffer_deinit(&part->outputs[i]);
             buffer_deinit(&part->dead_letters);
             continue;
         }
-        buffer_append_take(&sum->output, &part->output);
+        for (int i = 0; lane > 0 && i < output_count; i++)
+            buffer_append_take(&sum->outputs[i], &part->outputs[i]);
+        sum->output_size += part->output_size;
         buffer_append_take(&sum->dead_letters, &part->dead_letters);
         counters_add(&sum->counters, &part->counters);
         sum->busy_us = MAX(sum->busy_us, part->busy_us);
@@ -340,7 +347,6 @@ static void keep_step(const Stepping *self, Job *job)
     job->holds = job->step->holds;
     job->rebuilding = job->rebuilding && job->holds;
     job->has_more = outcome->has_more;
-    job->watermark_us = outcome->watermark_us;
     job->wake_at_us = outcome->wake_at_us;
     job_adapt_step_size(job, self->jobs->count, self->runtime->step_number);
     for (size_t i = 0; i < job->input_count; i++) {

@@ -46,7 +46,7 @@ void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number)
         estimate_fixed_cost(job);
     int64_t share_us = time_share_us(job, job_count, step_number);
     int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * job->fixed_cost_us);
-    size_t made = job->yield.output.length + job->yield.dead_letters.length;
+    size_t made = job->yield.output_size + job->yield.dead_letters.length;
     double output_load = (double)made / (double)job->setup.output_per_step;
     double load = MAX((double)job->yield.busy_us / (double)allowed_us, output_load);
     bool probes =

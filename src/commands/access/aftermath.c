@@ -12,7 +12,11 @@ bool query_check_owner(const CatalogSnapshot *snapshot, const QueryEntry *query,
     if (query->internal || query->state == QUERY_TERMINATED)
         return true;
     const Relation *sink = snapshot_relation_by_id(snapshot, query->sink_id);
-    if (authorize_query(owner, query->created_sink ? NULL : sink, err) &&
+    bool may_write = authorize_query(owner, query->created_sink ? NULL : sink, err);
+    for (int i = 0; may_write && i < query->more_sink_count; i++)
+        may_write =
+            authorize_query(owner, snapshot_relation_by_id(snapshot, query->more_sink_ids[i]), err);
+    if (may_write &&
         plan_stored_query_as(owner, query, relation_discards(sink), arena, err) != NULL)
         return true;
     err->position = 0; /* It would be one in the query's text. */
