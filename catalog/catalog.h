@@ -31,3 +31,7 @@ MUST_CHECK bool catalog_set_password(Catalog *catalog, const char *name, const c
  * report. Thread: catalog. */
 MUST_CHECK bool catalog_report_query(Catalog *catalog, const char *id, int64_t run,
                                      QueryState state, const char *error, Error *err);
+/* Records an event that is no transition, such as what a processor has written to standard error.
+ * However many there are, they push out no other kind of event. Thread: catalog. */
+MUST_CHECK bool catalog_remark_on_query(Catalog *catalog, const char *id, const char *message,
+                                        Error *err);

@@ -180,12 +180,17 @@ static bool read_function(Fields *fields, Entry *entry)
     function->made_in_schema = next_text(fields);
     function->description = next_text(fields);
     function->created_us = next_integer(fields);
+    function->is_processor = next_integer(fields);
+    if (function->schema == NULL || !next_uses(fields, &function->uses) ||
+        !next_properties(fields, &function->properties) ||
+        !columns_from_json(next_borrowed(fields), fields->arena, &function->parameters,
+                           &function->parameter_count))
+        return false;
+    const char *result = next_borrowed(fields);
     Error ignored;
-    return function->schema != NULL &&
-           columns_from_json(next_borrowed(fields), fields->arena, &function->parameters,
-                             &function->parameter_count) &&
-           type_parse(next_borrowed(fields), &function->result, &ignored) &&
-           next_uses(fields, &function->uses);
+    return function->is_processor ? columns_from_json(result, fields->arena, &function->columns,
+                                                      &function->column_count)
+                                  : type_parse(result, &function->result, &ignored);
 }
 
 static bool read_query(Fields *fields, Entry *entry)
@@ -277,7 +282,7 @@ static const struct {
     [TABLE_INDEXES] = {"indexes", "relation_id, name, columns", read_index},
     [TABLE_FUNCTIONS] = {"functions",
                          "schema_id, name, owner, sql, database_name, schema_name, description, "
-                         "created_us, parameters, result, uses",
+                         "created_us, is_processor, uses, properties, parameters, result",
                          read_function},
     [TABLE_QUERIES] = {"queries",
                        "id, name, version, owner, sql, database_name, schema_name, time_zone, "

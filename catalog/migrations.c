@@ -113,7 +113,9 @@ static const char *const migrations[] = {
     "    name          TEXT NOT NULL,"
     "    owner         TEXT NOT NULL,"
     "    parameters    TEXT NOT NULL," /* As a relation's columns. */
-    "    result        TEXT NOT NULL,"
+    "    result        TEXT NOT NULL," /* A type, or a processor's columns. */
+    "    is_processor  INTEGER NOT NULL,"
+    "    properties    TEXT NOT NULL,"
     "    sql           TEXT NOT NULL,"
     "    database_name TEXT NOT NULL,"
     "    schema_name   TEXT NOT NULL,"
@@ -161,6 +163,7 @@ static const char *const migrations[] = {
     "    at_us      INTEGER NOT NULL,"
     "    from_state TEXT,"
     "    to_state   TEXT NOT NULL,"
+    "    is_remark  INTEGER NOT NULL DEFAULT 0,"
     "    message    TEXT"
     ") STRICT;"
     "CREATE INDEX query_events_by_query ON query_events (query_id);"
@@ -209,6 +212,7 @@ static const char *const migrations[] = {
     "    ('sysadmin', 'CREATE_SCHEMA_REGISTRY', 'organization', 0),"
     "    ('sysadmin', 'CREATE_DESCRIPTOR_SOURCE', 'organization', 0),"
     "    ('sysadmin', 'CREATE_FUNCTION', 'organization', 0),"
+    "    ('sysadmin', 'CREATE_PROCESSOR', 'organization', 0),"
     "    ('sysadmin', 'CREATE_QUERY', 'organization', 0),"
     "    ('sysadmin', 'CREATE', 'database', 1),"
     "    ('sysadmin', 'CREATE', 'schema', 1),"

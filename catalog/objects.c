@@ -207,16 +207,20 @@ bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err)
     Arena *arena = &catalog->scratch;
     if (function->id == 0)
         function->created_us = clock_wall_us();
+    const char *result = function->is_processor
+                             ? columns_to_json(function->columns, function->column_count, arena)
+                             : type_to_name(function->result, arena);
     return put_row(
         catalog, "functions",
         "schema_id, name, owner, parameters, result, sql, database_name, schema_name, uses, "
-        "description, created_us",
+        "description, created_us, is_processor, properties",
         BIND(AS_INTEGER(function->schema->id), AS_TEXT(function->name), AS_TEXT(function->owner),
              AS_TEXT(columns_to_json(function->parameters, function->parameter_count, arena)),
-             AS_TEXT(type_to_name(function->result, arena)), AS_TEXT(function->sql),
+             AS_TEXT(result), AS_TEXT(function->sql),
              AS_TEXT(function->made_in_database), AS_TEXT(function->made_in_schema),
              AS_TEXT(dependencies_to_json(&function->uses, arena)), AS_TEXT(function->description),
-             AS_INTEGER(function->created_us)),
+             AS_INTEGER(function->created_us), AS_INTEGER(function->is_processor),
+             AS_TEXT(properties_to_json(&function->properties, arena))),
         &function->id, err);
 }
 

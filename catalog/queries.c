@@ -5,6 +5,16 @@
 
 #include <uuid.h>
 
+static bool trim_events(Catalog *catalog, const char *id, bool remarks, Error *err)
+{
+    return database_run(catalog->database,
+                        "DELETE FROM query_events WHERE id IN (SELECT id FROM query_events"
+                        "    WHERE query_id = ? AND is_remark = ? ORDER BY id DESC"
+                        "    LIMIT -1 OFFSET ?)",
+                        BIND(AS_TEXT(id), AS_INTEGER(remarks), AS_INTEGER(MAX_EVENTS_PER_QUERY)),
+                        err);
+}
+
 /* The event takes its time from the query's row, so it comes after the update. */
 static bool add_event(Catalog *catalog, const char *id, const char *from_state, QueryState to,
                       const char *message, Error *err)
@@ -15,10 +25,7 @@ static bool add_event(Catalog *catalog, const char *id, const char *from_state, 
                         BIND(AS_TEXT(from_state), AS_TEXT(query_state_name(to)), AS_TEXT(message),
                              AS_TEXT(id)),
                         err) &&
-           database_run(catalog->database,
-                        "DELETE FROM query_events WHERE id IN (SELECT id FROM query_events"
-                        "    WHERE query_id = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-                        BIND(AS_TEXT(id), AS_INTEGER(MAX_EVENTS_PER_QUERY)), err);
+           trim_events(catalog, id, false, err);
 }
 
 bool catalog_add_query(Catalog *catalog, QueryEntry *query, Error *err)
@@ -106,6 +113,19 @@ bool catalog_report_query(Catalog *catalog, const char *id, int64_t run, QuerySt
                                 AS_INTEGER(recovered), AS_INTEGER(clock_wall_us()), AS_TEXT(id)),
                            err) &&
               add_event(catalog, id, query_state_name(query->state), state, error, err);
+    return catalog_end_quietly(catalog, ok, err);
+}
+
+bool catalog_remark_on_query(Catalog *catalog, const char *id, const char *message, Error *err)
+{
+    ASSERT_THREAD(THREAD_CATALOG);
+    bool ok = catalog_begin(catalog, err) &&
+              database_run(catalog->database,
+                           "INSERT INTO query_events (query_id, at_us, from_state, to_state,"
+                           "    is_remark, message)"
+                           "SELECT id, ?, state, state, 1, ? FROM queries WHERE id = ?",
+                           BIND(AS_INTEGER(clock_wall_us()), AS_TEXT(message), AS_TEXT(id)), err) &&
+              trim_events(catalog, id, true, err);
     return catalog_end_quietly(catalog, ok, err);
 }
 

@@ -261,11 +261,19 @@ const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const Schem
     return find(snapshot, (Key){TABLE_INDEXES, schema->id, name})->entry;
 }
 
+const FunctionEntry *snapshot_processor(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                        const char *name)
+{
+    const FunctionEntry *found = find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry;
+    return found != NULL && found->is_processor ? found : NULL;
+}
+
 FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                    const char *name, Arena *arena)
 {
     FunctionEntries found = {0};
-    if (find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry == NULL)
+    const FunctionEntry *last = find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry;
+    if (last == NULL || last->is_processor)
         return found;
     for (size_t i = 0; i < snapshot->functions.count; i++) {
         const FunctionEntry *function = snapshot->functions.items[i];

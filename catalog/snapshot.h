@@ -137,7 +137,8 @@ typedef struct RelationIndex {
     int column_count;
 } RelationIndex;
 
-/* A function with a body in SQL. Those of one name differ in their parameters' types. */
+/* A function with a body in SQL, or a processor, whose body is a program. Functions of one name
+ * differ in their parameters' types; a processor has its name to itself. */
 typedef struct FunctionEntry {
     int64_t id;
     const SchemaEntry *schema;
@@ -145,7 +146,11 @@ typedef struct FunctionEntry {
     const Column *parameters; /* One without a name has "". */
     int parameter_count;
     Type result;
-    const char *sql; /* The whole CREATE FUNCTION. */
+    bool is_processor; /* Then it has no parameters and no result, but these. */
+    const Column *columns;
+    int column_count;
+    Properties properties;
+    const char *sql; /* The whole CREATE statement. */
     const char *made_in_database, *made_in_schema;
     Dependencies uses;
     const char *description; /* May be NULL. */
@@ -283,7 +288,9 @@ const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaE
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                     const char *name);
-/* All of that name in the schema, which may be none. */
+const FunctionEntry *snapshot_processor(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                        const char *name);
+/* All of that name in the schema, which may be none. Finds no processor. */
 FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                    const char *name, Arena *arena);
 const FunctionEntry *snapshot_function_by_id(const CatalogSnapshot *snapshot, int64_t id);

@@ -1,0 +1,174 @@
+#include "sql/process/process.h"
+
+#include "base/suggest.h"
+#include "sql/admission.h"
+#include "sql/expansion.h"
+#include "sql/relational/correlation.h"
+#include "sql/unsupported.h"
+
+static const Column flow_column = {FLOW_FIELD, {TYPE_VARCHAR}};
+
+const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name, Error *err)
+{
+    const SchemaEntry *schema = resolve_schema_of(context, name, err);
+    if (schema == NULL)
+        return NULL;
+    const FunctionEntry *found = snapshot_processor(context->snapshot, schema, name->name);
+    if (found != NULL)
+        return found;
+    Suggestion suggestion = {.typed = name->name};
+    list_each (function, &context->snapshot->functions)
+        if ((*function)->is_processor && (*function)->schema == schema)
+            suggestion_consider(&suggestion, (*function)->name);
+    error_set(err, SQLSTATE_UNDEFINED_FUNCTION, "processor \"%s\" does not exist", name->name);
+    suggestion_hint(&suggestion, err);
+    error_at(err, name->position);
+    return NULL;
+}
+
+const Expr *process_text(Planner *planner, const char *text)
+{
+    Value value = text == NULL ? (Value){.is_null = true} : (Value){.bytes = slice_of(text)};
+    return expr_constant(planner, (Type){TYPE_VARCHAR}, value);
+}
+
+static int find_named(const Column *columns, int count, const char *name)
+{
+    for (int i = 0; i < count; i++)
+        if (strcmp(columns[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+static bool check_input(Planner *planner, const Node *input, const ProcessCall *call)
+{
+    const char *name = call->processor->name;
+    if (planner->recursion_depth > 0 || correlation_ids(planner, input).count > 0)
+        return refuse_feature("a processor in a recursive term, or over rows of an outer query",
+                              call->position, planner->err);
+    if (!input->plan.append_only) {
+        planner_fail(planner, call->position, SQLSTATE_INVALID_DEFINITION,
+                     "processor \"%s\" cannot take rows that can be updated or deleted", name);
+        return error_hint(planner->err, "give it a stream, or add EMIT SNAPSHOT");
+    }
+    for (int i = 0; i < input->visible_count; i++) {
+        const char *field = input->plan.columns[i].name;
+        bool repeats = find_named(input->plan.columns, i, field) >= 0;
+        if (!repeats && strcmp(field, CONTROL_FIELD) != 0)
+            continue;
+        planner_fail(planner, call->position, SQLSTATE_DUPLICATE_COLUMN,
+                     "processor \"%s\" cannot take %s column named \"%s\"", name,
+                     repeats ? "a second" : "a", field);
+        return error_hint(planner->err, "rename it in a subquery");
+    }
+    return true;
+}
+
+/* Returns how many of its columns are sent. The flow and the times follow those. */
+static int arrange_input(Planner *planner, const Node *input, const ProcessCall *call, Node **out)
+{
+    Outputs outputs = {0};
+    for (int i = 0; i < input->visible_count; i++)
+        if (strcmp(input->plan.columns[i].name, ORIGIN_FIELD) != 0)
+            outputs_add(planner, &outputs, node_column(planner, input, i),
+                        input->plan.columns[i].name);
+    outputs_add(planner, &outputs, call->origin, ORIGIN_FIELD);
+    int sent_count = (int)outputs.count;
+    if (call->flow != NULL)
+        outputs_add(planner, &outputs, call->flow, FLOW_FIELD);
+    int first_time = (int)outputs.count;
+    List(Role) roles = {0};
+    for (int i = 0; i < input->plan.column_count; i++) {
+        if (input->roles[i] != ROLE_STAMP && input->roles[i] != ROLE_RECORD_TIME)
+            continue;
+        outputs_add(planner, &outputs, node_column(planner, input, i), input->plan.columns[i].name);
+        list_push_in(planner->arena, &roles, input->roles[i]);
+    }
+    *out = node_project(planner, input, &outputs);
+    for (int i = 0; i < (int)outputs.count; i++)
+        (*out)->roles[i] = i < first_time ? ROLE_NONE : roles.items[i - first_time];
+    return sent_count;
+}
+
+static PlanShape shape_of(Planner *planner, const ProcessPlan *plan, const Node *input, int64_t id)
+{
+    uint64_t meaning = meaning_add((uint64_t)id, (uint64_t)plan->returned_count);
+    for (int i = 0; i < plan->sent_count; i++)
+        meaning = meaning_add_text(meaning, plan->sent[i].name);
+    return (PlanShape){
+        .own_count = input->plan.column_count,
+        .meaning = meaning,
+        .summary = arena_printf(planner->arena, "Process with %s", plan->name),
+        .bound = plan->options.stateful ? "the rows in flight, and what the program saves"
+                                        : "the rows in flight",
+    };
+}
+
+static Node *make_node(Planner *planner, const Node *input, int sent_count, const ProcessCall *call)
+{
+    const FunctionEntry *processor = call->processor;
+    List(Column) columns = {0};
+    for (int i = 0; i < processor->column_count; i++)
+        list_push_in(planner->arena, &columns, processor->columns[i]);
+    if (call->flow != NULL && find_named(columns.items, (int)columns.count, FLOW_FIELD) < 0)
+        list_push_in(planner->arena, &columns, flow_column);
+    int returned_count = (int)columns.count;
+    for (int i = sent_count; i < input->plan.column_count; i++)
+        list_push_in(planner->arena, &columns, input->plan.columns[i]);
+
+    ProcessPlan *plan = ARENA_NEW(planner->arena, ProcessPlan);
+    *plan = (ProcessPlan){processor->name,     processor_options(&processor->properties),
+                          input->plan.columns, columns.items,
+                          sent_count,          returned_count};
+    Node *node = node_over(planner, PLAN_PROCESS, input);
+    node_set_columns(planner, node, columns.items, (int)columns.count);
+    for (int i = sent_count; i < input->plan.column_count; i++)
+        node->roles[returned_count + i - sent_count] = input->roles[i];
+    node->visible_count = processor->column_count;
+    node->windowed = false;
+    node->window_us = 0;
+    node->plan.process = plan;
+    node->plan.shape = shape_of(planner, plan, input, processor->id);
+    return node;
+}
+
+static Node *choose_flow(Planner *planner, const Node *node)
+{
+    int carried = node->plan.process->returned_count;
+    const Expr *flows[] = {
+        node_column(planner, node, find_named(node->plan.columns, carried, FLOW_FIELD)),
+        node_column(planner, node, carried),
+    };
+    Outputs outputs = node_outputs(planner, node, node->visible_count);
+    outputs_add(planner, &outputs,
+                expr_compound(planner, EXPR_COALESCE, flow_column.type, NULL,
+                              arena_copy(planner->arena, flows, sizeof flows), LENGTH_OF(flows)),
+                FLOW_FIELD);
+    for (int i = carried + 1; i < node->plan.column_count; i++)
+        outputs_add(planner, &outputs, node_column(planner, node, i), node->plan.columns[i].name);
+    Node *result = node_project(planner, node, &outputs);
+    result->visible_count = node->visible_count;
+    return result;
+}
+
+Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call)
+{
+    if (!admit_function(planner, call->processor, call->position) ||
+        !check_input(planner, input, call))
+        return NULL;
+    expansion_note_function(planner, call->processor);
+    Node *arranged;
+    int sent_count = arrange_input(planner, input, call, &arranged);
+    Node *node = make_node(planner, arranged, sent_count, call);
+    return call->flow == NULL ? node : choose_flow(planner, node);
+}
+
+Node *process_plan_item(Planner *planner, const Node *input, const From *from)
+{
+    ProcessCall call = {
+        resolve_processor(planner->context, &from->name, planner->err),
+        process_text(planner, from->input->name.name ?: from->input->alias.name),
+        .position = from->name.position,
+    };
+    return call.processor == NULL ? NULL : process_plan(planner, input, &call);
+}

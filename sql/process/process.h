@@ -1,0 +1,31 @@
+/* Plans the use of a processor: a program that answers each row with any number of rows. */
+#pragma once
+
+#include "sql/node.h"
+#include "sql/process/plan.h"
+
+/* NULL if there is none of that name. Checks no privilege. */
+MUST_CHECK const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name,
+                                                  Error *err);
+
+/* Its expressions are VARCHAR, over the input's columns, which may be hidden ones. */
+typedef struct ProcessCall {
+    const FunctionEntry *processor;
+    const Expr *origin; /* What the program sees as `_origin`: see process_text(). */
+    /* The flow that each input row is in, which is not sent. If it is NULL, the result has no
+     * column for the flow. */
+    const Expr *flow;
+    int position;
+} ProcessCall;
+
+/* A VARCHAR constant; SQL's NULL if `text` is NULL. */
+const Expr *process_text(Planner *planner, const char *text);
+
+/* Sends the input's visible columns through the processor, checking the privilege and noting the
+ * dependency. The result is append-only, and keeps the input's order, event time and watermark.
+ * Its visible columns are those of RETURNS. If the call has a `flow`, the first hidden column is
+ * the `_flow` that the program returned, or else the input row's. */
+Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call);
+
+/* For `name(TABLE input)` in FROM. */
+Node *process_plan_item(Planner *planner, const Node *input, const From *from);
