@@ -193,6 +193,11 @@ typedef struct PlanNode {
     };
 } PlanNode;
 
+typedef struct ColumnOrigin {
+    const Relation *relation; /* NULL unless the column is one of a relation's, as it is. */
+    int column;
+} ColumnOrigin;
+
 typedef struct Plan {
     const PlanNode *root;
     /* What the client or the sink gets: the first columns of the root. For a client, a result that
@@ -212,6 +217,7 @@ typedef struct Plan {
 
     const Type *parameter_types;
     int parameter_count;
+    const ColumnOrigin *origins; /* For each of a client's columns. May be NULL. */
 
     /* An application or a pipeline has a part for each thing that it writes. A part's root is a
      * PLAN_OUTPUT, and the whole's is a union of those, which gives no rows. */

@@ -101,6 +101,7 @@ struct Execution {
     const char *tag;  /* If not the command's. */
     Task *errand, *task, *earlier_task;
     Result *result;
+    struct SettingChanges *setting_changes; /* If its analysis has `settings`. */
     /* EXECUTE and its statement, which retains it: that arena has the parameters. */
     Execution *inner, *outer;
     void *state; /* The command's own. */
