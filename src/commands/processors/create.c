@@ -1,0 +1,88 @@
+/* CREATE PROCESSOR. */
+#include "catalog/change.h"
+#include "commands/dependents.h"
+#include "runtime/processors/program.h"
+#include "sql/process/plan.h"
+#include "sql/unsupported.h"
+
+#define SQLSTATE_DUPLICATE_FUNCTION "42723"
+
+static bool check_column(const Statement *create, size_t index, Error *err)
+{
+    const ColumnDefinition *definition = &create->columns.items[index];
+    const Column *column = &definition->column;
+    if (definition->default_value != NULL || create->key.count > 0)
+        return refuse_feature("a default or a key in the result of a processor",
+                              definition->position, err);
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (strcmp(create->columns.items[earlier].column.name, column->name) == 0)
+            return error_set(err, SQLSTATE_DUPLICATE_COLUMN,
+                             "column \"%s\" specified more than once", column->name);
+    return strcmp(column->name, FLOW_FIELD) != 0 || column->type.id == TYPE_VARCHAR ||
+           error_set(err, SQLSTATE_DATATYPE_MISMATCH, "column \"" FLOW_FIELD "\" must be VARCHAR");
+}
+
+static bool read_definition(Task *task, FunctionEntry *out, Error *err)
+{
+    const Statement *create = task->statement;
+    Column *columns = ARENA_ARRAY(&task->arena, Column, create->columns.count);
+    for (size_t i = 0; i < create->columns.count; i++) {
+        if (!check_column(create, i, err))
+            return error_at(err, create->columns.items[i].position);
+        columns[i] = create->columns.items[i].column;
+    }
+    *out = (FunctionEntry){
+        .schema = resolve_schema_of(&task->context, &create->name, err),
+        .name = create->name.name,
+        .owner = task->analysis->user,
+        .is_processor = true,
+        .columns = columns,
+        .column_count = (int)create->columns.count,
+        .properties = create->properties,
+        .sql = arena_text(&task->arena, create->text),
+        .made_in_database = task->context.database,
+        .made_in_schema = task->context.schema,
+    };
+    return out->schema != NULL && processor_options_check(&create->properties, err);
+}
+
+static bool check_program(const Task *task, const FunctionEntry *processor, Error *err)
+{
+    char *path =
+        program_find(task->runtime, processor_options(&processor->properties).program, err);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+static bool replace(Task *task, FunctionEntry *next, const FunctionEntry *old, Error *err)
+{
+    Replaced replaced = {0, old->id, "processor", old->name};
+    next->id = old->id;
+    next->owner = old->owner;
+    next->description = old->description;
+    next->created_us = old->created_us;
+    return dependents_check_no_query(task, replaced, err) &&
+           catalog_put_function(task->catalog, next, err) &&
+           dependents_refresh(task, replaced, err);
+}
+
+static bool create_processor(Task *task, Error *err)
+{
+    const CatalogSnapshot *snapshot = task->context.snapshot;
+    FunctionEntry processor;
+    if (!read_definition(task, &processor, err))
+        return false;
+    if (snapshot_functions(snapshot, processor.schema, processor.name, &task->arena).count > 0)
+        return error_set(err, SQLSTATE_DUPLICATE_FUNCTION, "function \"%s\" already exists",
+                         processor.name);
+    const FunctionEntry *old = snapshot_processor(snapshot, processor.schema, processor.name);
+    if (old != NULL && !task->statement->or_replace)
+        return task_refuse_duplicate(task, SQLSTATE_DUPLICATE_FUNCTION, "processor", err);
+    return check_program(task, &processor, err) &&
+           (old != NULL ? replace(task, &processor, old, err)
+                        : catalog_put_function(task->catalog, &processor, err));
+}
+
+const Command create_processor_command = {"CREATE PROCESSOR", .flags = COMMAND_WRITES,
+                                          .change = create_processor};
