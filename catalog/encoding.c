@@ -11,6 +11,7 @@ static const char *const kind_names[] = {
     [RELATION_TABLE] = "table",
     [RELATION_VIEW] = "view",
     [RELATION_SYSTEM] = "system",
+    [RELATION_REMOTE_TABLE] = "remote_table",
 };
 
 static const char *dump_take(json_t *json, Arena *arena)

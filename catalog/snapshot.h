@@ -71,6 +71,8 @@ typedef enum RelationKind {
     RELATION_TABLE,
     RELATION_VIEW,   /* A named SELECT: that of the CREATE VIEW in its `sql`. */
     RELATION_SYSTEM, /* Not stored: a built-in table, whose rows are made when it is read. */
+    /* A table that another database holds. Its topic is written to and looked up, never read. */
+    RELATION_REMOTE_TABLE,
 } RelationKind;
 
 typedef List(int64_t) CatalogIds;

@@ -140,6 +140,7 @@ static void write_scan(Writer *writer, const PlanNode *node)
                                         [RELATION_CHANGELOG] = "changelog",
                                         [RELATION_MATERIALIZED_VIEW] = "view",
                                         [RELATION_TABLE] = "table",
+                                        [RELATION_REMOTE_TABLE] = "remote table",
                                         [RELATION_SYSTEM] = "system relation"};
     static const char *const extras[] = {[-SCAN_RECORD_TIME] = "record time",
                                          [-SCAN_EVENT_TIME] = "event time",
@@ -237,8 +238,10 @@ static void write_join(Writer *writer, const PlanNode *node)
     static const char *const kinds[] = {
         [JOIN_INNER] = "Inner", [JOIN_LEFT] = "Left", [JOIN_FULL] = "Full",
         [JOIN_SEMI] = "Semi",   [JOIN_ANTI] = "Anti", [JOIN_MARK] = "Mark"};
-    static const char *const timings[] = {
-        [JOIN_ORDINARY] = "", [JOIN_INTERVAL] = " interval", [JOIN_TEMPORAL] = " temporal"};
+    static const char *const timings[] = {[JOIN_ORDINARY] = "",
+                                          [JOIN_INTERVAL] = " interval",
+                                          [JOIN_TEMPORAL] = " temporal",
+                                          [JOIN_LOOKUP] = " look-up"};
     const JoinPlan *join = &node->join;
     INVARIANT(node->input != NULL && node->right != NULL);
     const Column *left = writer->columns = pair_columns(writer, node);
@@ -274,6 +277,7 @@ static void write_operator(Writer *writer, const PlanNode *node)
     case PLAN_SCAN_TOPIC:
     case PLAN_SCAN_VIEW:
     case PLAN_SCAN_SYSTEM:
+    case PLAN_SCAN_REMOTE:
         write_scan(writer, node);
         break;
     case PLAN_FILTER:
@@ -331,6 +335,8 @@ static const char *join_bound(const JoinPlan *join)
 {
     if (join->timing == JOIN_INTERVAL)
         return "the rows of both sides, until the watermark passes their interval";
+    if (join->timing == JOIN_LOOKUP)
+        return "a cache of the right side's rows, bounded in size and age";
     if (join->timing == JOIN_TEMPORAL)
         return join->time_columns[1] < 0
                    ? "the right side's row for each key"

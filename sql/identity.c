@@ -22,18 +22,14 @@ typedef struct Tracer {
 } Tracer;
 
 static const char *const kind_names[] = {
-    [PLAN_VALUES] = "values",      [PLAN_SERIES] = "series",
-    [PLAN_SCAN_TOPIC] = "topic",   [PLAN_SCAN_VIEW] = "view",
-    [PLAN_SCAN_SYSTEM] = "system", [PLAN_FILTER] = "filter",
-    [PLAN_PROJECT] = "project",    [PLAN_UNION] = "union",
-    [PLAN_REPEAT] = "repeat",      [PLAN_OUTPUT] = "output",
-    [PLAN_UPSERT] = "upsert",      [PLAN_AGGREGATE] = "aggregate",
-    [PLAN_SORT] = "sort",          [PLAN_JOIN] = "join",
-    [PLAN_RANK] = "rank",          [PLAN_OVER] = "over",
-    [PLAN_SESSION] = "session",    [PLAN_EXPIRE] = "expire",
-    [PLAN_MATCH] = "match",        [PLAN_NET] = "net",
-    [PLAN_APPEND] = "append",      [PLAN_WORKING] = "working",
-    [PLAN_RECURSION] = "recursion"};
+    [PLAN_VALUES] = "values",       [PLAN_SERIES] = "series",      [PLAN_SCAN_TOPIC] = "topic",
+    [PLAN_SCAN_VIEW] = "view",      [PLAN_SCAN_SYSTEM] = "system", [PLAN_SCAN_REMOTE] = "remote",
+    [PLAN_FILTER] = "filter",       [PLAN_PROJECT] = "project",    [PLAN_UNION] = "union",
+    [PLAN_REPEAT] = "repeat",       [PLAN_OUTPUT] = "output",      [PLAN_UPSERT] = "upsert",
+    [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",          [PLAN_JOIN] = "join",
+    [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",          [PLAN_SESSION] = "session",
+    [PLAN_EXPIRE] = "expire",       [PLAN_MATCH] = "match",        [PLAN_NET] = "net",
+    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",    [PLAN_RECURSION] = "recursion"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {
@@ -86,7 +82,7 @@ static void trace_scan(Meaning *self, const PlanNode *node, uint64_t *columns)
                                  options->on_error};
     self->rows = add_all(self->rows, source, LENGTH_OF(source));
     self->settings = add_all(0, settings, LENGTH_OF(settings));
-    if (scan->lookup != NULL || scan->range != NULL)
+    if (scan->lookup != NULL || scan->range != NULL || node->kind == PLAN_SCAN_REMOTE)
         keep_apart(self);
     for (int i = 0; i < node->column_count; i++)
         columns[i] = meaning_add_type(meaning_add(self->rows, (uint64_t)scan->columns[i]),

@@ -16,7 +16,8 @@ typedef enum PlanKind {
     PLAN_SCAN_TOPIC,
     PLAN_SCAN_VIEW,
     PLAN_SCAN_SYSTEM,
-    PLAN_WORKING, /* The last round's rows of a PLAN_RECURSION above it. */
+    PLAN_SCAN_REMOTE, /* Gives no rows: the JOIN_LOOKUP above it fetches those that it needs. */
+    PLAN_WORKING,     /* The last round's rows of a PLAN_RECURSION above it. */
     /* Row for row. */
     PLAN_FILTER,
     PLAN_PROJECT,
@@ -111,6 +112,10 @@ typedef enum JoinTiming {
      * and the join's key is its key. A left row meets the version that held at its time, or with a
      * right time of -1 the current one. */
     JOIN_TEMPORAL,
+    /* INNER or LEFT, and append-only too. The right side is a PLAN_SCAN_REMOTE, perhaps filtered
+     * and projected, and its keys are columns of that. A left row meets the rows that it has now.
+     */
+    JOIN_LOOKUP,
 } JoinTiming;
 
 /* Rows match if their first `key_count` columns, which have the same physical types on both sides,

@@ -260,6 +260,7 @@ static void renumber(Planner *planner, const Pruning *self, const Moves below[2]
     case PLAN_SCAN_TOPIC:
     case PLAN_SCAN_VIEW:
     case PLAN_SCAN_SYSTEM:
+    case PLAN_SCAN_REMOTE:
         prune_scan(planner, &node->scan, self->needed, node->column_count);
         break;
     case PLAN_FILTER:

@@ -11,6 +11,7 @@ static const OperatorClass *class_of(const PlanNode *node)
         [PLAN_SCAN_TOPIC] = &topic_scan_class,
         [PLAN_SCAN_VIEW] = &view_scan_class,
         [PLAN_SCAN_SYSTEM] = &system_scan_class,
+        [PLAN_SCAN_REMOTE] = &topic_scan_class,
         [PLAN_FILTER] = &filter_class,
         [PLAN_PROJECT] = &project_class,
         [PLAN_UNION] = &union_class,

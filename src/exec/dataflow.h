@@ -16,6 +16,7 @@
 #define MAX_LANES KEY_GROUP_COUNT
 
 typedef struct Dataflow Dataflow;
+struct RowFetch;
 
 typedef struct Lane {
     int index;
@@ -49,6 +50,8 @@ typedef struct DataflowHost {
     /* A row cannot go on, for the cause in *err. Returns true to go on without it. */
     bool (*reject)(void *context, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
                    Error *err);
+    /* Starts to fetch rows of a remote table, and does not wait for them. */
+    bool (*fetch)(void *context, const Relation *table, struct RowFetch *fetch, Error *err);
     void *context;
 } DataflowHost;
 
@@ -112,6 +115,7 @@ typedef struct Step {
     StepInput *inputs; /* For the plan's scans of topics and views, in the order of plan_nodes(). */
     /* Forget all state, and give only what differs from the kept result. */
     bool from_scratch;
+    bool is_retry; /* Of a step that failed with SQLSTATE_PENDING. It reads no further. */
     /* The inputs are not on one cut, so the result's changes wait for a step in which they are. */
     bool holds;
     size_t row_quota; /* For operators that can spread their rows over several steps. */

@@ -24,7 +24,8 @@ typedef struct Input {
     bool *wanted;           /* By the relation's columns, and then the key. */
     int64_t *gate;          /* See Job.gate. */
     size_t gate_count;
-    const int64_t *until; /* In a step of a job with several inputs: where it stops reading. */
+    List(int64_t) retry_goals; /* Its goals at the first try of a step that is pending. */
+    const int64_t *until;      /* In a step of a job with several inputs: where it stops reading. */
 } Input;
 
 typedef List(Input) InputList;

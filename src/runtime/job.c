@@ -121,7 +121,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
                  .step_size = FIRST_STEP_SIZE,
                  .wake_at_us = INT64_MAX};
     DataflowSetup *flow = &job->setup.flow;
-    flow->host = (DataflowHost){may_go_on, emit, reject, job};
+    flow->host = (DataflowHost){may_go_on, emit, reject, .context = job};
     flow->batch_rows = runtime->config.batch_rows;
     study_plan(job);
 
@@ -176,6 +176,7 @@ void job_destroy(Job *job)
         arena_deinit(&input->layout_arena);
         free(input->wanted);
         free(input->gate);
+        list_deinit(&input->retry_goals);
         *input = (Input){input->relation_id, input->topic_id, input->reach,
                          input->source,      input->upstream, input->version};
     }
@@ -271,7 +272,17 @@ bool job_input_is_paused(const Job *job, const Input *input)
            (job->gate != NULL && !input->is_looked_up);
 }
 
-const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
+void job_begin_retries(Job *job)
+{
+    list_each (input, job->setup.inputs) {
+        input->retry_goals.count = 0;
+        for (size_t i = 0; input->source != NULL && i < input->source->partitions.count; i++)
+            list_push(&input->retry_goals,
+                      source_partition_goal(&input->source->partitions.items[i]));
+    }
+}
+
+static const int64_t *gated_goals(const Job *job, const Input *input, Arena *arena)
 {
     const Source *source = input->source;
     if (job_input_is_paused(job, input))
@@ -281,6 +292,17 @@ const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
     int64_t *goals = source_positions(source, arena);
     for (size_t i = 0; i < input->gate_count; i++)
         goals[i] = MAX(goals[i], input->gate[i]);
+    return goals;
+}
+
+const int64_t *job_input_goals(const Job *job, const Input *input, Arena *arena)
+{
+    const int64_t *gated = gated_goals(job, input, arena);
+    if (!job_is_retrying(job))
+        return gated;
+    int64_t *goals = source_positions(input->source, arena);
+    for (size_t i = 0; i < MIN(input->retry_goals.count, input->source->partitions.count); i++)
+        goals[i] = MAX(goals[i], MIN(gated[i], input->retry_goals.items[i]));
     return goals;
 }
 

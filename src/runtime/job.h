@@ -107,6 +107,13 @@ void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number);
 /* Has remote stores fetch its input. Call it in each round in which it may read topics. */
 MUST_CHECK bool job_lease(Job *job, Error *err);
 bool job_awaits_schema(const Job *job);
+/* Keeps the tries of a pending step to the input that is there now. Or else each could bring rows
+ * that need something more fetched, and none would succeed. */
+void job_begin_retries(Job *job);
+static inline bool job_is_retrying(const Job *job)
+{
+    return job->schema_wait_us > 0;
+}
 /* Whether it must leave a topic alone for now. */
 bool job_input_is_paused(const Job *job, const Input *input);
 /* How far it may read a topic now. */

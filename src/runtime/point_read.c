@@ -71,7 +71,7 @@ bool point_read_try(Runtime *runtime, const ReadingRequest *request, Buffer *row
         return false;
     PointRead read = {request, rows};
     DataflowSetup setup = {request->plan,
-                           {may_go_on, emit, reject, &read},
+                           {may_go_on, emit, reject, .context = &read},
                            request->context,
                            request->bindings,
                            .batch_rows = runtime->config.batch_rows};

@@ -97,6 +97,7 @@ static void begin_job(Stepping *self, Job *job)
 {
     Step step = {.now_us = clock_wall_us(),
                  .from_scratch = job->must_restart,
+                 .is_retry = job_is_retrying(job),
                  .row_quota = job->step_size / TYPICAL_ROW_SIZE};
     step.inputs = ARENA_ARRAY(self->arena, StepInput, job->input_count);
     for (size_t i = 0; i < job->input_count && !job->setup.flow.mirrors_views; i++)
@@ -147,7 +148,7 @@ static void choose_input(Stepping *self, Job *job)
     if (!job->started && job->setup.flow.result_is_sink)
         return;
     Error err;
-    if (job->input_count > 1 && !cut_inputs(job, self->arena, &err))
+    if ((job->input_count > 1 || job_is_retrying(job)) && !cut_inputs(job, self->arena, &err))
         turn->failure = arena_copy(self->arena, &err, sizeof err);
     for (size_t i = 0; i < job->input_count && turn->failure == NULL; i++)
         if (job->inputs[i].source != NULL && !job_input_is_paused(job, &job->inputs[i]))
@@ -395,6 +396,8 @@ static void run_jobs(Runtime *runtime, const JobList *jobs)
 /* Returns whether the job follows a view, whose changes it must take in this round all the same. */
 static bool put_off_topics(Job *job)
 {
+    if (!job_is_retrying(job))
+        job_begin_retries(job);
     job->schema_wait_us = MIN(MAX(2 * job->schema_wait_us, US_PER_MS), LONGEST_SCHEMA_WAIT_US);
     job->schema_due_us = clock_steady_us() + job->schema_wait_us;
     list_each (input, job->setup.inputs)

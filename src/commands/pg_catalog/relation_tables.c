@@ -20,6 +20,7 @@ static const struct {
     [RELATION_TABLE] = {"r", 2},
     [RELATION_VIEW] = {"v"},
     [RELATION_SYSTEM] = {"v"},
+    [RELATION_REMOTE_TABLE] = {"r", 2},
 };
 
 static bool has_index(const Viewer *viewer, const Relation *relation)
