@@ -28,6 +28,7 @@ MUST_CHECK bool catalog_add_descriptor_source(Catalog *catalog, DescriptorSource
                                               Error *err);
 MUST_CHECK bool catalog_add_relation(Catalog *catalog, Relation *relation, Error *err);
 MUST_CHECK bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err);
+MUST_CHECK bool catalog_add_domain(Catalog *catalog, DomainEntry *domain, Error *err);
 /* These add the entry if its id is 0, and otherwise replace the one with that id. */
 MUST_CHECK bool catalog_put_store(Catalog *catalog, StoreEntry *store, Error *err);
 MUST_CHECK bool catalog_put_registry(Catalog *catalog, RegistryEntry *registry, Error *err);
@@ -53,6 +54,7 @@ MUST_CHECK bool catalog_remove_descriptor_source(Catalog *catalog, int64_t id, E
 MUST_CHECK bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err);
+MUST_CHECK bool catalog_remove_domain(Catalog *catalog, int64_t id, Error *err);
 MUST_CHECK bool catalog_remove_function(Catalog *catalog, int64_t id, Error *err);
 /* The grants to it go too. */
 MUST_CHECK bool catalog_remove_role(Catalog *catalog, int64_t id, Error *err);

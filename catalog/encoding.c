@@ -51,21 +51,24 @@ const char *columns_to_json(const Column *columns, int count, Arena *arena)
 {
     json_t *array = json_array();
     for (int i = 0; i < count; i++)
-        json_array_append_new(
-            array, json_pack("{s:o, s:o, s:b}", "name", json_string_nocheck(columns[i].name),
-                             "type", json_string_nocheck(type_to_name(columns[i].type, arena)),
-                             "not_null", columns[i].not_null));
+        json_array_append_new(array,
+                              json_pack("{s:o, s:o, s:b, s:b, s:I}", "name",
+                                        json_string_nocheck(columns[i].name), "type",
+                                        json_string_nocheck(type_to_name(columns[i].type, arena)),
+                                        "not_null", columns[i].not_null, "key", columns[i].is_key,
+                                        "domain", (json_int_t)columns[i].domain_id));
     return dump_take(array, arena);
 }
 
 static bool column_from_json(json_t *json, Arena *arena, Column *out)
 {
     const char *name, *type;
-    int not_null;
-    if (json_unpack(json, "{s:s, s:s, s:b}", "name", &name, "type", &type, "not_null", &not_null))
+    int not_null, is_key;
+    json_int_t domain_id;
+    if (json_unpack(json, "{s:s, s:s, s:b, s:b, s:I}", "name", &name, "type", &type, "not_null",
+                    &not_null, "key", &is_key, "domain", &domain_id))
         return false;
-    out->name = arena_strdup(arena, name);
-    out->not_null = not_null;
+    *out = (Column){arena_strdup(arena, name), .not_null = not_null, is_key, domain_id};
     Error ignored;
     return type_parse(type, &out->type, &ignored);
 }
@@ -170,7 +173,9 @@ const char *dependencies_to_json(const Dependencies *uses, Arena *arena)
 {
     json_t *relations = pack_integers(uses->relations.items, uses->relations.count);
     json_t *functions = pack_integers(uses->functions.items, uses->functions.count);
-    return dump_take(json_pack("{s:o, s:o}", "relations", relations, "functions", functions),
+    json_t *domains = pack_integers(uses->domains.items, uses->domains.count);
+    return dump_take(json_pack("{s:o, s:o, s:o}", "relations", relations, "functions", functions,
+                               "domains", domains),
                      arena);
 }
 
@@ -178,7 +183,8 @@ bool dependencies_from_json(const char *text, Arena *arena, Dependencies *out)
 {
     json_t *object = json_loads(text, 0, NULL);
     bool ok = unpack_integers(json_object_get(object, "relations"), arena, &out->relations) &&
-              unpack_integers(json_object_get(object, "functions"), arena, &out->functions);
+              unpack_integers(json_object_get(object, "functions"), arena, &out->functions) &&
+              unpack_integers(json_object_get(object, "domains"), arena, &out->domains);
     json_decref(object);
     return ok;
 }

@@ -19,6 +19,7 @@ typedef enum Table {
     TABLE_TOPICS,
     TABLE_RELATIONS,
     TABLE_INDEXES,
+    TABLE_DOMAINS,
     TABLE_FUNCTIONS,
     TABLE_QUERIES,
     TABLE_ROLES,
@@ -38,6 +39,7 @@ typedef struct Entry {
         TopicEntry topic;
         Relation relation;
         RelationIndex index;
+        DomainEntry domain;
         FunctionEntry function;
         QueryEntry query;
         RoleEntry role;

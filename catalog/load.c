@@ -168,6 +168,17 @@ static bool read_index(Fields *fields, Entry *entry)
                                &index->columns, &index->column_count);
 }
 
+static bool read_domain(Fields *fields, Entry *entry)
+{
+    DomainEntry *domain = &entry->domain;
+    domain->id = entry->row_id;
+    domain->schema = next_reference(fields, TABLE_SCHEMAS);
+    domain->name = next_text(fields);
+    domain->owner = next_text(fields);
+    domain->created_us = next_integer(fields);
+    return domain->schema != NULL && type_parse(next_borrowed(fields), &domain->type, &(Error){0});
+}
+
 static bool read_function(Fields *fields, Entry *entry)
 {
     FunctionEntry *function = &entry->function;
@@ -280,6 +291,7 @@ static const struct {
                          "column_descriptions, key_columns, properties, uses, fixed_schemas",
                          read_relation},
     [TABLE_INDEXES] = {"indexes", "relation_id, name, columns", read_index},
+    [TABLE_DOMAINS] = {"domains", "schema_id, name, owner, created_us, type", read_domain},
     [TABLE_FUNCTIONS] = {"functions",
                          "schema_id, name, owner, sql, database_name, schema_name, description, "
                          "created_us, is_processor, uses, properties, parameters, result",

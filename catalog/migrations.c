@@ -77,7 +77,7 @@ static const char *const migrations[] = {
     "    name          TEXT NOT NULL,"
     "    owner         TEXT NOT NULL,"
     "    kind          TEXT NOT NULL,"
-    "    columns       TEXT NOT NULL," /* [{name, type, not_null}] */
+    "    columns       TEXT NOT NULL," /* [{name, type, not_null, key, domain}] */
     "    hidden_count  INTEGER NOT NULL,"
     "    defaults      TEXT," /* [text or null], as is the next. */
     "    column_descriptions TEXT,"
@@ -106,6 +106,16 @@ static const char *const migrations[] = {
     "    columns     TEXT NOT NULL" /* [index] */
     ") STRICT;"
     "CREATE INDEX indexes_by_relation ON indexes (relation_id);"
+
+    "CREATE TABLE domains ("
+    "    id         INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    schema_id  INTEGER NOT NULL REFERENCES schemas,"
+    "    name       TEXT NOT NULL,"
+    "    owner      TEXT NOT NULL,"
+    "    type       TEXT NOT NULL,"
+    "    created_us INTEGER NOT NULL,"
+    "    UNIQUE (schema_id, name)"
+    ") STRICT;"
 
     "CREATE TABLE functions ("
     "    id            INTEGER PRIMARY KEY AUTOINCREMENT,"

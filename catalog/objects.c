@@ -111,7 +111,7 @@ static bool touch_schemas(Catalog *catalog, const char *field, int64_t id, Error
     const char *schemas = field_is(catalog, field, id);
     const char *within = refers_to(catalog, "schema_id", "schemas", schemas);
     return touch(catalog, "schemas", schemas, err) && touch(catalog, "functions", within, err) &&
-           touch_relations(catalog, within, err);
+           touch(catalog, "domains", within, err) && touch_relations(catalog, within, err);
 }
 
 static bool put_store(Catalog *catalog, const char *table, StoreEntry *store, Error *err)
@@ -202,6 +202,17 @@ bool catalog_add_index(Catalog *catalog, RelationIndex *index, Error *err)
                   &index->id, err);
 }
 
+bool catalog_add_domain(Catalog *catalog, DomainEntry *domain, Error *err)
+{
+    domain->created_us = clock_wall_us();
+    return put_row(catalog, "domains", "schema_id, name, owner, type, created_us",
+                   BIND(AS_INTEGER(domain->schema->id), AS_TEXT(domain->name),
+                        AS_TEXT(domain->owner),
+                        AS_TEXT(type_to_name(domain->type, &catalog->scratch)),
+                        AS_INTEGER(domain->created_us)),
+                   &domain->id, err);
+}
+
 bool catalog_put_function(Catalog *catalog, FunctionEntry *function, Error *err)
 {
     Arena *arena = &catalog->scratch;
@@ -263,6 +274,11 @@ bool catalog_remove_topic(Catalog *catalog, int64_t id, Error *err)
 bool catalog_remove_relation(Catalog *catalog, int64_t id, Error *err)
 {
     return remove_row(catalog, "relations", id, err);
+}
+
+bool catalog_remove_domain(Catalog *catalog, int64_t id, Error *err)
+{
+    return remove_row(catalog, "domains", id, err);
 }
 
 bool catalog_remove_index(Catalog *catalog, int64_t id, Error *err)

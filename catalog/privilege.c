@@ -39,6 +39,7 @@ static const char *const kind_names[SECURABLE_KIND_COUNT] = {
     [SECURABLE_DESCRIPTOR_SOURCE] = "descriptor_source",
     [SECURABLE_RELATION] = "relation",
     [SECURABLE_FUNCTION] = "function",
+    [SECURABLE_DOMAIN] = "domain",
     [SECURABLE_TOPIC] = "entity",
     [SECURABLE_QUERY] = "query",
     [SECURABLE_ROLE] = "role",

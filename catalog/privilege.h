@@ -13,6 +13,7 @@ typedef enum SecurableKind {
     SECURABLE_RELATION,
     SECURABLE_FUNCTION,
     /* These only have owners. */
+    SECURABLE_DOMAIN,
     SECURABLE_TOPIC,
     SECURABLE_QUERY,
     SECURABLE_ROLE,

@@ -12,6 +12,7 @@ Table securable_table(SecurableKind kind)
         [SECURABLE_DESCRIPTOR_SOURCE] = TABLE_DESCRIPTOR_SOURCES,
         [SECURABLE_RELATION] = TABLE_RELATIONS,
         [SECURABLE_FUNCTION] = TABLE_FUNCTIONS,
+        [SECURABLE_DOMAIN] = TABLE_DOMAINS,
         [SECURABLE_TOPIC] = TABLE_TOPICS,
         [SECURABLE_QUERY] = TABLE_QUERIES,
         [SECURABLE_ROLE] = TABLE_ROLES,
@@ -47,6 +48,8 @@ Securable securable_of(SecurableKind kind, const void *entry)
     case SECURABLE_FUNCTION:
         return in_schema((Securable){FIELDS_OF(FunctionEntry)},
                          ((const FunctionEntry *)entry)->schema);
+    case SECURABLE_DOMAIN:
+        return in_schema((Securable){FIELDS_OF(DomainEntry)}, ((const DomainEntry *)entry)->schema);
     case SECURABLE_TOPIC:
         return (Securable){FIELDS_OF(TopicEntry)};
     case SECURABLE_ROLE:

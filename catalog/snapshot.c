@@ -71,6 +71,7 @@ void snapshot_release(const CatalogSnapshot *snapshot)
     list_deinit(&self->public.topics);
     list_deinit(&self->public.relations);
     list_deinit(&self->public.indexes);
+    list_deinit(&self->public.domains);
     list_deinit(&self->public.functions);
     list_deinit(&self->public.queries);
     list_deinit(&self->public.roles);
@@ -159,6 +160,9 @@ static Key publish(CatalogSnapshot *snapshot, Table table, const Entry *entry)
     case TABLE_INDEXES:
         list_push(&snapshot->indexes, &entry->index);
         return (Key){table, entry->index.relation->schema->id, entry->index.name};
+    case TABLE_DOMAINS:
+        list_push(&snapshot->domains, &entry->domain);
+        return (Key){table, entry->domain.schema->id, entry->domain.name};
     case TABLE_FUNCTIONS:
         list_push(&snapshot->functions, &entry->function);
         return (Key){table, entry->function.schema->id, entry->function.name};
@@ -266,6 +270,17 @@ const FunctionEntry *snapshot_processor(const CatalogSnapshot *snapshot, const S
 {
     const FunctionEntry *found = find(snapshot, (Key){TABLE_FUNCTIONS, schema->id, name})->entry;
     return found != NULL && found->is_processor ? found : NULL;
+}
+
+const DomainEntry *snapshot_domain(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name)
+{
+    return find(snapshot, (Key){TABLE_DOMAINS, schema->id, name})->entry;
+}
+
+const DomainEntry *snapshot_domain_by_id(const CatalogSnapshot *snapshot, int64_t id)
+{
+    return (const DomainEntry *)snapshot_entry(snapshot, TABLE_DOMAINS, id);
 }
 
 FunctionEntries snapshot_functions(const CatalogSnapshot *snapshot, const SchemaEntry *schema,

@@ -80,6 +80,7 @@ typedef List(int64_t) CatalogIds;
 /* What a stored text names, directly or through plain views and functions. */
 typedef struct Dependencies {
     CatalogIds relations, functions;
+    CatalogIds domains;
 } Dependencies;
 
 static inline bool catalog_ids_hold(const CatalogIds *ids, int64_t id)
@@ -160,6 +161,15 @@ typedef struct FunctionEntry {
 } FunctionEntry;
 
 typedef List(const FunctionEntry *) FunctionEntries;
+
+/* A name for a type, which says that the columns declared with it hold the same kind of thing. */
+typedef struct DomainEntry {
+    int64_t id;
+    const SchemaEntry *schema;
+    const char *name, *owner;
+    Type type;
+    int64_t created_us;
+} DomainEntry;
 
 typedef struct QueryEntry {
     char id[QUERY_ID_SIZE];
@@ -260,6 +270,7 @@ typedef struct CatalogSnapshot {
     List(const TopicEntry *) topics;
     List(const Relation *) relations;
     List(const RelationIndex *) indexes;
+    List(const DomainEntry *) domains;
     FunctionEntries functions;
     List(const QueryEntry *) queries;
     List(const RoleEntry *) roles;
@@ -290,6 +301,9 @@ const Relation *snapshot_relation(const CatalogSnapshot *snapshot, const SchemaE
 const Relation *snapshot_relation_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const RelationIndex *snapshot_index(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                     const char *name);
+const DomainEntry *snapshot_domain(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
+                                   const char *name);
+const DomainEntry *snapshot_domain_by_id(const CatalogSnapshot *snapshot, int64_t id);
 const FunctionEntry *snapshot_processor(const CatalogSnapshot *snapshot, const SchemaEntry *schema,
                                         const char *name);
 /* All of that name in the schema, which may be none. Finds no processor. */

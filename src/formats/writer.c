@@ -126,7 +126,7 @@ static bool write_key(const RecordLayout *layout, Half *key, uint32_t row, Slice
 
 static bool check_size(const Record *record, Error *err)
 {
-    size_t size = record->key.length + record->value.length;
+    size_t size = record->key.length + record->value.length + record->headers.length;
     return size <= MAX_RECORD_SIZE ||
            error_set(err, SQLSTATE_LIMIT_EXCEEDED,
                      "a record of %zu bytes is over the limit of %zu MiB", size,
@@ -156,6 +156,13 @@ bool record_writer_encode(const RecordWriter *writer, const Batch *batch,
                           const int64_t *timestamps_us, Buffer *out, uint32_t *failed_row,
                           Error *err)
 {
+    return record_writer_encode_headed(writer, batch, timestamps_us, NULL, out, failed_row, err);
+}
+
+bool record_writer_encode_headed(const RecordWriter *writer, const Batch *batch,
+                                 const int64_t *timestamps_us, const Slice *headers, Buffer *out,
+                                 uint32_t *failed_row, Error *err)
+{
     Arena arena = {0};
     uint32_t row = 0, count = batch->count;
     const Vector *values = writer->is_enveloped
@@ -166,7 +173,9 @@ bool record_writer_encode(const RecordWriter *writer, const Batch *batch,
     Half value = half_begin(&writer->value, values);
     buffer_append_slice(out, writer->file_header);
     while (row < count && write_row(writer, &key, &value, row, batch_weight(batch, row),
-                                    (Record){.timestamp_us = timestamps_us[row]}, out, err))
+                                    (Record){.headers = headers == NULL ? (Slice){0} : headers[row],
+                                             .timestamp_us = timestamps_us[row]},
+                                    out, err))
         row++;
     *failed_row = row;
     buffer_deinit(&key.bytes);

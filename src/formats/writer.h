@@ -16,3 +16,7 @@ MUST_CHECK const RecordWriter *record_writer_create(const RecordLayout *layout, 
 MUST_CHECK bool record_writer_encode(const RecordWriter *writer, const Batch *batch,
                                      const int64_t *timestamps_us, Buffer *out,
                                      uint32_t *failed_row, Error *err);
+/* The same, with each row's packed headers. `headers` may be NULL. */
+MUST_CHECK bool record_writer_encode_headed(const RecordWriter *writer, const Batch *batch,
+                                            const int64_t *timestamps_us, const Slice *headers,
+                                            Buffer *out, uint32_t *failed_row, Error *err);

@@ -83,6 +83,13 @@ typedef struct Landmark {
     int64_t offset, digest;
 } Landmark;
 
+/* When a store took the records from an offset on. */
+typedef struct Receipt {
+    int64_t offset, at_us;
+} Receipt;
+
+typedef List(Receipt) Receipts;
+
 typedef struct ChunkRecords {
     Record *records;
     size_t count;
@@ -92,6 +99,7 @@ typedef struct ChunkRecords {
     Slice file_header;     /* What their file begins with (formats/framing.h), or empty. */
     bool stamped_by_store; /* Their timestamps are of when it took them, not the writer's. */
     Landmark last;         /* Only a remote store gives it. */
+    Receipts receipts;     /* In order. Only the local log gives any. */
 } ChunkRecords;
 
 typedef struct AppendPart {

@@ -85,6 +85,8 @@ typedef struct Column {
     const char *name;
     Type type;
     bool not_null;
+    bool is_key;       /* Marked KEY: it identifies what its row is about. */
+    int64_t domain_id; /* Of the domain that it was declared with, or 0. */
 } Column;
 
 #define MAX_COLUMNS 1600
