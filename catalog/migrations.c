@@ -178,6 +178,22 @@ static const char *const migrations[] = {
     ") STRICT;"
     "CREATE INDEX query_events_by_query ON query_events (query_id);"
 
+    /* What has been applied from the folder of saved queries: see saved.h. */
+    "CREATE TABLE saved_definitions ("
+    "    identity   TEXT PRIMARY KEY,"
+    "    file       TEXT NOT NULL,"
+    "    kind       TEXT NOT NULL,"
+    "    name       TEXT NOT NULL,"
+    "    digest     TEXT NOT NULL,"
+    "    securable  TEXT NOT NULL,"
+    "    object_id  INTEGER NOT NULL,"
+    "    query_id   TEXT,"
+    "    unstarted  INTEGER NOT NULL,"
+    "    closed     INTEGER NOT NULL,"
+    "    removed    INTEGER NOT NULL,"
+    "    applied_us INTEGER NOT NULL"
+    ") STRICT;"
+
     "CREATE TABLE roles ("
     "    id           INTEGER PRIMARY KEY AUTOINCREMENT,"
     "    name         TEXT NOT NULL UNIQUE,"

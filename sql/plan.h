@@ -203,6 +203,13 @@ typedef struct ColumnOrigin {
     int column;
 } ColumnOrigin;
 
+/* Which row of a client's result an `update` replaces, or a `delete` removes. */
+typedef struct ChangeKey {
+    bool updates; /* The result begins with `_op`. */
+    bool keyed;   /* With no key column it has one row at most. If false, whole rows are matched. */
+    bool *is_part; /* For each column, `_op` too. NULL unless it updates. */
+} ChangeKey;
+
 typedef struct Plan {
     const PlanNode *root;
     /* What the client or the sink gets: the first columns of the root. For a client, a result that
@@ -210,6 +217,7 @@ typedef struct Plan {
     const Column *columns;
     int column_count;
     bool continuous;
+    ChangeKey change_key;
     bool has_ttl;       /* 'state.ttl.millis' is set for the query. */
     bool reads_catalog; /* Or the session's settings. */
 

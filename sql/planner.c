@@ -109,6 +109,16 @@ static Node *lead_with_op(Planner *planner, const Node *rows)
     return node_project(planner, net, &outputs);
 }
 
+static ChangeKey change_key_of(Planner *planner, const PlanNode *rows)
+{
+    if (rows->append_only)
+        return (ChangeKey){0};
+    ChangeKey key = {true, rows->keyed, ARENA_ARRAY(planner->arena, bool, rows->column_count + 1)};
+    for (int i = 0; rows->keyed && i < rows->key_count; i++)
+        key.is_part[rows->key_columns[i] + 1] = true;
+    return key;
+}
+
 const Plan *plan_select(const PlanContext *context, const Select *select, Error *err)
 {
     Planner planner;
@@ -118,11 +128,14 @@ const Plan *plan_select(const PlanContext *context, const Select *select, Error 
     if (node == NULL)
         return NULL;
     node = statement_drop_hidden(&planner, node);
-    if (!node->plan.append_only)
+    ChangeKey key = change_key_of(&planner, &node->plan);
+    if (key.updates)
         node = lead_with_op(&planner, node);
     if (planner.continuous && (node = select_limit(&planner, node, select)) == NULL)
         return NULL;
-    return statement_finish(&planner, node, node->plan.column_count);
+    Plan *plan = statement_finish(&planner, node, node->plan.column_count);
+    plan->change_key = key;
+    return plan;
 }
 
 Scans plan_scans(const Plan *plan, Arena *arena)

@@ -104,7 +104,8 @@ struct Execution {
     struct SettingChanges *setting_changes; /* If its analysis has `settings`. */
     /* EXECUTE and its statement, which retains it: that arena has the parameters. */
     Execution *inner, *outer;
-    void *state; /* The command's own. */
+    void *state;               /* The command's own. */
+    const struct Rider *rider; /* May be NULL: see task.h. */
 };
 
 const Command *command_of(const Statement *statement);

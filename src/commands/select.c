@@ -9,6 +9,7 @@ static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
         return false;
     analysis_gives_rows(analysis, analysis->plan->columns, analysis->plan->column_count);
     analysis->description.continuous = analysis->plan->continuous;
+    analysis->description.change_key = analysis->plan->change_key;
     return true;
 }
 

@@ -28,6 +28,7 @@ typedef struct Services {
     List(struct Task *) errands_waiting;
     List(struct TopicLock *) locks; /* Empty when no transaction has written. */
     Roster roster;
+    struct SavedQueries *saved_queries; /* NULL without --queries-dir. */
     uint64_t access_generation; /* Counts the statements that may have taken privileges away. */
 } Services;
 
@@ -114,7 +115,8 @@ typedef struct Description {
     Delivery delivery;
     const Column *columns; /* Of the rows or the COPY. */
     int column_count;
-    bool continuous; /* Its rows may never end. */
+    bool continuous;      /* Its rows may never end. */
+    ChangeKey change_key; /* Only of a SELECT. */
     CopyFormat copy;
 } Description;
 

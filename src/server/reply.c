@@ -99,6 +99,16 @@ void reply_parameter_types(Buffer *out, const uint32_t *oids, int count)
     wire_end(out, message);
 }
 
+/* A column of no table has no number, so this one tells how to apply changes: see docs/shell.md. */
+static int16_t column_number(const ChangeKey *key, int column)
+{
+    if (!key->updates)
+        return 0;
+    if (column == 0)
+        return key->keyed ? -1 : -2;
+    return key->is_part[column];
+}
+
 void reply_row_description(Buffer *out, const Description *description, const bool *binary)
 {
     if (description->delivery != DELIVERY_ROWS) {
@@ -110,8 +120,8 @@ void reply_row_description(Buffer *out, const Description *description, const bo
     for (int i = 0; i < description->column_count; i++) {
         const Column *column = &description->columns[i];
         wire_put_text(out, column->name);
-        wire_put_u32(out, 0); /* No table... */
-        wire_put_u16(out, 0); /* ...and no column of one. */
+        wire_put_u32(out, 0); /* No table. */
+        wire_put_u16(out, (uint16_t)column_number(&description->change_key, i));
         wire_put_u32(out, type_infos[column->type.id].oid);
         wire_put_u16(out, (uint16_t)type_infos[column->type.id].wire_size);
         wire_put_u32(out, (uint32_t)type_wire_modifier(column->type));
