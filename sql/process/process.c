@@ -163,12 +163,30 @@ Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call)
     return call->flow == NULL ? node : choose_flow(planner, node);
 }
 
-Node *process_plan_item(Planner *planner, const Node *input, const From *from)
+/* What `SELECT *` would give, as an alias may have renamed the columns. */
+static Node *select_all(Planner *planner, const Scope *scope)
+{
+    Outputs outputs = {0};
+    ScopeColumns named = scope_star(planner, scope, NULL);
+    list_each (column, &named)
+        outputs_add(planner, &outputs, node_column(planner, scope->node, column->column),
+                    column->name);
+    const PlanNode *rows = &scope->node->plan;
+    for (int i = 0; i < rows->column_count; i++)
+        if (scope->node->roles[i] != ROLE_NONE)
+            outputs_include(planner, &outputs, node_column(planner, scope->node, i),
+                            rows->columns[i].name);
+    Node *node = node_project(planner, scope->node, &outputs);
+    node->visible_count = (int)named.count;
+    return node;
+}
+
+Node *process_plan_item(Planner *planner, const Scope *input, const From *from)
 {
     ProcessCall call = {
         resolve_processor(planner->context, &from->name, planner->err),
         process_text(planner, from->input->name.name ?: from->input->alias.name),
         .position = from->name.position,
     };
-    return call.processor == NULL ? NULL : process_plan(planner, input, &call);
+    return call.processor == NULL ? NULL : process_plan(planner, select_all(planner, input), &call);
 }

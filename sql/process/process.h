@@ -1,8 +1,8 @@
 /* Plans the use of a processor: a program that answers each row with any number of rows. */
 #pragma once
 
-#include "sql/node.h"
 #include "sql/process/plan.h"
+#include "sql/scope.h"
 
 /* NULL if there is none of that name. Checks no privilege. */
 MUST_CHECK const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name,
@@ -28,4 +28,4 @@ const Expr *process_text(Planner *planner, const char *text);
 Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call);
 
 /* For `name(TABLE input)` in FROM. */
-Node *process_plan_item(Planner *planner, const Node *input, const From *from);
+Node *process_plan_item(Planner *planner, const Scope *input, const From *from);

@@ -59,7 +59,8 @@ static bool fill_processors(Filling *filling, Error *err UNUSED)
     const Scope *scope = &filling->scope;
     list_each (listed, &filling->snapshot->functions) {
         const FunctionEntry *function = *listed;
-        if (function->is_processor && (scope->schema == NULL || scope->schema == function->schema) &&
+        if (function->is_processor &&
+            (scope->schema == NULL || scope->schema == function->schema) &&
             (scope->processor == NULL || scope->processor == function) &&
             filling_shows(filling, SECURABLE_FUNCTION, function))
             put_processor(filling, function);
