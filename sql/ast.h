@@ -202,11 +202,12 @@ typedef enum FromKind {
     FROM_JOIN,
     /* The rest have an `input`, whose `name` they share. Properties written after them are both
      * theirs and their input's. Each `args` is a list of INTERVALs. */
-    FROM_TUMBLE,   /* Size. */
-    FROM_HOP,      /* Size, advance. */
-    FROM_CUMULATE, /* Size, step. */
-    FROM_SESSION,  /* Gap; and `partition_by`. */
-    FROM_MATCH,    /* None; `match`. */
+    FROM_TUMBLE,    /* Size. */
+    FROM_HOP,       /* Size, advance. */
+    FROM_CUMULATE,  /* Size, step. */
+    FROM_SESSION,   /* Gap; and `partition_by`. */
+    FROM_MATCH,     /* None; `match`. */
+    FROM_PROCESSOR, /* None. Its `name` is the processor's. */
 } FromKind;
 
 typedef enum AstJoinKind {
@@ -319,6 +320,7 @@ typedef enum ObjectKind {
     OBJECT_USER,
     OBJECT_API_TOKEN,
     OBJECT_ORGANIZATION,
+    OBJECT_PROCESSOR,
 } ObjectKind;
 
 /* Each with the fields of Statement that it uses. */
@@ -382,6 +384,7 @@ typedef enum StatementKind {
     /* name (of the relation), index_name (NULL if it has none), if_not_exists, column_names */
     STATEMENT_CREATE_INDEX,
     /* name, or_replace, columns (the parameters, whose names may be NULL), returns, body, strict */
+    /* For OBJECT_PROCESSOR: name, or_replace, if_not_exists, columns (of RETURNS), properties */
     STATEMENT_CREATE_FUNCTION,
     STATEMENT_ALTER_RELATION, /* object, name, properties: SET description = 'x', or SET (...) */
     STATEMENT_TAG_QUERY,      /* name, version, properties: ALTER QUERY q ADD TAG 'k' = 'v' */

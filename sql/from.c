@@ -2,6 +2,7 @@
 #include "sql/admission.h"
 #include "sql/expansion.h"
 #include "sql/pattern/pattern.h"
+#include "sql/process/process.h"
 #include "sql/relational/correlation.h"
 #include "sql/relational/from_parts.h"
 #include "sql/relational/query.h"
@@ -213,8 +214,10 @@ static bool plan_item(Planner *planner, const From *from, const Reach *reach, bo
 static bool plan_over_input(Planner *planner, const From *from, const Reach *reach, Scope *scope)
 {
     Scope input;
-    if (!plan_item(planner, from->input, reach, true, &input))
+    if (!plan_item(planner, from->input, reach, from->kind != FROM_PROCESSOR, &input))
         return false;
+    if (from->kind == FROM_PROCESSOR)
+        return name_item(planner, from, process_plan_item(planner, &input, from), NULL, scope);
     if ((from->kind == FROM_MATCH || from->kind == FROM_SESSION) &&
         correlation_ids(planner, input.node).count > 0)
         return refuse_feature("SESSION or MATCH_RECOGNIZE over rows that depend on an outer query",

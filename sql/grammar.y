@@ -48,6 +48,7 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
+    PROCESSOR
     API_TOKEN GRANT ORGANIZATION OWNER REVOKE ROLE USER
     COLLATE DISCARD EXECUTE MATERIALIZED MOVE NAMED_OPERATOR RELEASE SAVEPOINT UNLISTEN
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
@@ -254,6 +255,20 @@ function_options ::= function_options WITH_LIST(T). {
 }
 function_return ::= .
 function_return ::= RETURN(T) expr(E). { ast_function_body(parser, T, E); }
+
+statement ::= create PROCESSOR if_not_exists name(N) RETURNS OPEN elements CLOSE_PAREN with. {
+    ast_object_statement(parser, STATEMENT_CREATE_FUNCTION, OBJECT_PROCESSOR, N);
+}
+statement ::= DROP PROCESSOR if_exists names(N) behaviour. {
+    ast_drop(parser, OBJECT_PROCESSOR, N);
+}
+statement ::= DESCRIBE PROCESSOR name(N). {
+    ast_object_statement(parser, STATEMENT_DESCRIBE, OBJECT_PROCESSOR, N);
+}
+commented ::= PROCESSOR name(N). {
+    ast_object_statement(parser, STATEMENT_COMMENT, OBJECT_PROCESSOR, N);
+}
+owned ::= PROCESSOR names(N). { ast_securables(parser, OBJECT_PROCESSOR, N); }
 
 %type function {Name}
 function(A) ::= FUNCTION name(N) optional_signature. { A = N; }
@@ -856,6 +871,9 @@ table_function(A) ::= table_function_name(N) CLOSE_PAREN. {
 }
 table_function(A) ::= table_function_name(N) exprs(L) CLOSE_PAREN. {
     A = ast_from_function(parser, N, L);
+}
+table(A) ::= table_function_name(N) TABLE(T) source(S) CLOSE_PAREN. {
+    A = ast_from_processor(parser, N, T, S);
 }
 %type table_function_name {Name}
 table_function_name(A) ::= name(A) OPEN. { ast_check_function(parser, A); }

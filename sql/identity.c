@@ -29,7 +29,8 @@ static const char *const kind_names[] = {
     [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",          [PLAN_JOIN] = "join",
     [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",          [PLAN_SESSION] = "session",
     [PLAN_EXPIRE] = "expire",       [PLAN_MATCH] = "match",        [PLAN_NET] = "net",
-    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",    [PLAN_RECURSION] = "recursion"};
+    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",    [PLAN_RECURSION] = "recursion",
+    [PLAN_PROCESS] = "process"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {

@@ -188,6 +188,7 @@ static const Keyword keywords[] = {
     {"prepare", TOKEN_PREPARE},
     {"primary", TOKEN_PRIMARY_KEY, "key"},
     {"print", TOKEN_PRINT_ENTITY, "entity"},
+    {"processor", TOKEN_PROCESSOR},
     {"query", TOKEN_QUERY_WITH, "with", '('},
     {"query", TOKEN_QUERY},
     {"range", TOKEN_RANGE},

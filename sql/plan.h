@@ -35,6 +35,7 @@ typedef enum PlanKind {
     PLAN_SESSION,
     PLAN_EXPIRE,
     PLAN_MATCH,
+    PLAN_PROCESS,
     PLAN_NET,
     PLAN_APPEND,
     PLAN_RECURSION, /* `input` is the seed, and `right` the term that reads the PLAN_WORKING. */
@@ -189,6 +190,7 @@ typedef struct PlanNode {
         const struct SessionPlan *session;
         const struct ExpirePlan *expire;
         const struct MatchPlan *match;
+        const struct ProcessPlan *process;
         /* PLAN_NET sums each step's changes by its input's key, or by the whole row if there is
          * none, and gives one row of weight +1 per net change: the input's columns, then `_op`
          * ("insert", "update" or "delete"). With `net_keeps_rows` it also holds the result: that of

@@ -125,6 +125,7 @@ From *ast_from_function(Parser *parser, Name name, AstList args);
 From *ast_source(Parser *parser, From *from, Alias alias, Properties properties);
 From *ast_from_join(Parser *parser, const From *left, Token token, const From *right);
 From *ast_from_match(Parser *parser, const From *input, Token token, AstMatch *match);
+From *ast_from_processor(Parser *parser, Name name, Token token, const From *input);
 From *ast_window_call(Parser *parser, Token token, const From *input, Ast *partition);
 void ast_window_partition(Parser *parser, From *call, Ast *key);
 void ast_window_duration(Parser *parser, From *call, Token word, Ast *duration);

@@ -119,6 +119,13 @@ From *ast_from_match(Parser *parser, const From *input, Token token, AstMatch *m
     return from;
 }
 
+From *ast_from_processor(Parser *parser, Name name, Token token, const From *input)
+{
+    From *from = make_item(parser, FROM_PROCESSOR, name);
+    from->input = input;
+    return check_size(parser, from, token);
+}
+
 static void fail_usage(Parser *parser, const From *call, int position)
 {
     parser_fail(parser, position, SQLSTATE_SYNTAX_ERROR,

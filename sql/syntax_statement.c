@@ -22,6 +22,7 @@ static const struct {
     {"stores", OBJECT_STORE},
     {"queries", OBJECT_QUERY},
     {"functions", OBJECT_FUNCTION},
+    {"processors", OBJECT_PROCESSOR},
     {"entities", OBJECT_ENTITY},
     {"schema_registries", OBJECT_SCHEMA_REGISTRY},
     {"descriptor_sources", OBJECT_DESCRIPTOR_SOURCE},

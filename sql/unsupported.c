@@ -41,7 +41,7 @@ static const Feature objects[] = {
     {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
     {"trigger"}, {"extension"}, {"group"}, {"policy"}, {"publication"},
     {"subscription"}, {"function_source"}, {"secret"}, {"compute_pool"},
-    {"application"}, {"processor"}, {"pipeline"},
+    {"application"}, {"pipeline"},
     {0},
 };
 

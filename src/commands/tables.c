@@ -23,6 +23,7 @@ static const SystemTable *const tables[] = {
     &roles_table,
     &tokens_table,
     &grants_table,
+    &processors_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)

@@ -17,6 +17,7 @@ typedef struct Scope {
     const Relation *relation;
     const QueryEntry *query;
     const RoleEntry *role;
+    const FunctionEntry *processor;
     ObjectKind object; /* The kind of relation, or of role. */
     bool hides_terminated;
 } Scope;
@@ -51,6 +52,7 @@ extern const SystemTable relations_table, relation_columns_table, indexes_table,
 extern const SystemTable registries_table, descriptor_sources_table, descriptors_table;
 extern const SystemTable queries_table, query_positions_table, query_events_table;
 extern const SystemTable roles_table, tokens_table, grants_table;
+extern const SystemTable processors_table;
 
 /* NULL if there is none. Thread: any. */
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);

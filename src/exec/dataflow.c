@@ -3,7 +3,7 @@
 
 static const OperatorClass topic_scan_class = {sizeof(Operator)}; /* The runtime reads topics. */
 
-static const OperatorClass *class_of(const PlanNode *node)
+static const OperatorClass *class_of(const Dataflow *flow, const PlanNode *node)
 {
     static const OperatorClass *const classes[] = {
         [PLAN_VALUES] = &values_class,
@@ -37,6 +37,8 @@ static const OperatorClass *class_of(const PlanNode *node)
         return time_class_for(node);
     case PLAN_MATCH:
         return match_class_for(node);
+    case PLAN_PROCESS:
+        return flow->setup.host.process_class;
     default:
         return classes[node->kind];
     }
@@ -78,7 +80,7 @@ Dataflow *dataflow_create(const DataflowSetup *setup, Error *err)
     PlanNodes nodes = plan_nodes(setup->plan, &flow->arena);
     for (size_t i = 0; i < nodes.count; i++) {
         const PlanNode *node = nodes.items[i];
-        Operator *self = add_operator(flow, class_of(node), node, node->input, err);
+        Operator *self = add_operator(flow, class_of(flow, node), node, node->input, err);
         if (self != NULL && plan_node_is_input(node))
             list_push_in(&flow->arena, &flow->scans, self);
         if (self != NULL && node->kind == PLAN_SCAN_VIEW && setup->mirrors_views)

@@ -53,6 +53,7 @@ typedef struct DataflowHost {
     /* Starts to fetch rows of a remote table, and does not wait for them. */
     bool (*fetch)(void *context, const Relation *table, struct RowFetch *fetch, Error *err);
     void *context;
+    const struct OperatorClass *process_class; /* For PLAN_PROCESS, which needs I/O. */
 } DataflowHost;
 
 /* The rows of a built-in table, one after the other. */

@@ -32,7 +32,8 @@ static Procedure of_built_in(const Viewer *viewer, size_t index)
 
 static Procedure of_stored(const Viewer *viewer, const FunctionEntry *function)
 {
-    if (function == NULL || function->schema->database != viewer->database)
+    if (function == NULL || function->is_processor ||
+        function->schema->database != viewer->database)
         return (Procedure){0};
     return (Procedure){oid_of(OID_FUNCTION, function->id),
                        function->name,
