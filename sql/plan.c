@@ -30,7 +30,8 @@ static bool is_twin(const PlanNode *node, const PlanNode *other)
 static bool must_have_twin(const Plan *plan, const PlanNode *node)
 {
     bool forgets = node->kind == PLAN_NET && !node->net_keeps_rows && plan->part_count == 0;
-    return plan_node_is_input(node) || (node->identity != NULL && !forgets);
+    bool looks_up = node->kind == PLAN_JOIN && node->join.timing == JOIN_LOOKUP;
+    return plan_node_is_input(node) || (node->identity != NULL && !forgets && !looks_up);
 }
 
 bool plan_can_succeed(const Plan *plan, const Plan *earlier, Arena *arena)

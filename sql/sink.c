@@ -51,7 +51,7 @@ static bool has_key_of(const PlanNode *rows, const Relation *sink)
     for (int i = 0; i < rows->key_count; i++)
         for (int j = 0; j < sink->key_count; j++)
             shared += rows->key_columns[i] == sink->key_columns[j];
-    return rows->keyed && shared == rows->key_count && shared == sink->key_count;
+    return rows->keyed && sink->keyed && shared == rows->key_count && shared == sink->key_count;
 }
 
 static bool check_sink_takes(Planner *planner, const Relation *sink, const PlanNode *rows)
@@ -62,7 +62,7 @@ static bool check_sink_takes(Planner *planner, const Relation *sink, const PlanN
     if (sink->kind != RELATION_STREAM) {
         planner_fail(planner, position, SQLSTATE_INVALID_DEFINITION,
                      "%s \"%s\" cannot take a result that updates by another key",
-                     sink->kind == RELATION_TABLE ? "table" : "changelog", sink->name);
+                     sink->kind == RELATION_CHANGELOG ? "changelog" : "table", sink->name);
         return error_hint(planner->err, "select the result's key into the primary key's columns");
     }
     planner_fail(planner, position, SQLSTATE_INVALID_DEFINITION,

@@ -18,8 +18,11 @@
 #define STATE_TTL "state.ttl.millis"
 #define FLINK_TTL "flink.sql.state.ttl"
 #define RETENTION "retention.millis"
+#define CACHE_TTL "lookup.cache.ttl.millis"
+#define CACHE_SIZE "lookup.cache.bytes"
 
 #define DEFAULT_WAIT_MS 10000
+#define DEFAULT_CACHE_SIZE (64 * MIB)
 #define MAX_WAIT_MS (36500 * US_PER_DAY / US_PER_MS)
 #define MAX_EPOCH_MS INT64_C(253402300799999) /* The end of year 9999. */
 
@@ -60,6 +63,13 @@ const PropertySpec source_tuning_properties[] = {
     {0},
 };
 
+const PropertySpec lookup_properties[] = {
+    {CACHE_TTL, PROPERTY_INTEGER, 0, MAX_WAIT_MS,
+     .summary = "How long the rows that were looked up for a key are used."},
+    {CACHE_SIZE, PROPERTY_INTEGER, 0, INT64_MAX, .summary = "How much of them each join keeps."},
+    {0},
+};
+
 const PropertySpec view_retention_properties[] = {
     {RETENTION, PROPERTY_INTEGER, 1, MAX_WAIT_MS, .summary = "How long the view keeps each row."},
     {0},
@@ -68,7 +78,9 @@ const PropertySpec view_retention_properties[] = {
 SourceOptions source_options_default(void)
 {
     return (SourceOptions){.allowed_latency_us = DEFAULT_WAIT_MS * US_PER_MS,
-                           .idle_timeout_us = DEFAULT_WAIT_MS * US_PER_MS};
+                           .idle_timeout_us = DEFAULT_WAIT_MS * US_PER_MS,
+                           .cache_ttl_us = DEFAULT_WAIT_MS * US_PER_MS,
+                           .cache_size = DEFAULT_CACHE_SIZE};
 }
 
 static bool parse_start_time(const char *text, int64_t *out_us, Error *err)
@@ -126,6 +138,8 @@ bool source_options_apply(SourceOptions *options, const Properties *properties, 
     options->allowed_latency_us = milliseconds(properties, LATENCY, options->allowed_latency_us);
     options->idle_timeout_us = milliseconds(properties, IDLE_TIMEOUT, options->idle_timeout_us);
     options->idle_advance = properties_boolean(properties, IDLE_ADVANCE, options->idle_advance);
+    options->cache_ttl_us = milliseconds(properties, CACHE_TTL, options->cache_ttl_us);
+    options->cache_size = properties_integer(properties, CACHE_SIZE, options->cache_size);
     options->ignores_loss =
         properties_choice(properties, LOSS_HANDLING, loss_handlings, options->ignores_loss) == 1;
     options->on_error =

@@ -25,12 +25,15 @@ typedef struct SourceOptions {
     int64_t idle_timeout_us;
     bool idle_advance;
     ErrorHandling on_error;
-    bool ignores_loss; /* Of records that a remote store no longer has. */
+    bool ignores_loss;                /* Of records that a remote store no longer has. */
+    int64_t cache_ttl_us, cache_size; /* For a remote table that is looked up. */
 } SourceOptions;
 
 /* Those that say where and by which column to read, and those that ALTER QUERY may also set. */
 extern const PropertySpec source_position_properties[];
 extern const PropertySpec source_tuning_properties[];
+/* Those of a remote table. */
+extern const PropertySpec lookup_properties[];
 /* That of a materialized view. */
 extern const PropertySpec view_retention_properties[];
 

@@ -1,5 +1,6 @@
 /* INSERT, UPDATE and DELETE. */
 #include "sql/coerce.h"
+#include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 #include "sql/unsupported.h"
 
@@ -152,7 +153,7 @@ static Plan *plan_affected(Planner *planner, const Statement *statement, const R
     if (assigned == NULL)
         return NULL;
     planner->outermost = affected_rows(planner, statement, sink, assigned);
-    Node *rows = select_plan(planner, planner->outermost, NULL, NULL);
+    Node *rows = remote_tables_check(planner, select_plan(planner, planner->outermost, NULL, NULL));
     if (rows == NULL)
         return NULL;
     int width = sink->column_count;

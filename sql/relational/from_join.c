@@ -5,6 +5,7 @@
 #include "sql/relational/logic.h"
 #include "sql/relational/lowering.h"
 #include "sql/relational/query.h"
+#include "sql/relational/remote_table.h"
 #include "sql/relational/walk.h"
 #include "sql/unsupported.h"
 
@@ -317,6 +318,9 @@ static bool check_as_of(const Join *join, const Joining *joining)
         bind_expression(&(Binder){planner, &join->sides[0], .clause = "AS OF"}, as_of);
     if (time == NULL)
         return false;
+    if (remote_side_scan(&joining->sides[1]->plan) != NULL &&
+        expr_facts(time)->volatility == FUNCTION_CLOCK)
+        return true;
     Versions versions;
     int column = expr_source_column(time);
     if (!join->swapped && join_find_versions(planner, joining->sides[1], &versions) &&

@@ -3,7 +3,9 @@
 
 #include "sql/coerce.h"
 #include "sql/relational/logic.h"
+#include "sql/relational/remote_table.h"
 #include "sql/time/time.h"
+#include "types/nested.h"
 
 typedef struct JoinKey {
     const Expr *operands[2]; /* Each over its own side. */
@@ -191,6 +193,36 @@ static void try_temporal(Draft *draft)
     list_push_in(planner->arena, &draft->rest, logic_combine(planner, EXPR_AND, wanted, rest));
 }
 
+static bool can_look_up_by(const Draft *draft, const JoinKey *key)
+{
+    const PlanNode *side = &draft->joining.sides[1]->plan;
+    int column = remote_side_source(side, expr_source_column(key->operands[1]));
+    return column >= 0 && !key->nulls_match &&
+           !type_holds_json(remote_side_scan(side)->columns[column].type.id);
+}
+
+/* A step that has to wait for the table is undone, which a reader of views cannot afford. */
+static void try_lookup(Draft *draft)
+{
+    Planner *planner = draft->planner;
+    const Joining *joining = &draft->joining;
+    const Node *left = joining->sides[0];
+    if (joining->kind > JOIN_LEFT || !left->plan.append_only || left->reads_view ||
+        planner->recursion_depth > 0 || remote_side_scan(&joining->sides[1]->plan) == NULL)
+        return;
+    JoinKeys keys = {0};
+    list_each (key, &draft->keys)
+        if (can_look_up_by(draft, key))
+            list_push_in(planner->arena, &keys, *key);
+    if (keys.count == 0)
+        return;
+    list_each (key, &draft->keys)
+        if (!can_look_up_by(draft, key))
+            list_push_in(planner->arena, &draft->rest, key->conjunct);
+    draft->keys = keys;
+    draft->plan.timing = JOIN_LOOKUP;
+}
+
 static void apply_ttls(Draft *draft)
 {
     Planner *planner = draft->planner;
@@ -299,8 +331,32 @@ static Node *make_node(Draft *draft)
     return node;
 }
 
+/* An inner join with its sides the other way round, and its columns as they were. */
+static Node *join_swapped(Planner *planner, Joining joining)
+{
+    int first = width_of(&joining, 0), second = width_of(&joining, 1);
+    Outputs outputs = {0};
+    const Expr **places = ARENA_ARRAY(planner->arena, const Expr *, first + second);
+    for (int i = 0; i < first + second; i++) {
+        const Column *column = i < first ? &joining.sides[0]->plan.columns[i]
+                                         : &joining.sides[1]->plan.columns[i - first];
+        places[i] = expr_column(planner, i < first ? second + i : i - first, column->type);
+        outputs_add(planner, &outputs, places[i], column->name);
+    }
+    Joining swapped = {JOIN_INNER, joining.origin, {joining.sides[1], joining.sides[0]}};
+    list_each (conjunct, &joining.conjuncts)
+        list_push_in(planner->arena, &swapped.conjuncts,
+                     expr_replace_columns(planner, *conjunct, places));
+    Node *node = node_project(planner, join_pair(planner, swapped), &outputs);
+    node->joining = arena_copy(planner->arena, &joining, sizeof joining);
+    return node;
+}
+
 Node *join_pair(Planner *planner, Joining joining)
 {
+    if (joining.kind == JOIN_INNER && remote_side_scan(&joining.sides[0]->plan) != NULL &&
+        remote_side_scan(&joining.sides[1]->plan) == NULL)
+        return join_swapped(planner, joining);
     filter_sides(planner, &joining);
     join_stamp_windows(planner, &joining);
     bool changes = planner->continuous || !joining.sides[0]->plan.append_only ||
@@ -313,6 +369,8 @@ Node *join_pair(Planner *planner, Joining joining)
         find_keys(&draft, &joining.conjuncts);
     if (joining.origin == JOIN_OF_FROM && draft.plan.timing == JOIN_ORDINARY)
         try_temporal(&draft);
+    if (joining.origin == JOIN_OF_FROM && draft.plan.timing == JOIN_ORDINARY)
+        try_lookup(&draft);
     if (planner->continuous && joining.origin != JOIN_OF_PLANNER &&
         draft.plan.timing == JOIN_ORDINARY)
         apply_ttls(&draft);

@@ -12,6 +12,7 @@ static const ObjectKind objects[] = {
     [RELATION_TABLE] = OBJECT_TABLE,
     [RELATION_VIEW] = OBJECT_VIEW,
     [RELATION_SYSTEM] = OBJECT_RELATION,
+    [RELATION_REMOTE_TABLE] = OBJECT_TABLE,
 };
 
 const char *relation_noun(const Relation *relation)

@@ -1,4 +1,5 @@
 /* The topic of a new stream or changelog, in a store whose topics exist apart from the catalog. */
+#include "commands/entities/remote_table.h"
 #include "commands/groundwork.h"
 #include "commands/relations.h"
 #include "runtime/stores.h"
@@ -61,6 +62,8 @@ bool remote_topic_ensure(Task *errand, const Definition *definition, Error *err)
     const TopicEntry *topic = &definition->topic;
     if (definition->class == NULL || !definition->class->is_remote)
         return true;
+    if (definition->class->tables != NULL)
+        return remote_table_ensure(errand, definition, err);
     Properties properties = {0};
     properties_merge(&properties, &errand->arena, &topic->properties);
     Entity found = {0};

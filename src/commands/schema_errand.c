@@ -1,10 +1,12 @@
 #include "commands/schema_errand.h"
 
+#include "commands/entities/remote_table.h"
 #include "commands/format_definition.h"
 #include "commands/schema_objects.h"
 #include "formats/framing.h"
 #include "runtime/stores.h"
 #include "sql/keys.h"
+#include "sql/relational/remote_table.h"
 
 /* The newest schema of one half of a topic's records. */
 typedef struct Subject {
@@ -111,7 +113,8 @@ static bool find_primary_key(Task *errand, const Definition *definition, const L
 bool statement_lacks_columns(const Statement *statement)
 {
     return statement->kind == STATEMENT_CREATE_RELATION && statement->select == NULL &&
-           statement->columns.count == 0 && statement->object != OBJECT_TABLE;
+           statement->columns.count == 0 &&
+           (statement->object != OBJECT_TABLE || statement_creates_remote_table(statement));
 }
 
 bool schema_errand_columns(Task *errand, const char *default_store, const Statement **create,
@@ -119,8 +122,11 @@ bool schema_errand_columns(Task *errand, const char *default_store, const Statem
 {
     Definition definition;
     DefinedHalves halves;
-    if (!definition_read_place(&errand->context, *create, default_store, &definition, err) ||
-        !format_halves(&errand->context, &definition, &halves, err))
+    if (!definition_read_place(&errand->context, *create, default_store, &definition, err))
+        return false;
+    if (definition.class->tables != NULL)
+        return remote_table_take_columns(errand, &definition, create, err);
+    if (!format_halves(&errand->context, &definition, &halves, err))
         return false;
     const Layout *value = &list_at(&halves, 0).read;
     ColumnList columns = {0};

@@ -26,7 +26,7 @@ const PropertySpec view_properties[] = {
 };
 
 const PropertySpec table_properties[] = {
-    {"store", PROPERTY_TEXT, .summary = "Only the local store holds tables."},
+    {"store", PROPERTY_TEXT, .summary = "The local store, unless it names a database."},
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
     {0},
 };
@@ -52,7 +52,7 @@ const PropertySpec foreign_properties[] = {
 static const PropertySpec unsupported_properties[] = {
     {"event.subtype"},
     {"event.type"},
-    {"postgresql."},
+    {"postgresql.slot.name"},
     {"query.version"},
     {"snowflake."},
     {"trace"},

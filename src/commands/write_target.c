@@ -10,6 +10,12 @@ static bool check_can_change(const Relation *relation, const StoreClass *class, 
                   relation->name);
         return error_hint(err, "a stream only grows; use a table or a changelog");
     }
+    if (relation->kind == RELATION_REMOTE_TABLE) {
+        error_set(err, SQLSTATE_NOT_SUPPORTED,
+                  "changing or removing rows of table \"%s\" in store \"%s\" is not supported",
+                  relation->name, relation->topic->store->name);
+        return error_hint(err, "do it in that database; an INSERT here replaces its key's row");
+    }
     return relation_can_delete(relation, class) ||
            error_set(err, SQLSTATE_NOT_SUPPORTED,
                      "cannot change or remove the rows of \"%s\", whose store is of type %s",
@@ -25,8 +31,10 @@ static bool check_statement(const Statement *statement, const Relation *relation
         return true;
     error_set(err, SQLSTATE_NOT_SUPPORTED, "ON CONFLICT on %s \"%s\" is not supported",
               relation_noun(relation), relation->name);
-    error_hint(err,
-               "only a table has conflicts; an INSERT into a changelog replaces its key's row");
+    error_hint(
+        err, relation->kind == RELATION_REMOTE_TABLE
+                 ? "an INSERT into it always replaces its key's row"
+                 : "only a table has conflicts; an INSERT into a changelog replaces its key's row");
     return error_at(err, statement->conflict.position);
 }
 

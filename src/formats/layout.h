@@ -10,6 +10,7 @@ typedef struct RecordLayout {
     RecordKey key;
     bool keyed;    /* A changelog: records carry their key, and a tombstone deletes. */
     bool in_files; /* Its store lays the values out as framing.h says. */
+    bool in_table; /* They are those of table_rows.h. */
     bool printed;  /* Its columns are those of printing.h. */
     /* Zeroed, they stand for JSON values, and for keys in the format that `key` names. */
     Encoding value_encoding, key_encoding;

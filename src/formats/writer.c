@@ -4,6 +4,7 @@
 #include "formats/debezium/debezium.h"
 #include "formats/framing.h"
 #include "formats/schema_frame.h"
+#include "formats/table_rows.h"
 
 typedef struct HalfWriter {
     Layout layout;
@@ -15,7 +16,7 @@ struct RecordWriter {
     RecordLayout layout;
     HalfWriter value, key; /* The key has no encoder if none is written. */
     bool is_enveloped;
-    Slice file_header; /* Packed; see FILE_HEADER_NAME. */
+    Slice heading; /* Packed; see FILE_HEADER_NAME, and table_rows.h. */
 };
 
 /* One call's work on one half. */
@@ -42,7 +43,7 @@ static bool prepare_file_header(RecordWriter *writer, Arena *arena, Error *err)
     bool ok = framing->write_header(&writer->value.layout, &header, err);
     record_header_pack((RecordHeader){slice_of(FILE_HEADER_NAME), buffer_slice(&header)}, &headers);
     record_pack(&(Record){.headers = buffer_slice(&headers)}, &packed);
-    writer->file_header = arena_slice(arena, buffer_slice(&packed));
+    writer->heading = arena_slice(arena, buffer_slice(&packed));
     buffer_deinit(&header);
     buffer_deinit(&headers);
     buffer_deinit(&packed);
@@ -55,6 +56,8 @@ const RecordWriter *record_writer_create(const RecordLayout *layout, Arena *aren
     writer->layout = *layout;
     writer->value.layout = layout_of_value(layout, arena, &writer->value.sources);
     writer->key = (HalfWriter){layout_of_key(layout), layout->key.columns};
+    if (layout->in_table)
+        writer->heading = table_heading_pack(layout, arena);
     writer->is_enveloped = writer->value.layout.encoding.format->enveloped != NULL;
     if ((writer->is_enveloped && !envelope_layout(&writer->value.layout, arena, err)) ||
         !prepare(&writer->value, arena, err) || !prepare_file_header(writer, arena, err))
@@ -171,7 +174,7 @@ bool record_writer_encode_headed(const RecordWriter *writer, const Batch *batch,
                                : pick_columns(&writer->value, batch, &arena);
     Half key = half_begin(&writer->key, pick_columns(&writer->key, batch, &arena));
     Half value = half_begin(&writer->value, values);
-    buffer_append_slice(out, writer->file_header);
+    buffer_append_slice(out, writer->heading);
     while (row < count && write_row(writer, &key, &value, row, batch_weight(batch, row),
                                     (Record){.headers = headers == NULL ? (Slice){0} : headers[row],
                                              .timestamp_us = timestamps_us[row]},

@@ -38,7 +38,8 @@ Stores *stores_create(Runtime *runtime)
     stores->environment = (StoreEnvironment){runtime->config.data_dir,
                                              runtime->config.files_dir,
                                              catalog_folder_id(runtime->catalog),
-                                             {poke, runtime}};
+                                             {poke, runtime},
+                                             &runtime->stopping};
     stores->closer = mailbox_start("store closer", THREAD_OTHER);
     pthread_mutex_init(&stores->lock, NULL);
     return stores;

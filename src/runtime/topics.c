@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "formats/table_rows.h"
 #include "runtime/open_topic.h"
 #include "runtime/stores.h"
 
@@ -211,6 +212,16 @@ OpenTopic *topics_acquire(Runtime *runtime, const TopicEntry *entry, Error *err)
     return topics_acquire_id(runtime->topics, entry->id, err);
 }
 
+bool topics_fetch(Runtime *runtime, const Relation *table, RowFetch *fetch, Error *err)
+{
+    OpenTopic *open = topics_acquire(runtime, table->topic, err);
+    if (open == NULL)
+        return false;
+    open->topic->store->class->tables->fetch(open->topic, fetch);
+    topics_release(open);
+    return true;
+}
+
 Topic *topics_topic(const OpenTopic *open)
 {
     return open->topic;
@@ -263,6 +274,12 @@ bool topics_layout(Runtime *runtime, const Relation *relation, const RecordKey *
         .keyed = relation->kind == RELATION_CHANGELOG || relation->kind == RELATION_TABLE,
         .in_files = class != NULL && class->holds_files,
     };
+    if (relation->kind == RELATION_REMOTE_TABLE) {
+        out->keyed = relation->keyed;
+        out->in_table = true;
+        out->value_encoding = out->key_encoding = (Encoding){&table_rows_format};
+        return true;
+    }
     const char *name = properties_text(&relation->fixed_schemas, "schema_registry.name", NULL);
     SchemaRegistry *registry = NULL;
     if (runtime != NULL && name != NULL && (registry = stores_registry(runtime, name, err)) == NULL)

@@ -20,6 +20,8 @@ MUST_CHECK OpenTopic *topics_open_unlisted(Runtime *runtime, TopicEntry entry, E
 void topics_release(OpenTopic *open);
 Topic *topics_topic(const OpenTopic *open);
 int64_t topics_id(const OpenTopic *open);
+/* Starts to look up rows of a remote table. Thread: any. */
+MUST_CHECK bool topics_fetch(Runtime *runtime, const Relation *table, RowFetch *fetch, Error *err);
 
 /* Tries what a CREATE is about to store, and leaves nothing behind. Thread: catalog. */
 MUST_CHECK bool topics_check_topic(Runtime *runtime, const StoreEntry *store, const char *name,

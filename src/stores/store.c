@@ -5,15 +5,18 @@
 
 #include <strings.h>
 
-const StoreClass *const store_classes[] = {&local_store_class,   &file_store_class,
-                                           &datagen_store_class, &blackhole_store_class,
-                                           &kafka_store_class,   NULL};
+const StoreClass *const store_classes[] = {&local_store_class,
+                                           &file_store_class,
+                                           &datagen_store_class,
+                                           &blackhole_store_class,
+                                           &kafka_store_class,
+                                           &postgres_store_class,
+                                           NULL};
 
 const PropertySpec no_store_properties[] = {{0}};
 
 static const char *const foreign_types[] = {
-    "KINESIS",    "POSTGRESQL", "SNOWFLAKE",    "DATABRICKS",
-    "CLICKHOUSE", "S3",         "ICEBERG_GLUE", "ICEBERG_REST",
+    "KINESIS", "SNOWFLAKE", "DATABRICKS", "CLICKHOUSE", "S3", "ICEBERG_GLUE", "ICEBERG_REST",
 };
 
 const StoreClass *store_class_find(const char *name, Error *err)

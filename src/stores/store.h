@@ -10,6 +10,7 @@
 #include "base/mailbox.h"
 #include "base/properties.h"
 #include "formats/record.h"
+#include "state/row_fetch.h"
 
 #include <stdatomic.h>
 
@@ -161,6 +162,33 @@ typedef struct EntityClass {
     bool (*drop)(Store *store, const char *name, Error *err);
 } EntityClass;
 
+typedef struct TableShape {
+    const Column *columns;
+    int column_count;
+    bool keyed; /* With no key columns, it has at most one row. */
+    const int *key_columns;
+    int key_count;
+} TableShape;
+
+typedef struct TableRequest {
+    const char *name;
+    const char *database; /* What the store's must be called. May be NULL. */
+    TableShape shape;
+    bool is_for_query; /* One is about to write to it. */
+} TableRequest;
+
+/* For a database, whose topics are tables. They take the records of formats/table_rows.h, and are
+ * looked up rather than read. */
+typedef struct TableClass {
+    /* These two wait, and fail, as an EntityClass does. Thread: any but loop, catalog and worker.
+     */
+    bool (*describe)(Store *store, const char *name, Arena *arena, TableShape *out, Error *err);
+    /* Creates the table, or checks that the one which is there has the columns. */
+    bool (*ensure)(Store *store, const TableRequest *request, bool *created, Error *err);
+    /* Never blocks. It holds the fetch until it is done, and not the topic. Thread: any. */
+    void (*fetch)(Topic *topic, RowFetch *fetch);
+} TableClass;
+
 struct StoreClass {
     const char *name; /* As in 'type' = ..., in upper case. */
     const PropertySpec *store_properties, *topic_properties;
@@ -172,6 +200,7 @@ struct StoreClass {
     bool is_remote;        /* It is across a network, which only its own threads wait for. */
     const RemoteClass *remote;   /* How such a store is read: see remote.h. */
     const EntityClass *entities; /* NULL if the catalog knows all its topics. */
+    const TableClass *tables;    /* NULL unless it is a database. */
     /* How often followers call `extent`, if records can appear without `on_append`; else 0. */
     int64_t poll_interval_us;
 

@@ -55,8 +55,9 @@ static bool make_stream(Task *task, Printing *printing, Error *err)
     const NamedEntity *entity = &printing->entity;
     if (entity->class->read == NULL)
         return error_set(err, SQLSTATE_NOT_SUPPORTED,
-                         "cannot print an entity in store \"%s\" of type %s, which keeps nothing",
-                         entity->store->name, entity->class->name);
+                         "cannot print an entity in store \"%s\" of type %s, which %s",
+                         entity->store->name, entity->class->name,
+                         entity->class->discards ? "keeps nothing" : "is only looked up");
     printing->topic = entity_topic(entity);
     printing->topic.id = topics_id(printing->open);
     RecordLayout *layout = &printing->layout;

@@ -11,6 +11,8 @@ const OperatorClass *join_class_for(const PlanNode *node)
     const JoinPlan *plan = &node->join;
     if (plan->timing == JOIN_TEMPORAL)
         return &temporal_join_class;
+    if (plan->timing == JOIN_LOOKUP)
+        return &lookup_join_class;
     if (plan->timing == JOIN_INTERVAL)
         return &interval_join_class;
     return plan->ttl_us[0] > 0 || plan->ttl_us[1] > 0 ? &ttl_join_class : &ordinary_join_class;
@@ -39,8 +41,7 @@ void join_begin(Operator *base, Arena *step_arena)
         exchange_begin(&((Join *)base)->exchanges[side], base, step_arena);
 }
 
-/* Marks the rows whose key equals no other. NULL if there can be none. */
-static uint8_t *find_null_keys(const JoinPlan *plan, const Batch *batch, Arena *scratch)
+uint8_t *join_find_null_keys(const JoinPlan *plan, const Batch *batch, Arena *scratch)
 {
     uint8_t *marks = NULL;
     for (int i = 0; i < plan->key_count; i++) {
@@ -86,7 +87,7 @@ static uint16_t find_run(Runs *runs, uint16_t *slots, size_t mask, Slice key)
 
 static void find_runs(const Join *self, int side, const Batch *batch, Arena *scratch, Runs *runs)
 {
-    const uint8_t *null_keys = find_null_keys(self->plan, batch, scratch);
+    const uint8_t *null_keys = join_find_null_keys(self->plan, batch, scratch);
     const Slice *keys = keys_of_batch(batch, self->key_columns, self->plan->key_count, scratch);
     uint16_t slots[RUN_SLOTS], run_of[BATCH_ROWS], places[BATCH_ROWS];
     size_t mask = batch->count > RUN_SLOTS / 32 ? RUN_SLOTS - 1 : RUN_SLOTS / 16 - 1;

@@ -16,7 +16,7 @@ typedef struct Join {
 } Join;
 
 extern const OperatorClass ordinary_join_class, interval_join_class, ttl_join_class,
-    temporal_join_class;
+    temporal_join_class, lookup_join_class;
 
 void join_init(Join *self);
 void join_begin(Operator *base, Arena *step_arena);
@@ -26,6 +26,9 @@ static inline bool join_gives_alone(const JoinPlan *plan, int side)
 {
     return side == 0 ? plan->kind != JOIN_INNER : plan->kind == JOIN_FULL;
 }
+
+/* Marks the rows whose key equals no other. NULL if there can be none. */
+uint8_t *join_find_null_keys(const JoinPlan *plan, const Batch *batch, Arena *scratch);
 
 /* Sends rows by their keys. One whose key is NULL, and so cannot match, is dropped unless the
  * result may need it. With `times`, these take the place of the weights, and a row of negative

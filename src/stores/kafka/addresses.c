@@ -2,24 +2,13 @@
 #include "stores/kafka/settings.h"
 
 #include "base/buffer.h"
-
-#include <arpa/inet.h>
-#include <strings.h>
+#include "stores/host.h"
 
 #define MAX_ADDRESSES 32 /* Every client starts a thread for each. */
 #define MAX_HOST_LENGTH 240
 #define SEPARATORS ", \t\r\n"
 #define DIGITS "0123456789"
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS ".-_"
-
-/* No name is resolved: what it leads to may change. */
-static bool is_loopback(const char *host)
-{
-    struct in_addr address;
-    if (inet_pton(AF_INET, host, &address) == 1)
-        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
-}
 
 /* 0 if the address does not begin with a host. */
 static size_t host_length(const char *address)
@@ -58,7 +47,7 @@ const char *kafka_addresses_read(const char *uris, Arena *arena, bool *all_loopb
             break;
         buffer_printf(&list, "%s%s", list.length > 0 ? "," : "", address);
         address[length] = '\0';
-        *all_loopback &= is_loopback(address);
+        *all_loopback &= host_is_loopback(address);
     }
     bool is_valid = address == NULL && list.length > 0;
     const char *result = is_valid ? arena_text(arena, buffer_slice(&list)) : refuse(err);
