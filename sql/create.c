@@ -1,6 +1,7 @@
 /* The queries that define relations: CREATE ... AS, and the one that keeps a table's rows. */
 #include "sql/expansion.h"
 #include "sql/parser.h"
+#include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 #include "sql/time/time.h"
 
@@ -34,7 +35,7 @@ static bool check_key(Planner *planner, const PlanNode *rows, RelationKind kind)
         return true;
     planner_fail(planner, planner->outermost->position, SQLSTATE_INVALID_DEFINITION,
                  "%s needs a result with a key, and all of that key selected",
-                 kind == RELATION_TABLE ? "a table that a query keeps" : "a changelog");
+                 kind == RELATION_CHANGELOG ? "a changelog" : "a table that a query keeps");
     if (kind == RELATION_TABLE)
         return error_hint(planner->err, "use CREATE MATERIALIZED VIEW, or for a one-off copy, end "
                                         "the SELECT with EMIT SNAPSHOT");
@@ -141,6 +142,9 @@ const Plan *plan_create_as(const PlanContext *context, const Statement *create, 
                            Relation *relation, int *time_column, Error *err)
 {
     RelationKind kind = relation->kind = kind_of(create->object);
+    bool is_remote = statement_creates_remote_table(create);
+    if (is_remote)
+        relation->kind = RELATION_REMOTE_TABLE;
     Target target = kind == RELATION_MATERIALIZED_VIEW                ? TARGET_VIEW
                     : kind == RELATION_TABLE || kind == RELATION_VIEW ? TARGET_INSERT
                                                                       : TARGET_TOPIC;
@@ -154,6 +158,7 @@ const Plan *plan_create_as(const PlanContext *context, const Statement *create, 
     Node *rows = statement_drop_hidden(&planner, result);
     describe_relation(&planner, rows, relation);
     bool needs_key = planner.continuous && !sink_discards &&
+                     !(is_remote && rows->plan.append_only) &&
                      (kind == RELATION_CHANGELOG || kind == RELATION_TABLE);
     if (!check_distinct_names(&planner, &rows->plan) ||
         (needs_key && !check_key(&planner, &rows->plan, kind)) ||

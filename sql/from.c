@@ -30,7 +30,8 @@ static const PropertySpec from_properties[] = {
 static bool check_properties(const From *from, Error *err)
 {
     static const PropertySpec *const tables[] = {source_position_properties,
-                                                 source_tuning_properties, from_properties, NULL};
+                                                 source_tuning_properties, lookup_properties,
+                                                 from_properties, NULL};
     return properties_check(&from->properties, tables, err);
 }
 

@@ -1,6 +1,7 @@
 /* Whole statements: decides between a snapshot and a continuous query, and finishes the plan. */
 #include "sql/planner.h"
 
+#include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 
 bool statement_begin(Planner *planner, const PlanContext *context, Target target,
@@ -54,11 +55,11 @@ Node *statement_result(Planner *planner, const Destination *destination)
     if (planner->target <= TARGET_INSERT && select->emit != EMIT_CLAUSE_CHANGES) {
         Node *snapshot = select_plan(planner, select, NULL, destination);
         if (snapshot == NULL || !planner->follows_topic || select->emit == EMIT_CLAUSE_SNAPSHOT)
-            return snapshot;
+            return remote_tables_check(planner, snapshot);
         planner->expression_size = 0;
     }
     planner->continuous = true;
-    Node *result = select_plan(planner, select, NULL, destination);
+    Node *result = remote_tables_check(planner, select_plan(planner, select, NULL, destination));
     return result != NULL && check_continuous(planner, result) ? result : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Scans of relations, with all their columns; pruning comes later. */
 #include "sql/expansion.h"
 #include "sql/keys.h"
+#include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 #include "sql/time/time.h"
 #include "sql/unsupported.h"
@@ -126,8 +127,11 @@ Node *scan_table_topic(Planner *planner, const Relation *table)
 static Node *scan_stored(Planner *planner, const Relation *relation, const From *from)
 {
     ScanPlan scan = {.relation = relation};
-    if (!configure(planner, &scan, from))
+    if (!remote_table_check_properties(relation, from, planner->err) ||
+        !configure(planner, &scan, from))
         return NULL;
+    if (relation->kind == RELATION_REMOTE_TABLE)
+        return make_scan(planner, PLAN_SCAN_REMOTE, scan, NULL, 0);
     if ((relation->kind == RELATION_SYSTEM && planner->continuous) ||
         (relation->schema == NULL && planner_is_persistent(planner))) {
         refuse_feature(arena_printf(planner->arena, "following a relation of schema %s",

@@ -4,6 +4,7 @@
 #include "cli/serve_options.h"
 #include "config.h"
 #include "server/tls.h"
+#include "stores/postgres/environment.h"
 
 #include <signal.h>
 
@@ -76,6 +77,7 @@ static int run_serve(const CommandLine *line, Arena *arena)
     /* A closed socket and a file at its size limit are errors to report, not reasons to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    postgres_forget_environment();
     thread_adopt(THREAD_LOOP);
     return serve(&options, arena, &err) ? EXIT_SUCCESS : flags_fail(&err, EXIT_FAILURE);
 }

@@ -73,6 +73,11 @@ static Creation *begin_creation(Execution *execution, Error *err)
     return sink == NULL ? NULL : creation;
 }
 
+static bool ensure_remote(Task *errand, Error *err)
+{
+    return remote_topic_ensure(errand, &((Creation *)errand->execution->state)->definition, err);
+}
+
 static bool add_table(Task *task, Error *err)
 {
     Definition *definition = &((Creation *)task->execution->state)->definition;
@@ -104,7 +109,11 @@ static Progress step_create_table_as(Execution *execution, Output *out, Error *e
         task_set_aside(execution);
     }
     if (creation->modification == NULL) {
-        Progress progress = task_change_catalog(execution, add_table, err);
+        Progress progress = creation->definition.class->is_remote
+                                ? task_run_errand(execution, ensure_remote, NULL, err)
+                                : PROGRESS_DONE;
+        if (progress == PROGRESS_DONE)
+            progress = task_change_catalog(execution, add_table, err);
         if (progress != PROGRESS_DONE)
             return progress;
         creation->modification = modification_create_insert_take(

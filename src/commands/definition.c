@@ -1,5 +1,6 @@
 #include "commands/definition.h"
 
+#include "commands/entities/remote_table.h"
 #include "commands/format_definition.h"
 #include "commands/key_definition.h"
 #include "commands/relations.h"
@@ -7,6 +8,7 @@
 #include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "sql/keys.h"
+#include "sql/relational/remote_table.h"
 #include "types/nested.h"
 
 #include <strings.h>
@@ -22,15 +24,11 @@ static bool choose_store(const PlanContext *context, const Statement *create,
     out->topic.store = resolve_store(context->snapshot, name, err);
     if (out->topic.store == NULL)
         return false;
-    if (is_table && strcmp(name, LOCAL_STORE_NAME) != 0) {
-        error_set(err, SQLSTATE_NOT_SUPPORTED, "a table in store \"%s\" is not supported", name);
-        return error_hint(err, "tables live in store \"%s\"; elsewhere, use a stream or changelog",
-                          LOCAL_STORE_NAME);
-    }
     out->class = create->select != NULL ? writable_class(out->topic.store, err)
                                         : store_class_find(out->topic.store->type, err);
     out->topic.name = properties_text(&create->properties, "topic", create->name.name);
-    return out->class != NULL && topic_check_name(out->topic.name, err);
+    return out->class != NULL && remote_table_place(create, context->arena, out, err) &&
+           topic_check_name(out->topic.name, err);
 }
 
 static const PropertySpec none[] = {{0}};
@@ -52,7 +50,8 @@ static const PropertySpec *own_properties(ObjectKind object)
 /* Deals the WITH list out to the relation, its topic and its query. */
 static bool read_properties(const Statement *create, Arena *arena, Definition *out, Error *err)
 {
-    const PropertySpec *own = own_properties(create->object);
+    bool is_remote = statement_creates_remote_table(create);
+    const PropertySpec *own = is_remote ? remote_table_properties : own_properties(create->object);
     bool names_topic = own == record_properties;
     bool is_tuned = names_topic || own == view_properties;
     const PropertySpec *of_topic = names_topic ? out->class->topic_properties : none;
@@ -62,6 +61,7 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
         own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
         names_topic ? format_properties(arena) : none, is_tuned ? source_tuning_properties : none,
         own == view_properties ? view_retention_properties : none, of_topic, of_query,
+        is_remote ? lookup_properties : none,
         writing_properties_of(names_topic ? out->topic.store : NULL), foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))
@@ -291,6 +291,10 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
                                  : read_declared(context, create, relation, &time_column, err)) ||
         !check_storable(relation, err))
         return false;
+    if (statement_creates_remote_table(create)) {
+        remote_table_complete(out, arena);
+        return true;
+    }
     if (time_column >= 0)
         properties_set(&relation->properties, arena, "timestamp",
                        relation->columns[time_column].name);

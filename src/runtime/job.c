@@ -59,6 +59,11 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
     return true;
 }
 
+static bool fetch(void *context, const Relation *table, RowFetch *rows, Error *err)
+{
+    return topics_fetch(((Job *)context)->runtime, table, rows, err);
+}
+
 static bool prepare_topic(Runtime *runtime, Input *input, Error *err)
 {
     const ScanPlan *scan = &input->scan->scan;
@@ -121,7 +126,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
                  .step_size = FIRST_STEP_SIZE,
                  .wake_at_us = INT64_MAX};
     DataflowSetup *flow = &job->setup.flow;
-    flow->host = (DataflowHost){may_go_on, emit, reject, .context = job};
+    flow->host = (DataflowHost){may_go_on, emit, reject, .fetch = fetch, .context = job};
     flow->batch_rows = runtime->config.batch_rows;
     study_plan(job);
 
@@ -356,10 +361,11 @@ bool job_has_work(Job *job)
         return false;
     if (looks_up(job))
         tend_gate(job);
-    bool any = (!job->started && !job_awaits_schema(job)) || job->has_more || timer_is_due(job) ||
-               (job->holds && !job_must_hold(job));
+    bool waits = job_awaits_schema(job); /* Then only a view's changes cannot. */
+    bool any = !waits && (!job->started || job->has_more || timer_is_due(job) ||
+                          (job->holds && !job_must_hold(job)));
     for (size_t i = 0; !any && i < job->input_count; i++)
-        any = input_has_work(job, &job->inputs[i]);
+        any = (!waits || job->inputs[i].source == NULL) && input_has_work(job, &job->inputs[i]);
     return any;
 }
 

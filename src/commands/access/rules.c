@@ -160,7 +160,8 @@ static bool may_create_relation(const Check *check, Error *err)
     if (kind == OBJECT_VIEW || kind == OBJECT_MATERIALIZED_VIEW)
         return true;
     if (kind == OBJECT_TABLE)
-        return need_use_of(check, OBJECT_STORE, LOCAL_STORE_NAME, err);
+        return need_use_of(check, OBJECT_STORE,
+                           properties_text(&create->properties, "store", LOCAL_STORE_NAME), err);
     return may_reach(check, properties_text(&create->properties, "store", check->analysis->store),
                      properties_text(&create->properties, "topic", create->name.name), err);
 }
