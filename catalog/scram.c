@@ -12,6 +12,8 @@
 #include <unicode/ustring.h>
 
 #define ITERATIONS 4096
+/* Users may store a verifier of their own, and other logins wait while one is checked. */
+#define MAX_CHECKED_ITERATIONS 1000000
 #define PASSWORD_LENGTH 24
 #define SALT_SIZE 16
 #define NONCE_SIZE 18
@@ -59,12 +61,12 @@ static const char *normalize(const char *password, Arena *arena)
     return U_SUCCESS(status) && length > 0 ? result : password;
 }
 
-static const char *format_verifier(const uint8_t *salt, const uint8_t *stored_key,
+static const char *format_verifier(int iterations, const char *salt, const uint8_t *stored_key,
                                    const uint8_t *server_key, Arena *arena)
 {
-    return arena_printf(
-        arena, SCRAM_MECHANISM "$%d:%s$%s:%s", ITERATIONS, to_base64(salt, SALT_SIZE, arena),
-        to_base64(stored_key, SCRAM_KEY_SIZE, arena), to_base64(server_key, SCRAM_KEY_SIZE, arena));
+    return arena_printf(arena, SCRAM_MECHANISM "$%d:%s$%s:%s", iterations, salt,
+                        to_base64(stored_key, SCRAM_KEY_SIZE, arena),
+                        to_base64(server_key, SCRAM_KEY_SIZE, arena));
 }
 
 const char *scram_generate_password(Arena *arena)
@@ -76,12 +78,18 @@ const char *scram_generate_password(Arena *arena)
     return password;
 }
 
-const char *scram_make_verifier(const char *password, Arena *arena)
+/* `salt` is in base 64. */
+static const char *derive_verifier(const char *password, int iterations, const char *salt,
+                                   Arena *arena)
 {
-    uint8_t salt[SALT_SIZE];
+    int length = (int)strlen(salt);
+    uint8_t *bytes = arena_alloc(arena, (size_t)length);
+    int size = EVP_DecodeBlock(bytes, (const uint8_t *)salt, length);
+    size -= length - (int)strcspn(salt, "="); /* It counts the padding. */
+    if (size < 0 || iterations < 1)
+        return "";
     uint8_t salted[SCRAM_KEY_SIZE];
-    INVARIANT(RAND_bytes(salt, sizeof salt) == 1);
-    INVARIANT(PKCS5_PBKDF2_HMAC(normalize(password, arena), -1, salt, sizeof salt, ITERATIONS,
+    INVARIANT(PKCS5_PBKDF2_HMAC(normalize(password, arena), -1, bytes, size, iterations,
                                 EVP_sha256(), sizeof salted, salted) == 1);
     uint8_t client_key[SCRAM_KEY_SIZE];
     uint8_t stored_key[SCRAM_KEY_SIZE];
@@ -89,7 +97,24 @@ const char *scram_make_verifier(const char *password, Arena *arena)
     sign(salted, "Client Key", client_key);
     SHA256(client_key, sizeof client_key, stored_key);
     sign(salted, "Server Key", server_key);
-    return format_verifier(salt, stored_key, server_key, arena);
+    return format_verifier(iterations, salt, stored_key, server_key, arena);
+}
+
+const char *scram_make_verifier(const char *password, Arena *arena)
+{
+    uint8_t salt[SALT_SIZE];
+    INVARIANT(RAND_bytes(salt, sizeof salt) == 1);
+    return derive_verifier(password, ITERATIONS, to_base64(salt, sizeof salt, arena), arena);
+}
+
+const char *scram_verifier_like(const char *pattern, const char *password, Arena *arena)
+{
+    char *salt;
+    long iterations = strtol(pattern + strlen(SCRAM_MECHANISM "$"), &salt, 10);
+    if (iterations > MAX_CHECKED_ITERATIONS)
+        return "";
+    salt = arena_text(arena, (Slice){salt + 1, strcspn(salt + 1, "$")});
+    return derive_verifier(password, (int)iterations, salt, arena);
 }
 
 const char *scram_mock_verifier(const char *user, const char *secret, Arena *arena)
@@ -99,7 +124,12 @@ const char *scram_mock_verifier(const char *user, const char *secret, Arena *are
     uint8_t salt[SCRAM_KEY_SIZE];
     SHA256((const unsigned char *)secret, strlen(secret), key);
     sign(key, user, salt);
-    return format_verifier(salt, no_key, no_key, arena);
+    return format_verifier(ITERATIONS, to_base64(salt, SALT_SIZE, arena), no_key, no_key, arena);
+}
+
+const char *scram_token_pattern(const char *token, const char *secret, Arena *arena)
+{
+    return scram_mock_verifier(token, secret, arena);
 }
 
 static const char *malformed(const char *why, Error *err)

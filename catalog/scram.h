@@ -17,6 +17,12 @@ bool scram_is_verifier(const char *text, Arena *arena);
 /* A verifier that no password matches. Its salt follows from the user and the server's secret, so
  * that repeated attempts cannot tell an unknown user from a known one. */
 const char *scram_mock_verifier(const char *user, const char *secret, Arena *arena);
+/* The verifier that a password has with the salt and iterations of another: the two are equal if it
+ * is that one's password. Empty if the pattern's cannot be used. */
+const char *scram_verifier_like(const char *pattern, const char *password, Arena *arena);
+/* The pattern of an API token's verifier. Its salt follows from the token, which is random, so a
+ * token that comes without its name can be looked up by its verifier. */
+const char *scram_token_pattern(const char *token, const char *secret, Arena *arena);
 
 /* One exchange. Set the first three fields, then call scram_challenge() and scram_verify(). */
 typedef struct Scram {

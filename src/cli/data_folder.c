@@ -9,6 +9,7 @@
 #define LOCK_FILE "%s/lock"
 #define PASSWORD_FILE "%s/admin-password"
 #define ADDRESS_FILE "%s/address"
+#define URL_FILE "%s/http-address"
 
 File *data_folder_lock(const char *folder, Arena *arena, Error *err)
 {
@@ -80,18 +81,25 @@ bool data_folder_password(const char *folder, Arena *arena, const char **out, Er
     return found || error_is(err, SQLSTATE_UNDEFINED_FILE);
 }
 
-bool data_folder_publish(const char *folder, const Endpoint *endpoint, Arena *arena, Error *err)
+/* A NULL `text` removes the file. */
+static bool publish(const char *path, const char *text, Error *err)
 {
-    const char *path = arena_printf(arena, ADDRESS_FILE, folder);
-    if (endpoint == NULL)
-        return file_remove(path, err);
-    const char *host = endpoint->host; /* A wildcard is no address to connect to. */
-    if (strcmp(host, "0.0.0.0") == 0)
-        host = "127.0.0.1";
-    else if (strcmp(host, "::") == 0)
-        host = "::1";
-    const char *text = arena_printf(arena, "host = %s\nport = %d\n", host, endpoint->port);
-    return file_replace(path, slice_of(text), err);
+    return text == NULL ? file_remove(path, err) : file_replace(path, slice_of(text), err);
+}
+
+bool data_folder_publish(const char *folder, const Server *server, Arena *arena, Error *err)
+{
+    const char *address = NULL, *url = NULL;
+    if (server != NULL) {
+        const Endpoint *endpoint = server_endpoint(server);
+        address = arena_printf(arena, "host = %s\nport = %d\n", address_reachable_host(endpoint),
+                               endpoint->port);
+        if (server_http_url(server) != NULL)
+            url = arena_printf(arena, "%s\n", server_http_url(server));
+    }
+    /* Whoever waits for the address then finds both. */
+    return publish(arena_printf(arena, URL_FILE, folder), url, err) &&
+           publish(arena_printf(arena, ADDRESS_FILE, folder), address, err);
 }
 
 bool data_folder_address(const char *folder, Arena *arena, Properties *out, Error *err)

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "catalog/catalog.h"
-#include "server/address.h"
+#include "server/server.h"
 
 #define ADMIN_USER "admin"
 #define ADMIN_PASSWORD_VARIABLE "MILLRACE_ADMIN_PASSWORD"
@@ -18,7 +18,7 @@ MUST_CHECK bool data_folder_password(const char *folder, Arena *arena, const cha
                                      Error *err);
 
 /* Records where the server listens; with NULL, that it does not. */
-MUST_CHECK bool data_folder_publish(const char *folder, const Endpoint *endpoint, Arena *arena,
+MUST_CHECK bool data_folder_publish(const char *folder, const Server *server, Arena *arena,
                                     Error *err);
 /* Sets "host" and "port". */
 MUST_CHECK bool data_folder_address(const char *folder, Arena *arena, Properties *out, Error *err);

@@ -26,8 +26,10 @@ static bool run(const ServeOptions *options, Server *server, Catalog *catalog, A
     Runtime *runtime = runtime_start(&options->runtime, catalog, err);
     if (runtime == NULL)
         return false;
-    bool ok = data_folder_publish(folder, server_endpoint(server), arena, err);
+    bool ok = data_folder_publish(folder, server, arena, err);
     if (ok) {
+        if (server_http_url(server) != NULL)
+            log_info("the console and the HTTP API are at %s", server_http_url(server));
         log_info("listening on %s", server_endpoint(server)->text);
         log_info("connect with: millrace sql --data-dir %s", folder);
         server_run(server, catalog, runtime);
@@ -47,8 +49,6 @@ static bool serve(ServeOptions *options, Arena *arena, Error *err)
         return false;
     log_info("starting Millrace " PACKAGE_VERSION " with %d workers and %zu MB for query state",
              options->runtime.workers, options->runtime.memory_limit / MIB);
-    if (options->http_port != 0)
-        log_warning("--http-port has no effect: this build has no HTTP server");
 
     bool ok = data_folder_publish(folder, NULL, arena, err) &&
               (options->server.tls = load_tls(options, arena, err)) != NULL &&

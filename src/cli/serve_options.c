@@ -13,6 +13,9 @@ const Flag serve_flags[] = {
     {"data-dir", 0, "DIR", "where the data is kept (default ./millrace-data)"},
     {"listen", 0, "ADDR", "address to listen on (default 127.0.0.1)"},
     {"port", 0, "N", "Postgres protocol port; 0 picks a free one (default " DEFAULT_PORT ")"},
+    {"http-port", 0, "N",
+     "console and API port; auto picks, 0 is off (default " DEFAULT_HTTP_PORT ")"},
+    {"http-hosts", 0, "NAMES", "more host names that HTTP answers to, with commas"},
     {"socket-dir", 0, "DIR", "also listen on a Unix socket in this folder (default: none)"},
     {"workers", 0, "N", "threads that run queries (default: the cores available)"},
     {"memory-limit", 0, "SIZE", "for query state, such as 4GB (default: 60% of memory)"},
@@ -25,7 +28,6 @@ const Flag serve_flags[] = {
     {"login-timeout", 0, "SECONDS", "time that a client has to log in (default 60)"},
     {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
     {"config", 0, "FILE", "read these flags from name = value lines"},
-    {"http-port", 0, "N", "has no effect: this build has no HTTP server"},
     {0},
 };
 
@@ -46,6 +48,21 @@ static bool read_integer(const Properties *given, const char *name, int min, int
         return true;
     refuse_value(name, text, err);
     return error_hint(err, "use a whole number from %d to %d", min, max);
+}
+
+static bool read_http_port(Properties *given, Arena *arena, ServerConfig *server, Error *err)
+{
+    const char *text = properties_text(given, "http-port", NULL);
+    server->http_port_is_given = text != NULL;
+    server->serves_http = true;
+    if (text == NULL)
+        properties_set(given, arena, "http-port", DEFAULT_HTTP_PORT);
+    else if (strcmp(text, "auto") == 0)
+        return true;
+    if (!read_integer(given, "http-port", 0, MAX_PORT, &server->http_port, err))
+        return error_hint(err, "use a port up to %d, auto for a free one, or 0 for none", MAX_PORT);
+    server->serves_http = server->http_port != 0;
+    return true;
 }
 
 /* The bytes in "", "B", "K", "kB", "KiB" and so on; 0 for anything else. */
@@ -136,6 +153,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
         .server.queries_dir = properties_text(&given, "queries-dir", NULL),
         .server.listen = properties_text(&given, "listen", "127.0.0.1"),
         .server.socket_dir = properties_text(&given, "socket-dir", NULL),
+        .server.http_hosts = properties_text(&given, "http-hosts", NULL),
         .server.max_connections = 4096,
         .server.login_timeout_seconds = 60,
         .tls_certificate = properties_text(&given, "tls-cert", NULL),
@@ -144,7 +162,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
     ServerConfig *server = &out->server;
     int batch_rows = 0;
     bool ok = read_integer(&given, "port", 0, MAX_PORT, &server->port, err) &&
-              read_integer(&given, "http-port", 0, MAX_PORT, &out->http_port, err) &&
+              read_http_port(&given, arena, server, err) &&
               read_integer(&given, "max-connections", 1, 1000000, &server->max_connections, err) &&
               read_integer(&given, "login-timeout", 1, 3600, &server->login_timeout_seconds, err) &&
               read_integer(&given, "workers", 1, MAX_WORKERS, &out->runtime.workers, err) &&

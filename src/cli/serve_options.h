@@ -5,12 +5,12 @@
 #include "server/server.h"
 
 #define DEFAULT_PORT "7432"
+#define DEFAULT_HTTP_PORT "7480"
 
 typedef struct ServeOptions {
     RuntimeConfig runtime;
     ServerConfig server;
     const char *tls_certificate, *tls_key; /* Both NULL for the self-signed pair. */
-    int http_port;
 } ServeOptions;
 
 extern const Flag serve_flags[];

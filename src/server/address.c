@@ -3,6 +3,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
+#include <string.h>
 
 Endpoint address_describe(const struct sockaddr *address, socklen_t size)
 {
@@ -25,4 +26,11 @@ Endpoint address_describe(const struct sockaddr *address, socklen_t size)
     snprintf(endpoint.text, sizeof endpoint.text, is_v6 ? "[%s]:%d" : "%s:%d", endpoint.host,
              endpoint.port);
     return endpoint;
+}
+
+const char *address_reachable_host(const Endpoint *endpoint)
+{
+    if (strcmp(endpoint->host, "0.0.0.0") == 0)
+        return "127.0.0.1";
+    return strcmp(endpoint->host, "::") == 0 ? "::1" : endpoint->host;
 }

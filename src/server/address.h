@@ -14,3 +14,5 @@ typedef struct Endpoint {
 
 /* `address` is IPv4 or IPv6, or else a Unix socket's, which counts as loopback and has no host. */
 Endpoint address_describe(const struct sockaddr *address, socklen_t size);
+/* Its host, or loopback for a wildcard, which is no address to connect to. */
+const char *address_reachable_host(const Endpoint *endpoint);

@@ -81,11 +81,13 @@ static void on_interrupt(void *context, bool terminate)
     connection_cancel(connection);
 }
 
-static void announce(const Connection *connection)
+uint32_t login_announce(Clients *clients, Session *session, const Endpoint *peer)
 {
-    ClientInfo client = {.id = connection->id, .port = connection->peer.port};
-    snprintf(client.host, sizeof client.host, "%s", connection->peer.host);
-    session_announce(connection->session, &client);
+    clients->last_id = clients->last_id % INT32_MAX + 1;
+    ClientInfo client = {.id = clients->last_id, .port = peer->port};
+    snprintf(client.host, sizeof client.host, "%s", peer->host);
+    session_announce(session, &client);
+    return client.id;
 }
 
 static bool open_session(Connection *connection, Error *err)
@@ -113,9 +115,8 @@ static bool open_session(Connection *connection, Error *err)
     if (connection->session == NULL)
         return false;
     clients->logged_in_count++;
-    connection->id = clients->last_id = clients->last_id % INT32_MAX + 1;
+    connection->id = login_announce(clients, connection->session, &connection->peer);
     INVARIANT(RAND_bytes((unsigned char *)&connection->cancel_key, sizeof(uint32_t)) == 1);
-    announce(connection);
     reply_cancel_key(out, connection->id, connection->cancel_key);
     reply_ready(out, TRANSACTION_IDLE);
 
@@ -125,7 +126,7 @@ static bool open_session(Connection *connection, Error *err)
     return true;
 }
 
-static const char *find_verifier(Catalog *catalog, const char *name, Arena *arena)
+const char *login_find_verifier(Catalog *catalog, const char *name, Arena *arena)
 {
     const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
     /* Made for known users too, so that both take as long. */
@@ -157,8 +158,8 @@ static bool answer_final(Connection *connection, Slice message, Error *err)
     Login *login = connection->login;
     const char *signature = scram_verify(&login->scram, message, err);
     /* The user may have been dropped, or given another password, since the challenge. */
-    const char *present =
-        find_verifier(connection->clients->services.catalog, login->startup.user, &login->arena);
+    const char *present = login_find_verifier(connection->clients->services.catalog,
+                                              login->startup.user, &login->arena);
     if (signature == NULL ? error_is(err, SQLSTATE_INVALID_PASSWORD)
                           : strcmp(present, login->scram.verifier) != 0)
         return error_set(err, SQLSTATE_INVALID_PASSWORD,
@@ -197,7 +198,8 @@ static void ask_for_password(Connection *connection)
     Login *login = connection->login;
     login->scram = (Scram){
         .arena = &login->arena,
-        .verifier = find_verifier(clients->services.catalog, login->startup.user, &login->arena),
+        .verifier =
+            login_find_verifier(clients->services.catalog, login->startup.user, &login->arena),
     };
     if (connection->transport.tls != NULL)
         login->scram.channel_binding = buffer_slice(&clients->channel_binding);

@@ -12,3 +12,7 @@ void login_start(Connection *connection);
 void login_destroy(Login *login);
 /* Sets the error for a client that there is no room for. Returns false. */
 bool login_refuse_excess(const Clients *clients, Error *err);
+/* The user's or token's, or else one that no password matches. */
+const char *login_find_verifier(Catalog *catalog, const char *name, Arena *arena);
+/* Gives a new session its id, and returns that. */
+uint32_t login_announce(Clients *clients, Session *session, const Endpoint *peer);

@@ -3,15 +3,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "server/connection.h"
+#include "server/http/http.h"
+#include "server/listener.h"
 #include "server/local_socket.h"
 #include "server/login.h"
 #include "server/reply.h"
 #include "server/tls.h"
 
 #include <errno.h>
-#include <event2/listener.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -19,7 +18,6 @@
 
 /* Sockets allowed beyond the limit, so that a full server still takes cancel requests. */
 #define SPARE_SOCKETS 64
-#define KEEPALIVE_IDLE_SECONDS 60
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 static const struct timeval accept_pause = {.tv_usec = 100 * US_PER_MS};
@@ -30,6 +28,7 @@ struct Server {
     Clients clients;
     struct evconnlistener *listener; /* NULL once it stops. */
     struct evconnlistener *local;    /* The same, and NULL if there is no Unix socket. */
+    HttpServer *http;                /* NULL if it is off. */
     Endpoint endpoint;
     bool accept_failing;
     int doorbell; /* An eventfd that other threads ring when they post to the loop. */
@@ -59,11 +58,6 @@ static void turn_away(const Clients *clients, int socket)
     close(socket);
 }
 
-static void set_option(int socket, int level, int name, int value)
-{
-    setsockopt(socket, level, name, &value, sizeof value);
-}
-
 static void on_accept(struct evconnlistener *listener UNUSED, evutil_socket_t socket,
                       struct sockaddr *address, int size, void *context)
 {
@@ -74,8 +68,7 @@ static void on_accept(struct evconnlistener *listener UNUSED, evutil_socket_t so
         turn_away(clients, socket);
         return;
     }
-    set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+    listener_tune_socket(socket);
     Endpoint peer = address_describe(address, (socklen_t)size);
     connection_open(clients, socket, &peer);
 }
@@ -114,6 +107,8 @@ static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *co
     for (Connection *connection = LIST_FIRST(&server->clients.all); connection != NULL;
          connection = LIST_NEXT(connection, link))
         connection_cancel(connection);
+    if (server->http != NULL)
+        http_stop(server->http);
 }
 
 static void on_grace_over(evutil_socket_t socket UNUSED, short what UNUSED, void *context)
@@ -121,6 +116,8 @@ static void on_grace_over(evutil_socket_t socket UNUSED, short what UNUSED, void
     Server *server = context;
     while (!LIST_EMPTY(&server->clients.all))
         connection_destroy(LIST_FIRST(&server->clients.all));
+    if (server->http != NULL)
+        http_close_all(server->http);
 }
 
 /* Raises the limit on descriptors, and keeps a quarter of them for the data. */
@@ -140,32 +137,11 @@ static int fit_connections(int wanted)
 
 static bool start_listening(Server *server, const ServerConfig *config, Error *err)
 {
-    char port[16];
-    snprintf(port, sizeof port, "%d", config->port);
-    struct addrinfo *found;
-    int failure =
-        getaddrinfo(config->listen, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (failure != 0)
-        return error_set(err, SQLSTATE_CONFIG_ERROR, "could not resolve address \"%s\": %s",
-                         config->listen, gai_strerror(failure));
-    Endpoint wanted = address_describe(found->ai_addr, found->ai_addrlen);
-    /* libevent turns keep-alive on, and accepted sockets inherit it. */
-    server->listener =
-        evconnlistener_new_bind(server->clients.events, on_accept, server,
-                                LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-                                SOMAXCONN, found->ai_addr, (int)found->ai_addrlen);
-    if (server->listener == NULL)
-        error_set_errno(err, "could not listen on %s", wanted.text);
-    freeaddrinfo(found);
-    if (server->listener == NULL)
-        return false;
-
-    evconnlistener_set_error_cb(server->listener, on_accept_error);
-    struct sockaddr_storage bound;
-    socklen_t size = sizeof bound;
-    getsockname(evconnlistener_get_fd(server->listener), (struct sockaddr *)&bound, &size);
-    server->endpoint = address_describe((struct sockaddr *)&bound, size);
-    return true;
+    ListenerRequest request = {config->listen, config->port, on_accept, server};
+    server->listener = listener_open(server->clients.events, request, &server->endpoint, err);
+    if (server->listener != NULL)
+        evconnlistener_set_error_cb(server->listener, on_accept_error);
+    return server->listener != NULL;
 }
 
 static bool start_listening_locally(Server *server, const char *folder, Error *err)
@@ -202,7 +178,8 @@ Server *server_create(const ServerConfig *config, Error *err)
         evsignal_add(server->signals[i], NULL);
     }
     if (start_listening(server, config, err) &&
-        start_listening_locally(server, config->socket_dir, err))
+        start_listening_locally(server, config->socket_dir, err) &&
+        (!config->serves_http || (server->http = http_create(clients, err)) != NULL))
         return server;
     server_destroy(server);
     return NULL;
@@ -210,6 +187,7 @@ Server *server_create(const ServerConfig *config, Error *err)
 
 void server_destroy(Server *server)
 {
+    http_destroy(server->http);
     mailbox_destroy(server->clients.services.loop);
     if (server->listener != NULL)
         evconnlistener_free(server->listener);
@@ -230,12 +208,20 @@ const Endpoint *server_endpoint(const Server *server)
     return &server->endpoint;
 }
 
+const char *server_http_url(const Server *server)
+{
+    return server->http == NULL ? NULL : http_url(server->http);
+}
+
 void server_run(Server *server, Catalog *catalog, Runtime *runtime)
 {
     ASSERT_THREAD(THREAD_LOOP);
     Clients *clients = &server->clients;
     clients->services.catalog = catalog;
     clients->services.runtime = runtime;
-    while (!clients->stopping || clients->count > 0 || clients->services.work_under_way > 0)
+    while (!clients->stopping || clients->count > 0 || clients->services.work_under_way > 0) {
         INVARIANT(event_base_loop(clients->events, EVLOOP_ONCE) >= 0);
+        if (server->http != NULL)
+            http_review_logins(server->http);
+    }
 }

@@ -138,6 +138,10 @@ class Server:
             log.seek(self._log_start)
             return log.read().decode(errors="replace")
 
+    def http_url(self) -> str:
+        """Of a server that runs with `--http-port auto`; it ends in a slash."""
+        return (self.data_dir / "http-address").read_text().strip()
+
     def memory_bytes(self, field: str = "VmRSS") -> int:
         """Resident memory now; with "VmHWM", its peak."""
         assert self.process is not None

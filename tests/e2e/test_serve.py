@@ -56,9 +56,8 @@ def test_bad_flags_touch_nothing(make_server, flags, complaint):
 def test_flags_win_over_the_config_file(make_server, tmp_path):
     config = tmp_path / "millrace.conf"
     config.write_text("# Sizes\r\n\r\nworkers = 5\r\n  memory-limit=1.5 GB\r\n")
-    server = make_server("--workers", "3", "--config", str(config), "--http-port", "7480")
+    server = make_server("--workers", "3", "--config", str(config))
     assert "3 workers and 1536 MB" in server.log()
-    assert "no HTTP server" in server.log()
     config.write_text("workers = 5\nlistn = x\n")
     assert f'{config}:2: unknown setting "listn"' in run(*server.command()).stderr
 

@@ -45,8 +45,10 @@ static bool create_token(Task *task, Error *err)
     const char *secret = scram_generate_password(&task->arena);
     Value row[] = {text_value(name), text_value(role->name), text_value(secret)};
     task->output = arena_copy(&task->arena, row, sizeof row);
-    RoleEntry token = {0,         name, user, ROLE_TOKEN, scram_make_verifier(secret, &task->arena),
-                       role->name};
+    const char *pattern =
+        scram_token_pattern(secret, catalog_folder_secret(task->catalog), &task->arena);
+    const char *verifier = scram_verifier_like(pattern, secret, &task->arena);
+    RoleEntry token = {0, name, user, ROLE_TOKEN, verifier, role->name};
     return catalog_put_role(task->catalog, &token, err);
 }
 

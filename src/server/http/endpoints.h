@@ -1,0 +1,16 @@
+/* The endpoints. Each is the first step of a request's task, once it has its login. Thread: loop.
+ */
+#pragma once
+
+#include "server/http/request.h"
+
+bool handle_sql(Request *request);
+bool handle_events(Request *request);
+bool handle_list_queries(Request *request);
+/* Runs the route's statement on the query, if it has one, and describes the query. */
+bool handle_query(Request *request);
+bool handle_metrics(Request *request);
+bool handle_health(Request *request);
+bool handle_openapi(Request *request);
+/* One of the console's files. */
+bool handle_page(Request *request);
