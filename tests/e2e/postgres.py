@@ -1,19 +1,23 @@
-"""A real PostgreSQL on a socket in a folder of its own, as the oracle for answers."""
+"""A real PostgreSQL in a folder of its own: the oracle for answers, or a store's database."""
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 
-from harness import TIMEOUT_S, Connection, clean_environment
+from harness import TIMEOUT_S, Connection, clean_environment, wait_until
 
-_FOR_TIMING = "-h 127.0.0.1 -c shared_buffers=1GB -c work_mem=64MB -c max_wal_size=8GB"
+STORE_PASSWORD = "a 'store' \\ password"
+
+_USER = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+_FOR_TIMING = "-c shared_buffers=1GB -c work_mem=64MB -c max_wal_size=8GB"
 
 
 def _free_port() -> int:
@@ -27,37 +31,120 @@ def _programs() -> Path:
     return Path(found).parent
 
 
-@contextmanager
-def postgres(*, for_timing: bool = False) -> Iterator[Connection]:
-    """Text sorts by code point there, as it does in Millrace.
+class Postgres:
+    """Text sorts by code point there, as it does in Millrace. `db` is the superuser's connection."""
 
-    For timing it syncs its writes, has room for the data, and also listens on loopback.
-    """
-    user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with tempfile.TemporaryDirectory(prefix="millrace-oracle-") as folder:
-        if user is not None:
-            shutil.chown(folder, user)
+    db: Connection
+    _process: subprocess.Popen[bytes]
 
-        def run(program: str, *arguments: str) -> None:
-            subprocess.run(
-                [_programs() / program, "-D", f"{folder}/data", *arguments],
-                user=user,
-                cwd=folder,
+    def __init__(self, folder: Path, *, listens: bool, for_timing: bool) -> None:
+        self.folder = folder
+        self.port = _free_port() if listens else 5432
+        tuning = _FOR_TIMING if for_timing else "-c fsync=off"
+        self._flags = f"-k {folder} -p {self.port} {tuning} -c jit=off -c timezone=UTC".split()
+        self._flags += ["-h", "127.0.0.1" if listens else ""]
+        self.is_running = False
+        if _USER is not None:
+            shutil.chown(folder, _USER)
+        flags = ["--no-sync", "--locale=C", "-E", "UTF8", "-A", "trust", "-U", "oracle"]
+        if self._launch("initdb", *flags).wait(TIMEOUT_S) != 0:
+            raise RuntimeError(self.log())
+        rules = folder / "data/pg_hba.conf"
+        rules.write_text("host all etl 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
+
+    def _launch(self, program: str, *arguments: str) -> subprocess.Popen[bytes]:
+        with (self.folder / "log").open("ab") as log:
+            return subprocess.Popen(
+                [_programs() / program, "-D", f"{self.folder}/data", *arguments],
+                user=_USER,
+                cwd=self.folder,
                 env=clean_environment(),
-                stdout=subprocess.DEVNULL,
-                timeout=TIMEOUT_S,
-                check=True,
+                stdout=log,
+                stderr=log,
             )
 
-        run("initdb", "--no-sync", "--locale=C", "-E", "UTF8", "-A", "trust", "-U", "oracle")
-        port = _free_port() if for_timing else 5432
-        tuning = _FOR_TIMING if for_timing else "-h '' -c fsync=off"
-        settings = f"-k {folder} -p {port} {tuning} -c jit=off -c timezone=UTC"
-        run("pg_ctl", "-o", settings, "-l", f"{folder}/log", "start")
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
+
+    def connect(self) -> Connection:
+        return psycopg.connect(
+            host=str(self.folder), port=self.port, user="oracle", dbname="postgres", autocommit=True
+        )
+
+    def start(self) -> None:
+        def answers() -> Connection | None:
+            if self._process.poll() is not None:  # A killed one's memory may not be free yet.
+                self._process = self._launch("postgres", *self._flags)
+            with suppress(psycopg.OperationalError):
+                return self.connect()
+            return None
+
+        self._process = self._launch("postgres", *self._flags)
+        self.is_running = True
+        self.db = wait_until(answers, "PostgreSQL to answer")
+
+    def send_signal(self, number: signal.Signals) -> None:
+        """To each of its processes. The first is stopped meanwhile, so that it makes no more."""
+        pid = self._process.pid
+        os.kill(pid, signal.SIGSTOP)
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            with suppress(ProcessLookupError):
+                os.kill(int(child), number)
+        os.kill(pid, number)
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)
+        self._await_end()
+
+    def stop(self) -> None:
+        self._process.send_signal(signal.SIGQUIT)
+        self._await_end()
+
+    def _await_end(self) -> None:
+        self._process.wait(TIMEOUT_S)
+        self.is_running = False
+        with suppress(AttributeError):  # It may never have answered.
+            self.db.close()
+
+    def rows(self, sql: str) -> list[tuple[object, ...]]:
+        return self.db.execute(sql).fetchall()
+
+    def create_store(self, name: str = "pg", extra: str = "") -> str:
+        """The statement, for the role `etl`. `extra` is more properties, as SQL."""
+        password = STORE_PASSWORD.replace("'", "''")
+        properties = [
+            f"'type' = POSTGRESQL, 'uris' = 'postgresql://127.0.0.1:{self.port}/postgres'",
+            f"'postgres.username' = 'etl', 'postgres.password' = '{password}'",
+            extra,
+        ]
+        return f"CREATE STORE {name} WITH ({', '.join(filter(None, properties))})"
+
+
+@contextmanager
+def _running(*, listens: bool, for_timing: bool) -> Iterator[Postgres]:
+    with tempfile.TemporaryDirectory(prefix="millrace-oracle-") as folder:
+        server = Postgres(Path(folder), listens=listens, for_timing=for_timing)
         try:
-            with psycopg.connect(
-                host=folder, port=port, user="oracle", dbname="postgres", autocommit=True
-            ) as connection:
-                yield connection
+            server.start()
+            yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            if server.is_running:
+                server.stop()
+
+
+@contextmanager
+def postgres(*, for_timing: bool = False) -> Iterator[Connection]:
+    """For timing it syncs its writes, has room for the data, and also listens on loopback."""
+    with _running(listens=for_timing, for_timing=for_timing) as server:
+        yield server.db
+
+
+@contextmanager
+def postgres_for_stores(*, for_timing: bool = False) -> Iterator[Postgres]:
+    """It listens on loopback. The role `etl` needs a password, and may create in schema public."""
+    with _running(listens=True, for_timing=for_timing) as server:
+        password = STORE_PASSWORD.replace("'", "''")
+        server.db.execute(f"CREATE ROLE etl LOGIN PASSWORD '{password}'")
+        server.db.execute("GRANT ALL ON SCHEMA public TO etl")
+        server.db.execute("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO etl")
+        yield server
