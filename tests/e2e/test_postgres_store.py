@@ -84,7 +84,7 @@ TYPES = [
     ("REAL", "0.1", "real"),
     ("DOUBLE", "-1.7976931348623157e+308", "double precision"),
     ("DOUBLE", "NaN", "double precision"),
-    ("VARCHAR", "tab\t \\N \\. \"q\" {é😀},\r\n'); DROP TABLE t; --", "text"),
+    ("VARCHAR", 'tab\t \\N \\. "q" {é😀},\r\n\'); DROP TABLE t; --', "text"),
     ("VARCHAR(3)", "", "character varying(3)"),
     ("VARBINARY", "\\x005c0aff", "bytea"),
     ("DATE", "0001-01-01", "date"),
@@ -172,7 +172,7 @@ def test_a_table_that_is_there(db, pg):
 
     db.execute("CREATE STREAM s (n INTEGER, code VARCHAR)")
     refused(db, f"CREATE TABLE t (mod VARCHAR) {there}", "42703", 'no column "mod"')
-    by_code = "SELECT code, max(n) AS id FROM s GROUP BY code"
+    by_code = "SELECT code, max(n) AS price FROM s GROUP BY code"
     refused(db, f"CREATE TABLE t {there} AS {by_code}", "42P10", "no unique")
     refused(db, "CREATE TABLE t WITH ('store' = 'pg')", "3D007", "does not exist")
     other = "WITH ('store' = 'pg', 'postgresql.db.name' = 'shop')"
