@@ -4,9 +4,10 @@ table. Both commit durably, over loopback TCP."""
 from collections.abc import Iterator
 from pathlib import Path
 
+from side_by_side import Comparison, seconds_to_flush, take_turns
+
 from bench import EVENTS, Bench, Target, check, seconds_of
 from postgres import postgres_for_stores
-from side_by_side import Comparison, seconds_to_flush, take_turns
 
 GOAL = 0.5
 DIGEST = "SELECT count(*), sum(hashtext(events::text)) FROM events"

@@ -32,7 +32,7 @@ def _programs() -> Path:
 
 
 class Postgres:
-    """Text sorts by code point there, as it does in Millrace. `db` is the superuser's connection."""
+    """Text sorts by code point there, as it does in Millrace. `db` is the superuser's."""
 
     db: Connection
     _process: subprocess.Popen[bytes]

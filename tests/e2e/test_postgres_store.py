@@ -181,9 +181,11 @@ def test_a_table_that_is_there(db, pg):
     assert ("public", False) in [row[:2] for row in rows(db, "LIST ENTITIES IN STORE pg")]
     assert [row[0] for row in rows(db, "LIST ENTITIES IN public IN STORE pg")] == ["public.people"]
     assert "DECIMAL(5,2)" in str(rows(db, "DESCRIBE ENTITY public.people IN STORE pg"))
-    assert [row[0] for row in rows(db, "LIST TABLES")] == ["part", "whole"]
+    assert [row[0] for row in rows(db, "LIST TABLES")] == ["whole", "part"]
     db.execute("DROP TABLE part, whole")
     assert pg.rows("SELECT count(*) FROM people") == [(2,)]
+    refused(db, "DROP ENTITY public.people IN STORE pg", "42501", "must be owner")
+    pg.db.execute("ALTER TABLE people OWNER TO etl")
     db.execute("DROP ENTITY public.people IN STORE pg")
     assert pg.rows("SELECT to_regclass('people')") == [(None,)]
 
