@@ -20,7 +20,7 @@ Slice table_heading_pack(const RecordLayout *layout, Arena *arena);
 
 static inline bool record_is_table_heading(const Record *record)
 {
-    return record->key.data == NULL && record->value.data == NULL;
+    return record->key.data == NULL && record->value.data == NULL && record->headers.length > 0;
 }
 
 MUST_CHECK bool table_heading_read(const Record *record, Arena *arena, TableHeading *out,

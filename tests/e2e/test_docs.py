@@ -4,14 +4,18 @@
 ```sql continuous      its queries are started and cancelled; one at least must be endless
 ```json file=a/b.json  any block with file= is written under the files folder
 ```proto file=a.proto  is also compiled, to a.desc
+
+A page that names store `pg` has it, on a real PostgreSQL.
 """
 
 import re
 import textwrap
+from contextlib import ExitStack
 
 import pytest
 
 from harness import ROOT
+from postgres import postgres_for_stores
 from protos import Proto
 from wire import QUERY_CANCELED, Wire
 
@@ -46,9 +50,17 @@ def run_block(wire, script, place, continuous):
     assert cancelled == continuous, f"{place}: the block is marked continuous, but ends"
 
 
+@pytest.fixture
+def text(server, page):
+    content = (ROOT / page).read_text(encoding="utf-8")
+    with ExitStack() as stack:
+        if "'store' = 'pg'" in content:
+            server.connect().execute(stack.enter_context(postgres_for_stores()).create_store())
+        yield content
+
+
 @pytest.mark.parametrize("page", PAGES)
-def test_page(server, page):
-    text = (ROOT / page).read_text(encoding="utf-8")
+def test_page(server, page, text):
     wire = Wire(server.connect())
     for block in FENCE.finditer(text):
         words, body = block[1].split(), textwrap.dedent(block[2])

@@ -187,6 +187,8 @@ static bool take_record(Applying *self, const Record *record, Error *err)
         error_set(err, SQLSTATE_NOT_SUPPORTED, "a table takes rows, not bare records");
         return error_hint(err, "insert into a relation that is on it");
     }
+    if (record->value.data == NULL && !self->heading.keyed) /* As a stream skips a tombstone. */
+        return true;
     list_push_in(&self->arena, &self->changes, ((Change){record->key, record->value}));
     self->size += sizeof(Change) + record->key.length + record->value.length;
     return self->size < STATEMENT_SIZE || apply_gathered(self, err);

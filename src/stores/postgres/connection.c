@@ -4,6 +4,10 @@
 
 #define PATIENCE_TO_CONNECT_US (5 * US_PER_SECOND)
 #define PATIENCE_WHEN_STOPPING_US (2 * US_PER_SECOND)
+/* For this long after a silence, calls fail at once, so that a queue of them does not wait in turn.
+ */
+#define SILENCE_REMEMBERED_US (100 * US_PER_MS)
+#define NO_ANSWER "PostgreSQL did not answer in time"
 #define WAIT_SLICE_MS 100
 #define COPY_PIECE_SIZE (64 * KIB)
 
@@ -44,11 +48,14 @@ static bool await_socket(PgConnection *self, short events, int64_t patience_us, 
     while (!self->store->is_closing) {
         if (poll(&socket, 1, WAIT_SLICE_MS) > 0)
             return true;
-        if (clock_steady_us() - since_us >=
-            (stopping != NULL && *stopping ? PATIENCE_WHEN_STOPPING_US : patience_us))
+        int64_t waited_us = clock_steady_us() - since_us;
+        if (stopping != NULL && *stopping && waited_us >= PATIENCE_WHEN_STOPPING_US)
+            self->store->is_closing = true; /* Nor does anything wait that is queued behind. */
+        if (waited_us >= patience_us)
             break;
     }
-    return fail_connection(self, "PostgreSQL did not answer in time", err);
+    self->silent_at_us = clock_steady_us();
+    return fail_connection(self, NO_ANSWER, err);
 }
 
 static bool exchange(PgConnection *self, short events, Error *err)
@@ -153,10 +160,9 @@ static void ignore_notice(void *context UNUSED, const char *message UNUSED)
 {
 }
 
-static bool connect_take(PgConnection *self, char *conninfo, Error *err)
+static bool connect_to(PgConnection *self, const char *conninfo, Error *err)
 {
     self->conn = PQconnectStart(conninfo);
-    free(conninfo);
     PQsetNoticeProcessor(self->conn, ignore_notice, NULL);
     PostgresPollingStatusType status =
         PQstatus(self->conn) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
@@ -192,8 +198,11 @@ bool pg_open(PgConnection *self, Error *err)
     if (keeps)
         return true;
     disconnect(self);
-    return connect_take(self, conninfo, err) ||
-           error_prefix(err, "could not connect to store \"%s\"", store->name);
+    bool ok = clock_steady_us() - self->silent_at_us < SILENCE_REMEMBERED_US
+                  ? fail_connection(self, NO_ANSWER, err)
+                  : connect_to(self, conninfo, err);
+    free(conninfo);
+    return ok || error_prefix(err, "could not connect to store \"%s\"", store->name);
 }
 
 void pg_rest(PgConnection *self)

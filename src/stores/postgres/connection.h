@@ -17,8 +17,9 @@ typedef struct PgConnection {
     int64_t patience_us; /* The longest that PostgreSQL may stay silent. */
     PGconn *conn;
     uint64_t settings_version;
-    PGresult *result; /* Of the last statement that succeeded. */
-    Arena arena;      /* For the work in hand. */
+    int64_t silent_at_us; /* When a wait last ran out. */
+    PGresult *result;     /* Of the last statement that succeeded. */
+    Arena arena;          /* For the work in hand. */
 } PgConnection;
 
 /* Begins a piece of work: connects unless it has a sound connection under the present settings. */
