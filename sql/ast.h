@@ -405,6 +405,9 @@ typedef enum StatementKind {
     STATEMENT_REVOKE_ROLE,    /* the same */
     STATEMENT_SET_OWNER,      /* as STATEMENT_GRANT, with one role; ALTER has nothing granted */
     STATEMENT_REASSIGN_OWNED, /* names (of roles), roles (one) */
+    STATEMENT_APPLICATION,    /* name, or_replace, properties, members */
+    STATEMENT_CREATE_VIRTUAL, /* Only as one of those members: object, name, column_names, select */
+    STATEMENT_CREATE_PIPELINE, /* name, if_not_exists, or_replace, properties */
     STATEMENT_KIND_COUNT,
 } StatementKind;
 
@@ -461,6 +464,7 @@ typedef struct Statement {
     Properties properties;
     const Select *select;
     const struct Statement *inner;
+    List(const struct Statement *) members;
     AstList arguments;
     Aspect aspect;
     const char *store;

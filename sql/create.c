@@ -1,4 +1,6 @@
 /* The queries that define relations: CREATE ... AS, and the one that keeps a table's rows. */
+#include "sql/application/application.h"
+#include "sql/application/pipeline.h"
 #include "sql/expansion.h"
 #include "sql/parser.h"
 #include "sql/relational/remote_table.h"
@@ -197,6 +199,21 @@ static bool has_shape_of(const Relation *planned, const Relation *stored)
     return same;
 }
 
+const Plan *plan_writer(const PlanContext *context, const Statement *statement,
+                        const Relation *sink, bool sink_discards, Error *err)
+{
+    if (statement->kind == STATEMENT_INSERT)
+        return plan_insert(context, statement, sink, sink_discards, err);
+    Relation planned = {0};
+    int time_column;
+    const Plan *plan =
+        plan_create_as(context, statement, sink_discards, &planned, &time_column, err);
+    if (plan == NULL || !plan->continuous || has_shape_of(&planned, sink))
+        return plan;
+    error_set(err, SQLSTATE_WRONG_STATE, "the query no longer matches its sink \"%s\"", sink->name);
+    return NULL;
+}
+
 static const Plan *plan_again(const CatalogSnapshot *snapshot, const Actor *actor,
                               const QueryEntry *query, bool sink_discards, Arena *arena, Error *err)
 {
@@ -214,16 +231,12 @@ static const Plan *plan_again(const CatalogSnapshot *snapshot, const Actor *acto
         !parse_script(slice_of(query->sql), arena, &statements, err))
         return NULL;
     const Statement *statement = statements.count == 1 ? statements.items[0] : &(Statement){0};
-    if (sink != NULL && statement->kind == STATEMENT_INSERT)
-        return plan_insert(&context, statement, sink, sink_discards, err);
-    if (sink != NULL && statement->kind == STATEMENT_CREATE_RELATION_AS) {
-        Relation planned = {0};
-        int time_column;
-        const Plan *plan =
-            plan_create_as(&context, statement, sink_discards, &planned, &time_column, err);
-        if (plan == NULL || has_shape_of(&planned, sink))
-            return plan;
-    }
+    if (statement->kind == STATEMENT_APPLICATION)
+        return plan_application(&context, statement, err);
+    if (statement->kind == STATEMENT_CREATE_PIPELINE)
+        return plan_pipeline(&context, statement, err);
+    if (sink != NULL && member_writes(statement))
+        return plan_writer(&context, statement, sink, sink_discards, err);
     error_set(err, SQLSTATE_WRONG_STATE, "query \"%s\" no longer matches its sink", query->name);
     return NULL;
 }

@@ -311,6 +311,20 @@ statement ::= USE name(N). {
     ast_object_statement(parser, STATEMENT_USE, N.schema ? OBJECT_SCHEMA : OBJECT_DATABASE, N);
 }
 
+// Applications and pipelines. parser.c reads an application up to its end.
+
+statement ::= END_APPLICATION with.
+statement ::= CREATE_VIRTUAL relation_kind(K) name(N) column_list(W) with AS query(Q). {
+    ast_create_virtual(parser, K, N, Q)->column_names = W;
+}
+statement ::= CREATE_PIPELINE if_not_exists ID(N) with_list. {
+    ast_object_statement(parser, STATEMENT_CREATE_PIPELINE, OBJECT_QUERY, ast_name(N));
+}
+statement ::= REPLACE_PIPELINE ID(N) with_list. {
+    ast_object_statement(parser, STATEMENT_CREATE_PIPELINE, OBJECT_QUERY, ast_name(N))
+        ->or_replace = true;
+}
+
 // Users, roles and privileges
 
 %type role_kind {ObjectKind}

@@ -22,15 +22,19 @@ typedef struct Tracer {
 } Tracer;
 
 static const char *const kind_names[] = {
-    [PLAN_VALUES] = "values",       [PLAN_SERIES] = "series",      [PLAN_SCAN_TOPIC] = "topic",
-    [PLAN_SCAN_VIEW] = "view",      [PLAN_SCAN_SYSTEM] = "system", [PLAN_SCAN_REMOTE] = "remote",
-    [PLAN_FILTER] = "filter",       [PLAN_PROJECT] = "project",    [PLAN_UNION] = "union",
-    [PLAN_REPEAT] = "repeat",       [PLAN_OUTPUT] = "output",      [PLAN_UPSERT] = "upsert",
-    [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",          [PLAN_JOIN] = "join",
-    [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",          [PLAN_SESSION] = "session",
-    [PLAN_EXPIRE] = "expire",       [PLAN_MATCH] = "match",        [PLAN_NET] = "net",
-    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",    [PLAN_RECURSION] = "recursion",
-    [PLAN_PROCESS] = "process"};
+    [PLAN_VALUES] = "values",       [PLAN_SERIES] = "series",
+    [PLAN_SCAN_TOPIC] = "topic",    [PLAN_SCAN_VIEW] = "view",
+    [PLAN_SCAN_SYSTEM] = "system",  [PLAN_SCAN_REMOTE] = "remote",
+    [PLAN_FILTER] = "filter",       [PLAN_PROJECT] = "project",
+    [PLAN_UNION] = "union",         [PLAN_REPEAT] = "repeat",
+    [PLAN_OUTPUT] = "output",       [PLAN_REFUSE] = "refuse",
+    [PLAN_UPSERT] = "upsert",       [PLAN_AGGREGATE] = "aggregate",
+    [PLAN_SORT] = "sort",           [PLAN_JOIN] = "join",
+    [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",
+    [PLAN_SESSION] = "session",     [PLAN_EXPIRE] = "expire",
+    [PLAN_MATCH] = "match",         [PLAN_NET] = "net",
+    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",
+    [PLAN_RECURSION] = "recursion", [PLAN_PROCESS] = "process"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {
@@ -214,6 +218,7 @@ static void trace_operator(Planner *planner, Meaning *self, const Meaning *const
         trace_own_columns(self, columns, 0);
         break;
     case PLAN_OUTPUT:
+    case PLAN_REFUSE:
         keep_apart(self);
         break;
     case PLAN_AGGREGATE:

@@ -89,6 +89,14 @@ Slice parser_text_after(const Parser *parser, Token token)
     return (Slice){lexer.sql.data + first.position - 1, (size_t)(end - first.position)};
 }
 
+static void note_extent(const Parser *parser, Statement *statement, Token first)
+{
+    int end = parser->previous.position + parser->previous.length;
+    statement->position = first.position;
+    statement->text =
+        (Slice){parser->lexer.sql.data + first.position - 1, (size_t)(end - first.position)};
+}
+
 static const Statement *parse_statement(Parser *parser)
 {
     parser->first = parser->previous = parser->current;
@@ -103,10 +111,7 @@ static const Statement *parse_statement(Parser *parser)
     if (parser->partition_position > 0 && (select == NULL || select->partition_by.count == 0))
         parser_fail(parser, parser->partition_position, SQLSTATE_SYNTAX_ERROR,
                     "PARTITION BY belongs at the end of the whole statement");
-    int end = parser->previous.position + parser->previous.length;
-    statement->position = parser->first.position;
-    statement->text = (Slice){parser->lexer.sql.data + statement->position - 1,
-                              (size_t)(end - statement->position)};
+    note_extent(parser, statement, parser->first);
     return statement;
 }
 
@@ -127,6 +132,64 @@ const Select *parser_read_select(Parser *parser, Token string)
     return !inner.failed && inner.current.kind == TOKEN_END_OF_INPUT ? select : NULL;
 }
 
+/* Steps over the phrase if the current token begins it, and leaves that token current. */
+static bool accept_opening(Parser *parser, const char *phrase)
+{
+    Lexer lexer = parser->lexer;
+    lexer.at = (size_t)parser->current.position - 1;
+    if (!lexer_accept(&lexer, phrase))
+        return false;
+    parser->lexer = lexer;
+    parser->current.length = (int)lexer.at - parser->current.position + 1;
+    return true;
+}
+
+static void parse_members(Parser *parser, Statement *application)
+{
+    while (!parser->failed && !accept_opening(parser, "end application")) {
+        if (parser->current.kind == TOKEN_END_OF_INPUT)
+            parser_fail(parser, parser->current.position, SQLSTATE_SYNTAX_ERROR,
+                        "END APPLICATION is missing");
+        else if (parser->current.kind == TOKEN_SEMICOLON)
+            parser_advance(parser);
+        else
+            ast_add_member(parser, application, parse_statement(parser));
+    }
+}
+
+static const Statement *parse_application(Parser *parser, bool or_replace)
+{
+    Token first = parser->first = parser->current, name;
+    Statement *application = ARENA_NEW(parser->arena, Statement);
+    parser->failed = !lexer_next(&parser->lexer, &name, parser->err);
+    if (parser->failed)
+        return application;
+    if (name.kind != TOKEN_ID)
+        parser_fail_syntax(parser, name);
+    *application = (Statement){STATEMENT_APPLICATION, .object = OBJECT_QUERY,
+                               .name = ast_name(name), .or_replace = or_replace};
+    parser_advance(parser);
+    parse_members(parser, application);
+    parser->current.kind = TOKEN_END_APPLICATION;
+    application->properties = parse_statement(parser)->properties;
+    note_extent(parser, application, first);
+    return application;
+}
+
+static const Statement *parse_outermost(Parser *parser)
+{
+    bool begins = parser->current.kind == TOKEN_BEGIN;
+    if (begins && accept_opening(parser, "begin application"))
+        return parse_application(parser, false);
+    if (begins && accept_opening(parser, "begin or replace application"))
+        return parse_application(parser, true);
+    const Statement *statement = parse_statement(parser);
+    if ((statement->inner ?: statement)->kind == STATEMENT_CREATE_VIRTUAL)
+        parser_fail(parser, statement->position, SQLSTATE_SYNTAX_ERROR,
+                    "a virtual relation belongs between BEGIN APPLICATION and END APPLICATION");
+    return statement;
+}
+
 bool parse_script(Slice sql, Arena *arena, Statements *out, Error *err)
 {
     *out = (Statements){0};
@@ -140,7 +203,7 @@ bool parse_script(Slice sql, Arena *arena, Statements *out, Error *err)
         if (parser.current.kind == TOKEN_SEMICOLON)
             parser_advance(&parser);
         else
-            list_push_in(arena, out, parse_statement(&parser));
+            list_push_in(arena, out, parse_outermost(&parser));
     }
     return !parser.failed;
 }

@@ -25,6 +25,8 @@ typedef enum PlanKind {
     PLAN_UNION,  /* ALL, of `input` and `right`, whose columns have the same types. */
     PLAN_REPEAT, /* Gives each row as often as its first column (BIGINT) says, adding 0, 1, ... */
     PLAN_OUTPUT, /* Hands its input's rows to one of the plan's `parts`, and gives none. */
+    PLAN_REFUSE, /* Makes each row a bad record, for the cause in its last column, and gives none.
+                  */
     /* With state. */
     PLAN_UPSERT,
     PLAN_AGGREGATE,

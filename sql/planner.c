@@ -1,6 +1,7 @@
 /* Whole statements: decides between a snapshot and a continuous query, and finishes the plan. */
 #include "sql/planner.h"
 
+#include "sql/application/assembly.h"
 #include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 
@@ -52,14 +53,16 @@ static bool check_continuous(Planner *planner, const Node *result)
 Node *statement_result(Planner *planner, const Destination *destination)
 {
     const Select *select = planner->outermost;
+    const Assembly *assembly = planner->context->assembly;
+    const Reach *reach = assembly == NULL ? NULL : assembly->virtuals;
     if (planner->target <= TARGET_INSERT && select->emit != EMIT_CLAUSE_CHANGES) {
-        Node *snapshot = select_plan(planner, select, NULL, destination);
+        Node *snapshot = select_plan(planner, select, reach, destination);
         if (snapshot == NULL || !planner->follows_topic || select->emit == EMIT_CLAUSE_SNAPSHOT)
             return remote_tables_check(planner, snapshot);
         planner->expression_size = 0;
     }
     planner->continuous = true;
-    Node *result = remote_tables_check(planner, select_plan(planner, select, NULL, destination));
+    Node *result = remote_tables_check(planner, select_plan(planner, select, reach, destination));
     return result != NULL && check_continuous(planner, result) ? result : NULL;
 }
 
@@ -82,8 +85,10 @@ void statement_settle_parameters(Planner *planner, Plan *plan)
 
 Plan *statement_finish(Planner *planner, Node *root, int column_count)
 {
-    root = node_prune(planner, root);
-    node_name_state(planner, root);
+    if (planner->context->assembly == NULL) {
+        root = node_prune(planner, root);
+        node_name_state(planner, root);
+    }
     Plan *plan = ARENA_NEW(planner->arena, Plan);
     *plan = (Plan){.root = &root->plan,
                    .columns = root->plan.columns,

@@ -21,8 +21,9 @@ typedef struct PlanContext {
     /* If set, each stored relation (plain views too) and function that is used is added, once. */
     Dependencies *uses;
     const Properties
-        *query_properties; /* A stored query's, which win over its text. May be NULL. */
-    const Actor *actor;    /* Who has to be allowed what is read and called. NULL allows all. */
+        *query_properties;     /* A stored query's, which win over its text. May be NULL. */
+    const Actor *actor;        /* Who has to be allowed what is read and called. NULL allows all. */
+    struct Assembly *assembly; /* Set while the parts of one query are planned: see assembly.h. */
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.

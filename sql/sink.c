@@ -89,7 +89,8 @@ Plan *sink_finish_topic(Planner *planner, const Node *result, const Destination 
         return NULL;
     bool nets = rows->reads_view || (!rows->plan.append_only && !discards);
     if (nets)
-        rows = node_net(planner, statement_drop_hidden(planner, rows), rows->reads_view);
+        rows = node_net(planner, statement_drop_hidden(planner, rows),
+                        rows->reads_view && planner->context->assembly == NULL);
 
     Outputs outputs = node_outputs(planner, rows, sink->column_count + nets);
     int stamp = discards ? -1 : time_column >= 0 ? time_column : node_find_role(rows, ROLE_STAMP);

@@ -24,6 +24,10 @@ MUST_CHECK bool sink_named_time_column(const Relation *relation, const Propertie
 /* Whether the column is what the rows' event time comes from. */
 bool sink_is_event_time(const Node *rows, int column);
 
+/* create.c. INSERT, or CREATE ... AS for a relation that it has made. */
+const Plan *plan_writer(const PlanContext *context, const Statement *statement,
+                        const Relation *sink, bool sink_discards, Error *err);
+
 /* partition.c. Refuses the statement's PARTITION BY, if it has one, unless it `writes_stream`. */
 MUST_CHECK bool partition_check_allowed(Planner *planner, bool writes_stream);
 /* The key of the records that the result becomes, once sink_fit() has accepted it. */

@@ -203,3 +203,8 @@ void ast_securables(Parser *parser, ObjectKind object, Names names);
 void ast_securable(Parser *parser, ObjectKind object, Name name);
 void ast_all_in_schemas(Parser *parser, Token plural, Names schemas);
 void ast_grant(Parser *parser, StatementKind kind, Names granted);
+
+/* application/syntax.c */
+Statement *ast_create_virtual(Parser *parser, ObjectKind object, Name name, const Select *select);
+/* Refuses a statement that cannot be in an application. */
+void ast_add_member(Parser *parser, Statement *application, const Statement *member);

@@ -14,8 +14,7 @@ static const Feature statements[] = {
     {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"call"}, {"do"},
     {"listen"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
     {"checkpoint"}, {"lock"}, {"refresh"}, {"move backward"}, {"move absolute"}, {"move relative"},
-    {"begin application"},
-    {"end application"}, {"drop query"},
+    {"drop query"},
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
     {"alter schema"}, {"alter store"}, {"alter system"}, {"alter default privileges"},
@@ -37,7 +36,7 @@ static const Feature verbs[] = {
 };
 
 static const Feature objects[] = {
-    {"temp"}, {"temporary"}, {"unlogged"}, {"virtual"}, {"recursive"}, {"unique index"},
+    {"temp"}, {"temporary"}, {"unlogged"}, {"recursive"}, {"unique index"},
     {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
     {"trigger"}, {"extension"}, {"group"}, {"policy"}, {"publication"},
     {"subscription"}, {"function_source"}, {"secret"}, {"compute_pool"},

@@ -175,3 +175,4 @@ extern const Command declare_command, fetch_command, close_command, deallocate_c
 extern const Command move_command, prepare_command, execute_command;
 extern const Command savepoint_command, release_command, rollback_to_command;
 extern const Command discard_command, unlisten_command;
+extern const Command application_command, create_pipeline_command;

@@ -7,88 +7,6 @@
 #include "commands/with.h"
 #include "sql/parser.h"
 
-/* Rows flow from one place to another. A place is a topic's id, or a view's id negated. */
-typedef struct Flow {
-    int64_t from, to;
-    bool followed;
-} Flow;
-
-typedef List(Flow) Flows;
-
-static int64_t place_of(const Relation *relation)
-{
-    return relation->topic != NULL ? relation->topic->id : -relation->id;
-}
-
-static int compare_flows(const void *left_flow, const void *right_flow)
-{
-    int64_t left = ((const Flow *)left_flow)->from, right = ((const Flow *)right_flow)->from;
-    return (left > right) - (left < right);
-}
-
-static Flows sorted_flows(const CatalogSnapshot *snapshot, Arena *arena)
-{
-    Flows flows = {0};
-    for (size_t i = 0; i < snapshot->queries.count; i++) {
-        const QueryEntry *query = snapshot->queries.items[i];
-        bool flows_on = query->state != QUERY_TERMINATED && !query->internal;
-        for (int j = 0; flows_on && j < query->source_count; j++) {
-            for (int k = 0; k < query_sink_count(query); k++) {
-                Flow flow = {place_of(snapshot_relation_by_id(snapshot, query->source_ids[j])),
-                             place_of(snapshot_relation_by_id(snapshot, query_sink_id(query, k)))};
-                list_push_in(arena, &flows, flow);
-            }
-        }
-    }
-    if (flows.count > 0)
-        qsort(flows.items, flows.count, sizeof(Flow), compare_flows);
-    return flows;
-}
-
-static size_t first_flow_from(const Flows *flows, int64_t place)
-{
-    size_t low = 0, high = flows->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (flows->items[middle].from < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The source that rows written to the sink would come back to, or NULL. */
-static const Relation *find_cycle(Task *task, const Relation *sink, const Scans *scans)
-{
-    Flows flows = sorted_flows(task->context.snapshot, &task->arena);
-    List(int64_t) reached = {0};
-    list_push_in(&task->arena, &reached, place_of(sink));
-    while (reached.count > 0) {
-        int64_t place = reached.items[--reached.count];
-        for (size_t i = 0; i < scans->count; i++)
-            if (place_of(scans->items[i]->relation) == place)
-                return scans->items[i]->relation;
-        for (size_t i = first_flow_from(&flows, place);
-             i < flows.count && flows.items[i].from == place && !flows.items[i].followed; i++) {
-            flows.items[i].followed = true;
-            list_push_in(&task->arena, &reached, flows.items[i].to);
-        }
-    }
-    return NULL;
-}
-
-bool query_check_no_cycle(Task *task, const Plan *plan, const Relation *sink, Error *err)
-{
-    Scans scans = plan_scans(plan, &task->arena);
-    const Relation *source = find_cycle(task, sink, &scans);
-    if (source == NULL)
-        return true;
-    error_set(err, SQLSTATE_INVALID_DEFINITION, "the query would form a cycle");
-    return error_detail(err, "rows written to \"%s\" reach \"%s\", which the query reads",
-                        sink->name, source->name);
-}
-
 static bool read_sources(Task *task, const Plan *plan, QueryEntry *query, Error *err)
 {
     Scans scans = plan_scans(plan, &task->arena);
@@ -152,21 +70,36 @@ static QueryEntry entry_for(Task *task, const QueryDraft *draft)
     return query;
 }
 
+static bool add_more_sinks(Task *task, const Plan *plan, QueryEntry *query, Error *err)
+{
+    int64_t *ids = ARENA_ARRAY(&task->arena, int64_t, plan->part_count);
+    query->more_sink_ids = ids;
+    for (int i = 0; i < plan->part_count; i++) {
+        const Relation *sink = plan->parts[i]->sink;
+        if (!authorize_query(task->context.actor, sink, err))
+            return false;
+        if (!query_writes(query, sink->id))
+            ids[query->more_sink_count++] = sink->id;
+    }
+    return true;
+}
+
 bool query_define(Task *task, const QueryDraft *draft, Error *err)
 {
     Arena *arena = &task->arena;
     const Plan *plan = draft->plan;
     QueryEntry query = entry_for(task, draft);
+    const Select *select = task->statement->select;
     Properties ignored = {0};
-    if (!authorize_query(task->context.actor, query.created_sink ? NULL : draft->sink, err) ||
-        !with_accept(&task->statement->select->query_properties,
+    if (!add_more_sinks(task, plan, &query, err) ||
+        !authorize_query(task->context.actor, query.created_sink ? NULL : draft->sink, err) ||
+        !with_accept(select == NULL ? &(Properties){0} : &select->query_properties,
                      PROPERTY_TABLES(query_name_properties, resume_properties,
                                      source_tuning_properties, writing_properties_into(draft->sink),
                                      foreign_properties),
                      arena, &query.properties, &ignored, err) ||
         !choose_name(task->context.snapshot, draft, &query, err) ||
-        !query_check_no_cycle(task, plan, draft->sink, err) ||
-        !read_sources(task, plan, &query, err))
+        !query_check_no_cycle(task, draft, err) || !read_sources(task, plan, &query, err))
         return false;
     query.bounds = query_resumes(&query.properties)
                        ? query_resume_bounds(task, plan, &query.properties, err)

@@ -84,7 +84,8 @@ bool relation_add(Task *task, Definition *definition, Error *err)
     return (definition->class == NULL || attach_topic(task, definition, err)) &&
            catalog_add_relation(task->catalog, relation, err) &&
            (relation->kind != RELATION_TABLE || table_add_keeper(task, relation, err)) &&
-           (!starts_query(definition) || query_define(task, &draft, err));
+           (!starts_query(definition) || task->context.assembly != NULL ||
+            query_define(task, &draft, err));
 }
 
 bool relation_create(Task *task, Error *err)

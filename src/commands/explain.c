@@ -3,6 +3,7 @@
 #include "commands/definition.h"
 #include "commands/relations.h"
 #include "commands/write_target.h"
+#include "sql/application/pipeline.h"
 
 #include <jansson.h>
 
@@ -36,6 +37,9 @@ static bool try_statement(Analysis *analysis, const Statement *inner, Trial *out
         *out = (Trial){definition->plan, &definition->relation};
         return ok;
     }
+    case STATEMENT_CREATE_PIPELINE:
+        *out = (Trial){plan_pipeline(&analysis->context, inner, err)};
+        return out->plan != NULL;
     default:
         *out = (Trial){0};
         return true;

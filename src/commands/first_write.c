@@ -20,14 +20,17 @@ static bool register_schemas(Task *errand, Error *err)
     return relation == NULL || schema_errand_complete(errand, relation, fixed, err);
 }
 
+bool first_write_store(Task *task, const Relation *awaiting, Properties fixed, Error *err)
+{
+    Relation relation = *awaiting;
+    return format_take_schemas(&relation, fixed, err) &&
+           catalog_update_relation(task->catalog, &relation, err);
+}
+
 static bool store_schemas(Task *task, Error *err)
 {
     const Relation *found = find_awaiting(task);
-    if (found == NULL)
-        return true;
-    Relation relation = *found;
-    return format_take_schemas(&relation, *(const Properties *)task->input, err) &&
-           catalog_update_relation(task->catalog, &relation, err);
+    return found == NULL || first_write_store(task, found, *(const Properties *)task->input, err);
 }
 
 Progress first_write_prepare(Execution *execution, Error *err)

@@ -3,12 +3,13 @@
 #include "commands/format_definition.h"
 #include "commands/relations.h"
 #include "commands/schema_errand.h"
+#include "sql/application/pipeline.h"
 
 /* The statement, read without effect. */
 typedef struct Rehearsal {
     const Relation *replaced; /* May be NULL. */
     const char *store;        /* The default. */
-    Definition definition;    /* For an INSERT, only its plan. */
+    Definition definition;    /* For an INSERT or a pipeline, only its plan. */
 } Rehearsal;
 
 /* False if the statement will fail or be skipped, as the change is left to say. */
@@ -16,7 +17,7 @@ static bool begin_rehearsal(const Task *task, Rehearsal *out)
 {
     const Statement *statement = task->statement;
     *out = (Rehearsal){.store = task->analysis->store};
-    if (statement->kind == STATEMENT_INSERT)
+    if (statement->kind == STATEMENT_INSERT || statement->kind == STATEMENT_CREATE_PIPELINE)
         return true;
     const SchemaEntry *schema = resolve_schema_of(&task->context, &statement->name, &(Error){0});
     if (schema == NULL)
@@ -32,6 +33,8 @@ static bool begin_rehearsal(const Task *task, Rehearsal *out)
 
 static bool rehearse(Task *task, const Statement *statement, Rehearsal *rehearsal, Error *err)
 {
+    if (statement->kind == STATEMENT_CREATE_PIPELINE)
+        return (rehearsal->definition.plan = plan_pipeline(&task->context, statement, err)) != NULL;
     if (statement->kind != STATEMENT_INSERT)
         return definition_read(&task->context, statement, rehearsal->store, &rehearsal->definition,
                                err);
@@ -40,7 +43,7 @@ static bool rehearse(Task *task, const Statement *statement, Rehearsal *rehearsa
     return rehearsal->definition.plan != NULL;
 }
 
-static bool lay_groundwork(Task *errand, Error *err)
+bool groundwork_lay(Task *errand, Error *err)
 {
     Groundwork *groundwork = ARENA_NEW(&errand->arena, Groundwork);
     groundwork->statement = errand->statement;
@@ -75,7 +78,7 @@ static bool knows_other_servers(const CatalogSnapshot *snapshot)
     return snapshot->registries.count > 0;
 }
 
-static bool needs_errand(Task *task)
+bool groundwork_is_needed(Task *task)
 {
     const Statement *statement = task->statement;
     Rehearsal rehearsal;
@@ -92,7 +95,7 @@ static bool needs_errand(Task *task)
 
 static bool survey(Task *task, Error *err UNUSED)
 {
-    task->output = needs_errand(task) ? task : NULL;
+    task->output = groundwork_is_needed(task) ? task : NULL;
     return true;
 }
 
@@ -105,7 +108,7 @@ Progress groundwork_then_change(Execution *execution, TaskWork work, Error *err)
     }
     Progress progress = execution->earlier_task->output == NULL
                             ? PROGRESS_DONE
-                            : task_run_errand(execution, lay_groundwork, NULL, err);
+                            : task_run_errand(execution, groundwork_lay, NULL, err);
     return progress == PROGRESS_DONE ? task_change_catalog(execution, work, err) : progress;
 }
 

@@ -17,6 +17,10 @@ Progress groundwork_then_change(Execution *execution, TaskWork work, Error *err)
  * because the catalog has changed since. Thread: catalog. */
 Groundwork groundwork_of(const Task *task);
 
+/* The two steps of that, for a statement that holds others. Thread: any, and an errand's. */
+bool groundwork_is_needed(Task *task);
+MUST_CHECK bool groundwork_lay(Task *errand, Error *err);
+
 /* remote_topic.c. Creates the definition's topic if its remote store lacks it, and otherwise checks
  * it against the stated properties. Thread: an errand's. */
 MUST_CHECK bool remote_topic_ensure(Task *errand, const Definition *definition, Error *err);

@@ -5,16 +5,17 @@
 
 typedef struct QueryDraft {
     const Plan *plan;
-    const Relation *sink;
-    Properties properties; /* From the sink's WITH. */
+    const Relation *sink;  /* The first, if the plan has parts. */
+    Properties properties; /* From the statement's WITH. */
     Dependencies uses;
     const QueryEntry *predecessor; /* The version that it replaces, or NULL. */
 } QueryDraft;
 
 /* Adds the query that the task's statement asks for. Thread, for all but the last: catalog. */
 MUST_CHECK bool query_define(Task *task, const QueryDraft *draft, Error *err);
-MUST_CHECK bool query_check_no_cycle(Task *task, const Plan *plan, const Relation *sink,
-                                     Error *err);
+MUST_CHECK bool query_check_no_cycle(Task *task, const QueryDraft *draft, Error *err);
+/* Ends a query, for the next version of it that the same change defines. */
+MUST_CHECK bool query_give_way(Task *task, const QueryDraft *next, Error *err);
 /* Whether the query can go on under the next plan, or else its view can be rebuilt. */
 MUST_CHECK bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next,
                                        Error *err);

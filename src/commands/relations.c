@@ -196,7 +196,8 @@ static bool can_delete(const PlanNode *node)
 static bool writes_deletes(const PlanNode *node)
 {
     return node->kind == PLAN_NET ? can_delete(node->input)
-                                  : node->kind == PLAN_PROJECT && writes_deletes(node->input);
+                                  : (node->kind == PLAN_PROJECT || node->kind == PLAN_OUTPUT) &&
+                                        writes_deletes(node->input);
 }
 
 bool relation_can_delete(const Relation *relation, const StoreClass *class)

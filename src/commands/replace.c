@@ -95,6 +95,14 @@ bool query_check_succession(Task *task, const QueryEntry *query, const Plan *nex
                            "'latest'");
 }
 
+bool query_give_way(Task *task, const QueryDraft *next, Error *err)
+{
+    const QueryEntry *query = next->predecessor;
+    return query_check_succession(task, query, next->plan, err) &&
+           query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&
+           catalog_mark_replaced(task->catalog, query->id, err);
+}
+
 static bool has_same_key(const Relation *next, const Relation *old)
 {
     bool same = next->keyed == old->keyed && next->key_count == old->key_count;
@@ -195,13 +203,11 @@ static bool replace_query(Task *task, Definition *definition, const Relation *ol
         return false;
     QueryDraft draft = {definition->plan, next, definition->query_properties, definition->uses,
                         query};
-    return query_check_no_cycle(task, definition->plan, next, err) &&
+    return query_check_no_cycle(task, &draft, err) &&
            (reads_the_same(next, old) ||
             check_unread(task, old, "change the columns, key or properties of", err)) &&
            check_indexes_fit(task->context.snapshot, next, old, err) &&
-           query_check_succession(task, query, definition->plan, err) &&
-           query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&
-           catalog_mark_replaced(task->catalog, query->id, err) && query_define(task, &draft, err);
+           query_give_way(task, &draft, err) && query_define(task, &draft, err);
 }
 
 static bool check_plain_view(const Task *task, const Relation *next, const Relation *old,

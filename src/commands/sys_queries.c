@@ -2,6 +2,7 @@
 #include "catalog/change.h"
 #include "commands/tables.h"
 #include "types/datetime.h"
+#include "sql/application/flows.h"
 
 #include <inttypes.h>
 
@@ -92,19 +93,28 @@ static void put_identity(Filling *filling, const QueryEntry *query, const QueryS
     put_integer(filling, query->restarts);
 }
 
+/* A pipeline's flows as they were written; for another query, all its sources to all its sinks. */
 static void put_flow(Filling *filling, const QueryEntry *query)
 {
-    Buffer sources = {0}, flow = {0};
+    Buffer sources = {0}, sinks = {0}, implied = {0}, named = {0};
     for (int i = 0; i < query->source_count; i++) {
         const char *source = relation_name(filling, query, query->source_ids[i]);
         join_text(&sources, source);
-        buffer_printf(&flow, "%s %s ", source, i + 1 < query->source_count ? "&" : ">>");
+        buffer_printf(&implied, "%s %s ", source, i + 1 < query->source_count ? "&" : ">>");
     }
-    const char *sink = relation_name(filling, query, query->sink_id);
-    buffer_append_text(&flow, sink);
+    for (int i = 0; i < query_sink_count(query); i++) {
+        const char *sink = relation_name(filling, query, query_sink_id(query, i));
+        join_text(&sinks, sink);
+        buffer_printf(&implied, "%s%s", i > 0 ? " & " : "", sink);
+    }
+    list_each (property, &query->properties)
+        if (strncmp(property->name, FLOW_PREFIX, strlen(FLOW_PREFIX)) == 0)
+            buffer_printf(&named, "%s%s: %s", named.length > 0 ? "; " : "",
+                          property->name + strlen(FLOW_PREFIX), property->value);
     put_joined(filling, &sources);
-    put_text(filling, sink);
-    put_joined(filling, &flow);
+    put_joined(filling, &sinks);
+    buffer_deinit(named.length > 0 ? &implied : &named);
+    put_joined(filling, named.length > 0 ? &named : &implied);
 }
 
 static void put_time_if(Filling *filling, bool known, int64_t us)

@@ -17,6 +17,7 @@ static const OperatorClass *class_of(const Dataflow *flow, const PlanNode *node)
         [PLAN_UNION] = &union_class,
         [PLAN_REPEAT] = &repeat_class,
         [PLAN_OUTPUT] = &output_class,
+        [PLAN_REFUSE] = &refuse_class,
         [PLAN_UPSERT] = &upsert_class,
         [PLAN_SORT] = &sort_class,
         [PLAN_NET] = &net_class,

@@ -75,14 +75,6 @@ static bool repeat_push(Operator *self, Lane *lane, const Batch *batch, Error *e
     return ok;
 }
 
-static bool output_push(Operator *self, Lane *lane, const Batch *batch, Error *err)
-{
-    const DataflowHost *host = &self->flow->setup.host;
-    lane->output = self->node->part;
-    return host->emit(host->context, lane, batch, err);
-}
-
-const OperatorClass output_class = {sizeof(Operator), .push = output_push};
 const OperatorClass union_class = {sizeof(Operator), .push = operator_emit,
                                    .push_right = operator_emit};
 const OperatorClass repeat_class = {sizeof(Operator), .push = repeat_push};

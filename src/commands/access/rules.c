@@ -3,6 +3,7 @@
 
 #include "commands/access/authorize.h"
 #include "commands/access/naming.h"
+#include "commands/application/composite.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
@@ -60,7 +61,8 @@ static bool may_resume(const Check *check, Error *err)
 {
     Properties all = {0};
     properties_merge(&all, check->context->arena, &check->statement->properties);
-    properties_merge(&all, check->context->arena, &check->statement->select->query_properties);
+    if (check->statement->select != NULL)
+        properties_merge(&all, check->context->arena, &check->statement->select->query_properties);
     const QueryEntry *query =
         query_resumes(&all) ? query_resumed(check->context->snapshot, &all, &(Error){0}) : NULL;
     return query == NULL || actor_require(check->actor, PRIVILEGE_OWNERSHIP,
@@ -74,8 +76,17 @@ static bool may_insert(const Check *check, Error *err)
     bool reads = updates || insert->returning.count > 0;
     return need_on_target(check, PRIVILEGE_INSERT, err) &&
            (!updates || need_on_target(check, PRIVILEGE_UPDATE, err)) &&
-           (!reads || need_on_target(check, PRIVILEGE_SELECT, err)) &&
-           (insert->select == NULL || may_resume(check, err));
+           (!reads || need_on_target(check, PRIVILEGE_SELECT, err)) && may_resume(check, err);
+}
+
+/* Its sinks, and an application's members, are checked as the change comes to them. */
+static bool may_compose(const Check *check, Error *err)
+{
+    const QueryEntry *old = composite_namesake(check->context->snapshot, check->statement);
+    return authorize_query(check->actor, NULL, err) && may_resume(check, err) &&
+           (old == NULL || !check->statement->or_replace ||
+            actor_require(check->actor, PRIVILEGE_OWNERSHIP, securable_of(SECURABLE_QUERY, old),
+                          err));
 }
 
 static bool may_update(const Check *check, Error *err)
@@ -299,6 +310,9 @@ static Rule *const rules[STATEMENT_KIND_COUNT] = {
 
     [STATEMENT_CREATE_RELATION] = may_create_relation,
     [STATEMENT_CREATE_RELATION_AS] = may_create_relation,
+    [STATEMENT_APPLICATION] = may_compose,
+    [STATEMENT_CREATE_VIRTUAL] = anyone,
+    [STATEMENT_CREATE_PIPELINE] = may_compose,
     [STATEMENT_CREATE_INDEX] = may_index,
     [STATEMENT_CREATE_FUNCTION] = may_create_function,
     [STATEMENT_CREATE_DATABASE] = may_create_database,
