@@ -74,7 +74,7 @@ static const Node *rows_before(const Pipeline *self, const FlowEdge *edge)
 static void carry_hidden(const Pipeline *self, const FlowNode *node, const Node *rows,
                          Outputs *outputs)
 {
-    const Node *first = rows_before(self, list_at(&node->inputs, 0));
+    const Node *first = rows_before(self, &list_at(&node->inputs, 0));
     for (int i = first->visible_count; i < first->plan.column_count; i++) {
         bool is_common = true;
         list_each (edge, &node->inputs)

@@ -1,8 +1,8 @@
 /* sys.queries, query_positions and query_events. */
 #include "catalog/change.h"
 #include "commands/tables.h"
-#include "types/datetime.h"
 #include "sql/application/flows.h"
+#include "types/datetime.h"
 
 #include <inttypes.h>
 
