@@ -33,6 +33,12 @@ CREATE MATERIALIZED VIEW per_size AS
     SELECT n, count(*) AS batches, max(batch) AS last FROM per_batch GROUP BY n;
 CREATE CHANGELOG size_log AS SELECT n, batches FROM per_size;
 CREATE MATERIALIZED VIEW size_replica AS SELECT * FROM size_log;
+BEGIN APPLICATION branches
+    CREATE STREAM odd AS SELECT * FROM events WHERE id % 2 = 1;
+    CREATE STREAM odd_exported WITH ('store' = 'files') AS SELECT id FROM odd;
+    CREATE CHANGELOG batch_log AS SELECT batch, count(*) AS n FROM events GROUP BY batch;
+    CREATE CHANGELOG size_copy AS SELECT n, batches FROM per_size;
+END APPLICATION;
 """
 
 
@@ -85,7 +91,10 @@ def check(db, sent, acknowledged):
     assert rows("SELECT id FROM even EMIT SNAPSHOT") == [(n,) for (n,) in ids if n % 2 == 0]
     assert rows("SELECT id FROM every_row") == ids
     assert rows("SELECT id FROM events EMIT SNAPSHOT") == ids
+    assert rows("SELECT * FROM batch_log EMIT SNAPSHOT") == stored
+    assert rows("SELECT * FROM size_copy EMIT SNAPSHOT") == sorted(sizes.items())
     db.execute("FLUSH")
+    assert rows("SELECT id FROM odd_exported EMIT SNAPSHOT") == [(n,) for (n,) in ids if n % 2]
     assert rows("SELECT id FROM exported EMIT SNAPSHOT") == ids
     assert rows("SELECT id FROM divided EMIT SNAPSHOT") == [(n,) for (n,) in ids if n % 50]
     letters = rows("SELECT count(*), count(DISTINCT record) FROM sys.dead_letters")

@@ -21,6 +21,7 @@ from wire import QUERY_CANCELED, Wire
 
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
+OPEN_APPLICATION = re.compile(r"\s*BEGIN[A-Z ]* APPLICATION((?!END APPLICATION).)*", re.DOTALL)
 QUERY = re.compile(r"(SELECT|WITH|COPY|PRINT)\b", re.IGNORECASE)
 PAGES = [
     str(path.relative_to(ROOT))
@@ -32,7 +33,7 @@ PAGES = [
 def statements(script):
     found = [""]
     for token in TOKEN.findall(script):
-        if token == ";":
+        if token == ";" and not OPEN_APPLICATION.fullmatch(found[-1]):
             found.append("")
         else:
             found[-1] += " " if token.startswith(("--", "/*")) else token

@@ -41,10 +41,25 @@ def write_by_query(db):
     db.execute("INSERT INTO s SELECT * FROM feed")
 
 
+def write_by_pipeline(db):
+    db.execute("CREATE STREAM feed (id INT, v INT); INSERT INTO feed VALUES (1, 2)")
+    db.execute("CREATE PIPELINE p WITH ('flow.main' = 'feed >> s')")
+
+
+def write_by_application(db):
+    db.execute(
+        """BEGIN APPLICATION a CREATE STREAM feed (id INT, v INT);
+               INSERT INTO s SELECT * FROM feed; END APPLICATION"""
+    )
+    db.execute("INSERT INTO feed VALUES (1, 2)")
+
+
+WRITES = [write_by_insert, write_by_copy, write_in_transaction]
+WRITES += [write_by_query, write_by_pipeline, write_by_application]
+
+
 @pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize(
-    "write", [write_by_insert, write_by_copy, write_in_transaction, write_by_query]
-)
+@pytest.mark.parametrize("write", WRITES)
 def test_only_a_write_registers(server, db, registry, registry_topic, name, write):
     create(db, registry_topic, name)
     db.execute("EXPLAIN INSERT INTO s VALUES (1, 2)")

@@ -22,6 +22,7 @@ CREATE MATERIALIZED VIEW mv AS SELECT count(*) FROM s;
 CREATE FUNCTION f(x INT) RETURNS INT RETURN x + 1;
 CREATE ENTITY e; CREATE ENTITY doomed_entity;
 INSERT INTO sink SELECT * FROM s QUERY WITH ('query.name' = 'old'); TERMINATE QUERY old;
+CREATE PIPELINE kept WITH ('flow.a' = 's >> sink');
 GRANT sysadmin TO keeper; REASSIGN OWNED BY admin TO keeper
 """
 
@@ -92,6 +93,24 @@ CASES = [
         "CREATE TABLE fed AS SELECT n, count(*) FROM s GROUP BY n",
         [IN_PUBLIC, READ_S, QUERIES],
     ),
+    (
+        "APPLICATION",
+        """BEGIN APPLICATION app USE STORE disk; CREATE STREAM spilled AS SELECT * FROM s;
+               INSERT INTO sink SELECT * FROM s; END APPLICATION""",
+        [IN_PUBLIC, READ_S, QUERIES, "INSERT ON sink", "USAGE ON STORE disk"],
+    ),
+    (
+        "CREATE_VIRTUAL",
+        """BEGIN APPLICATION app2 CREATE VIRTUAL STREAM x AS SELECT f(n) FROM s;
+               INSERT INTO sink SELECT * FROM x; END APPLICATION""",
+        [READ_S, QUERIES, "INSERT ON sink", "EXECUTE ON FUNCTION f"],
+    ),
+    (
+        "CREATE_PIPELINE",
+        "CREATE PIPELINE pipe WITH ('flow.a' = 's >> spilled & sink')",
+        [READ_S, QUERIES, "INSERT ON sink"],
+    ),
+    ("CREATE_PIPELINE", "CREATE OR REPLACE PIPELINE kept WITH ('flow.a' = 's >> sink')", [OWNER]),
     ("CREATE_INDEX", "CREATE INDEX ON t (k, n)", [OWNER]),
     (
         "CREATE_FUNCTION",
