@@ -1,30 +1,11 @@
 #include "sql/process/process.h"
 
-#include "base/suggest.h"
 #include "sql/admission.h"
 #include "sql/expansion.h"
 #include "sql/relational/correlation.h"
 #include "sql/unsupported.h"
 
 static const Column flow_column = {FLOW_FIELD, {TYPE_VARCHAR}};
-
-const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name, Error *err)
-{
-    const SchemaEntry *schema = resolve_schema_of(context, name, err);
-    if (schema == NULL)
-        return NULL;
-    const FunctionEntry *found = snapshot_processor(context->snapshot, schema, name->name);
-    if (found != NULL)
-        return found;
-    Suggestion suggestion = {.typed = name->name};
-    list_each (function, &context->snapshot->functions)
-        if ((*function)->is_processor && (*function)->schema == schema)
-            suggestion_consider(&suggestion, (*function)->name);
-    error_set(err, SQLSTATE_UNDEFINED_FUNCTION, "processor \"%s\" does not exist", name->name);
-    suggestion_hint(&suggestion, err);
-    error_at(err, name->position);
-    return NULL;
-}
 
 const Expr *process_text(Planner *planner, const char *text)
 {

@@ -2,11 +2,8 @@
 #pragma once
 
 #include "sql/process/plan.h"
+#include "sql/process/resolve.h"
 #include "sql/scope.h"
-
-/* NULL if there is none of that name. Checks no privilege. */
-MUST_CHECK const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name,
-                                                  Error *err);
 
 /* Its expressions are VARCHAR, over the input's columns, which may be hidden ones. */
 typedef struct ProcessCall {

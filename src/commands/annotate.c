@@ -6,6 +6,7 @@
 #include "commands/relations.h"
 #include "commands/sql_functions.h"
 #include "commands/with.h"
+#include "sql/process/resolve.h"
 
 static const PropertySpec alterable_properties[] = {
     {"description", PROPERTY_TEXT, .summary = "What the relation holds."},
@@ -48,7 +49,10 @@ static bool describe_relation(Task *task, const char *text, Error *err)
 static bool describe_function(Task *task, const char *text, Error *err)
 {
     const Statement *statement = task->statement;
-    const FunctionEntry *found = resolve_function(&task->context, &statement->name, statement, err);
+    const FunctionEntry *found =
+        statement->object == OBJECT_PROCESSOR
+            ? resolve_processor(&task->context, &statement->name, err)
+            : resolve_function(&task->context, &statement->name, statement, err);
     if (found == NULL)
         return false;
     FunctionEntry function = *found;
@@ -77,6 +81,7 @@ static bool comment(Task *task, Error *err)
     const char *text = null_if_empty(task->statement->comment);
     switch (task->statement->object) {
     case OBJECT_FUNCTION:
+    case OBJECT_PROCESSOR:
         return describe_function(task, text, err);
     case OBJECT_QUERY:
         return describe_query(task, text, err);

@@ -3,6 +3,7 @@
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/sql_functions.h"
+#include "sql/process/resolve.h"
 
 /* A set of the ids in one of a snapshot's lists, whose last entry has the highest. */
 #define MARKS_FOR(arena, list) \
@@ -51,8 +52,11 @@ static bool mark_index(Drop *drop, const Name *name, Error *err)
 
 static bool mark_function(Drop *drop, const Name *name, Error *err)
 {
+    const Task *task = drop->task;
     const FunctionEntry *function =
-        resolve_function(&drop->task->context, name, drop->task->statement, err);
+        task->statement->object == OBJECT_PROCESSOR
+            ? resolve_processor(&task->context, name, err)
+            : resolve_function(&task->context, name, task->statement, err);
     if (function != NULL)
         drop->functions[function->id] = true;
     return function != NULL;
@@ -100,12 +104,13 @@ static bool mark_named(Drop *drop, Error *err)
 {
     const Statement *statement = drop->task->statement;
     bool (*mark)(Drop *, const Name *, Error *) =
-        statement->object == OBJECT_DATABASE   ? mark_database
-        : statement->object == OBJECT_SCHEMA   ? mark_schema
-        : statement->object == OBJECT_STORE    ? mark_store
-        : statement->object == OBJECT_INDEX    ? mark_index
-        : statement->object == OBJECT_FUNCTION ? mark_function
-                                               : mark_relation;
+        statement->object == OBJECT_DATABASE    ? mark_database
+        : statement->object == OBJECT_SCHEMA    ? mark_schema
+        : statement->object == OBJECT_STORE     ? mark_store
+        : statement->object == OBJECT_INDEX     ? mark_index
+        : statement->object == OBJECT_FUNCTION  ? mark_function
+        : statement->object == OBJECT_PROCESSOR ? mark_function
+                                                : mark_relation;
     for (size_t i = 0; i < statement->names.count; i++) {
         const Name *name = &statement->names.items[i];
         if (!mark(drop, name, err) &&
@@ -118,6 +123,11 @@ static bool mark_named(Drop *drop, Error *err)
 static Named named_relation(const Relation *relation)
 {
     return (Named){relation_noun(relation), relation->name};
+}
+
+static Named named_function(const FunctionEntry *function)
+{
+    return (Named){function->is_processor ? "processor" : "function", function->name};
 }
 
 static void note_dependent(Drop *drop, Named dependent, Named depended)
@@ -148,8 +158,8 @@ static Named marked_use(const Drop *drop, const Dependencies *uses)
                 snapshot_relation_by_id(drop->snapshot, uses->relations.items[i]));
     for (size_t i = 0; i < uses->functions.count; i++)
         if (drop->functions[uses->functions.items[i]])
-            return (Named){"function",
-                           snapshot_function_by_id(drop->snapshot, uses->functions.items[i])->name};
+            return named_function(
+                snapshot_function_by_id(drop->snapshot, uses->functions.items[i]));
     return (Named){0};
 }
 
@@ -175,7 +185,7 @@ static void mark_definitions(Drop *drop)
     for (size_t i = 0; i < snapshot->functions.count; i++) {
         const FunctionEntry *function = snapshot->functions.items[i];
         bool *mark = &drop->functions[function->id];
-        Named named = {"function", function->name};
+        Named named = named_function(function);
         mark_if(drop, mark, named, marked_container(drop, function->schema, NULL));
         mark_if(drop, mark, named, marked_use(drop, &function->uses));
     }

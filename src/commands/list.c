@@ -5,6 +5,7 @@
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
 #include "commands/with.h"
+#include "sql/process/resolve.h"
 #include "types/text.h"
 
 static const PropertySpec list_queries_properties[] = {
@@ -79,6 +80,9 @@ static bool read_describe_scope(Task *task, Scope *scope, Error *err)
         return scope->query != NULL;
     case OBJECT_ENTITY:
         return read_entity_scope(task, scope, err);
+    case OBJECT_PROCESSOR:
+        scope->processor = resolve_processor(context, &describe->name, err);
+        return scope->processor != NULL;
     default:
         scope->relation = resolve_relation(context, &describe->name, err);
         if (scope->relation != NULL && scope->relation->description != NULL)

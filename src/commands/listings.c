@@ -88,6 +88,18 @@ static const Listing functions = {
              {"Summary", "summary"}),
 };
 
+static const Listing processors = {
+    &processors_table,
+    HEADINGS({"Name", "name"}, {"Program", "program"}, {"Kind", "kind"}, {"Result", "result"},
+             {"Owner", "owner"}, {"CreatedAt", "created_at"}),
+};
+
+static const Listing processor = {
+    &processors_table,
+    PROPERTIES("name", "program", "kind", "result", "min_instances", "max_instances", "max_retries",
+               "timeout_millis", "scale_down_delay_millis", "owner", "description", "sql"),
+};
+
 static const Listing queries = {
     &queries_table,
     HEADINGS({"ID", "id"}, {"Name", "name"}, {"Version", "version"},
@@ -181,6 +193,8 @@ const Listing *listing_for(const Statement *statement)
         return &indexes;
     case OBJECT_FUNCTION:
         return &functions;
+    case OBJECT_PROCESSOR:
+        return lists ? &processors : &processor;
     case OBJECT_QUERY:
         return lists ? &queries : query_listing(statement->aspect);
     default:

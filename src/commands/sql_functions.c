@@ -93,6 +93,9 @@ static bool create_function(Task *task, Error *err)
     FunctionEntry function;
     if (!read_definition(task, &function, err))
         return false;
+    if (snapshot_processor(task->context.snapshot, function.schema, function.name) != NULL)
+        return error_set(err, SQLSTATE_DUPLICATE_FUNCTION, "processor \"%s\" already exists",
+                         function.name);
     FunctionEntries named =
         snapshot_functions(task->context.snapshot, function.schema, function.name, &task->arena);
     const FunctionEntry *old = with_parameters_of(&named, task->statement);

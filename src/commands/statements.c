@@ -78,6 +78,8 @@ const Command *command_of(const Statement *statement)
     if (statement->kind == STATEMENT_DROP && (statement->object == OBJECT_SCHEMA_REGISTRY ||
                                               statement->object == OBJECT_DESCRIPTOR_SOURCE))
         return &drop_schema_object_command;
+    if (statement->kind == STATEMENT_CREATE_FUNCTION && statement->object == OBJECT_PROCESSOR)
+        return &create_processor_command;
     if (statement->kind == STATEMENT_DROP_ROLE && statement->object == OBJECT_API_TOKEN)
         return &drop_token_command;
     if (statement->kind == STATEMENT_SET_OWNER && statement->granted.count > 0)
@@ -109,6 +111,7 @@ const char *object_kind_name(ObjectKind kind)
         [OBJECT_USER] = "user",
         [OBJECT_API_TOKEN] = "api_token",
         [OBJECT_ORGANIZATION] = "organization",
+        [OBJECT_PROCESSOR] = "processor",
     };
     return names[kind];
 }

@@ -47,7 +47,7 @@ static bool fill_functions(Filling *filling, Error *err UNUSED)
         put_null(filling);
     }
     list_each (function, &filling->snapshot->functions)
-        if (filling_shows(filling, SECURABLE_FUNCTION, *function))
+        if (!(*function)->is_processor && filling_shows(filling, SECURABLE_FUNCTION, *function))
             put_sql_function(filling, *function);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "runtime/commit.h"
 #include "runtime/common_cut.h"
 #include "runtime/delivery.h"
+#include "runtime/processors/processing.h"
 
 /* How long FLUSH bears with a query that keeps failing to reach its store. */
 #define FLUSH_PATIENCE_US (10 * US_PER_SECOND)
@@ -27,6 +28,7 @@ typedef struct Waypoint {
     bool feeds_view;  /* A view that is being read depends on it. */
     int64_t asked_us; /* When new extents of its topics were wanted; 0 until then. */
     Goals *goals;     /* For each input. */
+    ProcessingMark processed;
     int64_t definition;
     uint64_t progress; /* When the goals were fixed; then, what must be delivered. */
 } Waypoint;
@@ -225,6 +227,7 @@ static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
     }
 
     waypoint->progress = query->progress;
+    waypoint->processed = (ProcessingMark){0};
     waypoint->definition = query->facts.definition;
     waypoint->goals = ARENA_ARRAY(&barrier->arena, Goals, query->inputs.count);
     for (size_t i = 0; i < query->inputs.count; i++) {
@@ -236,13 +239,13 @@ static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
     return true;
 }
 
-static bool has_reached_goals(const Barrier *barrier, const Waypoint *waypoint)
+static bool has_reached_goals(const Barrier *barrier, Waypoint *waypoint)
 {
     const Query *query = waypoint->query;
     Job *job = query->job;
     if (job->finished)
         return true;
-    bool counts_all = true;
+    bool counts_all = true, counts_any = query->inputs.count == 0;
     for (size_t i = 0; i < query->inputs.count; i++) {
         const Input *input = &query->inputs.items[i];
         Goals goals = waypoint->goals[i];
@@ -254,12 +257,15 @@ static bool has_reached_goals(const Barrier *barrier, const Waypoint *waypoint)
         if (input->is_looked_up && counts_source(barrier, input->source) &&
             source_lag(input->source) > 0)
             return false;
-        counts_all = counts_all && (input->source == NULL || counts_source(barrier, input->source));
+        bool counts = input->source == NULL || counts_source(barrier, input->source);
+        counts_all = counts_all && counts;
+        counts_any = counts_any || counts;
     }
     if (!job->started || job->holds)
         return !counts_all && !job->holds && query->faults != 0;
     /* A watermark or a timer may be left to take in; any later step does that. */
-    return !counts_all || query->progress > waypoint->progress || !job_has_work(job);
+    return (!counts_all || query->progress > waypoint->progress || !job_has_work(job)) &&
+           (!counts_any || processing_has_passed(job, &waypoint->processed));
 }
 
 static void begin_delivering(const Barrier *barrier, Waypoint *waypoint)
@@ -288,7 +294,7 @@ static bool is_behind(const Query *query)
     list_each (input, &query->inputs)
         if (input->view != NULL && input->version != input->view->version)
             return true;
-    return job_lag(query->job) > 0;
+    return job_lag(query->job) > 0 || processing_has_rows(query->job);
 }
 
 static void advance_waypoint(Barrier *barrier, Waypoint *waypoint)

@@ -1,5 +1,6 @@
 #include "runtime/common_cut.h"
 
+#include "runtime/processors/processing.h"
 #include "runtime/query.h"
 
 /* A topic at the bottom of one of the inputs. */
@@ -34,7 +35,8 @@ static void add_roots(Survey *survey, size_t place, const Query *query)
     list_push(&survey->seen, query);
     if (query->job == NULL || query->job->finished)
         return;
-    if (query->job->holds || (!query->job->started && query->facts.number > 0))
+    if (query->job->holds || processing_has_rows(query->job) ||
+        (!query->job->started && query->facts.number > 0))
         survey->holder = query; /* One that has just been restored may have been holding. */
     for (size_t i = 0; i < query->inputs.count; i++) {
         const Input *input = &query->inputs.items[i];

@@ -65,6 +65,9 @@ static Value text_value(Slice bytes, Arena *arena)
 /* For a row that no longer matches one record. */
 static Slice describe_row(const Batch *batch, uint32_t row, Arena *arena)
 {
+    if (batch->column_count == 1 && batch->columns->type == TYPE_JSON &&
+        !vector_is_null(batch->columns, row))
+        return vector_get(batch->columns, row).bytes;
     Buffer text = {0};
     buffer_append_byte(&text, '(');
     for (int i = 0; i < batch->column_count; i++) {

@@ -1,6 +1,7 @@
 #include "runtime/delivery.h"
 
 #include "base/log.h"
+#include "runtime/processors/processing.h"
 
 /* A writer that has caught up and stayed quiet this long stops holding back a shared topic. */
 #define WRITER_IDLE_US (10 * US_PER_SECOND)
@@ -43,7 +44,7 @@ static bool holds_back_topic(const Query *writer, const Outbox *outbox)
     if (outbox == NULL || writer->job == NULL || writer->job->finished || !outbox->passes_watermark)
         return false;
     return !query_state_is_active(writer->state) || writer->phase != PHASE_IDLE ||
-           job_lag(writer->job) > 0 ||
+           job_lag(writer->job) > 0 || processing_has_rows(writer->job) ||
            writer->runtime->now_us - writer->last_step_us <= WRITER_IDLE_US;
 }
 

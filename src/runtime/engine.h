@@ -43,6 +43,8 @@ struct Runtime {
     size_t state_size;
     uint64_t step_number;
     size_t appends_under_way;
+    List(struct ProcessPool *) closed_pools; /* Whose processes may still be ending. */
+    atomic_int process_count;                /* Of all pools. */
 
     int64_t now_us;        /* Steady time, as of this round's level. */
     int64_t next_round_us; /* The latest that the next round may start. */

@@ -4,11 +4,14 @@
 #include "runtime/common_cut.h"
 #include "runtime/cut.h"
 #include "runtime/dead_letters.h"
+#include "runtime/processors/process_operator.h"
+#include "runtime/processors/processing.h"
 #include "runtime/remote_source.h"
 #include "runtime/watermark.h"
 
 /* Steps start small, as nothing is known yet of what a row costs or gives. */
 #define FIRST_STEP_SIZE (32 * KIB)
+#define FIRST_PROCESSED_STEP_SIZE (4 * KIB) /* A program may take seconds for each row. */
 #define LARGEST_STEP_SIZE (128 * MIB)
 /* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
 #define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
@@ -105,6 +108,7 @@ static void study_plan(Job *job)
     PlanNodes nodes = plan_nodes(job->setup.flow.plan, &arena);
     for (size_t i = 0; i < nodes.count; i++) {
         const PlanNode *node = nodes.items[i];
+        job->has_processors |= node->kind == PLAN_PROCESS;
         job->nets = job->nets || node->kind == PLAN_NET;
         job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
         streamed = streamed && node->kind != PLAN_AGGREGATE;
@@ -113,20 +117,18 @@ static void study_plan(Job *job)
     }
     arena_deinit(&arena);
     job->splittable = for_client || (job->nets && all_parts_net(job->setup.flow.plan));
+    job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
 }
 
 Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
 {
     Job *job = NEW(Job);
-    *job = (Job){runtime,
-                 *setup,
-                 setup->inputs->items,
-                 setup->inputs->count,
-                 .step_size = FIRST_STEP_SIZE,
-                 .wake_at_us = INT64_MAX};
+    *job =
+        (Job){runtime, *setup, setup->inputs->items, setup->inputs->count, .wake_at_us = INT64_MAX};
     DataflowSetup *flow = &job->setup.flow;
-    flow->host = (DataflowHost){may_go_on, emit, reject, .fetch = fetch, .context = job};
+    flow->host = (DataflowHost){may_go_on,      emit,           reject,
+                                .fetch = fetch, .context = job, .process_class = &process_class};
     flow->batch_rows = runtime->config.batch_rows;
     study_plan(job);
 
@@ -273,7 +275,7 @@ static void tend_gate(Job *job)
 
 bool job_input_is_paused(const Job *job, const Input *input)
 {
-    return job->pauses_topics || job_awaits_schema(job) ||
+    return job->pauses_topics || job->is_congested || job_awaits_schema(job) ||
            (job->gate != NULL && !input->is_looked_up);
 }
 
@@ -361,9 +363,11 @@ bool job_has_work(Job *job)
         return false;
     if (looks_up(job))
         tend_gate(job);
+    bool has_answers = processing_tend(job);
     bool waits = job_awaits_schema(job); /* Then only a view's changes cannot. */
-    bool any = !waits && (!job->started || job->has_more || timer_is_due(job) ||
-                          (job->holds && !job_must_hold(job)));
+    bool any = !waits && (!job->started || has_answers || (job->has_more && !job->is_congested) ||
+                          timer_is_due(job) ||
+                          (job->holds && !processing_has_rows(job) && !job_must_hold(job)));
     for (size_t i = 0; !any && i < job->input_count; i++)
         any = (!waits || job->inputs[i].source == NULL) && input_has_work(job, &job->inputs[i]);
     return any;

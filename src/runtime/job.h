@@ -74,6 +74,10 @@ typedef struct Job {
     /* A record needs a schema that is on its way. Its topics are paused until this steady time. */
     int64_t schema_due_us, schema_wait_us;
 
+    bool has_processors; /* See processing.h for these three. */
+    bool is_congested;   /* They have enough to do, so it makes no rows and reads no topic. */
+    double handover_load;
+
     /* A temporal join must see what our own queries have yet to write to its changelog. So the
      * other inputs' ends are noted, this waits for those queries, and only then are the inputs
      * read, and only as far as noted. */

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "runtime/delivery.h"
 #include "runtime/outlet.h"
+#include "runtime/processors/processing.h"
 #include "runtime/resting_views.h"
 
 /* Past this much output that has not been committed, a query waits. */
@@ -161,6 +162,8 @@ static bool restore_anew(Query *query, Error *err)
 bool query_refresh(Query *query)
 {
     Error err;
+    if (!query_state_is_active(query->state) && query->job != NULL)
+        processing_rest(query->job);
     if (!query_state_is_active(query->state) ||
         (query->faults != 0 && (query->faults != FAULT_OF_INPUT ||
                                 !runtime_is_due(query->runtime, query->retry_at_us)))) {

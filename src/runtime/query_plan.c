@@ -139,8 +139,8 @@ static bool make_plan(Query *query, const CatalogSnapshot *snapshot, const Query
            (!outboxes_have_sink(&query->outboxes) || outlets_create(query, sink, err));
 }
 
-/* Starting from scratch would drop a bad row a second time, and bring back what has expired. A plan
- * with parts keeps no result to take the difference from. */
+/* Starting from scratch would drop a bad row a second time, put rows through a processor again, and
+ * bring back what has expired. A plan with parts keeps no result to take the difference from. */
 static bool must_see_rows_once(Query *query, const QueryEntry *entry)
 {
     bool once = false;
@@ -152,7 +152,7 @@ static bool must_see_rows_once(Query *query, const QueryEntry *entry)
         Error ignored; /* They were checked when they were set. */
         bool lenient = source_options_apply(&options, &entry->properties, &ignored) &&
                        options.on_error != ON_ERROR_TERMINATE;
-        once = once || lenient || node->kind == PLAN_EXPIRE ||
+        once = once || lenient || node->kind == PLAN_EXPIRE || node->kind == PLAN_PROCESS ||
                (node->kind == PLAN_JOIN && node->join.ttl_us[0] + node->join.ttl_us[1] > 0);
     }
     return once || query->plan->has_ttl || query->plan->part_count > 0;

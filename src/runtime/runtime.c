@@ -1,5 +1,6 @@
 /* The stepper's loop, and how the runtime starts, stops and follows the catalog. */
 #include "runtime/commit.h"
+#include "runtime/processors/process_pool.h"
 #include "runtime/reading_round.h"
 #include "runtime/remote_source.h"
 #include "runtime/resting_views.h"
@@ -122,6 +123,7 @@ static void tick(Stepper *self)
         }
     }
     topics_tend(runtime->topics);
+    process_pools_reap(runtime, false);
     if (self->holds_memory && !self->stepped_since_tick) {
         pool_end_step(runtime->pool, true);
         malloc_trim(0);
@@ -286,6 +288,7 @@ void runtime_stop(Runtime *runtime)
             runtime->queries.items[i]); /* A job may hold the queries that it waits for. */
     for (size_t i = 0; i < runtime->queries.count; i++)
         query_release(runtime->queries.items[i]);
+    process_pools_reap(runtime, true);
     /* On the catalog thread, so that it follows the last of the stepper's requests. */
     mailbox_call(catalog_mailbox(runtime->catalog), destroy_topics, runtime);
     mailbox_destroy(runtime->mailbox);

@@ -1,5 +1,6 @@
 #include "runtime/step.h"
 
+#include "runtime/processors/processing.h"
 #include "runtime/query.h"
 #include "runtime/scan.h"
 
@@ -98,12 +99,12 @@ static void begin_job(Stepping *self, Job *job)
     Step step = {.now_us = clock_wall_us(),
                  .from_scratch = job->must_restart,
                  .is_retry = job_is_retrying(job),
-                 .row_quota = job->step_size / TYPICAL_ROW_SIZE};
+                 .row_quota = job->is_congested ? 0 : job->step_size / TYPICAL_ROW_SIZE};
     step.inputs = ARENA_ARRAY(self->arena, StepInput, job->input_count);
     for (size_t i = 0; i < job->input_count && !job->setup.flow.mirrors_views; i++)
         step.from_scratch = step.from_scratch || missed_changes(&job->inputs[i]);
 
-    size_t rows = job->has_more || job->holds ? HEAVY_ROWS : 0;
+    size_t rows = job->has_more || job->holds ? HEAVY_ROWS : processing_answered_rows(job);
     for (size_t i = 0; i < job->input_count; i++) {
         const Source *source = job->inputs[i].source;
         if (source == NULL)
@@ -349,6 +350,7 @@ static void keep_step(const Stepping *self, Job *job)
     job->rebuilding = job->rebuilding && job->holds;
     job->has_more = outcome->has_more;
     job->wake_at_us = outcome->wake_at_us;
+    job->handover_load = processing_step_load(job);
     job_adapt_step_size(job, self->jobs->count, self->runtime->step_number);
     for (size_t i = 0; i < job->input_count; i++) {
         Input *input = &job->inputs[i];
@@ -375,6 +377,9 @@ static void end_job(const Stepping *self, Job *job)
                 rewind_source(job->inputs[i].source, &job->turn->rewinds[i]);
         if (job->setup.flow.result != NULL)
             view_end_step(job->setup.flow.result);
+        /* Whoever restarts the query may have mended a program, so its answers must not stay. */
+        if (!error_is(job->yield.failure, SQLSTATE_PENDING))
+            processing_rest(job);
     }
     job_measure_state(job);
 }

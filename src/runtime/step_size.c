@@ -47,7 +47,7 @@ void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number)
     int64_t share_us = time_share_us(job, job_count, step_number);
     int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * job->fixed_cost_us);
     size_t made = job->yield.output_size + job->yield.dead_letters.length;
-    double output_load = (double)made / (double)job->setup.output_per_step;
+    double output_load = MAX((double)made / (double)job->setup.output_per_step, job->handover_load);
     double load = MAX((double)job->yield.busy_us / (double)allowed_us, output_load);
     bool probes =
         job->step_size < SUSPECT_STEP_SIZE && job->last_cost.records > 0 && output_load < 0.5;

@@ -5,6 +5,7 @@
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
 #include "commands/sql_functions.h"
+#include "sql/process/resolve.h"
 
 static bool means_current_role(const char *name)
 {
@@ -110,6 +111,8 @@ bool resolve_securable(const PlanContext *context, const Statement *statement, O
                      resolve_descriptor_source(snapshot, name->name, err), out);
     case OBJECT_FUNCTION:
         return found(SECURABLE_FUNCTION, resolve_function(context, name, statement, err), out);
+    case OBJECT_PROCESSOR:
+        return found(SECURABLE_FUNCTION, resolve_processor(context, name, err), out);
     case OBJECT_QUERY:
         return found(SECURABLE_QUERY, resolve_query(snapshot, statement, err), out);
     case OBJECT_ROLE:
@@ -138,7 +141,7 @@ static bool add_all_in(const PlanContext *context, ObjectKind kind, const Name *
         if (kind == OBJECT_RELATION && (*relation)->schema == schema)
             list_push_in(context->arena, out, securable_of(SECURABLE_RELATION, *relation));
     list_each (function, &context->snapshot->functions)
-        if (kind == OBJECT_FUNCTION && (*function)->schema == schema)
+        if (kind == OBJECT_FUNCTION && (*function)->schema == schema && !(*function)->is_processor)
             list_push_in(context->arena, out, securable_of(SECURABLE_FUNCTION, *function));
     return schema != NULL;
 }

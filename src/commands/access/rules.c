@@ -181,10 +181,13 @@ static bool may_create_function(const Check *check, Error *err)
 {
     const Statement *create = check->statement;
     const SchemaEntry *schema = resolve_schema_of(check->context, &create->name, &(Error){0});
-    return need_on_organization(check, PRIVILEGE_CREATE_FUNCTION, err) &&
+    bool runs_program = create->object == OBJECT_PROCESSOR;
+    return need_on_organization(
+               check, runs_program ? PRIVILEGE_CREATE_PROCESSOR : PRIVILEGE_CREATE_FUNCTION, err) &&
            (schema == NULL || may_create_in(check, schema, err)) &&
            (!create->or_replace ||
-            need(check, PRIVILEGE_OWNERSHIP, OBJECT_FUNCTION, &create->name, err));
+            need(check, PRIVILEGE_OWNERSHIP, runs_program ? OBJECT_PROCESSOR : OBJECT_FUNCTION,
+                 &create->name, err));
 }
 
 static bool may_create_database(const Check *check, Error *err)
