@@ -21,6 +21,24 @@ libraries="libevent_core libevent_extra libevent_openssl libevent_pthreads opens
 for library in $libraries; do
     PKG_CHECK_EXISTS([$library], [], [missing="$missing $library"])
 done
+
+dnl CONSOLE_LIBRARY(VARIABLE, NAME, PLACES, [FILE-IN-IT]): something that the program embeds.
+AC_DEFUN([CONSOLE_LIBRARY], [
+    AC_ARG_VAR([$1], [where the console's $2 is])
+    AC_MSG_CHECKING([for $2])
+    for place in $3; do
+        AS_IF([test -z "$$1" && test -f "$place$4"], [$1=$place])
+    done
+    AS_IF([test -n "$$1" && test -f "$$1$4"], [AC_MSG_RESULT([$$1])],
+          [AC_MSG_RESULT([no]); missing="$missing $2 (set $1)"])
+])
+CONSOLE_LIBRARY([CODEMIRROR_DIR], [CodeMirror 5], [/usr/share/javascript/codemirror], [/lib/codemirror.js])
+CONSOLE_LIBRARY([CHART_JS], [Chart.js 3], [/usr/share/javascript/chart.js/chart.min.js])
+CONSOLE_LIBRARY([DAGRE_JS], [dagre], [/usr/lib/python3/dist-packages/xstatic/pkg/dagre/data/dagre.min.js])
+CONSOLE_LIBRARY([ICONS_DIR], [Bootstrap Icons], [/usr/share/bootstrap-icons/svg], [/play-fill.svg])
+CONSOLE_LIBRARY([INTER_TTF], [Inter variable font], [/usr/share/fonts/truetype/inter-vf/Inter-roman.var.ttf \
+                /usr/share/fonts/truetype/inter-vf/InterVariable.ttf])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing programs or libraries:$missing])])
 libraries=`echo $libraries`
 PKG_CHECK_MODULES([LIBRARIES], [$libraries])
