@@ -6,6 +6,7 @@
 #include "sql/coerce.h"
 #include "sql/expansion.h"
 #include "sql/parser.h"
+#include "sql/search_path.h"
 #include "sql/unsupported.h"
 
 #define SQLSTATE_DUPLICATE_FUNCTION "42723"
@@ -24,8 +25,12 @@ static FunctionEntries functions_named(Planner *planner, const Name *name)
 
 FunctionEntries bind_find_functions(Planner *planner, const Ast *call)
 {
-    return functions_named(planner, call->function_name != NULL ? call->function_name
-                                                                : &(Name){.name = call->text});
+    Name name = call->function_name != NULL
+                    ? *call->function_name
+                    : (Name){.name = call->text, .position = call->position};
+    if (planner->context->snapshot->functions.count > 0)
+        name = search_path_complete(planner->context, &name, OBJECT_FUNCTION);
+    return functions_named(planner, &name);
 }
 
 /* As in PostgreSQL: exact matches count first, and then casts to a preferred type. -1 if the

@@ -87,7 +87,9 @@ static Node *check_plain_view(Planner *planner, const Statement *create)
         return NULL;
     }
     Error absent;
-    const Relation *replaced = resolve_relation(planner->context, &create->name, &absent);
+    Name name = create->name;
+    name.schema = name.schema ?: planner->context->schema;
+    const Relation *replaced = resolve_relation(planner->context, &name, &absent);
     Expansion expansion = {"view", create->name.name, replaced};
     if (!expansion_begin(planner, &expansion))
         return NULL;

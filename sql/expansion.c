@@ -25,6 +25,7 @@ bool expansion_begin(Planner *planner, Expansion *expansion)
     if (expansion->database != NULL) {
         expansion->context.database = expansion->database;
         expansion->context.schema = expansion->schema;
+        expansion->context.search_path = (SchemaNames){0};
     }
     expansion->outer_context = planner->context;
     expansion->outer = planner->expansion;

@@ -23,8 +23,9 @@ static const struct {
     {"<=", TOKEN_COMPARE}, {">=", TOKEN_COMPARE}, {"<<", TOKEN_OPERATOR}, {">>", TOKEN_OPERATOR},
     {"<@", TOKEN_OPERATOR}, {"<", TOKEN_COMPARE}, {">", TOKEN_COMPARE}, {"||", TOKEN_OPERATOR},
     {"|", TOKEN_BAR}, {"&&", TOKEN_OPERATOR}, {"&", TOKEN_OPERATOR}, {"#>>", TOKEN_OPERATOR},
-    {"#>", TOKEN_OPERATOR}, {"#", TOKEN_OPERATOR}, {"!~*", TOKEN_OPERATOR}, {"!~", TOKEN_OPERATOR},
-    {"~~", TOKEN_RESERVED}, {"~*", TOKEN_OPERATOR}, {"~", TOKEN_TILDE}, {"@>", TOKEN_OPERATOR},
+    {"#>", TOKEN_OPERATOR}, {"#", TOKEN_OPERATOR}, {"!~~*", TOKEN_OPERATOR}, {"!~~", TOKEN_OPERATOR},
+    {"!~*", TOKEN_OPERATOR}, {"!~", TOKEN_OPERATOR}, {"~~*", TOKEN_OPERATOR},
+    {"~~", TOKEN_OPERATOR}, {"~*", TOKEN_OPERATOR}, {"~", TOKEN_TILDE}, {"@>", TOKEN_OPERATOR},
     {"[", TOKEN_OPEN_BRACKET}, {"]", TOKEN_CLOSE_BRACKET}, {"?&", TOKEN_OPERATOR},
     {"?", TOKEN_QUESTION}, {"{", TOKEN_OPEN_BRACE}, {"}", TOKEN_CLOSE_BRACE},
 };

@@ -141,6 +141,7 @@ const Plan *plan_select(const PlanContext *context, const Select *select, Error 
         return NULL;
     Plan *plan = statement_finish(&planner, node, node->plan.column_count);
     plan->change_key = key;
+    plan->origins = key.updates ? NULL : planner.origins;
     return plan;
 }
 

@@ -5,6 +5,8 @@
 #include "sql/ast.h"
 #include "sql/plan.h"
 
+typedef List(const char *) SchemaNames;
+
 typedef struct PlanContext {
     const CatalogSnapshot *snapshot;
     const char *database, *schema; /* For the parts that a name leaves out. */
@@ -24,6 +26,9 @@ typedef struct PlanContext {
         *query_properties;     /* A stored query's, which win over its text. May be NULL. */
     const Actor *actor;        /* Who has to be allowed what is read and called. NULL allows all. */
     struct Assembly *assembly; /* Set while the parts of one query are planned: see assembly.h. */
+    /* Where names without a schema are looked for, if there are several; see search_path.h. */
+    SchemaNames search_path;
+    struct Qualifiers *qualifiers; /* With `uses`, the path is searched only if this is set. */
 } PlanContext;
 
 /* Each fails with the position and the nearest name. Only the snapshot and the defaults are used.
@@ -36,7 +41,10 @@ MUST_CHECK const SchemaEntry *resolve_schema(const PlanContext *context, const N
 /* The schema that a relation of this name is in, or would be. Refuses a built-in one. */
 MUST_CHECK const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation,
                                                 Error *err);
-/* Also finds those that are built in. */
+/* The same for an index, function or processor that should exist, along the search path. */
+MUST_CHECK const SchemaEntry *resolve_schema_holding(const PlanContext *context, const Name *name,
+                                                     ObjectKind kind, Error *err);
+/* Searches the path, and also finds those that are built in. */
 MUST_CHECK const Relation *resolve_relation(const PlanContext *context, const Name *name,
                                             Error *err);
 /* For each name, the relation's column; all of them in order if there are no names. */

@@ -34,6 +34,7 @@ typedef struct Planner {
     bool reads_catalog;
     bool follows_topic; /* It has met a scan that has no end. */
 
+    const ColumnOrigin *origins; /* Of the outermost select list. */
     ExprPool pool;
     List(Type) parameters;
     struct Subqueries *subqueries;     /* Those that have been bound; NULL before the first. */

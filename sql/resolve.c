@@ -1,6 +1,7 @@
 /* Names to catalog entries and columns. */
 #include "base/suggest.h"
 #include "sql/expr_pool.h"
+#include "sql/search_path.h"
 
 #include <strings.h>
 
@@ -15,6 +16,11 @@ static bool refuse_missing(const char *sqlstate, const char *kind, const Suggest
     return error_at(err, position);
 }
 
+static bool may_suggest(const PlanContext *context, SecurableKind kind, const void *entry)
+{
+    return context->actor == NULL || actor_sees(context->actor, securable_of(kind, entry));
+}
+
 const DatabaseEntry *resolve_database(const PlanContext *context, const Name *name, Error *err)
 {
     const CatalogSnapshot *snapshot = context->snapshot;
@@ -23,7 +29,8 @@ const DatabaseEntry *resolve_database(const PlanContext *context, const Name *na
     if (database != NULL)
         return database;
     for (size_t i = 0; i < snapshot->databases.count; i++)
-        suggestion_consider(&suggestion, snapshot->databases.items[i]->name);
+        if (may_suggest(context, SECURABLE_DATABASE, snapshot->databases.items[i]))
+            suggestion_consider(&suggestion, snapshot->databases.items[i]->name);
     refuse_missing(SQLSTATE_UNDEFINED_DATABASE, "database", &suggestion, name->position, err);
     return NULL;
 }
@@ -40,7 +47,8 @@ const SchemaEntry *resolve_schema(const PlanContext *context, const Name *name, 
     if (schema != NULL)
         return schema;
     for (size_t i = 0; i < snapshot->schemas.count; i++)
-        if (snapshot->schemas.items[i]->database->id == database->id)
+        if (snapshot->schemas.items[i]->database->id == database->id &&
+            may_suggest(context, SECURABLE_SCHEMA, snapshot->schemas.items[i]))
             suggestion_consider(&suggestion, snapshot->schemas.items[i]->name);
     refuse_missing(SQLSTATE_UNDEFINED_SCHEMA, "schema", &suggestion, name->position, err);
     return NULL;
@@ -51,14 +59,9 @@ static const char *schema_name_of(const PlanContext *context, const Name *relati
     return relation->schema != NULL ? relation->schema : context->schema;
 }
 
-static bool is_built_in(const char *schema)
-{
-    return strcmp(schema, SYSTEM_SCHEMA_NAME) == 0 || schema_is_postgres(schema);
-}
-
 const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation, Error *err)
 {
-    if (!is_built_in(schema_name_of(context, relation)))
+    if (!schema_is_built_in(schema_name_of(context, relation)))
         return resolve_schema(
             context, &(Name){relation->database, NULL, relation->schema, relation->position}, err);
     error_set(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "schema \"%s\" cannot be changed",
@@ -67,16 +70,11 @@ const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *rel
     return NULL;
 }
 
-static const Relation *find_built_in(const PlanContext *context, const char *schema,
-                                     const char *name)
+const SchemaEntry *resolve_schema_holding(const PlanContext *context, const Name *name,
+                                          ObjectKind kind, Error *err)
 {
-    if (schema_is_postgres(schema))
-        return context->find_postgres_relation == NULL
-                   ? NULL
-                   : context->find_postgres_relation(schema, name);
-    return context->find_system_relation == NULL
-               ? NULL
-               : context->find_system_relation(context->context, name);
+    Name complete = search_path_complete(context, name, kind);
+    return resolve_schema_of(context, &complete, err);
 }
 
 static const Relation *resolve_system_relation(const PlanContext *context, const Name *name,
@@ -86,7 +84,8 @@ static const Relation *resolve_system_relation(const PlanContext *context, const
         !resolve_database(context, &(Name){.name = name->database, .position = name->position},
                           err))
         return NULL;
-    const Relation *relation = find_built_in(context, schema_name_of(context, name), name->name);
+    const Relation *relation =
+        find_built_in_relation(context, schema_name_of(context, name), name->name);
     if (relation == NULL) {
         error_set(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist",
                   schema_name_of(context, name), name->name);
@@ -100,11 +99,13 @@ const Relation *resolve_relation(const PlanContext *context, const Name *name, E
     /* pg_catalog is searched first. The prefix spares other statements the making of it. */
     const Relation *relation =
         name->schema == NULL && slice_starts_with(slice_of(name->name), slice_of("pg_"))
-            ? find_built_in(context, PG_CATALOG_NAME, name->name)
+            ? find_built_in_relation(context, PG_CATALOG_NAME, name->name)
             : NULL;
     if (relation != NULL)
         return relation;
-    if (is_built_in(schema_name_of(context, name)))
+    Name complete = search_path_complete(context, name, OBJECT_RELATION);
+    name = &complete;
+    if (schema_is_built_in(schema_name_of(context, name)))
         return resolve_system_relation(context, name, err);
     const SchemaEntry *schema = resolve_schema_of(context, name, err);
     if (schema == NULL)
@@ -115,7 +116,8 @@ const Relation *resolve_relation(const PlanContext *context, const Name *name, E
         return relation;
     Suggestion suggestion = {.typed = name->name};
     for (size_t i = 0; i < snapshot->relations.count; i++)
-        if (snapshot->relations.items[i]->schema->id == schema->id)
+        if (snapshot->relations.items[i]->schema->id == schema->id &&
+            may_suggest(context, SECURABLE_RELATION, snapshot->relations.items[i]))
             suggestion_consider(&suggestion, snapshot->relations.items[i]->name);
     refuse_missing(SQLSTATE_UNDEFINED_TABLE, "relation", &suggestion, name->position, err);
     return NULL;

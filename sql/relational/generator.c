@@ -1,6 +1,7 @@
 #include "sql/relational/generator.h"
 
 #include "base/clock.h"
+#include "functions/quote.h"
 #include "sql/coerce.h"
 #include "sql/relational/logic.h"
 #include "sql/unsupported.h"
@@ -157,6 +158,42 @@ static const Expr *ancestors_call(Planner *planner, const Arguments *args, int p
     return unnest_of(planner, expr_null(planner, array), position);
 }
 
+static bool check_no_arguments(Planner *planner, const char *name, const Arguments *args,
+                               int position)
+{
+    return args->count == 0 || planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                                            "%s takes no arguments", name);
+}
+
+/* There are none. */
+static const Expr *extensions_call(Planner *planner, const Arguments *args, int position)
+{
+    static const Column fields[] = {
+        {"name", {TYPE_VARCHAR}}, {"default_version", {TYPE_VARCHAR}}, {"comment", {TYPE_VARCHAR}}};
+    Type extension, array;
+    if (!check_no_arguments(planner, "pg_available_extensions", args, position) ||
+        !nested_struct_type(fields, LENGTH_OF(fields), &extension, planner->err) ||
+        !nested_array_type(extension, &array, planner->err))
+        return NULL;
+    return unnest_of(planner, expr_null(planner, array), position);
+}
+
+/* The words that quote_ident() quotes, as field `word`. */
+static const Expr *keywords_call(Planner *planner, const Arguments *args, int position)
+{
+    Type text = {TYPE_VARCHAR}, keyword;
+    if (!check_no_arguments(planner, "pg_get_keywords", args, position) ||
+        !nested_struct_type(&(Column){"word", text}, 1, &keyword, planner->err))
+        return NULL;
+    Slice inner = {reserved_words + 1, strlen(reserved_words) - 2};
+    const Expr *words = logic_call(planner, "string_to_array",
+                                   expr_constant(planner, text, (Value){.bytes = inner}),
+                                   expr_constant(planner, text, (Value){.bytes = slice_of(" ")}));
+    const Expr *word = unnest_of(planner, words, position);
+    return expr_compound(planner, EXPR_CALL, keyword, &function_struct_of,
+                         arena_copy(planner->arena, &word, sizeof word), 1);
+}
+
 typedef struct Generator {
     const char *name;
     const Expr *(*call)(Planner *planner, const Arguments *args, int position);
@@ -168,6 +205,8 @@ static const Generator generators[] = {
     {"generate_series", series_call},
     {"generate_subscripts", subscripts_call},
     {"_pg_expandarray", expand_array_call},
+    {"pg_available_extensions", extensions_call},
+    {"pg_get_keywords", keywords_call},
     {"pg_partition_ancestors", ancestors_call},
     {"regexp_split_to_table", .array_function = "regexp_split_to_array"},
     {"string_to_table", .array_function = "string_to_array"},

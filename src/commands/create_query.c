@@ -6,6 +6,7 @@
 #include "commands/relations.h"
 #include "commands/with.h"
 #include "sql/parser.h"
+#include "sql/search_path.h"
 
 static bool read_sources(Task *task, const Plan *plan, QueryEntry *query, Error *err)
 {
@@ -53,7 +54,7 @@ static QueryEntry entry_for(Task *task, const QueryDraft *draft)
     Arena *arena = &task->arena;
     QueryEntry query = {
         .owner = task->analysis->user,
-        .sql = arena_text(arena, statement->text),
+        .sql = draft->sql ?: arena_text(arena, statement->text),
         .database = task->context.database,
         .schema = task->context.schema,
         .time_zone = time_zone_name(task->context.zone),
@@ -61,6 +62,8 @@ static QueryEntry entry_for(Task *task, const QueryDraft *draft)
         .sink_id = draft->sink->id,
         .created_sink = statement->kind == STATEMENT_CREATE_RELATION_AS,
     };
+    if (query.created_sink)
+        query.sql = draft->sink->sql;
     properties_merge(&query.properties, arena, &draft->properties);
     if (draft->predecessor != NULL) {
         query.first_id = draft->predecessor->first_id ?: draft->predecessor->id;
@@ -117,9 +120,11 @@ bool query_define_for_insert(Task *task, Error *err)
     QueryDraft draft = {0};
     PlanContext context = task->context;
     context.uses = &draft.uses;
+    context.qualifiers = &(Qualifiers){0};
     draft.plan = plan_write(&context, task->statement, &draft.sink, err);
     if (draft.plan == NULL)
         return false;
+    draft.sql = search_path_qualify(task->statement, context.qualifiers, &task->arena);
     if (!draft.plan->continuous || format_awaits_schemas(draft.sink))
         return error_set(err, SQLSTATE_WRONG_STATE,
                          "a relation was replaced while the query was being created");

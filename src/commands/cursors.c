@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "commands/access/authorize.h"
+#include "commands/pg_catalog/pg_catalog.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
+#include "commands/setting_changes.h"
 #include "types/text.h"
 
 #include <inttypes.h>
@@ -161,6 +163,8 @@ static bool run_declare(Execution *execution, Error *err)
         return false;
     Session *session = execution->session;
     const Plan *plan = execution->analysis->plan;
+    PlanContext context = execution->analysis->context;
+    context.arena = &execution->arena;
     NamedCursor *cursor = NEW(NamedCursor);
     *cursor = (NamedCursor){
         .number = ++session->cursors_declared,
@@ -170,6 +174,7 @@ static bool run_declare(Execution *execution, Error *err)
         .description = {.delivery = DELIVERY_ROWS,
                         plan->columns,
                         plan->column_count,
+                        pg_catalog_attributes(&context, plan),
                         plan->continuous},
         .hold = execution->statement->hold,
     };
@@ -261,6 +266,7 @@ static bool send_rows(Execution *execution, NamedCursor *cursor, size_t count, O
     bool ok =
         execution->command == &move_command || execution_encode(execution, cells, count, out, err);
     free(cells);
+    setting_changes_apply(cursor->declaration->setting_changes, &execution->session->settings);
     return ok;
 }
 

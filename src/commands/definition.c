@@ -9,6 +9,7 @@
 #include "commands/with.h"
 #include "sql/keys.h"
 #include "sql/relational/remote_table.h"
+#include "sql/search_path.h"
 #include "types/nested.h"
 
 #include <strings.h>
@@ -195,9 +196,14 @@ static bool read_selected(const PlanContext *context, const Statement *create, D
     Relation *relation = &out->relation;
     PlanContext noting = *context;
     noting.uses = create->object == OBJECT_VIEW ? &relation->uses : &out->uses;
+    noting.qualifiers = &(Qualifiers){0};
     out->plan = plan_create_as(&noting, create, discards, relation, time_column, err);
     if (out->plan == NULL)
         return false;
+    if (relation->column_count == 0)
+        return error_set(err, SQLSTATE_INVALID_DEFINITION,
+                         "relation \"%s\" needs at least one column", relation->name);
+    relation->sql = search_path_qualify(create, noting.qualifiers, context->arena);
     if (relation->kind == RELATION_VIEW)
         *time_column = -1;
     if (relation->kind == RELATION_TABLE && !out->plan->continuous)

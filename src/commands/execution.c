@@ -6,6 +6,7 @@
 #include "commands/relations.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
+#include "commands/setting_changes.h"
 #include "commands/task.h"
 
 #include <inttypes.h>
@@ -38,6 +39,7 @@ void execution_release(Execution *execution)
     task_destroy(execution->errand);
     task_destroy(execution->task);
     task_destroy(execution->earlier_task);
+    setting_changes_destroy(execution->setting_changes);
     analysis_release(execution->analysis);
     prepared_release(execution->prepared);
     arena_deinit(&execution->arena);
@@ -116,10 +118,13 @@ static Progress begin(Execution *execution, Error *err)
     if (!(flags & COMMAND_JOINS_WRITES) || could_miss_writes(analysis))
         progress = transaction_commit_implicit(session, err);
     execution->irrevocable = progress == PROGRESS_WAITING;
-    if (progress == PROGRESS_DONE)
-        execution->analysis = analysis;
-    else
+    if (progress != PROGRESS_DONE) {
         analysis_release(analysis);
+        return progress;
+    }
+    execution->analysis = analysis;
+    if (analysis->settings != NULL && execution->setting_changes == NULL)
+        execution->setting_changes = setting_changes_create();
     return progress;
 }
 
@@ -189,6 +194,8 @@ Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Err
     Output out = {.bytes = rows};
     Progress progress = advance(execution, &out, err);
     *count = out.count;
+    if (progress == PROGRESS_ROWS || progress == PROGRESS_DONE)
+        setting_changes_apply(execution->setting_changes, &execution->session->settings);
     if (progress == PROGRESS_DONE)
         execution->exhausted = true;
     if (progress == PROGRESS_FAILED)
@@ -219,7 +226,7 @@ FunctionContext execution_function_context(const Execution *execution)
         .database = analysis->context.database,
         .schema = analysis->context.schema,
         .inquire = pg_catalog_inquire,
-        .catalog = analysis,
+        .catalog = execution,
     };
 }
 

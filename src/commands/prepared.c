@@ -81,11 +81,14 @@ static Analysis *analysis_create(const Session *session, const Statement *statem
     analysis->store = arena_strdup(arena, settings_get(settings, SETTING_STORE));
     analysis->context = (PlanContext){
         .database = arena_strdup(arena, settings_get(settings, SETTING_DATABASE)),
-        .schema = settings_schema(settings, snapshot, arena),
         .zone = settings->zone,
         .allows_parameters = !simple,
     };
     plan_context_bind(&analysis->context, snapshot, arena);
+    settings_bind_schemas(settings, analysis->user, &analysis->context);
+    /* Their text is stored as it stands, and so has to do with the default schema. */
+    if (statement->kind == STATEMENT_APPLICATION || statement->kind == STATEMENT_CREATE_PIPELINE)
+        analysis->context.search_path = (SchemaNames){0};
     return analysis;
 }
 
@@ -157,6 +160,9 @@ void analysis_gives_rows_like(Analysis *analysis, const Description *other)
         columns[i].name = arena_strdup(&analysis->arena, columns[i].name);
     }
     analysis_gives_rows(analysis, columns, other->column_count);
+    if (other->attributes != NULL)
+        analysis->description.attributes = arena_copy(
+            &analysis->arena, other->attributes, other->column_count * sizeof *other->attributes);
 }
 
 bool analysis_keep_plan(Analysis *analysis, const Plan *plan, Error *err)

@@ -9,6 +9,7 @@ typedef struct QueryDraft {
     Properties properties; /* From the statement's WITH. */
     Dependencies uses;
     const QueryEntry *predecessor; /* The version that it replaces, or NULL. */
+    const char *sql; /* If it is neither the statement's text nor that of the sink that it makes. */
 } QueryDraft;
 
 /* Adds the query that the task's statement asks for. Thread, for all but the last: catalog. */

@@ -1,4 +1,5 @@
 /* SELECT, COPY TO and FLUSH. */
+#include "commands/pg_catalog/pg_catalog.h"
 #include "commands/result.h"
 #include "commands/session_state.h"
 #include "commands/staleness.h"
@@ -8,6 +9,7 @@ static bool analyse_query(Analysis *analysis, const Select *select, Error *err)
     if (!analysis_keep_plan(analysis, plan_select(&analysis->context, select, err), err))
         return false;
     analysis_gives_rows(analysis, analysis->plan->columns, analysis->plan->column_count);
+    analysis->description.attributes = pg_catalog_attributes(&analysis->context, analysis->plan);
     analysis->description.continuous = analysis->plan->continuous;
     analysis->description.change_key = analysis->plan->change_key;
     return true;

@@ -109,14 +109,21 @@ typedef enum Delivery {
     DELIVERY_COPY_IN,
 } Delivery;
 
+/* A column as pg_attribute has it; zeros for one that is computed. */
+typedef struct Attribute {
+    uint32_t relation_oid;
+    uint16_t number;
+} Attribute;
+
 typedef struct Description {
     const Type *parameter_types;
     int parameter_count;
     Delivery delivery;
     const Column *columns; /* Of the rows or the COPY. */
     int column_count;
-    bool continuous;      /* Its rows may never end. */
-    ChangeKey change_key; /* Only of a SELECT. */
+    const Attribute *attributes; /* For each of them. May be NULL. */
+    bool continuous;             /* Its rows may never end. */
+    ChangeKey change_key;        /* Only of a SELECT. */
     CopyFormat copy;
 } Description;
 

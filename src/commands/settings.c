@@ -1,6 +1,7 @@
 #include "commands/settings.h"
 
 #include "base/suggest.h"
+#include "sql/search_path.h"
 #include "types/text.h"
 
 #include <strings.h>
@@ -68,8 +69,7 @@ static const char *check_value(const Setting *setting, const char *value, Error 
     return setting->check == NULL ? value : setting->check(value, err);
 }
 
-/* Gives *value, unless it is NULL, its usual spelling. */
-static bool check(SettingId id, const char **value, Error *err)
+bool setting_check(SettingId id, const char **value, Error *err)
 {
     const Setting *setting = &settings_table[id];
     if (setting->flags & SETTING_FIXED)
@@ -118,7 +118,7 @@ bool settings_init(Settings *settings, const char *user, const char *database,
     for (size_t i = 0; i < start_up->count; i++) {
         const char *value = start_up->items[i].value;
         SettingId id;
-        if (!setting_find(start_up->items[i].name, &id, err) || !check(id, &value, err))
+        if (!setting_find(start_up->items[i].name, &id, err) || !setting_check(id, &value, err))
             return false;
         replace(&settings->values[id].at_start, value);
     }
@@ -158,7 +158,7 @@ void settings_assign(Settings *settings, SettingId id, const char *value, bool l
 
 bool settings_set(Settings *settings, SettingId id, const char *value, bool local, Error *err)
 {
-    if (!check(id, &value, err))
+    if (!setting_check(id, &value, err))
         return false;
     settings_assign(settings, id, value, local);
     return true;
@@ -222,6 +222,8 @@ static const char *next_name(const char **list, Arena *arena)
     const char *at = *list + strspn(*list, " ");
     char *name = arena_alloc(arena, strlen(at) + 1), *end = name;
     for (bool quoted = false; *at != '\0' && (quoted || *at != ','); at++) {
+        if (!quoted && *at == ' ' && strchr(",", at[strspn(at, " ")]) != NULL)
+            continue;
         if (*at != '"')
             *end++ = *at;
         else if (quoted && at[1] == '"')
@@ -234,18 +236,33 @@ static const char *next_name(const char **list, Arena *arena)
     return name;
 }
 
-const char *settings_schema(const Settings *settings, const CatalogSnapshot *snapshot, Arena *arena)
+static bool may_use(const char *role, const SchemaEntry *schema, const PlanContext *context)
 {
-    const DatabaseEntry *database =
-        snapshot_database(snapshot, settings_get(settings, SETTING_DATABASE));
+    return actor_holds(actor_create(context->snapshot, role, NULL, context->arena), PRIVILEGE_USAGE,
+                       securable_of(SECURABLE_SCHEMA, schema));
+}
+
+void settings_bind_schemas(const Settings *settings, const char *role, PlanContext *context)
+{
+    const CatalogSnapshot *snapshot = context->snapshot;
+    const DatabaseEntry *database = snapshot_database(snapshot, context->database);
     const char *path = settings_get(settings, SETTING_SEARCH_PATH), *first = NULL;
+    /* The only schema is kept in any case, so that an error names the missing privilege. */
+    bool has_several = strchr(path, ',') != NULL;
     do {
-        const char *name = next_name(&path, arena);
+        const char *name = next_name(&path, context->arena);
         if (strcmp(name, "$user") == 0)
-            name = arena_strdup(arena, settings_get(settings, SETTING_SESSION_AUTHORIZATION));
-        if (database != NULL && snapshot_schema(snapshot, database, name) != NULL)
-            return name;
+            name = role;
         first = first ?: name;
+        const SchemaEntry *schema =
+            database == NULL ? NULL : snapshot_schema(snapshot, database, name);
+        bool is_usable = schema != NULL && (!has_several || may_use(role, schema, context));
+        if (is_usable)
+            context->schema = context->schema ?: name;
+        if (is_usable || schema_is_built_in(name))
+            list_push_in(context->arena, &context->search_path, name);
     } while (*path != '\0');
-    return first;
+    context->schema = context->schema
+                          ?: context->search_path.count > 0 ? context->search_path.items[0]
+                                                            : first;
 }

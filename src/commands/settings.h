@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/session.h"
+#include "sql/planner.h"
 
 /* In the order of SHOW ALL. */
 typedef enum SettingId {
@@ -21,6 +22,7 @@ typedef enum SettingId {
     SETTING_INTEGER_DATETIMES,
     SETTING_INTERVAL_STYLE,
     SETTING_IS_SUPERUSER,
+    SETTING_JIT,
     SETTING_LOCK_TIMEOUT,
     SETTING_MAX_IDENTIFIER_LENGTH,
     SETTING_MAX_INDEX_KEYS,
@@ -96,10 +98,14 @@ void settings_deinit(Settings *settings);
 MUST_CHECK bool setting_find(const char *name, SettingId *out, Error *err);
 const char *settings_get(const Settings *settings, SettingId id);
 bool settings_is(const Settings *settings, SettingId id, const char *value);
-/* The first schema of search_path that exists, else the first that it names. */
-const char *settings_schema(const Settings *settings, const CatalogSnapshot *snapshot,
-                            Arena *arena);
+/* Gives the context, which has its snapshot, database and arena, the schemas of search_path that
+ * exist and that the role may use. Its default is the first of them that is not built in, else the
+ * first that the setting names. */
+void settings_bind_schemas(const Settings *settings, const char *role, PlanContext *context);
 
+/* Gives *value, unless it is NULL, its usual spelling, which lasts until the thread's next check.
+ * Thread: any. */
+MUST_CHECK bool setting_check(SettingId id, const char **value, Error *err);
 /* Checks the value, as SET does. NULL is DEFAULT. */
 MUST_CHECK bool settings_set(Settings *settings, SettingId id, const char *value, bool local,
                              Error *err);

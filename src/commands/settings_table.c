@@ -81,7 +81,7 @@ int64_t setting_duration_us(const char *value)
 
 static const char *check_duration(const char *value, Error *err)
 {
-    static char spelled[32]; /* The loop copies it at once. */
+    static _Thread_local char spelled[32];
     int64_t us = setting_duration_us(value);
     if (us < 0) {
         error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value \"%s\"", value);
@@ -134,6 +134,7 @@ const Setting settings_table[SETTING_COUNT] = {
                                 SETTING_REPORTED | SETTING_PARTIAL, CHOICES("postgres")},
     [SETTING_IS_SUPERUSER] = {"is_superuser", "on",
                               "Whether the user could do everything at login.", CONSTANT},
+    [SETTING_JIT] = {"jit", "off", "Queries are never compiled to machine code.", ONLY("off")},
     [SETTING_LOCK_TIMEOUT] = {"lock_timeout", "0",
                               "Writers wait for a lock until they are cancelled.", ONLY("0")},
     [SETTING_MAX_IDENTIFIER_LENGTH] = {"max_identifier_length", "255",
@@ -149,8 +150,7 @@ const Setting settings_table[SETTING_COUNT] = {
     [SETTING_ROLE] = {"role", "none", "The role that the session acts as, if not its user.",
                       SETTING_AFFECTS_PLANS},
     [SETTING_SEARCH_PATH] = {"search_path", DEFAULT_SCHEMA_NAME,
-                             "Its first schema that exists is the session's.",
-                             SETTING_AFFECTS_PLANS},
+                             "The schemas in which names are looked for.", SETTING_AFFECTS_PLANS},
     [SETTING_SERVER_ENCODING] = {"server_encoding", "UTF8", "The character set of stored text.",
                                  CONSTANT},
     [SETTING_SERVER_VERSION] = {"server_version", "15.0",

@@ -21,6 +21,7 @@ INQUIRY_KERNEL(function_definition, FUNCTION_DEFINITION)
 INQUIRY_KERNEL(function_arguments, FUNCTION_ARGUMENTS)
 INQUIRY_KERNEL(function_result, FUNCTION_RESULT)
 INQUIRY_KERNEL(session_user, SESSION_USER)
+INQUIRY_KERNEL(current_schemas, SCHEMAS)
 INQUIRY_KERNEL(setting, SETTING)
 INQUIRY_KERNEL(change_setting, CHANGE_SETTING)
 INQUIRY_KERNEL(table_privilege, TABLE_PRIVILEGE)
@@ -58,15 +59,6 @@ static bool encoding_name(Row *row)
     return row_bytes(row, slice_of(is_ours ? "UTF8" : ""));
 }
 ROW_KERNEL(encoding_name)
-
-static bool current_schemas(Row *row)
-{
-    const Value schemas[] = {{.bytes = slice_of("pg_catalog")},
-                             {.bytes = slice_of(row->call->context->schema)}};
-    bool with_implicit = row->args[0].boolean;
-    return row_nested(row, schemas + !with_implicit, 1 + with_implicit);
-}
-ROW_KERNEL(current_schemas)
 
 static bool pretty_size(Row *row)
 {
@@ -109,7 +101,7 @@ const ScalarFunction catalog_functions[] = {
      "The type of that name, or NULL.", {"to_regtype('int8')", "bigint"}},
     {"to_regnamespace", ASKS(REGNAMESPACE, TYPE_VARCHAR), find_object_kernel,
      "The schema of that name, or NULL.", {"to_regnamespace('public')", "public"}},
-    {"current_schemas", KNOWS(TEXTS, TYPE_BOOLEAN), current_schemas_kernel,
+    {"current_schemas", ASKS(TEXTS, TYPE_BOOLEAN), current_schemas_kernel,
      "The schemas that are searched, with pg_catalog or without.",
      {"current_schemas(true)", "{pg_catalog,public}"}},
     {"session_user", ASKS(VARCHAR, 0), session_user_kernel,
@@ -118,9 +110,10 @@ const ScalarFunction catalog_functions[] = {
      "As SHOW. If the second argument is true, an unknown name gives NULL.",
      {"current_setting('server_encoding')", "UTF8"}},
     {"current_setting", ASKS(VARCHAR, TYPE_VARCHAR, TYPE_BOOLEAN), setting_kernel},
-    {"set_config", ASKS(VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR, TYPE_BOOLEAN), change_setting_kernel,
-     "Accepts only the value that the setting has; SET changes it.",
-     {"set_config('bytea_output', 'hex', false)", "hex"}},
+    {"set_config", {TYPE_VARCHAR, TYPE_VARCHAR, TYPE_BOOLEAN}, TYPE_VARCHAR,
+     FUNCTION_CATALOG | FUNCTION_RANDOM, change_setting_kernel,
+     "As SET, or as SET LOCAL if the third argument is true. Gives the new value.",
+     {"set_config('statement_timeout', '60000', true)", "1min"}},
     {"pg_backend_pid", {0}, TYPE_INTEGER, FUNCTION_CATALOG, session_id_kernel,
      "The session's pid in pg_stat_activity.", {"pg_backend_pid() > 0", "t"}},
     {"pg_cancel_backend", ASKS(BOOLEAN, TYPE_INTEGER) | FUNCTION_RANDOM, cancel_kernel,

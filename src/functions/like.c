@@ -112,16 +112,32 @@ static bool like(Row *row)
 ROW_KERNEL_WITH(like, like, false)
 ROW_KERNEL_WITH(ilike, like, true)
 
+static bool unlike(Row *row)
+{
+    if (!like(row))
+        return false;
+    row->result.boolean = !row->result.boolean;
+    return true;
+}
+ROW_KERNEL_WITH(not_like, unlike, false)
+ROW_KERNEL_WITH(not_ilike, unlike, true)
+
+#define TAKES_PATTERN {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT
+
 /* clang-format off */
 const ScalarFunction like_functions[] = {
-    {"like", {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT, like_kernel,
+    {"like", TAKES_PATTERN, like_kernel,
      "Whether all the text matches: % is any text, _ any character, and a backslash or the "
      "ESCAPE character makes either plain.", {"'millrace' LIKE 'm_ll%'", "t"}},
     {"like", {TYPE_VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT, like_kernel},
-    {"ilike", {TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT, ilike_kernel,
+    {"ilike", TAKES_PATTERN, ilike_kernel,
      "LIKE, ignoring case.", {"'Millrace' ILIKE 'mill%'", "t"}},
     {"ilike", {TYPE_VARCHAR, TYPE_VARCHAR, TYPE_VARCHAR}, TYPE_BOOLEAN, FUNCTION_STRICT,
      ilike_kernel},
+    {"~~", TAKES_PATTERN, like_kernel, "LIKE.", {"'millrace' ~~ 'mill%'", "t"}},
+    {"~~*", TAKES_PATTERN, ilike_kernel, "ILIKE.", {"'Millrace' ~~* 'mill%'", "t"}},
+    {"!~~", TAKES_PATTERN, not_like_kernel, "NOT LIKE.", {"'Millrace' !~~ 'mill%'", "t"}},
+    {"!~~*", TAKES_PATTERN, not_ilike_kernel, "NOT ILIKE.", {"'Millrace' !~~* 'mill%'", "f"}},
     {0},
 };
 /* clang-format on */

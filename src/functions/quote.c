@@ -10,8 +10,7 @@
 
 #include <inttypes.h>
 
-/* The words that PostgreSQL does not take for a name everywhere. */
-static const char reserved_words[] =
+const char reserved_words[] =
     " all analyse analyze and any array as asc asymmetric authorization between bigint binary"
     " bit boolean both case cast char character check coalesce collate collation column"
     " concurrently constraint create cross current_catalog current_date current_role"

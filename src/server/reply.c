@@ -109,6 +109,13 @@ static int16_t column_number(const ChangeKey *key, int column)
     return key->is_part[column];
 }
 
+static Attribute attribute_of(const Description *description, int column)
+{
+    return description->attributes != NULL
+               ? description->attributes[column]
+               : (Attribute){0, (uint16_t)column_number(&description->change_key, column)};
+}
+
 void reply_row_description(Buffer *out, const Description *description, const bool *binary)
 {
     if (description->delivery != DELIVERY_ROWS) {
@@ -120,8 +127,9 @@ void reply_row_description(Buffer *out, const Description *description, const bo
     for (int i = 0; i < description->column_count; i++) {
         const Column *column = &description->columns[i];
         wire_put_text(out, column->name);
-        wire_put_u32(out, 0); /* No table. */
-        wire_put_u16(out, (uint16_t)column_number(&description->change_key, i));
+        Attribute attribute = attribute_of(description, i);
+        wire_put_u32(out, attribute.relation_oid);
+        wire_put_u16(out, attribute.number);
         wire_put_u32(out, type_infos[column->type.id].oid);
         wire_put_u16(out, (uint16_t)type_infos[column->type.id].wire_size);
         wire_put_u32(out, (uint32_t)type_wire_modifier(column->type));

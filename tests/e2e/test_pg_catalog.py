@@ -110,6 +110,50 @@ def test_definitions_show_only_with_a_privilege(server, db):
     ).fetchone() == (["admin=rawdD/admin", "guest=r/admin"], True, False)
 
 
+def test_names_show_only_with_a_privilege(server, db):
+    db.execute(SAMPLE + "CREATE DATABASE second; CREATE USER guest PASSWORD 'a long password'")
+    guest = server.connect(user="guest", password="a long password")
+    sql = """SELECT relname FROM pg_class WHERE oid >= 16384
+        UNION SELECT attname FROM pg_attribute WHERE attrelid >= 16384
+        UNION SELECT conname FROM pg_constraint
+        UNION SELECT proname FROM pg_proc WHERE oid >= 16384
+        UNION SELECT nspname FROM pg_namespace WHERE oid >= 16384
+        UNION SELECT datname FROM pg_database
+        UNION SELECT name FROM sys.relations
+        UNION SELECT name FROM generate_series(16384, 17000) AS s (n),
+            unnest(ARRAY[n::regclass::text, n::regproc::text]) AS u (name) WHERE name !~ '^[0-9]'"""
+    assert {name for (name,) in guest.execute(sql)} == {"millrace", "public"}
+    with pytest.raises(psycopg.errors.UndefinedTable) as missing:
+        guest.execute("SELECT * FROM price")
+    assert missing.value.diag.message_hint is None
+    db.execute("GRANT SELECT ON prices TO guest; GRANT EXECUTE ON FUNCTION twice TO guest")
+    granted = {"prices", "prices_pkey", "item", "price", "twice"}
+    assert {name for (name,) in guest.execute(sql)} == {"millrace", "public"} | granted
+
+
+@pytest.mark.parametrize(
+    ("sql", "wanted"),
+    [
+        ("SELECT total AS t, id + 1, shop FROM orders", ["orders.total", None, "orders.shop"]),
+        ("SELECT * FROM hits h (a, b)", ["hits.page", "hits.n"]),
+        ("SELECT l.id, o.note FROM large l JOIN orders o USING (id)", ["large.id", "orders.note"]),
+        ("SELECT max(id), shop FROM orders GROUP BY shop ORDER BY 1", [None, "orders.shop"]),
+        ("SELECT relname FROM pg_class", ["pg_class.relname"]),
+        ("SELECT state FROM sys.queries", ["sys.queries.state"]),
+        ("SELECT id FROM orders UNION SELECT n FROM hits", [None]),
+        ("DECLARE c CURSOR FOR SELECT page FROM clicks; FETCH 0 IN c", ["clicks.page"]),
+        ("PREPARE p AS SELECT note FROM orders; EXECUTE p", ["orders.note"]),
+    ],
+)
+def test_results_tell_where_their_columns_come_from(db, sql, wanted):
+    db.execute(SAMPLE)
+    result = db.pgconn.exec_(sql.encode())
+    name = """SELECT max(attrelid::regclass::text || '.' || attname) FROM pg_attribute
+        WHERE attrelid = %s AND attnum = %s"""
+    origins = [(result.ftable(i), result.ftablecol(i)) for i in range(result.nfields)]
+    assert [db.execute(name, origin).fetchone()[0] for origin in origins] == wanted
+
+
 def test_each_database_has_its_own_relations(server, db):
     db.execute(SAMPLE + "CREATE DATABASE second")
     (oid,) = db.execute("SELECT 'orders'::regclass::oid").fetchone()
@@ -129,7 +173,10 @@ def test_each_database_has_its_own_relations(server, db):
         ("CREATE TABLE t AS SELECT oid FROM pg_class", "cannot be stored"),
         ("CREATE MATERIALIZED VIEW v AS SELECT tablename FROM pg_tables", "following"),
         ("CREATE STREAM s AS SELECT page::regclass::text FROM clicks", "cannot read the catalog"),
-        ("SELECT set_config('TimeZone', 'Asia/Tokyo', false)", "not supported"),
+        ("SELECT set_config('role', 'sysadmin', false)", "not supported"),
+        ("SELECT set_config('TimeZone', NULL, false)", "not supported"),
+        ("SELECT set_config('TimeZone', 'Mars', false)", "time zone"),
+        ("SELECT set_config('server_version', '9', false)", "cannot be changed"),
     ],
 )
 def test_refusals(db, sql, message):

@@ -54,7 +54,7 @@ static Class of_index(const Viewer *viewer, const RelationIndex *index)
 
 static void add(const Viewer *viewer, Classes *all, Class class)
 {
-    if (class.oid != 0)
+    if (class.oid != 0 && viewer_sees_relation(viewer, class.relation))
         list_push_in(viewer->arena, all, class);
 }
 
@@ -100,16 +100,64 @@ static Class find_stored(const Viewer *viewer, const SchemaEntry *schema, const 
                                             arena_text(viewer->arena, (Slice){name, stem})));
 }
 
+static Class find_on_path(const Viewer *viewer, const char *name)
+{
+    list_each (schema, &viewer->analysis->context.search_path) {
+        Class class = class_named(viewer, *schema, name);
+        if (class.oid != 0)
+            return class;
+    }
+    return (Class){0};
+}
+
+/* By name, as a statement has its own copy of a relation of schema sys. */
+static uint32_t built_in_oid(const Relation *relation)
+{
+    list_each (entry, &pg_registry()->relations)
+        if (strcmp(entry->relation->name, relation->name) == 0 &&
+            strcmp(relation_schema_name(entry->relation), relation_schema_name(relation)) == 0)
+            return entry->oid;
+    return 0;
+}
+
 Class class_named(const Viewer *viewer, const char *schema, const char *name)
 {
     const Relation *built_in = pg_catalog_find(schema ?: PG_CATALOG_NAME, name);
-    if (built_in == NULL && schema == NULL)
-        return class_named(viewer, viewer->analysis->context.schema, name);
-    list_each (entry, &pg_registry()->relations)
-        if (built_in != NULL && entry->relation == built_in)
-            return of_relation(entry->oid, built_in);
+    if (built_in != NULL)
+        return of_relation(built_in_oid(built_in), built_in);
+    if (schema == NULL)
+        return find_on_path(viewer, name);
     const SchemaEntry *stored = viewer->database == NULL
                                     ? NULL
                                     : snapshot_schema(viewer->snapshot, viewer->database, schema);
     return stored == NULL ? (Class){0} : find_stored(viewer, stored, name);
+}
+
+bool class_is_visible(const Viewer *viewer, const Class *class)
+{
+    return class_named(viewer, NULL, class->name).oid == class->oid;
+}
+
+static uint32_t origin_oid(const PlanContext *context, const Relation *relation)
+{
+    if (relation->schema == NULL)
+        return built_in_oid(relation);
+    /* pg_class has only the session's database. */
+    return strcmp(relation->schema->database->name, context->database) == 0
+               ? oid_of(OID_RELATION, relation->id)
+               : 0;
+}
+
+const Attribute *pg_catalog_attributes(const PlanContext *context, const Plan *plan)
+{
+    if (plan->origins == NULL)
+        return NULL;
+    Attribute *attributes = ARENA_ARRAY(context->arena, Attribute, plan->column_count);
+    for (int i = 0; i < plan->column_count; i++) {
+        const ColumnOrigin *origin = &plan->origins[i];
+        uint32_t oid = origin->relation == NULL ? 0 : origin_oid(context, origin->relation);
+        if (oid != 0)
+            attributes[i] = (Attribute){oid, (uint16_t)(origin->column + 1)};
+    }
+    return attributes;
 }

@@ -9,7 +9,8 @@ const PgTable pg_fixed_tables[] = {
      "collnamespace oid=11, collowner oid=0, collisdeterministic bool=t, collencoding int=-1, "
      "collcollate text=C, collctype text=C, colliculocale text", .rows = "100,default,d;950,C,c"},
     {"pg_language", 2612, "oid oid, lanname name, lanpltrusted bool",
-     "lanowner oid=0, lanispl bool=f, lanplcallfoid oid=0", .rows = "12,internal,f;14,sql,t"},
+     "lanowner oid=0, lanispl bool=f, lanplcallfoid oid=0, tableoid oid=2612",
+     .rows = "12,internal,f;14,sql,t"},
     {"pg_tablespace", 1213, "oid oid, spcname name",
      "spcowner oid=0, spcacl aclitem[], spcoptions text[]", .rows = "1663,pg_default"},
 
@@ -22,14 +23,20 @@ const PgTable pg_fixed_tables[] = {
      "classid oid, objid oid, objsubid int, refclassid oid, refobjid oid, refobjsubid int, "
      "deptype char"},
     {"pg_enum", 3501, "oid oid, enumtypid oid, enumsortorder real, enumlabel name"},
+    {"pg_event_trigger", 3466,
+     "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char, "
+     "evttags text[]"},
     {"pg_extension", 3079,
      "oid oid, extname name, extowner oid, extnamespace oid, extrelocatable bool, extversion text"},
+    {"pg_foreign_data_wrapper", 2328,
+     "oid oid, fdwname name, fdwowner oid, fdwhandler oid, fdwvalidator oid, fdwoptions text[]"},
     {"pg_foreign_server", 1417, "oid oid, srvname name, srvowner oid, srvfdw oid, srvoptions text[]"},
     {"pg_foreign_table", 3118, "ftrelid oid, ftserver oid, ftoptions text[]"},
     {"pg_inherits", 2611, "inhrelid oid, inhparent oid, inhseqno int, inhdetachpending bool"},
     {"pg_opclass", 2616,
      "oid oid, opcmethod oid, opcname name, opcnamespace oid, opcowner oid, opcfamily oid, "
      "opcintype oid, opcdefault bool, opckeytype oid"},
+    {"pg_parameter_acl", 6243, "oid oid, parname text, paracl aclitem[]"},
     {"pg_partitioned_table", 3350,
      "partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector"},
     {"pg_policy", 3256,
@@ -51,6 +58,8 @@ const PgTable pg_fixed_tables[] = {
     {"pg_statistic_ext", 3381,
      "oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int, "
      "stxkeys int2vector, stxkind \"char\"[], stxexprs text"},
+    {"pg_subscription", 6100,
+     "oid oid, subdbid oid, subname name, subowner oid, subenabled bool, subpublications text[]"},
     {"pg_trigger", 2620,
      "oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, tgenabled char, "
      "tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, "

@@ -15,13 +15,17 @@ static const char *name_of(const Viewer *viewer, TypeId type, uint32_t oid)
         return pg_type_format(oid, -1, viewer->arena);
     if (type == TYPE_REGCLASS) {
         Class class = class_find(viewer, oid);
-        return class.oid == 0
+        return class.oid == 0 || !viewer_sees_relation(viewer, class.relation)
                    ? NULL
-                   : viewer_spell(viewer, relation_schema_name(class.relation), class.name);
+                   : viewer_spell(viewer, relation_schema_name(class.relation), class.name,
+                                  class_is_visible(viewer, &class));
     }
     if (type == TYPE_REGPROC) {
         Procedure procedure = procedure_find(viewer, oid);
-        return procedure.oid == 0 ? NULL : viewer_spell(viewer, procedure.schema, procedure.name);
+        return !viewer_sees_procedure(viewer, &procedure)
+                   ? NULL
+                   : viewer_spell(viewer, procedure.schema, procedure.name,
+                                  procedure_is_visible(viewer, &procedure));
     }
     const char *name = type == TYPE_REGROLE ? role_name(viewer, oid) : namespace_name(viewer, oid);
     return name == NULL ? NULL : quote_name(name, viewer->arena);
@@ -61,7 +65,7 @@ static uint32_t find_procedure(const Viewer *viewer, const Name *name)
     Procedures procedures = procedures_list(viewer);
     list_each (procedure, &procedures)
         if (strcmp(procedure->name, name->name) == 0 &&
-            (name->schema == NULL ? viewer_searches(viewer, procedure->schema)
+            (name->schema == NULL ? procedure_is_visible(viewer, procedure)
                                   : strcmp(procedure->schema, name->schema) == 0))
             return procedure->oid;
     return 0;
@@ -134,9 +138,7 @@ static bool answer_role_name(const Viewer *viewer, Row *row)
 static bool answer_relation_is_visible(const Viewer *viewer, Row *row)
 {
     Class class = class_find(viewer, row_oid(row));
-    return class.oid == 0
-               ? row_null(row)
-               : row_boolean(row, viewer_searches(viewer, relation_schema_name(class.relation)));
+    return class.oid == 0 ? row_null(row) : row_boolean(row, class_is_visible(viewer, &class));
 }
 
 static bool answer_type_is_visible(const Viewer *viewer, Row *row)
@@ -149,7 +151,7 @@ static bool answer_function_is_visible(const Viewer *viewer, Row *row)
 {
     Procedure procedure = procedure_find(viewer, row_oid(row));
     return procedure.oid == 0 ? row_null(row)
-                              : row_boolean(row, viewer_searches(viewer, procedure.schema));
+                              : row_boolean(row, procedure_is_visible(viewer, &procedure));
 }
 
 static bool answer_session_user(const Viewer *viewer, Row *row)
@@ -174,6 +176,7 @@ static Answer *const answers[INQUIRY_COUNT] = {
     [INQUIRY_FUNCTION_ARGUMENTS] = answer_function_arguments,
     [INQUIRY_FUNCTION_RESULT] = answer_function_result,
     [INQUIRY_SESSION_USER] = answer_session_user,
+    [INQUIRY_SCHEMAS] = answer_schemas,
     [INQUIRY_SETTING] = answer_setting,
     [INQUIRY_CHANGE_SETTING] = answer_change_setting,
     [INQUIRY_TABLE_PRIVILEGE] = answer_privilege,
@@ -189,7 +192,10 @@ static Answer *const answers[INQUIRY_COUNT] = {
 bool pg_catalog_inquire(Row *row)
 {
     Viewer *viewer = row_memo(row, sizeof *viewer);
-    if (viewer->analysis == NULL)
-        *viewer = viewer_of(row->call->context->catalog, row->call->arena);
+    if (viewer->analysis == NULL) {
+        const Execution *execution = row->call->context->catalog;
+        *viewer = viewer_of(execution->analysis, row->call->arena);
+        viewer->changes = execution->setting_changes;
+    }
     return answers[row->option](viewer, row);
 }

@@ -1,6 +1,7 @@
 /* The viewer, and the schemas that it sees. */
 #include "commands/pg_catalog/objects.h"
 
+#include "functions/array.h"
 #include "functions/quote.h"
 #include "types/nested.h"
 
@@ -17,18 +18,26 @@ Viewer viewer_of(const Analysis *analysis, Arena *arena)
                     actor_create(snapshot, analysis->user, NULL, arena), arena};
 }
 
-bool viewer_searches(const Viewer *viewer, const char *schema)
-{
-    return strcmp(schema, PG_CATALOG_NAME) == 0 ||
-           strcmp(schema, viewer->analysis->context.schema) == 0;
-}
-
-const char *viewer_spell(const Viewer *viewer, const char *schema, const char *name)
+const char *viewer_spell(const Viewer *viewer, const char *schema, const char *name,
+                         bool is_visible)
 {
     name = quote_name(name, viewer->arena);
-    return viewer_searches(viewer, schema)
+    return is_visible
                ? name
                : arena_printf(viewer->arena, "%s.%s", quote_name(schema, viewer->arena), name);
+}
+
+bool answer_schemas(const Viewer *viewer, Row *row)
+{
+    const SchemaNames *path = &viewer->analysis->context.search_path;
+    Value *schemas = ARENA_ARRAY(viewer->arena, Value, path->count + 1);
+    bool adds_catalog = row->args[0].boolean;
+    schemas[0] = text_value(PG_CATALOG_NAME);
+    for (size_t i = 0; i < path->count; i++) {
+        schemas[i + 1] = text_value(path->items[i]);
+        adds_catalog &= strcmp(path->items[i], PG_CATALOG_NAME) != 0;
+    }
+    return row_nested(row, schemas + !adds_catalog, path->count + adds_catalog);
 }
 
 Namespaces namespaces_list(const Viewer *viewer)

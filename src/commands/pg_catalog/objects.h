@@ -44,6 +44,7 @@ typedef struct Viewer {
     const DatabaseEntry *database; /* NULL if it has been dropped. */
     const Actor *actor;
     Arena *arena;
+    struct SettingChanges *changes; /* The statement's; NULL if it can make none. */
 } Viewer;
 
 Viewer viewer_of(const Analysis *analysis, Arena *arena);
@@ -53,10 +54,9 @@ static inline Viewer viewer_filling(Filling *filling)
     return viewer_of(filling->task->analysis, filling->arena);
 }
 
-/* Whether its objects can be named without it. */
-bool viewer_searches(const Viewer *viewer, const char *schema);
-/* Quoted, and with the schema if it needs that. */
-const char *viewer_spell(const Viewer *viewer, const char *schema, const char *name);
+/* Quoted, and with the schema unless it `is_visible` without. */
+const char *viewer_spell(const Viewer *viewer, const char *schema, const char *name,
+                         bool is_visible);
 
 typedef struct Namespace {
     uint32_t oid;
@@ -83,10 +83,13 @@ typedef struct Class {
 
 typedef List(Class) Classes;
 
+/* Those that the viewer has some privilege on. */
 Classes classes_list(const Viewer *viewer);
 /* These give one whose `oid` is 0 if there is none. A NULL schema stands for the search path. */
 Class class_find(const Viewer *viewer, uint32_t oid);
 Class class_named(const Viewer *viewer, const char *schema, const char *name);
+/* Whether its name finds it without a schema. */
+bool class_is_visible(const Viewer *viewer, const Class *class);
 bool relation_shows_key(const Relation *relation);
 
 static inline const Column *class_column(const Class *class, int index)
@@ -108,9 +111,12 @@ typedef struct Procedure {
 
 typedef List(Procedure) Procedures;
 
+/* Those that the viewer has some privilege on. */
 Procedures procedures_list(const Viewer *viewer);
 /* Its `oid` is 0 if there is none. */
 Procedure procedure_find(const Viewer *viewer, uint32_t oid);
+/* Whether its name finds it without a schema. */
+bool procedure_is_visible(const Viewer *viewer, const Procedure *procedure);
 
 /* Polymorphic types too. */
 uint32_t pg_type_oid(TypeId type);
@@ -124,8 +130,9 @@ void put_type_storage(Filling *filling, int size, TypeId type);
 /* NULL stands for the role that owns all that is built in; 0 if there is none. */
 uint32_t role_oid(const Viewer *viewer, const char *name);
 const char *role_name(const Viewer *viewer, uint32_t oid);
-/* Whether the viewer may see a definition, with its defaults, properties and comments. */
+/* Whether the viewer has some privilege on it, and so may see its name and definition. */
 bool viewer_sees_relation(const Viewer *viewer, const Relation *relation);
+bool viewer_sees_procedure(const Viewer *viewer, const Procedure *procedure);
 bool viewer_sees_function(const Viewer *viewer, const FunctionEntry *function);
 /* An array of aclitem; NULL if nothing is granted, or `entry` is NULL. */
 void put_acl(Filling *filling, const Viewer *viewer, SecurableKind kind, const void *entry);
@@ -141,8 +148,8 @@ MUST_CHECK bool object_find(const Viewer *viewer, TypeId type, Slice text, uint3
 typedef bool Answer(const Viewer *viewer, Row *row);
 Answer answer_description, answer_column_description, answer_index_definition,
     answer_constraint_definition, answer_view_definition, answer_function_definition,
-    answer_function_arguments, answer_function_result, answer_setting, answer_change_setting,
-    answer_privilege, answer_has_role, answer_session_id, answer_interrupt;
+    answer_function_arguments, answer_function_result, answer_schemas, answer_setting,
+    answer_change_setting, answer_privilege, answer_has_role, answer_session_id, answer_interrupt;
 
 static inline uint32_t row_oid(const Row *row)
 {

@@ -3,10 +3,12 @@
  * Thread: any. */
 #pragma once
 
-#include "catalog/snapshot.h"
-#include "functions/scalar.h"
+#include "commands/session.h"
+#include "sql/planner.h"
 
 /* NULL if there is none. It lasts as long as the program. The first call makes them all. */
 const Relation *pg_catalog_find(const char *schema, const char *name);
-/* A FunctionContext's `inquire`, whose `catalog` is an Analysis. */
+/* For each of the plan's columns, in the context's arena; NULL if it knows no origins. */
+const Attribute *pg_catalog_attributes(const PlanContext *context, const Plan *plan);
+/* A FunctionContext's `inquire`, whose `catalog` is an Execution. */
 MUST_CHECK bool pg_catalog_inquire(struct Row *row);

@@ -1,6 +1,7 @@
 /* pg_proc: built-in functions, and those of users. */
 #include "commands/pg_catalog/objects.h"
 #include "commands/pg_catalog/registry.h"
+#include "sql/search_path.h"
 #include "types/nested.h"
 
 #define INTERNAL_LANGUAGE_OID 12
@@ -46,9 +47,15 @@ static Procedure of_stored(const Viewer *viewer, const FunctionEntry *function)
                        function};
 }
 
+bool viewer_sees_procedure(const Viewer *viewer, const Procedure *procedure)
+{
+    return procedure->oid != 0 &&
+           (procedure->entry == NULL || viewer_sees_function(viewer, procedure->entry));
+}
+
 static void add(const Viewer *viewer, Procedures *all, Procedure procedure)
 {
-    if (procedure.oid != 0)
+    if (viewer_sees_procedure(viewer, &procedure))
         list_push_in(viewer->arena, all, procedure);
 }
 
@@ -72,6 +79,16 @@ Procedure procedure_find(const Viewer *viewer, uint32_t oid)
     int64_t id = oid_entry(OID_FUNCTION, oid);
     return id < 0 ? of_built_in(viewer, oid - FIRST_BUILT_IN_FUNCTION_OID)
                   : of_stored(viewer, snapshot_function_by_id(viewer->snapshot, id));
+}
+
+bool procedure_is_visible(const Viewer *viewer, const Procedure *procedure)
+{
+    if (procedure->entry == NULL)
+        return true;
+    PlanContext context = viewer->analysis->context;
+    context.arena = viewer->arena;
+    Name found = search_path_complete(&context, &(Name){.name = procedure->name}, OBJECT_FUNCTION);
+    return strcmp(found.schema ?: context.schema, procedure->schema) == 0;
 }
 
 static void put_parameters(Filling *filling, const Procedure *procedure)

@@ -33,11 +33,10 @@ static bool has_index(const Viewer *viewer, const Relation *relation)
     return false;
 }
 
-static void put_options(Filling *filling, const Viewer *viewer, const Class *class)
+static void put_options(Filling *filling, const Class *class)
 {
     const Properties *properties = &class->relation->properties;
-    if (class->is_index || properties->count == 0 ||
-        !viewer_sees_relation(viewer, class->relation)) {
+    if (class->is_index || properties->count == 0) {
         put_null(filling);
         return;
     }
@@ -62,18 +61,16 @@ static void put_class(Filling *filling, const Viewer *viewer, const Class *class
     put_text(filling, class->is_index ? "i" : is_stored ? kinds[relation->kind].relkind : "v");
     put_integer(filling, class->column_count);
     put_acl(filling, viewer, SECURABLE_RELATION, is_stored ? relation : NULL);
-    put_options(filling, viewer, class);
+    put_options(filling, class);
 }
 
-static const char *default_of(const Viewer *viewer, const Class *class, int column)
+static const char *default_of(const Class *class, int column)
 {
     const Relation *relation = class->relation;
-    return class->is_index || relation->defaults == NULL || !viewer_sees_relation(viewer, relation)
-               ? NULL
-               : relation->defaults[column];
+    return class->is_index || relation->defaults == NULL ? NULL : relation->defaults[column];
 }
 
-static void put_attributes(Filling *filling, const Viewer *viewer, const Class *class)
+static void put_attributes(Filling *filling, const Viewer *viewer UNUSED, const Class *class)
 {
     for (int i = 0; i < class->column_count; i++) {
         const Column *column = class_column(class, i);
@@ -86,19 +83,19 @@ static void put_attributes(Filling *filling, const Viewer *viewer, const Class *
         put_integer(filling, type_is_scalar_array(column->type.id));
         put_integer(filling, type_wire_modifier(column->type));
         put_boolean(filling, column->not_null && !class->is_index);
-        put_boolean(filling, default_of(viewer, class, i) != NULL);
+        put_boolean(filling, default_of(class, i) != NULL);
         put_type_storage(filling, type->wire_size, column->type.id);
     }
 }
 
-static void put_defaults(Filling *filling, const Viewer *viewer, const Class *class)
+static void put_defaults(Filling *filling, const Viewer *viewer UNUSED, const Class *class)
 {
     for (int i = 0; i < class->column_count; i++) {
-        if (default_of(viewer, class, i) == NULL)
+        if (default_of(class, i) == NULL)
             continue;
         put_integer(filling, class->oid);
         put_integer(filling, i + 1);
-        put_text(filling, default_of(viewer, class, i));
+        put_text(filling, default_of(class, i));
     }
 }
 
@@ -150,10 +147,10 @@ static void put_comment(Filling *filling, uint32_t oid, uint32_t catalog, int co
     put_text(filling, comment);
 }
 
-static void put_comments(Filling *filling, const Viewer *viewer, const Class *class)
+static void put_comments(Filling *filling, const Viewer *viewer UNUSED, const Class *class)
 {
     const Relation *relation = class->relation;
-    if (class->is_index || !viewer_sees_relation(viewer, relation))
+    if (class->is_index)
         return;
     put_comment(filling, class->oid, PG_CLASS_OID, 0, relation->description);
     for (int i = 0; relation->column_descriptions != NULL && i < class->column_count; i++)

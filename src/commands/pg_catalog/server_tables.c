@@ -1,13 +1,15 @@
 /* Databases, schemas and settings. */
 #include "commands/pg_catalog/objects.h"
 #include "commands/pg_catalog/registry.h"
-#include "commands/settings.h"
+#include "commands/setting_changes.h"
 #include "types/nested.h"
 
 static bool fill_databases(Filling *filling, Error *err UNUSED)
 {
     Viewer viewer = viewer_filling(filling);
     list_each (database, &viewer.snapshot->databases) {
+        if (!actor_sees(viewer.actor, securable_of(SECURABLE_DATABASE, *database)))
+            continue;
         put_integer(filling, oid_of(OID_DATABASE, (*database)->id));
         put_text(filling, (*database)->name);
         put_integer(filling, role_oid(&viewer, (*database)->owner));
@@ -22,6 +24,8 @@ static bool fill_namespaces(Filling *filling, Error *err UNUSED)
     Namespaces namespaces = namespaces_list(&viewer);
     list_each (namespace, &namespaces) {
         const SchemaEntry *entry = namespace->entry;
+        if (entry != NULL && !actor_sees(viewer.actor, securable_of(SECURABLE_SCHEMA, entry)))
+            continue;
         put_integer(filling, namespace->oid);
         put_text(filling, namespace->name);
         put_integer(filling, role_oid(&viewer, entry == NULL ? NULL : entry->owner));
@@ -57,28 +61,43 @@ static bool fill_settings(Filling *filling, Error *err UNUSED)
     return true;
 }
 
+static bool check_has_settings(const Viewer *viewer, Error *err)
+{
+    return viewer->changes != NULL ||
+           error_set(err, SQLSTATE_NOT_SUPPORTED, "settings cannot be used in this statement");
+}
+
 bool answer_setting(const Viewer *viewer, Row *row)
 {
     SettingId id;
     if (!setting_find(arena_text(viewer->arena, row->args[0].bytes), &id, row->err))
-        return row->option == INQUIRY_SETTING && row->call->arg_count > 1 && row->args[1].boolean &&
-               row_null(row);
-    return viewer->analysis->settings != NULL
-               ? row_string(row, viewer->analysis->settings[id])
-               : error_set(row->err, SQLSTATE_NOT_SUPPORTED,
-                           "settings cannot be read in this statement");
+        return row->call->arg_count > 1 && row->args[1].boolean && row_null(row);
+    return check_has_settings(viewer, row->err) &&
+           row_string(row, setting_changes_get(viewer->changes, id, viewer->arena)
+                               ?: viewer->analysis->settings[id]);
 }
 
-/* A query runs apart from its session, which alone may change settings. */
 bool answer_change_setting(const Viewer *viewer, Row *row)
 {
-    if (!answer_setting(viewer, row))
+    if (row->args[0].is_null || row->args[1].is_null) {
+        error_set(row->err, SQLSTATE_NOT_SUPPORTED,
+                  "set_config() with a NULL name or value is not supported");
+        return error_hint(row->err, "use RESET");
+    }
+    SettingId id;
+    const char *value = arena_text(viewer->arena, row->args[1].bytes);
+    if (!check_has_settings(viewer, row->err) ||
+        !setting_find(arena_text(viewer->arena, row->args[0].bytes), &id, row->err) ||
+        !setting_check(id, &value, row->err))
         return false;
-    if (!row->result.is_null && slice_equals(row->result.bytes, row->args[1].bytes))
-        return true;
-    error_set(row->err, SQLSTATE_NOT_SUPPORTED,
-              "changing a setting with set_config() is not supported");
-    return error_hint(row->err, "use SET");
+    /* Another role's view or function could otherwise choose whom its reader acts as. */
+    if (id == SETTING_ROLE) {
+        error_set(row->err, SQLSTATE_NOT_SUPPORTED,
+                  "changing the role with set_config() is not supported");
+        return error_hint(row->err, "use SET ROLE");
+    }
+    setting_changes_add(viewer->changes, id, value, !row->args[2].is_null && row->args[2].boolean);
+    return row_string(row, arena_strdup(viewer->arena, value));
 }
 
 /* clang-format off */
