@@ -264,6 +264,7 @@ static void write_join(Writer *writer, const PlanNode *node)
 
 static void write_operator(Writer *writer, const PlanNode *node)
 {
+    writer->columns = node->input != NULL ? node->input->columns : node->columns;
     switch (node->kind) {
     case PLAN_VALUES:
         buffer_printf(&writer->line, "Values: %d %s", node->values.row_count,
@@ -400,7 +401,6 @@ static void write_node(Writer *writer, const PlanNode *node, int indent)
         end_line(writer, indent);
         return;
     }
-    writer->columns = node->input != NULL ? node->input->columns : node->columns;
     write_operator(writer, node);
     end_line(writer, indent);
     const char *bound = state_bound(writer, node);
@@ -412,6 +412,15 @@ static void write_node(Writer *writer, const PlanNode *node, int indent)
         write_node(writer, node->input, indent + INDENT);
     if (node->right != NULL)
         write_node(writer, node->right, indent + INDENT);
+}
+
+const char *plan_explain_node(const PlanNode *node, Arena *arena)
+{
+    Writer writer = {arena};
+    write_operator(&writer, node);
+    const char *line = arena_text(arena, buffer_slice(&writer.line));
+    buffer_deinit(&writer.line);
+    return line;
 }
 
 Lines plan_explain(const Plan *plan, Arena *arena)

@@ -118,3 +118,5 @@ Scans plan_scans(const Plan *plan, Arena *arena);
 
 typedef List(const char *) Lines;
 Lines plan_explain(const Plan *plan, Arena *arena);
+/* One operator's line of that. */
+const char *plan_explain_node(const PlanNode *node, Arena *arena);
