@@ -130,6 +130,7 @@ struct Ast {
     Type type;
     AstList args;
     const Select *subquery;
+    const Name *domain; /* What a cast names, if that is no built-in type. Then it has no `type`. */
 
     /* Of a call. */
     const Name *function_name; /* Only if it has a schema, which makes it a user's function. */
@@ -200,6 +201,7 @@ typedef enum FromKind {
     FROM_SUBQUERY,
     FROM_FUNCTION, /* UNNEST too. */
     FROM_JOIN,
+    FROM_LINK,
     /* The rest have an `input`, whose `name` they share. Properties written after them are both
      * theirs and their input's. Each `args` is a list of INTERVALs. */
     FROM_TUMBLE,    /* Size. */
@@ -228,6 +230,12 @@ typedef struct AstJoin {
     const Ast *as_of;  /* FOR SYSTEM_TIME AS OF, after the right side's name. May be NULL. */
 } AstJoin;
 
+typedef struct AstLink {
+    List(const struct From *) inputs; /* Two or more. */
+    bool needs_all;                   /* They are joined by &, not by |. */
+    Names using;
+} AstLink;
+
 typedef struct Alias {
     const char *name; /* NULL if there is none. */
     Names columns;
@@ -241,6 +249,7 @@ typedef struct From {
     bool lateral;    /* As written. A function is lateral without saying so. */
     bool ordinality; /* Of a function. */
     AstJoin join;
+    AstLink link;
     const struct From *input;
     AstList partition_by;
     const AstMatch *match;
@@ -277,7 +286,7 @@ struct Select {
     /* A set operation is applied to its two or more arms from left to right, and has no clause
      * before ORDER BY. */
     SetOperation set_operation;
-    bool set_all;
+    bool set_all, set_by_name;
     List(const Select *) arms;
     AstRows values; /* If there are any, it is VALUES, and has no clause before ORDER BY. */
     bool distinct;
@@ -312,6 +321,7 @@ typedef enum ObjectKind {
     OBJECT_TABLE,
     OBJECT_VIEW, /* A plain one. */
     OBJECT_INDEX,
+    OBJECT_DOMAIN,
     OBJECT_COLUMN,
     OBJECT_SCHEMA_REGISTRY,
     OBJECT_DESCRIPTOR_SOURCE,
@@ -386,6 +396,7 @@ typedef enum StatementKind {
     /* name, or_replace, columns (the parameters, whose names may be NULL), returns, body, strict */
     /* For OBJECT_PROCESSOR: name, or_replace, if_not_exists, columns (of RETURNS), properties */
     STATEMENT_CREATE_FUNCTION,
+    STATEMENT_CREATE_DOMAIN,  /* name, if_not_exists, returns (its type) */
     STATEMENT_ALTER_RELATION, /* object, name, properties: SET description = 'x', or SET (...) */
     STATEMENT_TAG_QUERY,      /* name, version, properties: ALTER QUERY q ADD TAG 'k' = 'v' */
     /* object, name, comment (NULL removes it); for OBJECT_COLUMN, the relation's name and one of
@@ -425,6 +436,7 @@ typedef struct ColumnDefinition {
     int position;
     const Ast *default_value; /* May be NULL. */
     const char *default_sql;  /* Its text. */
+    const Name *domain;       /* As a cast's. */
 } ColumnDefinition;
 
 typedef struct AstAssignment {

@@ -5,6 +5,7 @@
 #include "sql/defaults.h"
 #include "sql/expansion.h"
 #include "sql/grouping/grouping.h"
+#include "sql/link/domains.h"
 #include "sql/over/over.h"
 #include "sql/parser.h"
 #include "sql/relational/subquery.h"
@@ -277,6 +278,20 @@ static const Expr *bind_leaf(const Binder *binder, const Ast *ast)
     }
 }
 
+static const Expr *bind_form(const Binder *binder, const Ast *ast);
+
+static const Expr *bind_domain_cast(const Binder *binder, const Ast *ast)
+{
+    Planner *planner = binder->planner;
+    const DomainEntry *domain = domain_use(planner->context, ast->domain, planner->err);
+    if (domain == NULL)
+        return NULL;
+    Ast *cast = arena_copy(planner->arena, ast, sizeof *ast);
+    cast->type = domain->type;
+    cast->domain = NULL;
+    return bind_form(binder, cast);
+}
+
 /* These bind their own arguments. */
 static const Expr *bind_form(const Binder *binder, const Ast *ast)
 {
@@ -288,6 +303,8 @@ static const Expr *bind_form(const Binder *binder, const Ast *ast)
                        ast->position, planner->err);
         return NULL;
     }
+    if (ast->domain != NULL)
+        return bind_domain_cast(binder, ast);
     if (ast->subquery != NULL)
         return subquery_bind(binder, ast);
     if (ast->over != NULL)

@@ -78,10 +78,6 @@ static const struct {
     {"ifnull", 2, 2, make_coalesce},
     {"if", 3, 3, make_if},
     {"not", 1, 1, make_not},
-    {"rowtime", 0, 0, bind_rowtime},
-    {"rowkey", 0, 0, bind_rowkey},
-    {"rowmeta", 0, 0, bind_rowmeta},
-    {"rowheaders", 0, 0, bind_rowheaders},
     {"record_timestamp", 0, 0, make_event_time},
     {"proctime", 0, 0, make_proctime},
     {"->", 2, 2, bind_access},
@@ -94,7 +90,7 @@ bool bind_is_special_function(const char *name)
     for (size_t i = 0; i < LENGTH_OF(special_functions); i++)
         if (strcmp(name, special_functions[i].name) == 0)
             return true;
-    return false;
+    return bind_is_record_function(name);
 }
 
 static bool check_plain(Planner *planner, const Ast *call)
@@ -124,6 +120,8 @@ const Expr *bind_call(const Binder *binder, const Ast *ast, Arguments *args)
         ast->kind == AST_CALL ? bind_find_functions(planner, ast) : (FunctionEntries){0};
     if (own.count > 0 || ast->function_name != NULL)
         return bind_function_call(planner, ast, own, args);
+    if (args->count == 0 && bind_is_record_function(ast->text))
+        return bind_record_function(binder, ast);
     for (size_t i = 0; i < LENGTH_OF(special_functions); i++)
         if (is_named(ast, special_functions[i].name) &&
             args->count >= special_functions[i].fewest && args->count <= special_functions[i].most)

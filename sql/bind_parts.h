@@ -38,10 +38,8 @@ const Expr *bind_quantified(Planner *planner, const Ast *ast, const Arguments *a
 /* bind_record.c. Whether it is a call whose argument is no expression, but names an item of FROM.
  */
 bool bind_names_range(const Ast *ast);
-const Expr *bind_rowtime(const Binder *binder, const Ast *call, Arguments *args);
-const Expr *bind_rowkey(const Binder *binder, const Ast *call, Arguments *args);
-const Expr *bind_rowheaders(const Binder *binder, const Ast *call, Arguments *args);
-const Expr *bind_rowmeta(const Binder *binder, const Ast *call, Arguments *args);
+bool bind_is_record_function(const char *name);
+const Expr *bind_record_function(const Binder *binder, const Ast *call);
 
 /* bind_row.c. Whether it is an operator that compares rows field by field. */
 bool bind_compares_rows(const Ast *ast);

@@ -3,11 +3,32 @@
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
 
+static const char *const function_names[RECORD_PART_COUNT] = {
+    [RECORD_TIME] = "rowtime",       [RECORD_KEY] = "rowkey",
+    [RECORD_METADATA] = "rowmeta",   [RECORD_HEADERS] = "rowheaders",
+    [RECORD_ID] = "rowid",           [RECORD_TYPE] = "rowtype",
+    [RECORD_SUBTYPE] = "rowsubtype", [RECORD_INGEST_TIME] = "rowingesttime",
+    [RECORD_TRACE] = "rowtrace",
+};
+
+/* RECORD_PART_COUNT if the name is not that of one of these functions. */
+static RecordPart part_named(const char *name)
+{
+    RecordPart part = 0;
+    while (part < RECORD_PART_COUNT && strcmp(name, function_names[part]) != 0)
+        part++;
+    return part;
+}
+
+bool bind_is_record_function(const char *name)
+{
+    return part_named(name) < RECORD_PART_COUNT;
+}
+
 bool bind_names_range(const Ast *ast)
 {
     return ast->kind == AST_CALL && ast->function_name == NULL && ast->args.count == 1 &&
-           (strcmp(ast->text, "rowtime") == 0 || strcmp(ast->text, "rowkey") == 0 ||
-            strcmp(ast->text, "rowmeta") == 0 || strcmp(ast->text, "rowheaders") == 0);
+           bind_is_record_function(ast->text);
 }
 
 /* The argument is a name, bare or in a string. */
@@ -46,35 +67,31 @@ static const Expr *bind_record_part(const Binder *binder, const Ast *call, Recor
         return NULL;
     if (range->record_columns[part] > 0)
         return bind_scope_column(binder, range->record_columns[part] - 1, call->position);
+    if (part == RECORD_SUBTYPE)
+        return expr_null(binder->planner, (Type){TYPE_VARCHAR});
     planner_fail(binder->planner, call->position, SQLSTATE_WRONG_OBJECT,
-                 "the records of \"%s\" have no declared key", range->name);
-    error_hint(binder->planner->err, "create the relation with 'key.type' or 'key.columns'");
+                 "the records of \"%s\" have no %s", range->name,
+                 part == RECORD_KEY ? "declared key" : record_part_names[part]);
+    if (part == RECORD_KEY && range->source != NULL)
+        error_hint(binder->planner->err, "create the relation with 'key.type' or 'key.columns'");
     return NULL;
 }
 
-const Expr *bind_rowtime(const Binder *binder, const Ast *call, Arguments *args UNUSED)
+static const Expr *in_milliseconds(Planner *planner, const Expr *time, int position)
 {
-    Planner *planner = binder->planner;
-    const Expr *time = bind_record_part(binder, call, RECORD_TIME);
-    if (time == NULL)
-        return NULL;
     Type bigint = {TYPE_BIGINT};
     const Expr *operands[] = {expr_cast(planner, time, bigint, NULL),
                               expr_constant(planner, bigint, (Value){.i64 = US_PER_MS})};
-    return coerce_call(planner, "/", operands, 2, NULL, call->position);
+    return coerce_call(planner, "/", operands, 2, NULL, position);
 }
 
-const Expr *bind_rowkey(const Binder *binder, const Ast *call, Arguments *args UNUSED)
+const Expr *bind_record_function(const Binder *binder, const Ast *call)
 {
-    return bind_record_part(binder, call, RECORD_KEY);
-}
-
-const Expr *bind_rowmeta(const Binder *binder, const Ast *call, Arguments *args UNUSED)
-{
-    return bind_record_part(binder, call, RECORD_METADATA);
-}
-
-const Expr *bind_rowheaders(const Binder *binder, const Ast *call, Arguments *args UNUSED)
-{
-    return bind_record_part(binder, call, RECORD_HEADERS);
+    RecordPart part = part_named(call->text);
+    const Expr *value = bind_record_part(binder, call, part);
+    if (value != NULL && (part == RECORD_TIME || part == RECORD_INGEST_TIME))
+        return in_milliseconds(binder->planner, value, call->position);
+    return part == RECORD_SUBTYPE
+               ? coerce(binder->planner, value, (Type){TYPE_VARCHAR}, CAST_EXPLICIT, call->position)
+               : value;
 }

@@ -15,6 +15,8 @@ const char *ast_column_name(const Ast *ast)
 {
     if (ast->label != NULL)
         return ast->label;
+    if (ast->domain != NULL)
+        return ast->domain->name;
     if (ast->kind == AST_CAST || ast->kind == AST_TRY_CAST) {
         Type type = ast->type;
         while (nested_kind(type.id) == NESTED_ARRAY)

@@ -2,6 +2,7 @@
 
 #include "sql/bind.h"
 #include "sql/expansion.h"
+#include "sql/link/domains.h"
 #include "sql/parser.h"
 
 static const Expr *bind_default(Planner *planner, const Ast *value, const Column *column)
@@ -48,8 +49,10 @@ bool plan_check_defaults(const PlanContext *context, const Statement *create, Er
     Planner planner = {&without_parameters, context->arena, err};
     for (size_t i = 0; i < create->columns.count; i++) {
         const ColumnDefinition *definition = &create->columns.items[i];
+        Column column;
         if (definition->default_value != NULL &&
-            bind_default(&planner, definition->default_value, &definition->column) == NULL)
+            (!domain_declare_column(context, definition, &column, err) ||
+             bind_default(&planner, definition->default_value, &column) == NULL))
             return false;
     }
     return true;

@@ -142,11 +142,12 @@ static void write_scan(Writer *writer, const PlanNode *node)
                                         [RELATION_TABLE] = "table",
                                         [RELATION_REMOTE_TABLE] = "remote table",
                                         [RELATION_SYSTEM] = "system relation"};
-    static const char *const extras[] = {[-SCAN_RECORD_TIME] = "record time",
-                                         [-SCAN_EVENT_TIME] = "event time",
-                                         [-SCAN_RECORD_KEY] = "record key",
-                                         [-SCAN_RECORD_METADATA] = "record metadata",
-                                         [-SCAN_RECORD_HEADERS] = "record headers"};
+    static const char *const extras[] = {
+        [-SCAN_RECORD_TIME] = "record time",       [-SCAN_EVENT_TIME] = "event time",
+        [-SCAN_RECORD_KEY] = "record key",         [-SCAN_RECORD_METADATA] = "record metadata",
+        [-SCAN_RECORD_HEADERS] = "record headers", [-SCAN_EVENT_ID] = "event id",
+        [-SCAN_EVENT_TYPE] = "event type",         [-SCAN_INGEST_TIME] = "ingest time",
+        [-SCAN_CHANGE_CHAIN] = "change chain",     [-SCAN_TRACE_BASIS] = "trace basis"};
     const ScanPlan *scan = &node->scan;
     const Relation *relation = scan->relation;
     buffer_printf(&writer->line, "Scan %s %s", kinds[relation->kind], relation->name);

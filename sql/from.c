@@ -1,6 +1,7 @@
 /* The items of FROM: each becomes a node, and a scope that names its columns. */
 #include "sql/admission.h"
 #include "sql/expansion.h"
+#include "sql/link/link.h"
 #include "sql/pattern/pattern.h"
 #include "sql/process/process.h"
 #include "sql/relational/correlation.h"
@@ -266,6 +267,8 @@ static bool plan_item(Planner *planner, const From *from, const Reach *reach, bo
         return plan_join_or_function(planner, from, reach, is_input, scope);
     if (!enclose(planner, from, is_input, &reach))
         return false;
+    if (from->kind == FROM_LINK)
+        return link_plan(planner, from, reach, scope);
     Node *node = relation != NULL ? expand_view(planner, relation, from, reach)
                  : common != NULL ? plan_common(planner, from, common, reach)
                                   : select_plan(planner, from->subquery, reach, NULL);

@@ -48,7 +48,7 @@ void grammar_run(Parser *parser)
 %token SEMICOLON.
 
 %fallback ID
-    PROCESSOR
+    KEY_MARK LINK PROCESSOR
     API_TOKEN GRANT ORGANIZATION OWNER REVOKE ROLE USER
     COLLATE DISCARD EXECUTE MATERIALIZED MOVE NAMED_OPERATOR RELEASE SAVEPOINT UNLISTEN
     ADD ALTER ANY ARRAY ARRAY_TYPE ASC BEGIN BETWEEN CASCADE CAST CHANGELOG CLOSE COLUMN COLUMNS
@@ -217,11 +217,27 @@ elements ::= element.
 elements ::= elements COMMA element.
 element ::= column.
 element ::= PRIMARY_KEY(T) OPEN words(W) CLOSE_PAREN. { ast_primary_key(parser, T, W); }
-column ::= ID(N) type(T). { ast_define_column(parser, N, T); }
+column ::= ID(N) type_or_domain(T). { ast_declare_column(parser, N, T); }
+column ::= column KEY_MARK. { ast_last_column(parser)->is_key = true; }
 column ::= column NULL.
 column ::= column NOT NULL. { ast_last_column(parser)->not_null = true; }
 column ::= column PRIMARY_KEY(T). { ast_column_is_key(parser, T); }
 column ::= column DEFAULT(T) operand(E). { ast_column_default(parser, T, E); }
+
+statement ::= CREATE_DOMAIN if_not_exists name(N) as type(Y) domain_constraint. {
+    ast_create_domain(parser, N, Y);
+}
+domain_constraint ::= .
+domain_constraint ::= NULL.
+domain_constraint ::= NOT(T) NULL. { parser_refuse(parser, T.position, "NOT NULL on a domain"); }
+domain_constraint ::= DEFAULT(T) operand. {
+    parser_refuse(parser, T.position, "DEFAULT on a domain");
+}
+statement ::= DROP_DOMAIN if_exists names(N) behaviour. { ast_drop(parser, OBJECT_DOMAIN, N); }
+statement ::= ALTER_DOMAIN name(N) OWNER TO grantee. {
+    ast_securable(parser, OBJECT_DOMAIN, N);
+    STATEMENT->kind = STATEMENT_SET_OWNER;
+}
 
 statement ::= CREATE INDEX if_not_exists index_name ON name(N) index_method OPEN
               indexed CLOSE_PAREN. {
@@ -732,8 +748,12 @@ arm(A) ::= body(A).
 arm(A) ::= bracketed(A).
 
 %type body {Select *}
-body(A) ::= arm(A) UNION|EXCEPT(T) all(L) arm(R). { A = ast_set_operation(parser, A, T, L, R); }
-body(A) ::= arm(A) INTERSECT(T) all(L) arm(R). { A = ast_set_operation(parser, A, T, L, R); }
+body(A) ::= arm(A) UNION|EXCEPT(T) all(L) by_name(N) arm(R). {
+    A = ast_set_operation(parser, A, T, L, N, R);
+}
+body(A) ::= arm(A) INTERSECT(T) all(L) by_name(N) arm(R). {
+    A = ast_set_operation(parser, A, T, L, N, R);
+}
 body(A) ::= VALUES(T) rows(R). { A = ast_select(parser, T.position); A->values = R; }
 body(A) ::= select(A) items(I) from(F) where(W) group_by(G) having(H) named_windows(N). {
     A->items = I;
@@ -755,6 +775,10 @@ select(A) ::= SELECT(T) DISTINCT ON OPEN exprs(L) CLOSE_PAREN. {
 all(A) ::= . { A = false; }
 all(A) ::= DISTINCT. { A = false; }
 all(A) ::= ALL. { A = true; }
+
+%type by_name {bool}
+by_name(A) ::= . { A = false; }
+by_name(A) ::= BY_NAME. { A = true; }
 
 %type rows {AstRows}
 rows(A) ::= OPEN exprs(R) CLOSE_PAREN. { A = (AstRows){0}; PUSH(A, R); }
@@ -874,6 +898,15 @@ table(A) ::= window_call(A) CLOSE_PAREN. { ast_check_window_call(parser, A); }
 table(A) ::= source(A) MATCH_RECOGNIZE(T) OPEN match(M) CLOSE_PAREN. {
     A = ast_from_match(parser, A, T, M);
 }
+
+table(A) ::= link(A) CLOSE_PAREN.
+table(A) ::= link(A) USING OPEN words(W) CLOSE_PAREN CLOSE_PAREN. { A->link.using = W; }
+%type link {From *}
+link(A) ::= LINK(T) OPEN source(F) OPERATOR|BAR(O) source(S). {
+    A = ast_from_link(parser, T, F);
+    ast_link_input(parser, A, O, S);
+}
+link(A) ::= link(A) OPERATOR|BAR(O) source(S). { ast_link_input(parser, A, O, S); }
 
 %type derived {From *}
 derived(A) ::= bracketed(Q). [GREEDY] { A = ast_from_subquery(parser, Q); }
@@ -1106,7 +1139,9 @@ operand(A) ::= operand(A) AT_TIME_ZONE(T) operand(Z). {
 operand(A) ::= TILDE(T) operand(E). { A = ast_operator(parser, T, E, NULL); }
 operand(A) ::= PLUS(T) operand(E). [SIGN] { A = ast_operator(parser, T, E, NULL); }
 operand(A) ::= MINUS(T) operand(E). [SIGN] { A = ast_negate(parser, T, E); }
-operand(A) ::= operand(A) TYPECAST(T) type(Y). { A = ast_cast(parser, T.position, A, Y); }
+operand(A) ::= operand(A) TYPECAST(T) type_or_domain(Y). {
+    A = ast_written_cast(parser, T.position, A, Y);
+}
 operand(A) ::= OPEN expr(E) CLOSE_PAREN. { A = E; }
 operand(A) ::= OPEN(T) expr(E) COMMA exprs(L) CLOSE_PAREN. {
     A = ast_row(parser, T, ast_prepend(parser, E, L));
@@ -1259,8 +1294,8 @@ member_key(A) ::= KEY expr(E) VALUE. { A = E; }
 on_null(A) ::= . { A = NULL; }
 on_null(A) ::= ON_NULL(T). { A = T.text; }
 
-operand(A) ::= CAST(T) OPEN expr(E) AS type(Y) CLOSE_PAREN. {
-    A = ast_cast(parser, T.position, E, Y);
+operand(A) ::= CAST(T) OPEN expr(E) AS type_or_domain(Y) CLOSE_PAREN. {
+    A = ast_written_cast(parser, T.position, E, Y);
     A->kind = token_is(T, "try_cast") ? AST_TRY_CAST : AST_CAST;
 }
 operand(A) ::= EXTRACT(T) OPEN ID|STRING(F) FROM expr(E) CLOSE_PAREN. {
@@ -1300,14 +1335,24 @@ side(A) ::= TRIM_SIDE(T). { A = T.text; }
 // Types
 
 %type type {Type}
-type(A) ::= name(N) zone(Z). { A = ast_type(parser, N, NO_ARGS, Z); }
-type(A) ::= name(N) OPEN modifiers(M) CLOSE_PAREN zone(Z). { A = ast_type(parser, N, M, Z); }
-type(A) ::= type(A) OPEN_BRACKET(T) CLOSE_BRACKET. { A = ast_array_type(parser, T, A); }
-type(A) ::= ARRAY_TYPE(T) angle type(E) CLOSE_ANGLE. { A = ast_array_type(parser, T, E); }
-type(A) ::= MAP_TYPE(T) angle type(K) COMMA type(V) CLOSE_ANGLE. {
+type(A) ::= type_or_domain(Y). { A = ast_built_in_type(parser, Y); }
+%type type_or_domain {AstType}
+type_or_domain(A) ::= name(N) zone(Z). { A = ast_type_or_domain(parser, N, NO_ARGS, Z); }
+type_or_domain(A) ::= compound_type(Y). { A = (AstType){Y}; }
+%type compound_type {Type}
+compound_type(A) ::= name(N) OPEN modifiers(M) CLOSE_PAREN zone(Z). {
+    A = ast_type(parser, N, M, Z);
+}
+compound_type(A) ::= type_or_domain(E) OPEN_BRACKET(T) CLOSE_BRACKET. {
+    A = ast_array_type(parser, T, ast_built_in_type(parser, E));
+}
+compound_type(A) ::= ARRAY_TYPE(T) angle type(E) CLOSE_ANGLE. { A = ast_array_type(parser, T, E); }
+compound_type(A) ::= MAP_TYPE(T) angle type(K) COMMA type(V) CLOSE_ANGLE. {
     A = ast_map_type(parser, T, K, V);
 }
-type(A) ::= STRUCT_TYPE(T) angle field_types(F) CLOSE_ANGLE. { A = ast_struct_type(parser, T, F); }
+compound_type(A) ::= STRUCT_TYPE(T) angle field_types(F) CLOSE_ANGLE. {
+    A = ast_struct_type(parser, T, F);
+}
 // While one is open, the parser reads each ">" by itself.
 angle ::= COMPARE(T). { ast_open_angle(parser, T); }
 %type field_types {FieldTypes}

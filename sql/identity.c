@@ -21,20 +21,33 @@ typedef struct Tracer {
     size_t slot_count;
 } Tracer;
 
-static const char *const kind_names[] = {
-    [PLAN_VALUES] = "values",       [PLAN_SERIES] = "series",
-    [PLAN_SCAN_TOPIC] = "topic",    [PLAN_SCAN_VIEW] = "view",
-    [PLAN_SCAN_SYSTEM] = "system",  [PLAN_SCAN_REMOTE] = "remote",
-    [PLAN_FILTER] = "filter",       [PLAN_PROJECT] = "project",
-    [PLAN_UNION] = "union",         [PLAN_REPEAT] = "repeat",
-    [PLAN_OUTPUT] = "output",       [PLAN_REFUSE] = "refuse",
-    [PLAN_UPSERT] = "upsert",       [PLAN_AGGREGATE] = "aggregate",
-    [PLAN_SORT] = "sort",           [PLAN_JOIN] = "join",
-    [PLAN_RANK] = "rank",           [PLAN_OVER] = "over",
-    [PLAN_SESSION] = "session",     [PLAN_EXPIRE] = "expire",
-    [PLAN_MATCH] = "match",         [PLAN_NET] = "net",
-    [PLAN_APPEND] = "append",       [PLAN_WORKING] = "working",
-    [PLAN_RECURSION] = "recursion", [PLAN_PROCESS] = "process"};
+static const char *const kind_names[] = {[PLAN_VALUES] = "values",
+                                         [PLAN_SERIES] = "series",
+                                         [PLAN_SCAN_TOPIC] = "topic",
+                                         [PLAN_SCAN_VIEW] = "view",
+                                         [PLAN_SCAN_SYSTEM] = "system",
+                                         [PLAN_SCAN_REMOTE] = "remote",
+                                         [PLAN_FILTER] = "filter",
+                                         [PLAN_PROJECT] = "project",
+                                         [PLAN_UNION] = "union",
+                                         [PLAN_REPEAT] = "repeat",
+                                         [PLAN_OUTPUT] = "output",
+                                         [PLAN_REFUSE] = "refuse",
+                                         [PLAN_UPSERT] = "upsert",
+                                         [PLAN_AGGREGATE] = "aggregate",
+                                         [PLAN_SORT] = "sort",
+                                         [PLAN_JOIN] = "join",
+                                         [PLAN_RANK] = "rank",
+                                         [PLAN_OVER] = "over",
+                                         [PLAN_SESSION] = "session",
+                                         [PLAN_EXPIRE] = "expire",
+                                         [PLAN_MATCH] = "match",
+                                         [PLAN_NET] = "net",
+                                         [PLAN_APPEND] = "append",
+                                         [PLAN_WORKING] = "working",
+                                         [PLAN_RECURSION] = "recursion",
+                                         [PLAN_PROCESS] = "process",
+                                         [PLAN_LINK] = "link"};
 
 static uint64_t add_all(uint64_t meaning, const uint64_t *parts, int count)
 {
@@ -189,7 +202,7 @@ static void trace_passing(Meaning *self, const uint64_t *input, uint64_t *column
         self->rows =
             add_all(meaning_add(self->rows, node->shape.meaning), input, node->shape.own_count);
     /* How long it keeps rows is not in its meaning. */
-    if (node->kind == PLAN_EXPIRE)
+    if (node->kind == PLAN_EXPIRE || node->kind == PLAN_LINK)
         keep_apart(self);
     int passed = shaped && !node->shape.passes_input ? 0 : node->input->column_count;
     for (int i = 0; i < passed; i++)

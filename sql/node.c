@@ -176,6 +176,17 @@ static void project_key(Planner *planner, Node *node, const Node *input)
     node->plan.key_count = (int)key.count;
 }
 
+/* A column that is passed on as it is keeps its domain and its KEY mark. `source` may be NULL. */
+static Column output_column(const Output *output, const Column *source)
+{
+    Column column = {output->name, output->expr->type, .domain_id = output->domain_id};
+    if (source != NULL && type_equals(source->type, column.type)) {
+        column.is_key = source->is_key;
+        column.domain_id = column.domain_id ?: source->domain_id;
+    }
+    return column;
+}
+
 Node *node_project(Planner *planner, const Node *input, const Outputs *outputs)
 {
     Node *node = node_over(planner, PLAN_PROJECT, input);
@@ -185,8 +196,9 @@ Node *node_project(Planner *planner, const Node *input, const Outputs *outputs)
     node->plan.projections = projections;
     for (size_t i = 0; i < outputs->count; i++) {
         projections[i] = outputs->items[i].expr;
-        columns[i] = (Column){outputs->items[i].name, projections[i]->type};
         int source = expr_source_column(projections[i]);
+        columns[i] =
+            output_column(&outputs->items[i], source < 0 ? NULL : &input->plan.columns[source]);
         node->roles[i] = source < 0 ? ROLE_NONE : input->roles[source];
     }
     if (input->plan.keyed)
@@ -287,6 +299,19 @@ Node *node_repeat(Planner *planner, const Node *input, const Expr *count)
     return node_project(planner, repeat, &above);
 }
 
+/* The left's, with the marks that both sides agree on. */
+static const Column *union_columns(Planner *planner, const PlanNode *left, const PlanNode *right)
+{
+    Column *columns = ARENA_ARRAY(planner->arena, Column, left->column_count);
+    for (int i = 0; i < left->column_count; i++) {
+        columns[i] = left->columns[i];
+        columns[i].is_key &= right->columns[i].is_key;
+        if (columns[i].domain_id != right->columns[i].domain_id)
+            columns[i].domain_id = 0;
+    }
+    return columns;
+}
+
 Node *node_union(Planner *planner, Node *const *inputs, size_t count)
 {
     if (count == 1)
@@ -294,7 +319,8 @@ Node *node_union(Planner *planner, Node *const *inputs, size_t count)
     const Node *left = node_union(planner, inputs, count / 2);
     const Node *right = node_union(planner, inputs + count / 2, count - count / 2);
     Node *node = node_over(planner, PLAN_UNION, left);
-    node_set_columns(planner, node, left->plan.columns, left->plan.column_count);
+    node_set_columns(planner, node, union_columns(planner, &left->plan, &right->plan),
+                     left->plan.column_count);
     node->plan.right = &right->plan;
     node->plan.append_only &= right->plan.append_only;
     bool same_windows = left->window_us == right->window_us && left->windowed == right->windowed;
@@ -323,6 +349,8 @@ Node *node_net(Planner *planner, const Node *input, bool keeps_rows)
     node_set_columns(planner, node, columns, count + 1);
     node->plan.append_only = true;
     node->plan.net_keeps_rows = keeps_rows;
+    for (int i = 0; i < count; i++)
+        node->roles[i] = input->roles[i] == ROLE_TRACE ? ROLE_TRACE : ROLE_NONE;
     node->watermarked = false;
     return node;
 }

@@ -10,6 +10,7 @@ typedef enum Role {
     ROLE_TIME_COLUMN, /* The one that the source's 'timestamp' names. */
     ROLE_RECORD_TIME, /* Hidden, for rowtime(). */
     ROLE_STAMP,       /* Hidden: the row's event time, as a TIMESTAMP. */
+    ROLE_TRACE,       /* Hidden, in a traced query: the event that the row comes from. */
     ROLE_WINDOW_START,
     ROLE_WINDOW_END,
     ROLE_WINDOW_TIME,
@@ -40,6 +41,7 @@ typedef List(Node *) Nodes;
 typedef struct Output {
     const Expr *expr;
     const char *name;
+    int64_t domain_id; /* If not 0, it stands in for the one that a column would pass on. */
 } Output;
 
 typedef List(Output) Outputs;

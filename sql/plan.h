@@ -38,6 +38,7 @@ typedef enum PlanKind {
     PLAN_EXPIRE,
     PLAN_MATCH,
     PLAN_PROCESS,
+    PLAN_LINK,
     PLAN_NET,
     PLAN_APPEND,
     PLAN_RECURSION, /* `input` is the seed, and `right` the term that reads the PLAN_WORKING. */
@@ -50,6 +51,11 @@ enum {
     SCAN_RECORD_KEY = -3,      /* Of the key's type, if it has one. */
     SCAN_RECORD_METADATA = -4, /* A STRUCT of the fields below. */
     SCAN_RECORD_HEADERS = -5,  /* A MAP<VARCHAR, VARBINARY>. */
+    SCAN_EVENT_ID = -6,
+    SCAN_EVENT_TYPE = -7,
+    SCAN_INGEST_TIME = -8,
+    SCAN_CHANGE_CHAIN = -9,
+    SCAN_TRACE_BASIS = -10, /* VARBINARY: what a traced query compares its rows with. */
 };
 
 enum {
@@ -141,8 +147,8 @@ typedef struct JoinPlan {
     int64_t ttl_us[2];
 } JoinPlan;
 
-/* Lets passes treat REPEAT, RANK, OVER, SESSION, EXPIRE and MATCH alike. Such a node looks only at
- * its input's first `own_count` columns, and numbers no other. */
+/* Lets passes treat REPEAT, RANK, OVER, SESSION, EXPIRE, MATCH and LINK alike. Such a node looks
+ * only at its input's first `own_count` columns, and numbers no other. */
 typedef struct PlanShape {
     int own_count;
     /* It gives all of its input's columns, and then those that it adds. So the input's other
@@ -193,6 +199,7 @@ typedef struct PlanNode {
         const struct ExpirePlan *expire;
         const struct MatchPlan *match;
         const struct ProcessPlan *process;
+        const struct LinkPlan *link;
         /* PLAN_NET sums each step's changes by its input's key, or by the whole row if there is
          * none, and gives one row of weight +1 per net change: the input's columns, then `_op`
          * ("insert", "update" or "delete"). With `net_keeps_rows` it also holds the result: that of
@@ -230,6 +237,7 @@ typedef struct Plan {
     int stamp_column; /* TIMESTAMP: the event time to stamp each record with. */
     /* The stamps follow the watermark, and are the sink's event time too, so it may carry it. */
     bool passes_watermark;
+    bool traces; /* The root's last column is a SCAN_TRACE_BASIS, or NULL where there is none. */
     RecordKey sink_key; /* Of the records that it writes, also in a one-off INSERT. */
 
     const Type *parameter_types;

@@ -1,6 +1,7 @@
 /* Column pruning. From the root down, each node learns which of its columns any reader needs. Then,
  * from the sources up, each drops the rest, and says where its columns went. A node may keep more
  * than it was asked for, but never out of order, so leading columns that it needs stay in place. */
+#include "sql/link/plan.h"
 #include "sql/relational/lookup.h"
 
 /* For each column that a node had, a reference to it now; NULL if it is gone. */
@@ -245,6 +246,18 @@ static void prune_join(Planner *planner, const Pruning *self, const Moves below[
     join->columns = columns.items;
 }
 
+static void prune_link(Planner *planner, PlanNode *node, Moves below)
+{
+    INVARIANT(below != NULL);
+    LinkPlan *link = arena_copy(planner->arena, node->link, sizeof *link);
+    List(int) owners = {0};
+    for (int i = 0; i < node->column_count; i++)
+        if (below[i] != NULL)
+            list_push_in(planner->arena, &owners, link->owners[i]);
+    link->owners = owners.items;
+    node->link = link;
+}
+
 /* For a node that gives its input's columns, and then any of its own. */
 static void keep_passed(const Pruning *self, Moves below)
 {
@@ -275,6 +288,10 @@ static void renumber(Planner *planner, const Pruning *self, const Moves below[2]
         break;
     case PLAN_JOIN:
         prune_join(planner, self, below);
+        break;
+    case PLAN_LINK:
+        prune_link(planner, node, below[0]);
+        keep_passed(self, below[0]);
         break;
     case PLAN_SORT:
         prune_sort(planner, &node->sort, below[0]);

@@ -1,9 +1,11 @@
 /* Scans of relations, with all their columns; pruning comes later. */
+#include "sql/event_properties.h"
 #include "sql/expansion.h"
 #include "sql/keys.h"
 #include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 #include "sql/time/time.h"
+#include "sql/tracing.h"
 #include "sql/unsupported.h"
 #include "types/nested.h"
 
@@ -72,22 +74,42 @@ static Node *make_scan(Planner *planner, PlanKind kind, ScanPlan scan, const Ext
     return node;
 }
 
+typedef List(Extra) Extras;
+
+static void add_part(Planner *planner, Extras *extras, RecordPart part, Type type, int source)
+{
+    Role role = part == RECORD_TIME ? ROLE_RECORD_TIME : ROLE_NONE;
+    list_push_in(planner->arena, extras, ((Extra){{record_part_names[part], type}, source, role}));
+}
+
 static Node *scan_records(Planner *planner, ScanPlan scan)
 {
+    const Relation *relation = scan.relation;
     Type metadata, headers;
-    if (!keys_resolve(scan.relation, NULL, planner->arena, &scan.key, planner->err) ||
+    int subtype;
+    if (!keys_resolve(relation, NULL, planner->arena, &scan.key, planner->err) ||
         !keys_metadata_type(&metadata, planner->err) ||
-        !nested_map_type((Type){TYPE_VARCHAR}, (Type){TYPE_VARBINARY}, &headers, planner->err))
+        !nested_map_type((Type){TYPE_VARCHAR}, (Type){TYPE_VARBINARY}, &headers, planner->err) ||
+        !event_subtype_column(relation, &subtype, planner->err))
         return NULL;
-    const Extra extras[] = {
-        {{record_part_names[RECORD_TIME], {TYPE_TIMESTAMP}}, SCAN_RECORD_TIME, ROLE_RECORD_TIME},
-        {{"event_time", {TYPE_TIMESTAMP}}, SCAN_EVENT_TIME, ROLE_STAMP},
-        {{record_part_names[RECORD_METADATA], metadata}, SCAN_RECORD_METADATA},
-        {{record_part_names[RECORD_HEADERS], headers}, SCAN_RECORD_HEADERS},
-        {{record_part_names[RECORD_KEY], scan.key.type}, SCAN_RECORD_KEY},
-    };
-    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan, extras,
-                           (int)LENGTH_OF(extras) - (scan.key.type.id == TYPE_UNKNOWN));
+    Extras extras = {0};
+    add_part(planner, &extras, RECORD_TIME, (Type){TYPE_TIMESTAMP}, SCAN_RECORD_TIME);
+    list_push_in(planner->arena, &extras,
+                 ((Extra){{"event_time", {TYPE_TIMESTAMP}}, SCAN_EVENT_TIME, ROLE_STAMP}));
+    add_part(planner, &extras, RECORD_METADATA, metadata, SCAN_RECORD_METADATA);
+    add_part(planner, &extras, RECORD_HEADERS, headers, SCAN_RECORD_HEADERS);
+    if (scan.key.type.id != TYPE_UNKNOWN)
+        add_part(planner, &extras, RECORD_KEY, scan.key.type, SCAN_RECORD_KEY);
+    add_part(planner, &extras, RECORD_ID, (Type){TYPE_UUID}, SCAN_EVENT_ID);
+    add_part(planner, &extras, RECORD_TYPE, (Type){TYPE_VARCHAR}, SCAN_EVENT_TYPE);
+    if (subtype >= 0)
+        add_part(planner, &extras, RECORD_SUBTYPE, relation->columns[subtype].type, subtype);
+    add_part(planner, &extras, RECORD_INGEST_TIME, (Type){TYPE_TIMESTAMP}, SCAN_INGEST_TIME);
+    add_part(planner, &extras, RECORD_TRACE, (Type){TYPE_JSON}, SCAN_CHANGE_CHAIN);
+    if (tracing_is_on(planner))
+        list_push_in(planner->arena, &extras,
+                     ((Extra){{TRACE_BASIS_NAME, {TYPE_VARBINARY}}, SCAN_TRACE_BASIS, ROLE_TRACE}));
+    Node *node = make_scan(planner, PLAN_SCAN_TOPIC, scan, extras.items, (int)extras.count);
     node->watermarked = true;
     return node;
 }

@@ -2,10 +2,12 @@
 
 #include "base/suggest.h"
 
-const char *const record_part_names[] = {[RECORD_TIME] = "record_time",
-                                         [RECORD_KEY] = "rowkey()",
-                                         [RECORD_METADATA] = "rowmeta()",
-                                         [RECORD_HEADERS] = "rowheaders()"};
+const char *const record_part_names[] = {
+    [RECORD_TIME] = "record_time",     [RECORD_KEY] = "rowkey()",
+    [RECORD_METADATA] = "rowmeta()",   [RECORD_HEADERS] = "rowheaders()",
+    [RECORD_ID] = "rowid()",           [RECORD_TYPE] = "rowtype()",
+    [RECORD_SUBTYPE] = "rowsubtype()", [RECORD_INGEST_TIME] = "rowingesttime()",
+    [RECORD_TRACE] = "rowtrace()"};
 
 bool scope_init(Planner *planner, Scope *scope, Node *node, const char *name, const Alias *alias,
                 int position)

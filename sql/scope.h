@@ -14,6 +14,11 @@ typedef enum RecordPart {
     RECORD_KEY,
     RECORD_METADATA,
     RECORD_HEADERS,
+    RECORD_ID,
+    RECORD_TYPE,
+    RECORD_SUBTYPE, /* Of any type. */
+    RECORD_INGEST_TIME,
+    RECORD_TRACE,
     RECORD_PART_COUNT,
 } RecordPart;
 

@@ -24,6 +24,12 @@ typedef struct Parser {
 
 typedef List(Column) FieldTypes;
 
+/* A built-in type, or else a name that only the catalog can tell from a mistake. */
+typedef struct AstType {
+    Type type;
+    const Name *domain;
+} AstType;
+
 /* What may follow the path of JSON_VALUE or JSON_QUERY. */
 typedef struct JsonClauses {
     Type returning;
@@ -51,6 +57,9 @@ Name ast_name_extend(Parser *parser, Name qualifier, Token token);
 /* A whole number from 0 to `most`. */
 int64_t ast_integer(Parser *parser, Token token, int64_t most);
 Type ast_type(Parser *parser, Name name, AstList modifiers, const char *suffix);
+AstType ast_type_or_domain(Parser *parser, Name name, AstList modifiers, const char *suffix);
+/* For a place that takes no domain. */
+Type ast_built_in_type(Parser *parser, AstType type);
 AstList ast_list(Parser *parser, AstList list, Ast *item);
 AstList ast_prepend(Parser *parser, Ast *first, AstList rest);
 /* Of the arguments that are not NULL. */
@@ -83,6 +92,7 @@ Ast *ast_special_call(Parser *parser, Token token, const char *function, AstList
 Ast *ast_substring_for(Parser *parser, Token token, Ast *text, Ast *length);
 Ast *ast_trim(Parser *parser, Token token, const char *side, AstList args, Ast *characters);
 Ast *ast_cast(Parser *parser, int position, Ast *operand, Type type);
+Ast *ast_written_cast(Parser *parser, int position, Ast *operand, AstType type);
 Ast *ast_typed_literal(Parser *parser, Name type, AstList modifiers, const char *suffix,
                        Token literal);
 Ast *ast_interval(Parser *parser, Token amount, const char *unit);
@@ -97,7 +107,8 @@ void ast_bound(Parser *parser, const Ast **clause, Token token, const Ast *count
 void ast_emit(Parser *parser, Select *select, Token token, EmitClause emit);
 void ast_query_with(Parser *parser, Select *select, Token token, Properties properties);
 void ast_partition_by(Parser *parser, Select *select, Token token, AstList keys);
-Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, const Select *right);
+Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, bool by_name,
+                          const Select *right);
 
 /* syntax_nested.c */
 void ast_open_angle(Parser *parser, Token token);
@@ -124,6 +135,8 @@ void ast_check_function(Parser *parser, Name name);
 From *ast_from_function(Parser *parser, Name name, AstList args);
 From *ast_source(Parser *parser, From *from, Alias alias, Properties properties);
 From *ast_from_join(Parser *parser, const From *left, Token token, const From *right);
+From *ast_from_link(Parser *parser, Token token, const From *first);
+void ast_link_input(Parser *parser, From *link, Token symbol, const From *input);
 From *ast_from_match(Parser *parser, const From *input, Token token, AstMatch *match);
 From *ast_from_processor(Parser *parser, Name name, Token token, const From *input);
 From *ast_window_call(Parser *parser, Token token, const From *input, Ast *partition);
@@ -151,12 +164,14 @@ void ast_name_windows(Parser *parser, Select *select, NamedWindows windows);
 
 /* syntax_definition.c */
 void ast_define_column(Parser *parser, Token name, Type type);
+void ast_declare_column(Parser *parser, Token name, AstType type);
 Column *ast_last_column(Parser *parser);
 void ast_primary_key(Parser *parser, Token token, Names key);
 void ast_column_is_key(Parser *parser, Token token);
 void ast_column_default(Parser *parser, Token token, const Ast *value);
 void ast_create_relation(Parser *parser, ObjectKind object, Name name);
 Statement *ast_create_as(Parser *parser, ObjectKind object, Name name, const Select *select);
+void ast_create_domain(Parser *parser, Name name, Type type);
 void ast_index_method(Parser *parser, Token method);
 void ast_comment_on_column(Parser *parser, Name column);
 void ast_function_option(Parser *parser, Token option);

@@ -18,6 +18,12 @@ static ColumnDefinition *last_definition(Parser *parser)
     return &parser->statement->columns.items[parser->statement->columns.count - 1];
 }
 
+void ast_declare_column(Parser *parser, Token name, AstType type)
+{
+    ast_define_column(parser, name, type.type);
+    last_definition(parser)->domain = type.domain;
+}
+
 Column *ast_last_column(Parser *parser)
 {
     return &last_definition(parser)->column;
@@ -73,6 +79,15 @@ Statement *ast_create_as(Parser *parser, ObjectKind object, Name name, const Sel
     if (create->or_replace && object == OBJECT_TABLE)
         parser_refuse(parser, name.position, "CREATE OR REPLACE TABLE");
     return create;
+}
+
+void ast_create_domain(Parser *parser, Name name, Type type)
+{
+    ast_object_statement(parser, STATEMENT_CREATE_DOMAIN, OBJECT_DOMAIN, name)->returns = type;
+    Name bare = {.name = name.name, .position = name.position};
+    if (ast_type_or_domain(parser, bare, (AstList){0}, NULL).domain == NULL)
+        parser_fail(parser, name.position, SQLSTATE_DUPLICATE_OBJECT,
+                    arena_printf(parser->arena, "type \"%s\" already exists", name.name));
 }
 
 void ast_index_method(Parser *parser, Token method)

@@ -68,6 +68,27 @@ Type ast_type(Parser *parser, Name name, AstList modifiers, const char *suffix)
     return type;
 }
 
+AstType ast_type_or_domain(Parser *parser, Name name, AstList modifiers, const char *suffix)
+{
+    Error cause;
+    bool is_unknown =
+        !may_be_built_in(name) || (unsupported_type(name.name) == NULL &&
+                                   !type_from_name(name.name, NULL, 0, &(Type){0}, &cause) &&
+                                   error_is(&cause, SQLSTATE_UNDEFINED_OBJECT));
+    if (is_unknown && modifiers.count == 0 && suffix == NULL)
+        return (AstType){.domain = arena_copy(parser->arena, &name, sizeof name)};
+    return (AstType){ast_type(parser, name, modifiers, suffix)};
+}
+
+Type ast_built_in_type(Parser *parser, AstType type)
+{
+    if (type.domain == NULL || parser->failed)
+        return type.type;
+    Type none = ast_type(parser, *type.domain, (AstList){0}, NULL);
+    error_format_detail(parser->err, "a domain can be only the whole type of a column or a cast");
+    return none;
+}
+
 AstList ast_list(Parser *parser, AstList list, Ast *item)
 {
     if (item != NULL)
@@ -334,13 +355,20 @@ Ast *ast_cast(Parser *parser, int position, Ast *operand, Type type)
     return cast;
 }
 
+Ast *ast_written_cast(Parser *parser, int position, Ast *operand, AstType type)
+{
+    Ast *cast = ast_cast(parser, position, operand, type.type);
+    cast->domain = type.domain;
+    return cast;
+}
+
 Ast *ast_typed_literal(Parser *parser, Name type, AstList modifiers, const char *suffix,
                        Token literal)
 {
     if (strcmp(type.name, "b") == 0 || strcmp(type.name, "x") == 0)
         parser_refuse(parser, type.position, "a bit string");
-    return ast_cast(parser, type.position, ast_leaf(parser, AST_STRING, literal),
-                    ast_type(parser, type, modifiers, suffix));
+    return ast_written_cast(parser, type.position, ast_leaf(parser, AST_STRING, literal),
+                            ast_type_or_domain(parser, type, modifiers, suffix));
 }
 
 Ast *ast_interval(Parser *parser, Token amount, const char *unit)

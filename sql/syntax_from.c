@@ -76,7 +76,10 @@ static int count_items(const From *from)
 {
     if (from->kind == FROM_JOIN)
         return count_items(from->join.left) + count_items(from->join.right);
-    return 1 + (from->input != NULL ? count_items(from->input) : 0);
+    int count = 1 + (from->input != NULL ? count_items(from->input) : 0);
+    list_each (input, &from->link.inputs)
+        count += count_items(*input);
+    return count;
 }
 
 static From *check_size(Parser *parser, From *from, Token token)
@@ -101,6 +104,26 @@ From *ast_from_join(Parser *parser, const From *left, Token token, const From *r
                                                          : AST_JOIN_INNER,
                            left, right};
     return check_size(parser, from, token);
+}
+
+From *ast_from_link(Parser *parser, Token token, const From *first)
+{
+    From *link = make_item(parser, FROM_LINK, ast_name(token));
+    list_push_in(parser->arena, &link->link.inputs, first);
+    return link;
+}
+
+void ast_link_input(Parser *parser, From *link, Token symbol, const From *input)
+{
+    bool needs_all = strcmp(symbol.text, "&") == 0;
+    if (!needs_all && symbol.kind != TOKEN_BAR)
+        parser_fail_syntax(parser, symbol);
+    if (link->link.inputs.count > 1 && link->link.needs_all != needs_all)
+        parser_fail(parser, symbol.position, SQLSTATE_SYNTAX_ERROR,
+                    "one LINK cannot mix & and |; nest them, as in LINK(a & LINK(b | c) bc)");
+    link->link.needs_all = needs_all;
+    list_push_in(parser->arena, &link->link.inputs, input);
+    check_size(parser, link, symbol);
 }
 
 static From *make_over(Parser *parser, FromKind kind, Token token, const From *input)

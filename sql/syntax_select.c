@@ -82,7 +82,8 @@ static bool has_own_clauses(const Select *select)
            select->query_properties.count > 0 || select->partition_by.count > 0;
 }
 
-Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, const Select *right)
+Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, bool by_name,
+                          const Select *right)
 {
     if (++parser->set_arms > MAX_SET_ARMS)
         parser_fail(parser, token.position, SQLSTATE_TOO_COMPLEX,
@@ -92,10 +93,12 @@ Select *ast_set_operation(Parser *parser, Select *left, Token token, bool all, c
                              : token.kind == TOKEN_EXCEPT ? SET_EXCEPT
                                                           : SET_INTERSECT;
     Select *set = left;
-    if (left->set_operation != operation || left->set_all != all || has_own_clauses(left)) {
+    if (left->set_operation != operation || left->set_all != all || left->set_by_name != by_name ||
+        has_own_clauses(left)) {
         set = ast_select(parser, left->position);
         set->set_operation = operation;
         set->set_all = all;
+        set->set_by_name = by_name;
         list_push_in(parser->arena, &set->arms, left);
     }
     list_push_in(parser->arena, &set->arms, right);

@@ -17,6 +17,7 @@ static const struct {
     {"changelogs", OBJECT_CHANGELOG},
     {"tables", OBJECT_TABLE},
     {"indexes", OBJECT_INDEX},
+    {"domains", OBJECT_DOMAIN},
     {"views", OBJECT_VIEW},
     {"materialized views", OBJECT_MATERIALIZED_VIEW},
     {"stores", OBJECT_STORE},
@@ -109,6 +110,7 @@ static bool lies_within(ObjectKind object, ObjectKind within)
     case OBJECT_TABLE:
     case OBJECT_VIEW:
     case OBJECT_INDEX:
+    case OBJECT_DOMAIN:
         return within == OBJECT_SCHEMA;
     case OBJECT_SCHEMA:
         return within == OBJECT_DATABASE;

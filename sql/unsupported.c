@@ -17,7 +17,8 @@ static const Feature statements[] = {
     {"drop query"},
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
-    {"alter schema"}, {"alter store"}, {"alter system"}, {"alter default privileges"},
+    {"alter schema"}, {"alter domain"}, {"comment on domain"},
+    {"alter store"}, {"alter system"}, {"alter default privileges"},
     {"drop owned"}, {"comment on database"}, {"comment on schema"},
     {"comment on store"}, {"comment on index"}, {"describe database"}, {"describe schema"},
     {"describe function"}, {"describe index"}, {"explain analyze"}, {"explain verbose"},
@@ -37,7 +38,7 @@ static const Feature verbs[] = {
 
 static const Feature objects[] = {
     {"temp"}, {"temporary"}, {"unlogged"}, {"recursive"}, {"unique index"},
-    {"index concurrently"}, {"sequence"}, {"type"}, {"domain"}, {"procedure"}, {"aggregate"},
+    {"index concurrently"}, {"sequence"}, {"type"}, {"procedure"}, {"aggregate"},
     {"trigger"}, {"extension"}, {"group"}, {"policy"}, {"publication"},
     {"subscription"}, {"function_source"}, {"secret"}, {"compute_pool"},
     {"application"}, {"pipeline"},
@@ -48,7 +49,7 @@ static const Feature objects[] = {
 static const Feature clauses[] = {
     {"tablesample"}, {"with ties"}, {"for update"}, {"for share"},
     {"for system_time as of", "FOR SYSTEM_TIME anywhere but on the right of a join"},
-    {"all by name", "UNION ALL BY NAME"}, {"on constraint"}, {"into", "SELECT INTO"},
+    {"on constraint"}, {"into", "SELECT INTO"},
     {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"search depth"}, {"search breadth"},
     {"cycle"},
     {"exclude", "EXCLUDE in a frame"}, {"subset"}, {"{ -", "an exclusion in a pattern"},
@@ -63,9 +64,7 @@ static const Feature clauses[] = {
 };
 
 static const Feature functions[] = {
-    {"link", "LINK"}, {"table", "TABLE(...)"},
-    {"rowid", "rowid()"}, {"rowtype", "rowtype()"}, {"rowsubtype", "rowsubtype()"},
-    {"rowingesttime", "rowingesttime()"}, {"rowtrace", "rowtrace()"},
+    {"table", "TABLE(...)"},
     {0},
 };
 

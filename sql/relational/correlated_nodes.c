@@ -3,6 +3,7 @@
 #include "sql/grouping/grouping.h"
 #include "sql/relational/correlation.h"
 #include "sql/relational/logic.h"
+#include "sql/tracing.h"
 
 bool correlated_call(Planner *planner, const char *name, const Expr *argument, Aggregations *calls)
 {
@@ -19,6 +20,7 @@ Node *correlated_project(Planner *planner, const Node *input, Outputs outputs)
     int stamp = node_find_role(input, ROLE_STAMP);
     if (stamp >= 0)
         outputs_add(planner, &outputs, node_column(planner, input, stamp), "event_time");
+    tracing_carry(planner, input, &outputs);
     OuterIds ids = correlation_ids(planner, input);
     correlation_carry(planner, input, &ids, &outputs);
     Node *node = node_project(planner, input, &outputs);
@@ -95,7 +97,7 @@ Node *correlated_union(Planner *planner, const Nodes *inputs)
                         node_column(planner, input, node_find_role(input, ROLE_STAMP)),
                         "event_time");
         correlation_carry(planner, input, &ids, &outputs);
-        arms[i] = node_project(planner, input, &outputs);
+        arms[i] = tracing_project(planner, input, outputs);
         arms[i]->visible_count = input->visible_count;
     }
     return node_union(planner, arms, inputs->count);

@@ -57,6 +57,8 @@ static bool check_form(Planner *planner, const CommonTable *table)
                             "recursive query \"%s\" does not have the form non-recursive-term "
                             "UNION [ALL] recursive-term",
                             name);
+    if (select->set_by_name)
+        return refuse_feature("BY NAME in a recursive query", table->position, planner->err);
     if (select->order_by.count > 0 || select->limit != NULL || select->offset != NULL)
         return refuse_feature("ORDER BY, LIMIT or OFFSET in a recursive query", table->position,
                               planner->err);

@@ -1,5 +1,6 @@
 /* Binds the select list, and what the clauses that can refer to it have in common. */
 #include "sql/coerce.h"
+#include "sql/link/domains.h"
 #include "sql/relational/correlation.h"
 #include "sql/relational/from_parts.h"
 #include "sql/relational/generator.h"
@@ -166,9 +167,13 @@ static bool bind_item(Query *query, SelectItem item)
     else if (is_open && destination != NULL && index < destination->count)
         expr = coerce_to_column(
             planner, expr, &destination->relation->columns[destination->columns[index]], position);
-    return select_add_output(query, &query->outputs, expr,
-                             item.alias != NULL ? item.alias : ast_column_name(item.expr),
-                             position);
+    if (!select_add_output(query, &query->outputs, expr, item.alias ?: ast_column_name(item.expr),
+                           position))
+        return false;
+    if (item.expr->domain != NULL) /* Binding has found it. */
+        list_at(&query->outputs, index).domain_id =
+            resolve_domain(planner->context, item.expr->domain, planner->err)->id;
+    return true;
 }
 
 bool select_bind_items(Query *query)

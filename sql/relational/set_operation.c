@@ -7,51 +7,110 @@
 static const char *const operation_names[] = {
     [SET_UNION] = "UNION", [SET_INTERSECT] = "INTERSECT", [SET_EXCEPT] = "EXCEPT"};
 
-static const Expr *arm_column(const Query *arm, const Node *node, int column)
+/* One column of the result. */
+typedef struct SetColumn {
+    const char *name;
+    int *places; /* Its column in each arm, from 1; 0 where BY NAME finds none. */
+} SetColumn;
+
+typedef List(SetColumn) SetColumns;
+
+static SetColumn *find_by_name(const SetColumns *columns, const char *name)
 {
-    const Expr *open = arm->open.items[column];
-    return open != NULL ? open : node_column(arm->planner, node, column);
+    list_each (column, columns)
+        if (strcmp(column->name, name) == 0)
+            return column;
+    return NULL;
 }
 
-/* A modifier stays only if all arms have the same. */
-static bool find_type(const Select *select, const Query *arms, const Nodes *nodes, int column,
-                      Type *type)
+static bool match_columns(const Select *select, const Query *arms, const Node *node, size_t arm,
+                          SetColumns *columns)
 {
     Planner *planner = arms->planner;
-    *type = arm_column(arms, nodes->items[0], column)->type;
-    for (size_t i = 1; i < nodes->count; i++) {
-        const Expr *expr = arm_column(&arms[i], nodes->items[i], column);
-        if (!type_equals(*type, expr->type))
-            *type = (Type){type->id};
-        if (!coerce_widen(planner, &type->id, expr, operation_names[select->set_operation],
-                          arms[i].select->position))
-            return false;
+    const char *operation = operation_names[select->set_operation];
+    int position = arms[arm].select->position;
+    if (!select->set_by_name && arm > 0 && (size_t)node->visible_count != columns->count)
+        return planner_fail(planner, position, SQLSTATE_SYNTAX_ERROR,
+                            "each %s query must have the same number of columns", operation);
+    for (int i = 0; i < node->visible_count; i++) {
+        const char *name = node->plan.columns[i].name;
+        SetColumn *column = select->set_by_name ? find_by_name(columns, name)
+                            : arm > 0           ? &list_at(columns, i)
+                                                : NULL;
+        if (column == NULL && columns->count == MAX_COLUMNS)
+            return planner_fail(planner, position, SQLSTATE_TOO_MANY_COLUMNS,
+                                "%s can give at most %d columns", operation, MAX_COLUMNS);
+        if (column == NULL) {
+            list_push_in(planner->arena, columns,
+                         ((SetColumn){name, ARENA_ARRAY(planner->arena, int, select->arms.count)}));
+            column = &columns->items[columns->count - 1];
+        }
+        if (column->places[arm] > 0)
+            return planner_fail(planner, position, SQLSTATE_AMBIGUOUS_COLUMN,
+                                "a query in %s BY NAME has two columns named \"%s\"", operation,
+                                name);
+        column->places[arm] = i + 1;
     }
-    if (type->id == TYPE_UNKNOWN)
-        *type = (Type){TYPE_VARCHAR};
+    return true;
+}
+
+static const Expr *arm_column(const Query *arm, const Node *node, int place)
+{
+    if (place == 0)
+        return expr_null(arm->planner, (Type){TYPE_UNKNOWN});
+    return arm->open.items[place - 1] ?: node_column(arm->planner, node, place - 1);
+}
+
+/* A modifier or a domain stays only if all arms that have the column have the same. */
+static bool find_type(const Select *select, const Query *arms, const Nodes *nodes,
+                      const SetColumn *column, Column *out)
+{
+    Planner *planner = arms->planner;
+    for (size_t i = 0; i < nodes->count; i++) {
+        if (column->places[i] == 0)
+            continue;
+        const Expr *expr = arm_column(&arms[i], nodes->items[i], column->places[i]);
+        int64_t domain_id = nodes->items[i]->plan.columns[column->places[i] - 1].domain_id;
+        if (out->name == NULL)
+            *out = (Column){column->name, expr->type, .domain_id = domain_id};
+        if (!type_equals(out->type, expr->type))
+            out->type = (Type){out->type.id};
+        if (out->domain_id != domain_id)
+            out->domain_id = 0;
+        if (!coerce_widen(planner, &out->type.id, expr, operation_names[select->set_operation],
+                          arms[i].select->position))
+            return select->set_by_name &&
+                   error_detail(planner->err, "in column \"%s\"", column->name);
+    }
+    if (out->type.id == TYPE_UNKNOWN)
+        out->type = (Type){TYPE_VARCHAR};
     return (select->set_operation == SET_UNION && select->set_all) ||
-           coerce_check_comparable(planner, expr_null(planner, *type), "equality",
+           coerce_check_comparable(planner, expr_null(planner, out->type), "equality",
                                    select->position);
 }
 
-/* Gives every arm the same types, and the first one's names. */
-static bool unify(const Select *select, const Query *arms, Nodes *nodes)
+/* Gives every arm the same columns. */
+static bool unify(const Select *select, const Query *arms, const SetColumns *columns, Nodes *nodes)
 {
     Planner *planner = arms->planner;
-    const Node *first = list_at(nodes, 0);
-    Type *types = ARENA_ARRAY(planner->arena, Type, first->visible_count);
-    for (int i = 0; i < first->visible_count; i++)
-        if (!find_type(select, arms, nodes, i, &types[i]))
+    if (select->set_by_name &&
+        !select_charge_columns(planner, columns->count * nodes->count, select->position))
+        return false;
+    Column *unified = ARENA_ARRAY(planner->arena, Column, columns->count);
+    for (size_t i = 0; i < columns->count; i++)
+        if (!find_type(select, arms, nodes, &columns->items[i], &unified[i]))
             return false;
     for (size_t i = 0; i < nodes->count; i++) {
         Outputs outputs = {0};
-        for (int j = 0; j < first->visible_count; j++) {
-            const Expr *expr = coerce(planner, arm_column(&arms[i], nodes->items[i], j), types[j],
-                                      CAST_IMPLICIT, arms[i].select->position);
+        for (size_t j = 0; j < columns->count; j++) {
+            const Expr *own = arm_column(&arms[i], nodes->items[i], columns->items[j].places[i]);
+            const Expr *expr =
+                coerce(planner, own, unified[j].type, CAST_IMPLICIT, arms[i].select->position);
             if (expr == NULL)
                 return false;
-            outputs_add(planner, &outputs, logic_relabel(planner, expr, types[j]),
-                        first->plan.columns[j].name);
+            list_push_in(planner->arena, &outputs,
+                         ((Output){logic_relabel(planner, expr, unified[j].type), unified[j].name,
+                                   unified[j].domain_id}));
         }
         nodes->items[i] = correlated_project(planner, nodes->items[i], outputs);
     }
@@ -135,18 +194,13 @@ Node *select_plan_set_operation(Planner *planner, const Select *select, const Re
 {
     Query *arms = ARENA_ARRAY(planner->arena, Query, select->arms.count);
     Nodes nodes = {0};
+    SetColumns columns = {0};
     for (size_t i = 0; i < select->arms.count; i++) {
         arms[i] = (Query){planner, select->arms.items[i], .is_arm = true};
         Node *node = select_plan_query(&arms[i], reach);
-        if (node == NULL)
+        if (node == NULL || !match_columns(select, arms, node, i, &columns))
             return NULL;
         list_push_in(planner->arena, &nodes, node);
-        if (node->visible_count != nodes.items[0]->visible_count) {
-            planner_fail(planner, arms[i].select->position, SQLSTATE_SYNTAX_ERROR,
-                         "each %s query must have the same number of columns",
-                         operation_names[select->set_operation]);
-            return NULL;
-        }
     }
-    return unify(select, arms, &nodes) ? combine(planner, select, &nodes) : NULL;
+    return unify(select, arms, &columns, &nodes) ? combine(planner, select, &nodes) : NULL;
 }

@@ -39,6 +39,8 @@ static void walk_from(const Walker *walker, const From *from)
         walk_select(walker, from->subquery);
     walk_list(walker, &from->args);
     walk_from(walker, from->input);
+    list_each (input, &from->link.inputs)
+        walk_from(walker, *input);
     walk_from(walker, from->join.left);
     walk_from(walker, from->join.right);
     walk_expr(walker, from->join.on);

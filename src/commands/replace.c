@@ -9,6 +9,7 @@
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/with.h"
+#include "sql/event_properties.h"
 
 /* Whether `next` begins with the columns of `old`, by name and type. */
 static bool relation_extends(const Relation *next, const Relation *old)
@@ -120,15 +121,18 @@ static bool has_same_property(const Relation *next, const Relation *old, const c
 /* In all that the plan of a reader may have relied on. */
 static bool reads_the_same(const Relation *next, const Relation *old)
 {
-    static const char *const planned[] = {"timestamp", "ending.position", "state.ttl.millis",
-                                          "flink.sql.state.ttl"};
+    static const char *const planned[] = {"timestamp",         "ending.position",
+                                          "state.ttl.millis",  "flink.sql.state.ttl",
+                                          EVENT_TYPE_PROPERTY, EVENT_SUBTYPE_PROPERTY};
     bool same = next->column_count == old->column_count && relation_extends(next, old) &&
                 has_same_key(next, old) && next->append_only == old->append_only &&
                 next->keeps_order == old->keeps_order;
     for (size_t i = 0; same && i < LENGTH_OF(planned); i++)
         same = has_same_property(next, old, planned[i]);
     for (int i = 0; same && i < old->column_count; i++)
-        same = next->columns[i].not_null || !old->columns[i].not_null;
+        same = (next->columns[i].not_null || !old->columns[i].not_null) &&
+               next->columns[i].domain_id == old->columns[i].domain_id &&
+               next->columns[i].is_key == old->columns[i].is_key;
     return same;
 }
 

@@ -170,6 +170,10 @@ static void put_columns(Filling *filling, const Relation *relation)
         Properties roles = {0};
         if (in_key[i])
             properties_set(&roles, filling->arena, "primary_key", "true");
+        if (column->is_key)
+            properties_set(&roles, filling->arena, "key", "true");
+        const DomainEntry *domain = snapshot_domain_by_id(filling->snapshot, column->domain_id);
+        set_if_given(&roles, filling->arena, "domain", domain == NULL ? NULL : domain->name);
         if (strcmp(column->name, time) == 0)
             properties_set(&roles, filling->arena, "timestamp", "true");
         set_if_given(&roles, filling->arena, "default", default_value);

@@ -27,3 +27,5 @@ void with_report_ignored(Task *task, const Properties *ignored);
 /* What a relation in this store, or a query into this sink, may say about writing. Accept NULL. */
 const PropertySpec *writing_properties_of(const StoreEntry *store);
 const PropertySpec *writing_properties_into(const Relation *sink);
+/* None, unless the sink's records have headers. */
+const PropertySpec *tracing_properties_into(const Relation *sink);

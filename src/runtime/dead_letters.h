@@ -3,7 +3,7 @@
 #pragma once
 
 #include "exec/dataflow.h"
-#include "formats/record.h"
+#include "stores/store.h"
 
 #define DEAD_LETTER_COLUMN_COUNT 8
 
@@ -15,6 +15,7 @@ typedef struct RecordOrigin {
     int partition;
     const Record *records;
     bool stamped_by_store;
+    Receipts receipts;
 } RecordOrigin;
 
 typedef struct Job Job;

@@ -18,6 +18,7 @@ typedef struct Input {
     View *view;                    /* NULL once the job needs no more of it. */
     bool has_ended, was_caught_up; /* What the last step was told. */
     bool is_looked_up;             /* It feeds the right side of a temporal join. */
+    bool passes_ids;               /* To the records that its query writes. */
     RecordLayout layout;
     Arena layout_arena;
     RecordReader **readers; /* For each lane; made when first needed. */

@@ -183,7 +183,7 @@ static const Refusal refusals[] = {
     {"SELECT ?\"\"", "42601", "zero-length"},
     {"SELECT ?E'\\xff'", "22021", ""},
     {"SELECT 1 LIMIT 1 ?LIMIT 2", "42601", "syntax error"},
-    {"SELECT 1::?nothing", "42704", "nothing"},
+    {"SELECT 1::?nothing[]", "42704", "nothing"},
     {"CREATE CHANGELOG c (a INT PRIMARY KEY, ?PRIMARY KEY (a))", "42P16", "multiple"},
     {"WITH RECURSIVE t AS (SELECT 1) ?CYCLE a SET b USING c SELECT 1", "0A000", "CYCLE"},
     {"SELECT INTERVAL '1' DAY ?TO HOUR", "0A000", "range of units"},
