@@ -5,8 +5,10 @@
  * merge is a plain LIMIT that need not wait for the end.
  * State: every row; with a LIMIT, only runs that may still hold one of the first rows. */
 #include "exec/row_queue.h"
+#include "functions/kernel.h"
 #include "state/key.h"
 #include "state/row.h"
+#include "types/order.h"
 
 typedef struct Item {
     Slice key, row;
@@ -23,7 +25,7 @@ typedef struct Run {
 
 typedef struct SortLane {
     ItemList items;
-    Slice cutoff; /* If `data` is set, no row from this key on can be needed. */
+    Item cutoff; /* If its key is set, no row from that key on can be needed. */
     Run *run;
 } SortLane;
 
@@ -33,7 +35,7 @@ typedef struct Sort {
     SortLane *lanes;
     List(Run *) runs;
     size_t runs_made;
-    Buffer cutoff;
+    Buffer cutoff, cutoff_row;
     bool is_heap;             /* The runs are ordered for merging; spent ones sink to the bottom. */
     List(const char *) ready; /* This step's rows, in the step's arena. */
 } Sort;
@@ -84,6 +86,7 @@ static void sort_deinit(Operator *base)
     drop_runs(self, NULL);
     list_deinit(&self->runs);
     buffer_deinit(&self->cutoff);
+    buffer_deinit(&self->cutoff_row);
     for (int lane = 0; self->lanes != NULL && lane < base->flow->step.lane_count; lane++)
         free(self->lanes[lane].run); /* Left by a step that failed. */
     free(self->lanes);
@@ -95,7 +98,8 @@ static void sort_begin(Operator *base, Arena *step_arena UNUSED)
     free(self->lanes);
     self->lanes = NEW_ARRAY(SortLane, base->flow->step.lane_count);
     for (int lane = 0; lane < base->flow->step.lane_count; lane++)
-        self->lanes[lane].cutoff = buffer_slice(&self->cutoff);
+        self->lanes[lane].cutoff =
+            (Item){buffer_slice(&self->cutoff), buffer_slice(&self->cutoff_row)};
 }
 
 static int by_key(const void *left, const void *right)
@@ -109,7 +113,7 @@ static void keep_first(const Sort *self, SortLane *own)
         qsort(own->items.items, own->items.count, sizeof(Item), by_key);
     if (own->items.count >= self->needed) {
         own->items.count = self->needed;
-        own->cutoff = own->items.items[self->needed - 1].key;
+        own->cutoff = own->items.items[self->needed - 1];
     }
 }
 
@@ -123,25 +127,64 @@ static const Slice *sort_keys(const SortPlan *plan, const Batch *batch, Arena *a
     return keys_encode(parts, plan->key_count, batch->count, arena);
 }
 
-static bool sort_push(Operator *base, Lane *lane, const Batch *batch, Error *err UNUSED)
+static ALWAYS_INLINE void mark_beyond(Physical physical, Vector column, uint32_t count, Value bound,
+                                      int direction, uint8_t *beyond)
+{
+    for (uint32_t row = 0; row < count; row++) {
+        Value value;
+        beyond[row] = 0;
+        if (column.nulls != NULL && column.nulls[row])
+            continue;
+        load_value(physical, column.values, row, &value);
+        beyond[row] = order_values(physical, &value, &bound) == direction;
+    }
+}
+
+/* Most rows are past a LIMIT's cutoff by their first sort column alone, and need no key. */
+static Batch without_hopeless(const SortPlan *plan, const Batch *batch, const char *cutoff_row,
+                              Arena *arena)
+{
+    const SortKey *key = &plan->keys[0];
+    Vector column = batch->columns[key->column];
+    for (int i = 0; i < key->column; i++)
+        rows_skip_column(&cutoff_row, 1, batch->columns[i].type);
+    Vector stored = rows_decode_column(&cutoff_row, 1, column.type, arena);
+    Value bound = vector_get(&stored, 0);
+    if (bound.is_null || type_is_nested(column.type))
+        return *batch;
+    uint8_t *beyond = arena_alloc(arena, batch->count);
+    Physical physical = type_physical(column.type);
+    int direction = key->descending ? -1 : 1;
+    if (physical == PHYSICAL_I64)
+        mark_beyond(PHYSICAL_I64, column, batch->count, bound, direction, beyond);
+    else
+        mark_beyond(physical, column, batch->count, bound, direction, beyond);
+    return batch_without(batch, beyond, arena);
+}
+
+static bool sort_push(Operator *base, Lane *lane, const Batch *input, Error *err UNUSED)
 {
     Sort *self = (Sort *)base;
     SortLane *own = &self->lanes[lane->index];
     const SortPlan *plan = &base->node->sort;
-    lane->satisfied = self->needed == 0 || (plan->key_count == 0 && own->cutoff.data != NULL);
+    lane->satisfied = self->needed == 0 || (plan->key_count == 0 && own->cutoff.key.data != NULL);
     if (lane->satisfied)
         return true;
 
-    const Slice *keys = sort_keys(plan, batch, lane->scratch);
+    Slice cutoff = own->cutoff.key;
+    Batch batch = cutoff.data == NULL
+                      ? *input
+                      : without_hopeless(plan, input, own->cutoff.row.data, lane->scratch);
+    const Slice *keys = sort_keys(plan, &batch, lane->scratch);
     uint16_t chosen[BATCH_ROWS];
     uint32_t count = 0;
-    for (uint32_t row = 0; row < batch->count; row++)
-        if (own->cutoff.data == NULL || slice_compare(keys[row], own->cutoff) < 0)
+    for (uint32_t row = 0; row < batch.count; row++)
+        if (cutoff.data == NULL || slice_compare(keys[row], cutoff) < 0)
             chosen[count++] = (uint16_t)row;
     if (count == 0)
         return true;
 
-    Batch kept = batch_gather(batch, chosen, count, lane->scratch);
+    Batch kept = batch_gather(&batch, chosen, count, lane->scratch);
     const Slice *rows = rows_encode(kept.columns, kept.column_count, count, lane->step_arena);
     for (uint32_t i = 0; i < count; i++) {
         Slice key = keys[chosen[i]];
@@ -202,7 +245,8 @@ static void adopt_run(Sort *self, Run *run)
     Slice last = run->items[run->count - 1].key;
     if (run->count == self->needed && last.length > 0 &&
         (self->cutoff.data == NULL || slice_compare(last, buffer_slice(&self->cutoff)) < 0)) {
-        self->cutoff.length = 0;
+        self->cutoff.length = self->cutoff_row.length = 0;
+        buffer_append_slice(&self->cutoff_row, run->items[run->count - 1].row);
         buffer_append_slice(&self->cutoff, last);
         drop_runs(self, is_past_cutoff);
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "state/row.h"
+#include "types/decimal.h"
 #include "types/nested.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ enum {
 };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
+#define TAG_SIZE 1
 #define WIDE_SIZE 16
 #define DECIMAL_SIZE (8 + WIDE_SIZE)
 
@@ -40,18 +42,15 @@ static char *put_double(char *at, double number)
 /* As a float would be: the exponent, then the digits scaled up to exactly 38. */
 static char *put_decimal(char *at, Decimal decimal)
 {
-    const Wide ten_to_19 = UINT64_C(10000000000000000000);
-    const Wide ten_to_37 = ten_to_19 * (ten_to_19 / 10);
     if (decimal.coefficient == 0)
         return put_wide(put_u64(at, SIGN_BIT), 0);
 
     bool negative = decimal.coefficient < 0;
     Wide digits = negative ? -(Wide)decimal.coefficient : (Wide)decimal.coefficient;
     uint64_t exponent = SIGN_BIT + UINT32_MAX - (uint64_t)decimal.scale;
-    for (; digits < ten_to_19; exponent -= 19)
-        digits *= ten_to_19;
-    for (; digits < ten_to_37; exponent--)
-        digits *= 10;
+    int missing = DECIMAL_MAX_DIGITS - decimal_digit_count(digits);
+    digits *= powers_of_ten[missing];
+    exponent -= (uint64_t)missing;
     return put_wide(put_u64(at, negative ? ~exponent : exponent), negative ? ~digits : digits);
 }
 
@@ -113,16 +112,18 @@ static size_t varying_size(TypeId type, Slice value)
     return size;
 }
 
-static void add_sizes(const Vector *column, Slice *keys, uint32_t count)
+/* Returns what all rows take alike, and adds the rest to each. */
+static size_t add_sizes(const Vector *column, Slice *keys, uint32_t count)
 {
     size_t fixed = fixed_sizes[type_physical(column->type)];
-    for (uint32_t row = 0; row < count; row++) {
-        keys[row].length++;
+    if (fixed > 0 && column->nulls == NULL)
+        return TAG_SIZE + fixed;
+    for (uint32_t row = 0; row < count; row++)
         if (column->nulls == NULL || !column->nulls[row])
             keys[row].length +=
                 fixed > 0 ? fixed
                           : varying_size(column->type, ((const Slice *)column->values)[row]);
-    }
+    return TAG_SIZE;
 }
 
 static char *put_nested(char *at, TypeId type, Slice value);
@@ -175,6 +176,11 @@ static ALWAYS_INLINE void write_part(KeyPart part, Physical physical, char **cur
             continue;
         }
         *at++ = TAG_VALUE;
+        if (physical == PHYSICAL_I64) {
+            int64_t number = ((const int64_t *)column.values)[row];
+            cursors[row] = key_put_number(at, part.descending ? ~number : number);
+            continue;
+        }
         char *end = put_value(at, &column, physical, row);
         for (; part.descending && at < end; at++)
             *at = (char)~*at;
@@ -185,10 +191,11 @@ static ALWAYS_INLINE void write_part(KeyPart part, Physical physical, char **cur
 Slice *keys_encode(const KeyPart *parts, int part_count, uint32_t count, Arena *arena)
 {
     Slice *keys = ARENA_ARRAY(arena, Slice, count);
+    size_t common = 0;
     for (int i = 0; i < part_count; i++)
-        add_sizes(parts[i].column, keys, count);
+        common += add_sizes(parts[i].column, keys, count);
     char *cursors[BATCH_ROWS];
-    slices_allocate(keys, count, arena, cursors);
+    slices_allocate(keys, count, common, arena, cursors);
 
     for (int i = 0; i < part_count; i++) {
         Physical physical = type_physical(parts[i].column->type);

@@ -46,10 +46,8 @@ Slice *rows_encode(const Vector *columns, int column_count, uint32_t count, Aren
     size_t common = 0;
     for (int i = 0; i < column_count; i++)
         common += add_sizes(&columns[i], rows, count);
-    for (uint32_t row = 0; row < count; row++)
-        rows[row].length += common;
     char *cursors[BATCH_ROWS];
-    slices_allocate(rows, count, arena, cursors);
+    slices_allocate(rows, count, common, arena, cursors);
 
     for (int i = 0; i < column_count; i++) {
         size_t width = type_width(columns[i].type);
@@ -71,15 +69,16 @@ const char *row_of_number(int64_t number, Arena *arena)
     return row;
 }
 
-void slices_allocate(Slice *slices, uint32_t count, Arena *arena, char **cursors)
+void slices_allocate(Slice *slices, uint32_t count, size_t common, Arena *arena, char **cursors)
 {
-    size_t total = 0;
+    size_t total = count * common;
     for (uint32_t i = 0; i < count; i++)
         total += slices[i].length;
     char *room = arena_alloc(arena, total);
     for (uint32_t i = 0; i < count; i++) {
-        slices[i].data = cursors[i] = room;
-        room += slices[i].length;
+        size_t length = slices[i].length + common;
+        slices[i] = (Slice){cursors[i] = room, length};
+        room += length;
     }
 }
 

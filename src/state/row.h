@@ -19,6 +19,6 @@ const char *row_of_number(int64_t number, Arena *arena);
 Vector rows_decode_column(const char **cursors, uint32_t count, TypeId type, Arena *arena);
 void rows_skip_column(const char **cursors, uint32_t count, TypeId type);
 
-/* For encoders that size first and write second: gives each slice room for its length, and a
- * cursor at its start. */
-void slices_allocate(Slice *slices, uint32_t count, Arena *arena, char **cursors);
+/* For encoders that size first and write second: adds `common` to each slice's length, and gives it
+ * room for that, and a cursor at its start. */
+void slices_allocate(Slice *slices, uint32_t count, size_t common, Arena *arena, char **cursors);

@@ -13,8 +13,7 @@ static Decimal with_sign(UInt128 magnitude, bool negative, int64_t scale)
     return (Decimal){negative ? -(Int128)magnitude : (Int128)magnitude, scale};
 }
 
-/* 0 for zero. The magnitude is below 10^38. */
-static int digit_count(UInt128 magnitude)
+int decimal_digit_count(UInt128 magnitude)
 {
     uint64_t high = (uint64_t)(magnitude >> 64);
     int bits = high != 0 ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(magnitude | 1);
@@ -27,7 +26,7 @@ static int wide_digit_count(WideDecimal wide)
     int dropped = 0;
     for (; limbs_used(wide.limbs, WIDE_DECIMAL_LIMBS) > 1; dropped += 19)
         limbs_scale(wide.limbs, WIDE_DECIMAL_LIMBS, -19);
-    return dropped + digit_count(wide.limbs[0]);
+    return dropped + decimal_digit_count(wide.limbs[0]);
 }
 
 WideDecimal decimal_widen(Decimal number, int64_t scale)
@@ -130,7 +129,7 @@ static int leading_group(Decimal number, int *place)
     *place = 0;
     if (magnitude == 0)
         return 0;
-    *place = (digit_count(magnitude) - 1 - (int)number.scale) >> 2;
+    *place = (decimal_digit_count(magnitude) - 1 - (int)number.scale) >> 2;
     int below = *place * GROUP_DIGITS + (int)number.scale;
     return (int)(below >= 0 ? magnitude / powers_of_ten[below] : magnitude * powers_of_ten[-below]);
 }

@@ -21,6 +21,9 @@ NumberStatus decimal_parse(Slice text, Decimal *out);
 /* Writes at most NUMBER_TEXT_SIZE bytes, and returns their end. */
 char *decimal_print(char *out, Decimal number);
 double decimal_to_double(Decimal number);
+/* 0 for zero. The magnitude is below 10^38. */
+int decimal_digit_count(UInt128 magnitude);
+
 /* Keeps `digits` significant digits of a finite number. */
 MUST_CHECK bool decimal_from_double(double number, int digits, Decimal *out);
 

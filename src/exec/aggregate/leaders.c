@@ -63,8 +63,9 @@ static void propose(const uint64_t *hashes, uint32_t count, uint16_t *leaders)
 static bool is_uniform(const Vector *column, uint32_t count)
 {
     size_t width = type_width(column->type);
-    return column->nulls == NULL &&
-           memcmp(column->values, (const char *)column->values + width, (count - 1) * width) == 0;
+    return count <= 1 ||
+           (column->nulls == NULL &&
+            memcmp(column->values, (const char *)column->values + width, (count - 1) * width) == 0);
 }
 
 static size_t width_of(const Vector *column)
@@ -72,46 +73,69 @@ static size_t width_of(const Vector *column)
     return type_physical(column->type) == PHYSICAL_BYTES ? 0 : type_width(column->type);
 }
 
-/* Gives false, and does nothing, if all rows are alike. */
-static bool pair_rows(const Batch *batch, const int *columns, int column_count, uint16_t *leaders)
+static void pair_rows(const Batch *batch, const int *columns, int column_count, uint16_t *leaders)
 {
     uint32_t count = batch->count;
     uint64_t hashes[BATCH_ROWS];
     memset(hashes, 0, count * sizeof *hashes);
-    int first = column_count, last = -1; /* Of those that vary. */
     for (int i = 0; i < column_count; i++) {
         const Vector *column = &batch->columns[columns[i]];
         if (is_uniform(column, count))
             continue;
-        first = MIN(first, i);
-        last = i;
         if (width_of(column) == sizeof(uint64_t))
             add_hashes(*column, sizeof(uint64_t), count, hashes);
         else
             add_hashes(*column, width_of(column), count, hashes);
     }
-    if (last < 0)
-        return false;
     propose(hashes, count, leaders);
-    for (int i = first; i <= last; i++) {
+    for (int i = 0; i < column_count; i++) {
         const Vector *column = &batch->columns[columns[i]];
         if (width_of(column) == sizeof(uint64_t))
             confirm(*column, sizeof(uint64_t), count, leaders);
         else
             confirm(*column, width_of(column), count, leaders);
     }
-    return true;
+}
+
+/* The usual key is one number, which needs just one pass. */
+static void find_numbers(const uint64_t *numbers, uint32_t count, Leaders *out)
+{
+    uint16_t slots[BATCH_ROWS * SLOTS_PER_ROW];
+    size_t slot_count = (size_t)count * SLOTS_PER_ROW;
+    memset(slots, 0, slot_count * sizeof *slots);
+    uint32_t leader_count = 0;
+    for (uint32_t row = 0; row < count; row++) {
+        uint16_t *slot = &slots[(hash_quickly(0, numbers[row]) >> 32) * slot_count >> 32];
+        uint32_t keeps = -(uint32_t)(numbers[*slot] == numbers[row]);
+        uint16_t leader = *slot = (uint16_t)((*slot & keeps) | (row & ~keeps));
+        out->rows[leader_count] = (uint16_t)row;
+        out->places[row] = (uint16_t)leader_count;
+        out->places[row] = out->places[leader];
+        leader_count += leader == row;
+    }
+    out->count = leader_count;
 }
 
 void leaders_find(const Batch *batch, const int *columns, int column_count, Leaders *out)
 {
-    uint16_t leaders[BATCH_ROWS];
-    if (batch->count == 0 || !pair_rows(batch, columns, column_count, leaders)) {
+    /* Leaves out the columns at either end in which all rows are alike. */
+    while (column_count > 0 && is_uniform(&batch->columns[*columns], batch->count))
+        columns++, column_count--;
+    while (column_count > 1 && is_uniform(&batch->columns[columns[column_count - 1]], batch->count))
+        column_count--;
+    if (column_count == 0) {
         memset(out->places, 0, batch->count * sizeof *out->places);
         out->rows[0] = 0;
         out->count = batch->count > 0;
         return;
     }
+    const Vector *first = &batch->columns[*columns];
+    if (column_count == 1 && first->nulls == NULL && width_of(first) == sizeof(uint64_t)) {
+        find_numbers(first->values, batch->count, out);
+        return;
+    }
+    uint16_t leaders[BATCH_ROWS];
+    pair_rows(batch, columns, column_count, leaders);
     uint32_t count = 0;
     for (uint32_t row = 0; row < batch->count; row++) {
         out->rows[count] = (uint16_t)row;
