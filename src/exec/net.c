@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "exec/held.h"
 #include "exec/row_queue.h"
+#include "exec/view_columns.h"
 
 #define PREFETCH_DISTANCE ((size_t)6)
 
@@ -152,6 +153,7 @@ static void keep(View *view, size_t group, Slice key, const KeyTallies *tallies,
     Shard *shard = state_table_shard(view->table, (int)group);
     size_t size = view->keyed ? tallies->first->row.length : 0;
     Entry *entry = shard_touch(shard, tallies->hash, key, size, lane->step_arena);
+    view_columns_note_change(view, (int)group, tallies->hash);
     for (const Tally *tally = tallies->first; tally != NULL; tally = tally->next) {
         entry->count += tally->weight;
         if (view->keyed && tally->weight > 0)
@@ -207,8 +209,8 @@ static bool net_group(Net *self, size_t group, RowQueue *queue, Error *err)
     }
     Ledger ledger = {.map.arena = lane->scratch};
     if (view != NULL && flow->step.from_scratch)
-        retract_kept_rows(&ledger, view, view->table->shards[group], lane);
-    take_back(self->held->shards[group], &ledger, lane);
+        retract_kept_rows(&ledger, view, state_table_find(view->table, group), lane);
+    take_back(state_table_find(self->held, group), &ledger, lane);
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &ledger.map)) != NULL;)
         ledger_add(&ledger, parcel);
 
@@ -220,7 +222,7 @@ static bool net_group(Net *self, size_t group, RowQueue *queue, Error *err)
     for (size_t i = 0; i < ledger.keys.count; i++) {
         const KeyTallies *tallies = tallies_of(ledger.keys.items[i]);
         if (view != NULL)
-            prefetch_kept(view->table->shards[group], &ledger, i);
+            prefetch_kept(state_table_find(view->table, group), &ledger, i);
         if (tallies->first == NULL)
             continue;
         changes += llabs(tallies->first->weight);
@@ -242,7 +244,7 @@ static bool net_absorb(Operator *base, Lane *lane, Error *err)
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     bool ok = true;
     for (size_t group = groups.from; ok && group < groups.to; group++) {
-        const Shard *held = self->held->shards[group];
+        const Shard *held = state_table_find(self->held, group);
         if (!base->flow->step.from_scratch && !exchange_has_arrivals(&self->exchange, group) &&
             (base->flow->step.holds || held == NULL || held->map.count == 0))
             continue;

@@ -31,15 +31,17 @@ static bool add_change(RowQueue *queue, const Touch *touch, Error *err)
            (!exists || row_queue_add(queue, touch->entry->value, 1, err));
 }
 
-bool row_queue_add_due(RowQueue *queue, const Shard *shard, Emit emit, Error *err)
+bool row_queue_add_due(RowQueue *queue, const StateTable *table, size_t group, Emit emit,
+                       Error *err)
 {
+    bool ended = emit == EMIT_AT_END && operator_input_ends(queue->owner);
+    const Shard *shard = (ended ? state_table_find : state_table_peek)(table, group);
     if (shard == NULL)
         return true;
     for (size_t i = 0; emit == EMIT_CHANGES && i < shard->touched.count; i++)
         if (!add_change(queue, &shard->touched.items[i], err))
             return false;
 
-    bool ended = emit == EMIT_AT_END && operator_input_ends(queue->owner);
     for (size_t i = 0; ended && i < shard->map.capacity && !queue->lane->satisfied; i++) {
         const Entry *entry = shard->map.slots[i].entry;
         if (entry != NULL && entry->count != 0 && !row_queue_add(queue, entry->value, 1, err))

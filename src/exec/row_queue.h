@@ -40,9 +40,9 @@ MUST_CHECK static inline bool row_queue_add_copies(RowQueue *queue, const char *
 }
 
 /* Adds the values of a shard's entries. EMIT_CHANGES: for each that the step changed, a retraction
- * of the old and an insert of the new. EMIT_AT_END: all, once the input ends. `shard` may be NULL.
- */
-MUST_CHECK bool row_queue_add_due(RowQueue *queue, const Shard *shard, Emit emit, Error *err);
+ * of the old and an insert of the new. EMIT_AT_END: all, once the input ends. */
+MUST_CHECK bool row_queue_add_due(RowQueue *queue, const StateTable *table, size_t group, Emit emit,
+                                  Error *err);
 
 /* For a RowQueueEmit: a batch of the owner's columns, with the first `count` read from the rows. */
 Batch row_queue_decode(RowQueue *queue, int count, Vector **columns);

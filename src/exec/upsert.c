@@ -52,7 +52,7 @@ static bool upsert_absorb(Operator *base, Lane *lane, Error *err)
     for (size_t group = groups.from; group < groups.to; group++) {
         if (exchange_has_arrivals(&self->exchange, group))
             apply_arrivals(self, lane, group);
-        if (!row_queue_add_due(&queue, self->rows->shards[group], base->node->upsert_emit, err))
+        if (!row_queue_add_due(&queue, self->rows, group, base->node->upsert_emit, err))
             return false;
     }
     return row_queue_flush(&queue, err);

@@ -1,12 +1,14 @@
 #include "exec/view.h"
 
 #include "base/hash.h"
+#include "exec/view_columns.h"
 #include "exec/view_index.h"
 
 View *view_create(bool keyed, bool keeps_order)
 {
     View *view = NEW(View);
-    *view = (View){state_table_create("result", false, true), keyed, keeps_order};
+    *view = (View){state_table_create("result", false, true), keyed, keeps_order,
+                   view_columns_create()};
     return view;
 }
 
@@ -17,6 +19,7 @@ void view_destroy(View *view)
     while (view->indexes.count > 0)
         view_drop_index(view, 0);
     list_deinit(&view->indexes);
+    view_columns_destroy(view->columns);
     state_table_destroy(view->table);
     free(view);
 }
@@ -59,7 +62,7 @@ Entry **view_blocks(const View *view, Arena *arena, size_t *count)
     Entry **blocks = ARENA_ARRAY(arena, Entry *, state_table_entry_count(view->table));
     *count = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        const Shard *shard = view->table->shards[group];
+        const Shard *shard = state_table_find(view->table, group);
         for (size_t i = 0; shard != NULL && i < shard->map.capacity; i++)
             if (shard->map.slots[i].entry != NULL)
                 blocks[(*count)++] = shard->map.slots[i].entry;
@@ -70,6 +73,7 @@ Entry **view_blocks(const View *view, Arena *arena, size_t *count)
 
 void view_publish(View *view)
 {
+    view_columns_follow(view);
     view->version++;
     for (size_t i = 0; i < view->indexes.count; i++)
         view_index_update(view->indexes.items[i], view);

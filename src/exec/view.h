@@ -14,11 +14,13 @@ typedef struct Change {
 
 typedef List(Change) ChangeList;
 
+typedef struct ViewColumns ViewColumns;
 typedef struct ViewIndex ViewIndex;
 
 typedef struct View {
     StateTable *table;
     bool keyed, keeps_order;
+    ViewColumns *columns;
     List(ViewIndex *) indexes;
     /* Counts the steps that changed it. A reader whose version is `version_before` needs only
      * `changes`; any other must start again from the rows. */
@@ -41,7 +43,16 @@ static inline Slice view_row(const View *view, const Entry *entry)
     return view->keyed ? entry_value(entry) : entry_key(entry);
 }
 
-/* Of a view that does. Adds rows behind those of earlier steps, lanes and parts. */
+/* Asks for the cache lines that a typical entry and its row take. */
+static inline void view_prefetch_row(const Entry *entry)
+{
+    const size_t reach = 112;
+    __builtin_prefetch(entry);
+    __builtin_prefetch((const char *)entry + reach / 2);
+    __builtin_prefetch((const char *)entry + reach);
+}
+
+/* Of a view that keeps order. Adds rows behind those of earlier steps, lanes and parts. */
 void view_append_block(View *view, int group, int lane, uint32_t part, const Slice *rows,
                        size_t count, Arena *step_arena);
 /* All its blocks, oldest first. */

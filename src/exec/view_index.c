@@ -69,7 +69,7 @@ void view_add_index(View *view, const RelationIndex *definition)
     for (int i = 0; i < index->type_count; i++)
         index->types[i] = definition->relation->columns[i].type.id;
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        add_rows(index, view, view->table->shards[group]);
+        add_rows(index, view, state_table_find(view->table, group));
     list_push(&view->indexes, index);
     view->reader_count++;
 }

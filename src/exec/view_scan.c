@@ -3,13 +3,12 @@
  * holds several times is given several times, so weights are only ever +1 or -1. */
 #include "base/hash.h"
 #include "exec/row_queue.h"
+#include "exec/view_columns.h"
 #include "exec/view_index.h"
 #include "state/key.h"
 #include "state/row.h"
 
 #define PREFETCH_DISTANCE 16
-/* How far from its entry's start a typical row ends. */
-#define ROW_REACH 112
 
 typedef struct ViewScan {
     Operator base;
@@ -19,6 +18,7 @@ typedef struct ViewScan {
     Slice lowest, highest; /* An index range: its first key, and what begins its last. */
     Entry **blocks;
     size_t block_count;
+    bool reads_columns; /* In this step, from the view's copy of them. */
 } ViewScan;
 
 /* `last` follows the others, unless it is NULL. */
@@ -71,9 +71,23 @@ static bool view_scan_init(Operator *base, Error *err)
     return narrow(self, err);
 }
 
+/* `stored` is by the view's columns. */
+static bool emit_columns(ViewScan *self, Lane *lane, Batch stored, const uint8_t *left_out,
+                         Error *err)
+{
+    const PlanNode *node = self->base.node;
+    Vector *columns = ARENA_ARRAY(lane->scratch, Vector, node->column_count);
+    for (int i = 0; i < node->column_count; i++)
+        columns[i] = stored.columns[node->scan.columns[i]];
+    Batch batch = {stored.count, node->column_count, columns, stored.weights};
+    batch = batch_without(&batch, left_out, lane->scratch);
+    self->base.flow->view_rows_read += batch.count;
+    return batch.count == 0 || operator_emit(&self->base, lane, &batch, err);
+}
+
 static bool emit_rows(RowQueue *queue, Error *err)
 {
-    const ViewScan *self = (ViewScan *)queue->owner;
+    ViewScan *self = (ViewScan *)queue->owner;
     const ScanPlan *scan = &self->base.node->scan;
     Arena *scratch = queue->lane->scratch;
     Vector *stored = ARENA_ARRAY(scratch, Vector, self->read_count);
@@ -84,13 +98,9 @@ static bool emit_rows(RowQueue *queue, Error *err)
         else
             rows_skip_column(queue->rows, queue->count, type);
     }
-
-    self->base.flow->view_rows_read += queue->count;
-    Vector *columns;
-    Batch batch = row_queue_decode(queue, 0, &columns);
-    for (int i = 0; i < batch.column_count; i++)
-        columns[i] = stored[scan->columns[i]];
-    return operator_emit(queue->owner, queue->lane, &batch, err);
+    bool retracts = !self->base.node->append_only && !self->base.scanned->whole;
+    Batch batch = {queue->count, self->read_count, stored, retracts ? queue->weights : NULL};
+    return emit_columns(self, queue->lane, batch, NULL, err);
 }
 
 static bool read_changes(const View *view, RowQueue *queue, Error *err)
@@ -117,7 +127,7 @@ static bool read_keys(const View *view, const ViewLens *lens, RowQueue *queue, E
     for (size_t i = share.from; i < share.to; i++) {
         Slice key = lens->only_keys[i];
         uint64_t hash = hash_bytes(key);
-        const Shard *shard = view->table->shards[key_group_of(hash)];
+        const Shard *shard = state_table_find(view->table, key_group_of(hash));
         const Entry *entry = find_in(lens->overlay, hash, key);
         entry = entry != NULL || shard == NULL ? entry : find_in(&shard->map, hash, key);
         if (entry != NULL && !row_queue_add_copies(queue, entry->value, entry->count, err))
@@ -128,7 +138,7 @@ static bool read_keys(const View *view, const ViewLens *lens, RowQueue *queue, E
 
 static bool read_range(const ViewScan *self, const ViewIndex *index, RowQueue *queue, Error *err)
 {
-    Shard *shard = index->table->shards[0];
+    Shard *shard = state_table_find(index->table, 0);
     Entry *entry = shard == NULL || queue->lane->index > 0 ? NULL : shard_seek(shard, self->lowest);
     for (; entry != NULL && !queue->lane->satisfied; entry = shard_next(entry)) {
         Slice key = entry_key(entry);
@@ -158,10 +168,7 @@ static bool read_map(const View *view, const KeyMap *map, const KeyMap *hidden, 
     for (size_t at = 0; at < map->capacity && !queue->lane->satisfied;) {
         size_t count = key_map_next_entries(map, &at, entries);
         for (size_t i = 0; i < count; i++) {
-            const char *ahead = (const char *)entries[MIN(i + PREFETCH_DISTANCE, count - 1)];
-            __builtin_prefetch(ahead);
-            __builtin_prefetch(ahead + ROW_REACH / 2);
-            __builtin_prefetch(ahead + ROW_REACH);
+            view_prefetch_row(entries[MIN(i + PREFETCH_DISTANCE, count - 1)]);
             Slice key = entry_key(entries[i]);
             if ((hidden == NULL || key_map_find(hidden, hash_bytes(key), key) == NULL) &&
                 !row_queue_add_copies(queue, view_row(view, entries[i]).data, entries[i]->count,
@@ -172,12 +179,51 @@ static bool read_map(const View *view, const KeyMap *map, const KeyMap *hidden, 
     return true;
 }
 
+/* Keys may share a hash, so this takes every entry that has it. */
+static bool read_loose(const View *view, const KeyMap *map, const ShardColumns *copy,
+                       RowQueue *queue, Error *err)
+{
+    const uint64_t *hashes = copy->loose.items;
+    for (size_t i = 0, count = map->count == 0 ? 0 : copy->loose.count; i < count; i++) {
+        key_map_prefetch(map, hashes[MIN(i + PREFETCH_DISTANCE, count - 1)]);
+        key_map_prefetch_entry(map, hashes[MIN(i + PREFETCH_DISTANCE / 2, count - 1)]);
+        const Slot *slot;
+        for (size_t at = hashes[i]; (slot = &map->slots[at & (map->capacity - 1)])->entry != NULL;
+             at++)
+            if (slot->hash == hashes[i] &&
+                !row_queue_add_copies(queue, view_row(view, slot->entry).data, slot->entry->count,
+                                      err))
+                return false;
+    }
+    return true;
+}
+
+static bool read_columns(const View *view, const KeyMap *map, int group, RowQueue *queue,
+                         Error *err)
+{
+    ViewScan *self = (ViewScan *)queue->owner;
+    Lane *lane = queue->lane;
+    const ShardColumns *copy = view_columns_of(view, group, lane->scratch);
+    bool ok = true;
+    for (size_t i = 0; ok && i < copy->blocks.count && !lane->satisfied; i++) {
+        const ColumnBlock *block = &copy->blocks.items[i];
+        ArenaMark mark = arena_mark(lane->scratch);
+        ok = emit_columns(self, lane, (Batch){block->count, self->read_count, block->columns},
+                          block->outdated, err);
+        arena_rewind(lane->scratch, mark);
+    }
+    return ok && read_loose(view, map, copy, queue, err);
+}
+
 static bool read_shards(const View *view, const KeyMap *overlay, RowQueue *queue, Error *err)
 {
+    bool reads_columns = ((ViewScan *)queue->owner)->reads_columns;
     Share groups = lane_share(queue->owner->flow, queue->lane->index, KEY_GROUP_COUNT);
-    for (size_t group = groups.from; group < groups.to; group++) {
-        const Shard *shard = view->table->shards[group];
-        if (shard != NULL && !read_map(view, &shard->map, overlay, queue, err))
+    for (size_t group = groups.from; group < groups.to && !queue->lane->satisfied; group++) {
+        const Shard *shard = state_table_find(view->table, group);
+        if (shard != NULL &&
+            !(reads_columns ? read_columns(view, &shard->map, (int)group, queue, err)
+                            : read_map(view, &shard->map, overlay, queue, err)))
             return false;
     }
     return overlay == NULL || queue->lane->index > 0 || read_map(view, overlay, NULL, queue, err);
@@ -196,8 +242,14 @@ static void view_scan_arrange(Operator *base, Arena *step_arena)
 {
     ViewScan *self = (ViewScan *)base;
     const StepInput *input = base->scanned;
-    if (input->whole && input->view->keeps_order && usable_index(self) == NULL)
+    if (!input->whole || self->lens.only_keys != NULL || usable_index(self) != NULL)
+        return;
+    const DataflowSetup *setup = &base->flow->setup;
+    if (input->view->keeps_order)
         self->blocks = view_blocks(input->view, step_arena, &self->block_count);
+    else if (!setup->plan->continuous && self->lens.overlay == NULL)
+        self->reads_columns = view_columns_offer(input->view, base->node->scan.relation,
+                                                 self->wanted, setup->batch_rows);
 }
 
 static bool read_view(const ViewScan *self, RowQueue *queue, Error *err)

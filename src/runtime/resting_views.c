@@ -126,7 +126,8 @@ static void put_to_rest(RestingViews *views, int64_t view_id)
                           .frozen_number = runtime->frozen_number};
     view->relation = snapshot_relation_by_id(view->snapshot, view_id);
     if (view->relation == NULL || !view_is_fresh(query, &view->topics) || !query->restored ||
-        !query_has_shape_of(query, view->relation)) {
+        !query_has_shape_of(query, view->relation) ||
+        !state_table_is_loaded(query->result->table)) {
         destroy(view);
         return;
     }

@@ -60,7 +60,7 @@ bool frame_find(File *file, int64_t at, int64_t length, FrameSpan *out, Error *e
         return refuse_damaged(file, at, err);
     if (header.version != CHECKPOINT_FORMAT_VERSION)
         return error_set(err, SQLSTATE_NOT_SUPPORTED,
-                         "checkpoint file \"%s\" has format %" PRIu32 ", from a newer release",
+                         "checkpoint file \"%s\" has format %" PRIu32 ", from another release",
                          file_path(file), header.version);
     if (header.length > (uint64_t)(length - at) - sizeof header)
         return refuse_damaged(file, at, err);
@@ -68,14 +68,26 @@ bool frame_find(File *file, int64_t at, int64_t length, FrameSpan *out, Error *e
     return true;
 }
 
-bool frame_read(File *file, FrameSpan span, Buffer *payload, Error *err)
+static bool check_payload(File *file, FrameSpan span, Slice payload, Error *err)
+{
+    return hash_bytes(payload) == span.payload_checksum || refuse_damaged(file, span.at, err);
+}
+
+bool frame_verify(File *file, Slice contents, FrameSpan span, Slice *payload, Error *err)
+{
+    size_t start = (size_t)span.at + sizeof(FrameHeader);
+    *payload = (Slice){contents.data + start, (size_t)span.end - start};
+    return check_payload(file, span, *payload, err);
+}
+
+/* Replaces the buffer's bytes. */
+static bool frame_read(File *file, FrameSpan span, Buffer *payload, Error *err)
 {
     int64_t start = span.at + (int64_t)sizeof(FrameHeader);
     size_t size = (size_t)(span.end - start);
     payload->length = 0;
     return file_read(file, start, buffer_extend(payload, size), size, err) &&
-           (hash_bytes(buffer_slice(payload)) == span.payload_checksum ||
-            refuse_damaged(file, span.at, err));
+           check_payload(file, span, buffer_slice(payload), err);
 }
 
 /* A frame is written only once the one before is durable. So a header behind a broken frame

@@ -5,7 +5,7 @@
 #include "base/file.h"
 
 /* Covers all that checkpoints store: frames, shards, rows, keys, accumulators, commit records. */
-#define CHECKPOINT_FORMAT_VERSION 1
+#define CHECKPOINT_FORMAT_VERSION 2
 
 /* A frame is the whole of a buffer: begin it, append the payload, and seal it. */
 void frame_begin(Buffer *frame);
@@ -19,9 +19,10 @@ typedef struct FrameSpan {
 } FrameSpan;
 
 /* For frames that must be whole, within the first `length` bytes: any fault is
- * SQLSTATE_DATA_CORRUPTED. The second replaces the buffer's bytes. */
+ * SQLSTATE_DATA_CORRUPTED. The second finds the payload among the file's `contents`. */
 MUST_CHECK bool frame_find(File *file, int64_t at, int64_t length, FrameSpan *out, Error *err);
-MUST_CHECK bool frame_read(File *file, FrameSpan span, Buffer *payload, Error *err);
+MUST_CHECK bool frame_verify(File *file, Slice contents, FrameSpan span, Slice *payload,
+                             Error *err);
 
 typedef bool (*FrameConsumer)(void *context, Slice payload, Error *err);
 

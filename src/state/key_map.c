@@ -49,18 +49,29 @@ static void resize(KeyMap *map, size_t capacity)
 {
     KeyMap old = *map;
     map->capacity = capacity;
+    /* Not calloc(): a page that is read before it is written faults twice, and the second fault
+     * interrupts every other core. */
+    size_t size = capacity * sizeof(Slot);
     map->slots =
-        map->arena == NULL ? NEW_ARRAY(Slot, capacity) : ARENA_ARRAY(map->arena, Slot, capacity);
+        memset(map->arena == NULL ? memory_alloc(size) : arena_alloc(map->arena, size), 0, size);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].entry != NULL)
             place(map, old.slots[i]);
     key_map_deinit(&old);
 }
 
+void key_map_reserve(KeyMap *map, size_t count)
+{
+    size_t capacity = map->capacity;
+    while (count > capacity / 4 * 3)
+        capacity = MAX(capacity * 2, SMALLEST_CAPACITY);
+    if (capacity > map->capacity)
+        resize(map, capacity);
+}
+
 void key_map_add(KeyMap *map, uint64_t hash, Entry *entry)
 {
-    if (map->count >= map->capacity / 4 * 3)
-        resize(map, MAX(map->capacity * 2, SMALLEST_CAPACITY));
+    key_map_reserve(map, map->count + 1);
     place(map, (Slot){hash, entry});
     map->count++;
 }

@@ -42,6 +42,8 @@ size_t entry_size(Slice key, size_t value_length);
 Entry *entry_init(void *memory, Slice key, size_t value_length);
 
 void key_map_deinit(KeyMap *map);
+/* Makes room for this many entries in all. */
+void key_map_reserve(KeyMap *map, size_t count);
 /* Its key must be absent. */
 void key_map_add(KeyMap *map, uint64_t hash, Entry *entry);
 void key_map_remove(KeyMap *map, uint64_t hash, const Entry *entry);

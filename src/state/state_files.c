@@ -45,7 +45,7 @@ static void save_section(const StateTable *table, int group, bool whole, Buffer 
     buffer_append_byte(out, (char)group);
     buffer_append_u64(out, 0);
     size_t start = out->length;
-    shard_save(table->shards[group], whole, out);
+    shard_save(state_table_peek(table, group), whole, out);
     memcpy(out->data + start - sizeof(uint64_t), &(uint64_t){out->length - start},
            sizeof(uint64_t));
 }
@@ -57,7 +57,7 @@ void state_save_groups(StateSave *save, const StateTableList *tables, int frame)
     for (int group = frame; group < KEY_GROUP_COUNT; group += save->frame_count) {
         bool whole = group >= save->whole_from && group < save->whole_to;
         for (size_t i = 0; i < tables->count; i++) {
-            const Shard *shard = tables->items[i]->shards[group];
+            const Shard *shard = state_table_peek(tables->items[i], group);
             if (shard != NULL && (whole || shard_has_unsaved(shard)))
                 save_section(tables->items[i], group, whole, out);
         }

@@ -1,10 +1,10 @@
 #include "state/state_load.h"
 
+#include "state/saved.h"
+
 #include <stdatomic.h>
 
 #define MOST_FRAMES KEY_GROUP_COUNT
-/* Enough to keep the workers busy, and little beside a state that needs them. */
-#define ENOUGH_BYTES ((int64_t)(64 * MIB))
 
 struct StateLoad {
     StateFiles files;
@@ -12,11 +12,12 @@ struct StateLoad {
     const StateTableList *tables;
     int64_t generation;
     File *file;
+    Mapping *mapping;
     int64_t at;
 
     size_t frame_count;
     FrameSpan spans[MOST_FRAMES];
-    Buffer payloads[MOST_FRAMES];
+    Slice payloads[MOST_FRAMES];
     atomic_bool failed;
     Error error;
 };
@@ -34,11 +35,18 @@ static void fail(StateLoad *load, const Error *err)
         load->error = *err;
 }
 
+static void close_file(StateLoad *load)
+{
+    file_close(load->file);
+    mapping_release(load->mapping);
+    load->file = NULL;
+    load->mapping = NULL;
+}
+
 static bool find_frames(StateLoad *load, Error *err)
 {
     if (load->generation < load->files.generation && load->at == load->files.older_length) {
-        file_close(load->file);
-        load->file = NULL;
+        close_file(load);
         load->at = 0;
         load->generation++;
     }
@@ -47,12 +55,12 @@ static bool find_frames(StateLoad *load, Error *err)
     if (load->file == NULL && length > 0) {
         char *path = state_files_path(load->prefix, load->generation);
         load->file = file_open(path, FILE_READ, err);
+        load->mapping = load->file == NULL ? NULL : mapping_open(path, (size_t)length, err);
         free(path);
-        if (load->file == NULL)
+        if (load->mapping == NULL)
             return false;
     }
-    int64_t enough = MIN(length, load->at + ENOUGH_BYTES);
-    while (load->at < enough && load->frame_count < MOST_FRAMES) {
+    while (load->at < length && load->frame_count < MOST_FRAMES) {
         FrameSpan *span = &load->spans[load->frame_count++];
         if (!frame_find(load->file, load->at, length, span, err))
             return false;
@@ -70,35 +78,50 @@ size_t state_load_next(StateLoad *load)
     return load->failed ? 0 : load->frame_count;
 }
 
+typedef struct NamedSection {
+    uint64_t table_id;
+    int group;
+    Slice bytes;
+} NamedSection;
+
+static NamedSection next_section(Cursor *payload)
+{
+    NamedSection section = {cursor_u64(payload)};
+    section.group = cursor_u8(payload);
+    section.bytes = cursor_sized(payload);
+    return section;
+}
+
+/* Loading a shard cannot fail, so all that could stop it is found here. */
+static bool check_sections(Slice payload, Error *err)
+{
+    for (Cursor cursor = {payload}; cursor.rest.length > 0;) {
+        NamedSection section = next_section(&cursor);
+        if (section.group >= KEY_GROUP_COUNT || !section_is_well_formed(section.bytes))
+            return error_set(err, SQLSTATE_DATA_CORRUPTED, "a checkpoint holds malformed state");
+    }
+    return true;
+}
+
 void state_load_read(StateLoad *load, size_t frame)
 {
     Error err;
-    if (!frame_read(load->file, load->spans[frame], &load->payloads[frame], &err))
+    Slice *payload = &load->payloads[frame];
+    if (!frame_verify(load->file, mapping_bytes(load->mapping), load->spans[frame], payload,
+                      &err) ||
+        !check_sections(*payload, &err))
         fail(load, &err);
-}
-
-static bool apply_sections(const StateTableList *tables, Slice payload, int wanted_group)
-{
-    for (Cursor cursor = {payload}; cursor.rest.length > 0;) {
-        uint64_t id = cursor_u64(&cursor);
-        int group = cursor_u8(&cursor);
-        Cursor section = {cursor_sized(&cursor)};
-        for (size_t i = 0; i < tables->count && group == wanted_group; i++)
-            if (tables->items[i]->id == id)
-                shard_load(state_table_shard(tables->items[i], group), &section);
-        if (cursor.overrun || section.overrun || group >= KEY_GROUP_COUNT)
-            return false;
-    }
-    return true;
 }
 
 void state_load_apply(StateLoad *load, int group)
 {
     for (size_t i = 0; i < load->frame_count && !load->failed; i++) {
-        if (!apply_sections(load->tables, buffer_slice(&load->payloads[i]), group)) {
-            Error err;
-            error_set(&err, SQLSTATE_DATA_CORRUPTED, "a checkpoint holds malformed state");
-            fail(load, &err);
+        for (Cursor cursor = {load->payloads[i]}; cursor.rest.length > 0;) {
+            NamedSection section = next_section(&cursor);
+            list_each (table, load->tables)
+                if (section.group == group && section.table_id == (*table)->id)
+                    unloaded_add(state_table_unloaded(*table, group), load->mapping,
+                                 section_read(&(Cursor){section.bytes}));
         }
     }
 }
@@ -108,9 +131,7 @@ bool state_load_end(StateLoad *load, Error *err)
     bool ok = !load->failed;
     if (!ok)
         *err = load->error;
-    for (size_t i = 0; i < MOST_FRAMES; i++)
-        buffer_deinit(&load->payloads[i]);
-    file_close(load->file);
+    close_file(load);
     free(load);
     return ok;
 }

@@ -1,5 +1,5 @@
-/* Fills tables from a query's state files, some frames at a time, and passes over the state of any
- * table that is not listed.
+/* Verifies a query's state files, some frames at a time, and tells each shard where its entries
+ * are, for when it is first used. Passes over the state of any table that is not listed.
  *
  * Call order: state_load_begin; while state_load_next gives frames, state_load_read for each of
  * them and then state_load_apply for each key group; state_load_end. The calls of one kind may run

@@ -1,8 +1,11 @@
 #include "state/table.h"
 
 #include "base/hash.h"
+#include "state/saved.h"
 
 #define PREFETCH_DISTANCE 8
+/* Entries whose cache misses are taken side by side. */
+#define LOADED_TOGETHER 16
 /* Windows empty and fill again, so a shard keeps some freed memory for later entries. */
 #define WASTE_FACTOR 3
 #define TOLERATED_WASTE (256 * KIB)
@@ -105,6 +108,8 @@ static void remove_entry(Shard *shard, Entry *entry)
 
 static void clear_shard(Shard *shard)
 {
+    unloaded_destroy(shard->unloaded);
+    shard->unloaded = NULL;
     slabs_deinit(&shard->memory);
     key_map_deinit(&shard->map);
     RB_INIT(&shard->order);
@@ -124,27 +129,63 @@ void state_table_destroy(StateTable *table)
     if (table == NULL)
         return;
     state_table_clear(table);
-    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+    for (int group = 0; group < KEY_GROUP_COUNT; group++) {
+        if (table->shards[group] != NULL)
+            pthread_mutex_destroy(&table->shards[group]->loading);
         free(table->shards[group]);
+    }
     free(table);
 }
 
-Shard *state_table_shard(StateTable *table, int group)
+static Shard *make_shard(StateTable *table, int group)
 {
     if (table->shards[group] == NULL) {
         table->shards[group] = NEW(Shard);
         *table->shards[group] = (Shard){.ordered = table->ordered, .durable = table->durable};
+        pthread_mutex_init(&table->shards[group]->loading, NULL);
     }
     return table->shards[group];
+}
+
+Shard *state_table_shard(StateTable *table, int group)
+{
+    return state_table_find(table, (size_t)group) ?: make_shard(table, group);
+}
+
+Unloaded *state_table_unloaded(StateTable *table, int group)
+{
+    Shard *shard = make_shard(table, group);
+    if (shard->unloaded == NULL)
+        shard->unloaded = unloaded_create();
+    return shard->unloaded;
+}
+
+size_t shard_size(const Shard *shard)
+{
+    const Unloaded *unloaded = shard->unloaded;
+    return unloaded != NULL ? unloaded->size
+                            : shard->memory.size + shard->map.capacity * sizeof(Slot);
+}
+
+static size_t shard_entry_count(const Shard *shard)
+{
+    const Unloaded *unloaded = shard->unloaded;
+    return unloaded != NULL ? unloaded->entry_count : shard->map.count;
+}
+
+bool state_table_is_loaded(const StateTable *table)
+{
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        if (table->shards[group] != NULL && table->shards[group]->unloaded != NULL)
+            return false;
+    return true;
 }
 
 size_t state_table_size(const StateTable *table)
 {
     size_t size = 0;
-    for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        const Shard *shard = table->shards[group];
-        size += shard == NULL ? 0 : shard->memory.size + shard->map.capacity * sizeof(Slot);
-    }
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        size += table->shards[group] == NULL ? 0 : shard_size(table->shards[group]);
     return size;
 }
 
@@ -152,7 +193,7 @@ size_t state_table_entry_count(const StateTable *table)
 {
     size_t count = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        count += table->shards[group] == NULL ? 0 : table->shards[group]->map.count;
+        count += table->shards[group] == NULL ? 0 : shard_entry_count(table->shards[group]);
     return count;
 }
 
@@ -169,7 +210,7 @@ void state_table_clear(StateTable *table)
 void state_table_void(StateTable *table)
 {
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        state_table_shard(table, group);
+        make_shard(table, group);
     state_table_clear(table);
 }
 
@@ -199,7 +240,7 @@ Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, 
 int64_t state_table_number(const StateTable *table, int64_t if_unset)
 {
     const Slice no_key = {"", 0};
-    const Shard *shard = table->shards[0];
+    const Shard *shard = state_table_find(table, 0);
     const Entry *entry =
         shard == NULL ? NULL : key_map_find(&shard->map, hash_bytes(no_key), no_key);
     return entry == NULL ? if_unset : *(const int64_t *)entry->value;
@@ -254,16 +295,6 @@ static void repack(Shard *shard)
     slabs_deinit(&old);
 }
 
-/* A count of 0 removes the key. */
-static void save_entry(Slice key, int64_t count, Slice value, Buffer *out)
-{
-    buffer_append_u32(out, (uint32_t)key.length);
-    buffer_append_u32(out, (uint32_t)value.length);
-    buffer_append_u64(out, (uint64_t)count);
-    buffer_append_slice(out, key);
-    buffer_append_slice(out, value);
-}
-
 void shard_settle(Shard *shard)
 {
     for (size_t i = 0; i < shard->touched.count; i++) {
@@ -273,7 +304,7 @@ void shard_settle(Shard *shard)
         entry->touched = false;
         if (entry->count == 0) {
             if (entry->saved)
-                save_entry(entry_key(entry), 0, (Slice){0}, &shard->unsaved_removals);
+                saved_entry_append((SavedEntry){entry_key(entry)}, &shard->unsaved_removals);
             remove_entry(shard, entry);
         } else if (shard->durable && entry->unsaved_at == 0) {
             list_push(&shard->unsaved, entry);
@@ -329,7 +360,8 @@ bool shard_has_unsaved(const Shard *shard)
 void shard_save(Shard *shard, bool whole, Buffer *out)
 {
     whole = whole || shard->save_whole;
-    buffer_append_byte(out, (char)whole);
+    shard_load(shard);
+    section_begin((Section){whole, shard->map.count, shard_size(shard)}, out);
     if (whole) {
         shard->unsaved.count = 0;
         for (size_t i = 0; i < shard->map.capacity; i++)
@@ -343,7 +375,7 @@ void shard_save(Shard *shard, bool whole, Buffer *out)
         if (i + PREFETCH_DISTANCE < shard->unsaved.count)
             __builtin_prefetch(shard->unsaved.items[i + PREFETCH_DISTANCE]);
         Entry *entry = shard->unsaved.items[i];
-        save_entry(entry_key(entry), entry->count, entry_value(entry), out);
+        saved_entry_append((SavedEntry){entry_key(entry), entry_value(entry), entry->count}, out);
         entry->saved = true;
         entry->unsaved_at = 0;
     }
@@ -352,30 +384,47 @@ void shard_save(Shard *shard, bool whole, Buffer *out)
     shard->save_whole = false;
 }
 
-void shard_load(Shard *shard, Cursor *saved)
+static void load_entry(Shard *shard, uint64_t hash, const SavedEntry *saved)
 {
-    if (cursor_u8(saved) != 0)
-        clear_shard(shard);
-    while (saved->rest.length > 0) {
-        uint32_t key_length = cursor_u32(saved);
-        uint32_t value_length = cursor_u32(saved);
-        int64_t count = (int64_t)cursor_u64(saved);
-        Slice key = cursor_slice(saved, key_length);
-        Slice value = cursor_slice(saved, value_length);
-        if (saved->overrun)
-            return;
-
-        uint64_t hash = hash_bytes(key);
-        Entry *entry = key_map_find(&shard->map, hash, key);
-        if (count == 0) {
-            if (entry != NULL)
-                remove_entry(shard, entry);
-            continue;
-        }
-        if (entry == NULL)
-            entry = add_entry(shard, hash, key, value.length);
-        shard_set_value(shard, entry, value);
-        entry->count = count;
-        entry->saved = true;
+    Entry *entry = key_map_find(&shard->map, hash, saved->key);
+    if (saved->count == 0) {
+        if (entry != NULL)
+            remove_entry(shard, entry);
+        return;
     }
+    if (entry == NULL)
+        entry = add_entry(shard, hash, saved->key, saved->value.length);
+    shard_set_value(shard, entry, saved->value);
+    entry->count = saved->count;
+    entry->saved = true;
+}
+
+static void load_section(Shard *shard, Slice entries)
+{
+    SavedEntry saved[LOADED_TOGETHER];
+    uint64_t hashes[LOADED_TOGETHER];
+    for (Cursor cursor = {entries}; cursor.rest.length > 0;) {
+        size_t count = 0;
+        for (; count < LOADED_TOGETHER && cursor.rest.length > 0; count++) {
+            saved[count] = saved_entry_read(&cursor);
+            hashes[count] = hash_bytes(saved[count].key);
+            key_map_prefetch(&shard->map, hashes[count]);
+        }
+        for (size_t i = 0; i < count; i++)
+            load_entry(shard, hashes[i], &saved[i]);
+    }
+}
+
+void shard_load(Shard *shard)
+{
+    pthread_mutex_lock(&shard->loading);
+    Unloaded *unloaded = shard->unloaded;
+    if (unloaded != NULL) {
+        key_map_reserve(&shard->map, unloaded->entry_count);
+        list_each (section, &unloaded->sections)
+            load_section(shard, section->entries);
+        shard->unloaded = NULL;
+    }
+    pthread_mutex_unlock(&shard->loading);
+    unloaded_destroy(unloaded);
 }

@@ -6,6 +6,8 @@
  * saves half a step. Settling the step drops the entries whose count is 0 and notes the rest for
  * the next checkpoint.
  *
+ * After a restart a shard stays in the checkpoint's files until it is first asked for.
+ *
  * Call order in a step: shard_touch, change the entry, then shard_settle or shard_undo. Settling
  * may move any entry. Look-ups take constant time; in an ordered table, adding and seeking take
  * logarithmic time. */
@@ -18,6 +20,7 @@
 #include "state/slabs.h"
 
 #include <bsd/sys/tree.h>
+#include <pthread.h>
 
 /* Checkpoints record each entry's group, so neither of these may ever change. */
 #define KEY_GROUP_COUNT 64
@@ -42,12 +45,14 @@ typedef struct Shard {
     bool save_whole; /* What earlier checkpoints hold of this shard is void. */
     bool ordered, durable;
     Slabs memory;
+    struct Unloaded *_Atomic unloaded; /* See saved.h. Until it is NULL, the rest is empty. */
+    pthread_mutex_t loading;           /* Several lanes may ask for a shard of a view at once. */
 } Shard;
 
 typedef struct StateTable {
     uint64_t id; /* Its name in checkpoints. */
     bool ordered, durable;
-    Shard *shards[KEY_GROUP_COUNT]; /* NULL until first used. */
+    Shard *shards[KEY_GROUP_COUNT]; /* Reach them through the three calls below. */
 } StateTable;
 
 typedef List(StateTable *) StateTableList;
@@ -56,8 +61,32 @@ typedef List(StateTable *) StateTableList;
 StateTable *state_table_create(const char *identity, bool ordered, bool durable);
 /* Accepts NULL. */
 void state_table_destroy(StateTable *table);
+
+/* Brings it into memory, if it is not. */
+void shard_load(Shard *shard);
+
+/* NULL if the shard has never been used. */
+static inline Shard *state_table_find(const StateTable *table, size_t group)
+{
+    Shard *shard = table->shards[group];
+    if (shard != NULL && UNLIKELY(shard->unloaded != NULL))
+        shard_load(shard);
+    return shard;
+}
+
+/* The same without loading it, for what the step has touched. */
+static inline Shard *state_table_peek(const StateTable *table, size_t group)
+{
+    return table->shards[group];
+}
+
+/* Makes the shard if need be. */
 Shard *state_table_shard(StateTable *table, int group);
-/* These look at every shard, so no worker may be changing one. */
+
+/* In memory, or as it will be there. */
+size_t shard_size(const Shard *shard);
+/* These look at every shard, so no worker may be changing or loading one. */
+bool state_table_is_loaded(const StateTable *table);
 size_t state_table_size(const StateTable *table);
 size_t state_table_entry_count(const StateTable *table);
 void state_table_clear(StateTable *table);
@@ -89,5 +118,5 @@ Entry *shard_previous(Shard *shard, Entry *entry);
 /* Between steps. Appends what changed since the last call, or everything. */
 void shard_save(Shard *shard, bool whole, Buffer *out);
 bool shard_has_unsaved(const Shard *shard);
-/* Applies what one shard_save() wrote. Damaged input sets the cursor's `overrun`. */
-void shard_load(Shard *shard, Cursor *saved);
+/* Of a shard that has not been used yet: the list for what shard_save() wrote of it. */
+struct Unloaded *state_table_unloaded(StateTable *table, int group);

@@ -211,6 +211,46 @@ START_TEST(table_follows_a_model_through_undo_checkpoints_and_compaction)
     free(prefix);
 }
 
+START_TEST(a_restored_shard_is_loaded_when_used_and_outlives_its_files)
+{
+    uint64_t seed = 7;
+    Model model = {0};
+    char *prefix = memory_printf("%s/lazy", test_folder());
+    StateTable *table = state_table_create("test", true, true);
+    StateFiles files = {0};
+    for (int step = 0; step < 6; step++) {
+        take_random_step(table, &model, &seed);
+        files = checkpoint(files, &(StateTableList){&table, 1}, prefix);
+    }
+    size_t size = state_table_size(table), count = state_table_entry_count(table);
+    state_table_destroy(table);
+
+    table = state_table_create("test", true, true);
+    restore(files, &(StateTableList){&table, 1}, prefix);
+    ck_assert_uint_eq(state_table_size(table), size);
+    ck_assert_uint_eq(state_table_entry_count(table), count);
+    ck_assert_uint_gt(state_table_find(table, 5)->map.count, 0);
+    ck_assert_uint_eq(state_table_peek(table, 6)->map.count, 0);
+
+    /* A compaction, which deletes the files, must first load what it rewrites. */
+    files.length += (int64_t)(64 * MIB);
+    files = checkpoint(files, &(StateTableList){&table, 1}, prefix);
+    ck_assert_int_eq(files.generation, 1);
+    ck_assert_int_eq(files.older_length, 0);
+    ck_assert(state_table_is_loaded(table));
+    state_table_destroy(table);
+
+    table = state_table_create("test", true, true);
+    restore(files, &(StateTableList){&table, 1}, prefix);
+    Error err;
+    char *path = state_files_path(prefix, files.generation);
+    ASSERT_OK(file_remove(path, &err));
+    assert_matches(table, &model);
+    state_table_destroy(table);
+    free(path);
+    free(prefix);
+}
+
 START_TEST(a_shard_that_shrinks_gives_memory_back_and_keeps_the_rest)
 {
     enum {
@@ -334,6 +374,7 @@ int main(void)
     tcase_add_test(tests, equal_values_have_equal_keys);
     tcase_add_test(tests, rows_decode_to_what_was_encoded);
     tcase_add_test(tests, table_follows_a_model_through_undo_checkpoints_and_compaction);
+    tcase_add_test(tests, a_restored_shard_is_loaded_when_used_and_outlives_its_files);
     tcase_add_test(tests, a_shard_that_shrinks_gives_memory_back_and_keeps_the_rest);
     tcase_add_test(tests, slices_compare_as_their_bytes_do);
     tcase_add_test(tests, commit_log_drops_a_torn_tail_and_refuses_earlier_damage);

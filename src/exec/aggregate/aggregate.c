@@ -42,7 +42,7 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
 /* Groups sort by the ends of their windows. */
 static void close_windows(Aggregate *self, Lane *lane, size_t key_group)
 {
-    Shard *shard = self->groups->shards[key_group];
+    Shard *shard = state_table_find(self->groups, key_group);
     Entry *group = shard == NULL ? NULL : shard_seek(shard, (Slice){0});
     for (; group != NULL; group = shard_next(group)) {
         int64_t end_us = window_key_part(entry_key(group), 0);
@@ -67,7 +67,7 @@ static bool aggregate_absorb(Operator *base, Lane *lane, Error *err)
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     for (size_t group = groups.from; group < groups.to; group++) {
         aggregate_merge_group(self, lane, group);
-        if (!row_queue_add_due(&queue, self->groups->shards[group], emit, err))
+        if (!row_queue_add_due(&queue, self->groups, group, emit, err))
             return false;
         if (emit == EMIT_ON_WINDOW && base->watermark_us != base->watermark_before_us)
             close_windows(self, lane, group);

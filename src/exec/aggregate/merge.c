@@ -8,16 +8,34 @@
 /* Summaries whose cache misses are taken side by side. */
 #define MERGED_TOGETHER 16
 
-static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, uint64_t hash, Slice key,
-                          Slice key_row)
+/* What its CALL_BESTs are about to store. */
+static size_t best_size(const Aggregate *self, Partial *partial)
 {
-    size_t touched = shard->touched.count;
-    Entry *entry =
-        shard_touch(shard, hash, key, self->fixed_size + key_row.length, lane->step_arena);
-    if (shard->touched.count > touched && entry->count == 0 && key_row.length > 0) {
-        ((GroupHeader *)entry->value)->key_row_length = key_row.length;
-        memcpy(entry->value + self->fixed_size, key_row.data, key_row.length);
+    size_t size = 0;
+    list_each (call, &self->calls) {
+        const Collected *best =
+            call->mode == CALL_BEST ? *(Collected **)partial_seen(partial, call) : NULL;
+        size += best == NULL ? 0 : best->row.length + best->key.length;
     }
+    return size;
+}
+
+static Entry *touch_group(Aggregate *self, Lane *lane, Shard *shard, Slice key, Summary *summary)
+{
+    Entry *entry = key_map_find(&shard->map, summary->hash, key);
+    if (entry != NULL) {
+        shard_touch_entry(shard, entry, lane->step_arena);
+        return entry;
+    }
+    Slice key_row = summary->key_row;
+    size_t length = self->fixed_size + key_row.length;
+    entry = shard_touch(shard, summary->hash, key, length + best_size(self, &summary->partial),
+                        lane->step_arena);
+    entry->value_length =
+        (uint32_t)length; /* The rest is room, so that it need not move at once. */
+    ((GroupHeader *)entry->value)->key_row_length = key_row.length;
+    if (key_row.length > 0)
+        memcpy(entry->value + self->fixed_size, key_row.data, key_row.length);
     return entry;
 }
 
@@ -36,7 +54,7 @@ static void postpone_expiry(Aggregate *self, Lane *lane, size_t key_group, const
 
 static void expire_groups(Aggregate *self, Lane *lane, size_t key_group)
 {
-    DueTimers due = {self->timers->shards[key_group], self->base.flow->step.now_us};
+    DueTimers due = {state_table_find(self->timers, key_group), self->base.flow->step.now_us};
     while (timers_take(&due, lane->step_arena)) {
         uint64_t hash = hash_bytes(due.key);
         Entry *deadline = shard_touch(state_table_shard(self->deadlines, (int)key_group), hash,
@@ -64,15 +82,14 @@ void aggregate_drop_values(const Aggregate *self, Lane *lane, size_t key_group, 
 static void merge_parcels(Aggregate *self, Lane *lane, size_t key_group,
                           const Parcel *const *parcels, size_t count)
 {
-    Shard *shard = self->groups->shards[key_group];
+    Shard *shard = state_table_find(self->groups, key_group);
     for (size_t i = 0; i < count; i++)
         prefetch_bytes(key_map_guess(&shard->map, ((const Summary *)parcels[i]->summary)->hash),
                        entry_size(parcels[i]->key, self->fixed_size));
     Merging mergings[MERGED_TOGETHER];
     for (size_t i = 0; i < count; i++) {
         Summary *summary = parcels[i]->summary;
-        Entry *group =
-            touch_group(self, lane, shard, summary->hash, parcels[i]->key, summary->key_row);
+        Entry *group = touch_group(self, lane, shard, parcels[i]->key, summary);
         group->count += summary->partial.count;
         aggregate_merge_plain(self, group->value, &summary->partial);
         mergings[i] = (Merging){group, &summary->partial};
@@ -97,7 +114,8 @@ static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
         return;
     Shard *shard = state_table_shard(self->groups, (int)key_group);
     if (holds_sole_group && shard->map.count == 0)
-        touch_group(self, lane, shard, hash_bytes(no_key), no_key, no_key)->count = 1;
+        shard_touch(shard, hash_bytes(no_key), no_key, self->fixed_size, lane->step_arena)->count =
+            1;
 
     Arrivals arrivals = {&self->exchange, key_group};
     const Parcel *parcels[MERGED_TOGETHER];
@@ -114,10 +132,10 @@ static void merge_arrivals(Aggregate *self, Lane *lane, size_t key_group)
 /* A fold reads the whole group, so it waits until its result is wanted. */
 static void refresh_groups(Aggregate *self, Lane *lane, size_t key_group)
 {
-    Shard *shard = self->groups->shards[key_group];
+    bool ends = self->plan->emit == EMIT_AT_END && operator_input_ends(&self->base);
+    Shard *shard = (ends ? state_table_find : state_table_peek)(self->groups, key_group);
     if (shard == NULL)
         return;
-    bool ends = self->plan->emit == EMIT_AT_END && operator_input_ends(&self->base);
     for (size_t i = 0; ends && self->has_folds && i < shard->map.capacity; i++)
         if (shard->map.slots[i].entry != NULL)
             shard_touch_entry(shard, shard->map.slots[i].entry, lane->step_arena);

@@ -310,7 +310,7 @@ static bool panes_absorb(Operator *base, Lane *lane, Error *err)
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     ArenaMark mark = arena_mark(lane->scratch);
     for (size_t group = groups.from; group < groups.to; group++) {
-        Panes panes = {self, lane, self->groups->shards[group]};
+        Panes panes = {self, lane, state_table_find(self->groups, group)};
         if (exchange_has_arrivals(&self->exchange, group)) {
             panes.chunks = state_table_shard(self->groups, (int)group);
             append_arrivals(&panes, group);

@@ -73,7 +73,7 @@ static bool sessions_push(Operator *base, Lane *lane, const Batch *input, Error 
 static void time_new_groups(Aggregate *self, Lane *lane, size_t key_group)
 {
     Shard *timers = state_table_shard(self->timers, (int)key_group);
-    list_each (touch, &self->groups->shards[key_group]->touched)
+    list_each (touch, &state_table_find(self->groups, key_group)->touched)
         if (touch->count_before == 0)
             timer_set(timers, end_of(self, touch->entry), entry_key(touch->entry),
                       lane->step_arena);
@@ -98,8 +98,8 @@ static Entry *group_after(const Aggregate *self, const Shard *groups, Slice key,
 /* A group ends before any timer of the next slice is due, so a session is merged oldest first. */
 static void close_groups(Aggregate *self, Lane *lane, size_t key_group)
 {
-    Shard *groups = self->groups->shards[key_group];
-    DueTimers due = {self->timers->shards[key_group], self->base.watermark_us};
+    Shard *groups = state_table_find(self->groups, key_group);
+    DueTimers due = {state_table_find(self->timers, key_group), self->base.watermark_us};
     while (timers_take(&due, lane->step_arena)) {
         Entry *group = find_group(groups, due.key);
         int64_t end_us = end_of(self, group);

@@ -278,7 +278,7 @@ void sets_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_
 
 void sets_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group)
 {
-    Shard *pages = call->values->shards[key_group];
+    Shard *pages = state_table_find(call->values, key_group);
     ArenaMark mark = arena_mark(lane->scratch);
     for (uint64_t number = 0; pages != NULL && number <= *splits_of(call, group); number++) {
         Entry *page = find_page(pages, name_page(group, number, lane->scratch));

@@ -89,7 +89,7 @@ static void store(const Aggregate *self, Lane *lane, const CallLayout *call, siz
     at = mempcpy(mempcpy(at, column.data, column.length), key.data, key.length);
     memcpy(at, group->value + end, group->value_length - end);
     *stored_of(call, value) = (Stored){(uint32_t)column.length, (uint32_t)key.length};
-    shard_set_value(self->groups->shards[key_group], group, (Slice){value, size});
+    shard_set_value(state_table_find(self->groups, key_group), group, (Slice){value, size});
     arena_rewind(lane->scratch, mark);
 }
 
@@ -183,7 +183,7 @@ void values_refresh(const Aggregate *self, Lane *lane, size_t key_group, Entry *
     list_each (call, &self->calls) {
         if (call->mode != CALL_PICK && (call->mode != CALL_FOLD || !folds))
             continue;
-        Shard *values = call->values->shards[key_group];
+        Shard *values = state_table_find(call->values, key_group);
         const Entry *first =
             call->mode == CALL_PICK ? first_present(values, entry_key(group)) : NULL;
         Slice column = first == NULL ? ROW_NULL_COLUMN : entry_value(first);
@@ -196,7 +196,7 @@ void values_refresh(const Aggregate *self, Lane *lane, size_t key_group, Entry *
 
 void values_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group)
 {
-    Shard *values = call->values->shards[key_group];
+    Shard *values = state_table_find(call->values, key_group);
     for (Entry *value = first_present(values, entry_key(group)); value != NULL;
          value = present_from(shard_next(value), entry_key(group))) {
         shard_touch_entry(values, value, lane->step_arena);

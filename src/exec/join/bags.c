@@ -72,7 +72,7 @@ static Entry *find_part(const StateTable *table, BagName name, Slice suffix, Are
 {
     ArenaMark mark = arena_mark(scratch);
     Slice key = arena_join(scratch, name.key, suffix);
-    Entry *entry = key_map_find(&table->shards[name.group]->map, hash_bytes(key), key);
+    Entry *entry = key_map_find(&state_table_find(table, name.group)->map, hash_bytes(key), key);
     arena_rewind(scratch, mark);
     return entry != NULL && entry->count != 0 ? entry : NULL;
 }
@@ -95,7 +95,7 @@ static void write_block(const Bag *bag, uint32_t number, Slice records)
     const Bags *bags = bag->bags;
     Entry *block = touch_block(bag, number, records.length);
     block->count = 1;
-    shard_set_value(bags->blocks->shards[bag->name.group], block, records);
+    shard_set_value(state_table_find(bags->blocks, bag->name.group), block, records);
     if (bags->form != BAG_UPDATES)
         return;
     for (const char *at = block->value; at < end_of(block); at += size_of(bags, at)) {
@@ -121,7 +121,7 @@ static char *extend_bag(const Bag *bag, size_t size)
         block->count = 1;
         block->value_length = 0; /* It may be what is left of a bag that this step has dropped. */
         head->value_length = HEADER_SIZE;
-        Shard *blocks = bag->bags->blocks->shards[bag->name.group];
+        Shard *blocks = state_table_find(bag->bags->blocks, bag->name.group);
         return mempcpy(shard_extend_value(blocks, block, held.length + size, 0), held.data,
                        held.length);
     }
@@ -129,7 +129,7 @@ static char *extend_bag(const Bag *bag, size_t size)
         write_block(bag, (*number_in(head))++, held);
         head->value_length = HEADER_SIZE;
     }
-    return shard_extend_value(bag->bags->heads->shards[bag->name.group], head, size,
+    return shard_extend_value(state_table_find(bag->bags->heads, bag->name.group), head, size,
                               MIN(2 * (head->value_length + size), BLOCK_SIZE));
 }
 
@@ -186,7 +186,8 @@ static bool reweigh_sealed(const Bag *bag, Slice row, int64_t weight, int64_t *n
     bool found = reweigh(bags, block, block->value, row, weight, notes);
     INVARIANT(found);
     if (block->value_length < length_before) {
-        shard_touch_entry(bags->places->shards[bag->name.group], place, bag->lane->step_arena);
+        shard_touch_entry(state_table_find(bags->places, bag->name.group), place,
+                          bag->lane->step_arena);
         place->count = 0;
     }
     if (block->value_length == 0)
@@ -248,7 +249,7 @@ void bags_drop(Bags *bags, Lane *lane, BagName name)
     ArenaMark mark = arena_mark(lane->scratch);
     Bag bag = {bags, lane, name, bags_read(bags, lane, name).head};
     INVARIANT(bag.head != NULL);
-    shard_touch_entry(bags->heads->shards[name.group], bag.head, lane->step_arena);
+    shard_touch_entry(state_table_find(bags->heads, name.group), bag.head, lane->step_arena);
     bag.head->count = 0;
     for (uint32_t number = 0; number < *number_in(bag.head); number++)
         touch_block(&bag, number, 0)->count = 0;
@@ -257,7 +258,7 @@ void bags_drop(Bags *bags, Lane *lane, BagName name)
 
 BagReader bags_read(const Bags *bags, Lane *lane, BagName name)
 {
-    const Shard *shard = bags->heads->shards[name.group];
+    const Shard *shard = state_table_find(bags->heads, name.group);
     Entry *head = shard == NULL ? NULL : key_map_find(&shard->map, name.hash, name.key);
     return (BagReader){bags, lane->scratch, name, head, head == NULL ? 0 : head->count};
 }
@@ -273,7 +274,7 @@ static bool turn_page(BagReader *reader)
     Entry *entry = sealed ? find_part(table, reader->name, (Slice){(char *)&number, sizeof number},
                                       reader->scratch)
                           : reader->head;
-    reader->kept.shard = table->shards[reader->name.group];
+    reader->kept.shard = state_table_find(table, reader->name.group);
     reader->kept.entry = entry;
     reader->at = entry->value + (sealed ? 0 : HEADER_SIZE);
     reader->end = end_of(entry);

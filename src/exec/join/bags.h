@@ -65,7 +65,7 @@ bool bags_next(BagReader *reader);
 /* Call the first well ahead of using a bag, and the second shortly before. */
 static inline void bags_prefetch_slot(const Bags *bags, BagName name)
 {
-    const Shard *shard = bags->heads->shards[name.group];
+    const Shard *shard = state_table_find(bags->heads, name.group);
     if (shard != NULL)
         key_map_prefetch(&shard->map, name.hash);
     __builtin_prefetch(name.key.data);
@@ -73,7 +73,7 @@ static inline void bags_prefetch_slot(const Bags *bags, BagName name)
 
 static inline void bags_prefetch_head(const Bags *bags, BagName name)
 {
-    const Shard *shard = bags->heads->shards[name.group];
+    const Shard *shard = state_table_find(bags->heads, name.group);
     if (shard != NULL && shard->map.count > 0)
         __builtin_prefetch(shard->map.slots[name.hash & (shard->map.capacity - 1)].entry);
 }

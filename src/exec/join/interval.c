@@ -166,7 +166,7 @@ static bool hear_verdict(Pairing *pairing, const Candidate *candidate, bool matc
     Lane *lane = pairing->lane;
     candidate->arrival->matches++;
     if (other->unmatched != NULL && partner->notes[NOTE_TICKET] != 0) {
-        timer_cancel(other->unmatched->shards[candidate->arrival->name.group],
+        timer_cancel(state_table_find(other->unmatched, candidate->arrival->name.group),
                      partner->notes[NOTE_TIME],
                      unmatched_key(partner->notes[NOTE_TICKET], partner->row, lane->scratch),
                      lane->step_arena);
@@ -222,7 +222,7 @@ static bool probe_journal(const Side *other, Pairing *pairing, ArrivalList arriv
 /* The arrivals are those of one key group. */
 static bool probe_all(const Side *other, Pairing *pairing, ArrivalList arrivals, Error *err)
 {
-    const Shard *heads = other->bags.heads->shards[arrivals.items->name.group];
+    const Shard *heads = state_table_find(other->bags.heads, arrivals.items->name.group);
     if (heads == NULL || heads->map.count == 0)
         return true;
     Arena *scratch = pairing->lane->scratch;
@@ -320,12 +320,13 @@ static bool expire(IntervalJoin *self, Pairing *pairing, int index, int group, E
     Side *side = &self->sides[index];
     Lane *lane = pairing->lane;
     int64_t passed_us = shift(reach_of(self, index), -1);
-    DueTimers rows = {side->unmatched == NULL ? NULL : side->unmatched->shards[group], passed_us};
+    DueTimers rows = {side->unmatched == NULL ? NULL : state_table_find(side->unmatched, group),
+                      passed_us};
     while (timers_take(&rows, lane->step_arena))
         if (!pairing_give_padded(pairing, index, rows.key.data + sizeof(int64_t), err))
             return false;
 
-    DueTimers bags = {side->expiries->shards[group], passed_us};
+    DueTimers bags = {state_table_find(side->expiries, group), passed_us};
     while (timers_take(&bags, lane->step_arena))
         bags_drop(&side->bags, lane, (BagName){group, hash_bytes(bags.key), bags.key});
     if (by_wall_clock(self))

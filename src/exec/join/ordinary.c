@@ -279,7 +279,7 @@ static bool apply_inserts(OrdinaryJoin *self, Pairing *pairing, ArrivalList side
 static bool give_waiting(OrdinaryJoin *self, Pairing *pairing, int side, int group, Error *err)
 {
     const Bags *bags = &self->bags[side];
-    const Shard *shard = bags->heads->shards[group];
+    const Shard *shard = state_table_find(bags->heads, group);
     for (size_t i = 0; shard != NULL && i < shard->map.capacity && !pairing->lane->satisfied; i++) {
         const Slot *slot = &shard->map.slots[i];
         if (slot->entry == NULL)

@@ -109,7 +109,7 @@ static Slice with_number(Slice key, int64_t number, Arena *arena)
 
 static Entry *find(const StateTable *table, BagName name)
 {
-    const Shard *shard = table->shards[name.group];
+    const Shard *shard = state_table_find(table, name.group);
     Entry *entry = shard == NULL ? NULL : key_map_find(&shard->map, name.hash, name.key);
     return entry != NULL && entry->count != 0 ? entry : NULL;
 }
@@ -177,8 +177,8 @@ static Entry *older_before(Shard *older, Slice key, int64_t time_us, Arena *scra
 
 static void drop_old_versions(TemporalJoin *self, Lane *lane, int group)
 {
-    Shard *older = self->older->shards[group];
-    DueTimers due = {self->successors->shards[group], self->join.base.watermark_us};
+    Shard *older = state_table_find(self->older, group);
+    DueTimers due = {state_table_find(self->successors, group), self->join.base.watermark_us};
     while (timers_take(&due, lane->step_arena)) {
         for (Entry *version = older_before(older, due.key, due.time_us, lane->scratch);
              version != NULL && version->count != 0 &&
@@ -188,7 +188,7 @@ static void drop_old_versions(TemporalJoin *self, Lane *lane, int group)
             version->count = 0;
         }
         Entry *entry = find(self->newest, (BagName){group, hash_bytes(due.key), due.key});
-        shard_touch_entry(self->newest->shards[group], entry, lane->step_arena);
+        shard_touch_entry(state_table_find(self->newest, group), entry, lane->step_arena);
         ((History *)entry->value)->kept_from_us = due.time_us;
     }
 }
@@ -226,7 +226,7 @@ static bool meet_version(TemporalJoin *self, Pairing *pairing, Arrival *arrival,
             return reject_as_late(self, pairing->lane, arrival->row.data, err);
         version = arrival->time_us >= history->newest_us
                       ? newest_version(entry)
-                      : entry_value(older_before(self->older->shards[arrival->name.group],
+                      : entry_value(older_before(state_table_find(self->older, arrival->name.group),
                                                  arrival->name.key, arrival->time_us + 1,
                                                  pairing->lane->scratch));
     }
@@ -268,7 +268,7 @@ static void hold(TemporalJoin *self, Lane *lane, const Arrival *arrival)
 static bool release_due(TemporalJoin *self, Pairing *pairing, int group, Error *err)
 {
     Lane *lane = pairing->lane;
-    DueTimers due = {self->waiting->shards[group], known_until(&self->join.base)};
+    DueTimers due = {state_table_find(self->waiting, group), known_until(&self->join.base)};
     while (timers_take(&due, lane->step_arena)) {
         Trailer trailer;
         memcpy(&trailer, due.key.data + due.key.length - sizeof trailer, sizeof trailer);
@@ -281,8 +281,10 @@ static bool release_due(TemporalJoin *self, Pairing *pairing, int group, Error *
             .time_us = trailer.time_us,
         };
         if (arrival->time_us < due.time_us)
-            timer_cancel(self->overtaken->shards[group], arrival->time_us, place, lane->step_arena);
-        shard_touch(self->lines->shards[group], arrival->name.hash, key, 0, lane->step_arena)
+            timer_cancel(state_table_find(self->overtaken, group), arrival->time_us, place,
+                         lane->step_arena);
+        shard_touch(state_table_find(self->lines, group), arrival->name.hash, key, 0,
+                    lane->step_arena)
             ->count--;
         if (!meet_version(self, pairing, arrival, err))
             return false;
@@ -296,8 +298,8 @@ static bool apply_rows(TemporalJoin *self, Pairing *pairing, Error *err)
     int64_t known_us = known_until(&self->join.base);
     for (size_t i = 0; i < arrivals.count; i++) {
         const BagName *ahead = &arrivals.items[MIN(i + PREFETCH_DISTANCE, arrivals.count - 1)].name;
-        if (self->newest->shards[ahead->group] != NULL)
-            key_map_prefetch(&self->newest->shards[ahead->group]->map, ahead->hash);
+        if (state_table_find(self->newest, ahead->group) != NULL)
+            key_map_prefetch(&state_table_find(self->newest, ahead->group)->map, ahead->hash);
         Arrival *arrival = &arrivals.items[i];
         if (arrival_can_match(arrival) &&
             (arrival->time_us > known_us || find(self->lines, arrival->name) != NULL))
@@ -335,7 +337,7 @@ static int64_t temporal_watermark(const Operator *base)
     for (int lane = 0; lane < base->flow->step.lane_count; lane++)
         watermark_us = MIN(watermark_us, self->earliest_us[lane]);
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        int64_t overtaken_us = timers_earliest(self->overtaken->shards[group]);
+        int64_t overtaken_us = timers_earliest(state_table_find(self->overtaken, group));
         watermark_us = MIN(watermark_us, overtaken_us);
     }
     return watermark_us;

@@ -152,8 +152,8 @@ static Entry *walk_from(const Walk *walk, Entry *origin)
 static Walk walk_for(Outlet *out, BoundKind looks, bool backward)
 {
     OrderedOver *self = (OrderedOver *)out->owner;
-    return (Walk){&self->window, self->rows->shards[out->group], out->lane->scratch, looks,
-                  backward};
+    return (Walk){&self->window, state_table_find(self->rows, out->group), out->lane->scratch,
+                  looks, backward};
 }
 
 /* The run, with all that its rows can see. Its start has a milestone, if there is any to read. */
@@ -333,7 +333,7 @@ static bool ordered_absorb(Outlet *out)
 {
     OrderedOver *self = (OrderedOver *)out->owner;
     Operator *base = &self->partitioned.base;
-    if (self->rows->shards[out->group] == NULL &&
+    if (state_table_find(self->rows, out->group) == NULL &&
         !exchange_has_arrivals(&self->partitioned.exchange, (size_t)out->group))
         return true;
     Shard *shard = state_table_shard(self->rows, out->group);

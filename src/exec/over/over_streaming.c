@@ -268,8 +268,8 @@ static bool streaming_absorb(Outlet *out)
     int64_t passed = partitioned_passed_time(out->owner);
     bool waits = out->owner->ordering->pace == PACE_ON_TIME;
     Bundles ripe = {.map.arena = scratch};
-    if (self->waiting->shards[out->group] != NULL)
-        take_waiting(out, self->waiting->shards[out->group], passed, &ripe);
+    if (state_table_find(self->waiting, out->group) != NULL)
+        take_waiting(out, state_table_find(self->waiting, out->group), passed, &ripe);
     Arrivals arrivals = {&self->partitioned.exchange, (size_t)out->group};
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &ripe.map)) != NULL;) {
         int64_t time = waits ? partitioned_row_time(out, parcel->row.data) : passed;

@@ -138,7 +138,7 @@ void partitioned_set_timer(const Outlet *out, int64_t time, Slice partition)
 
 DueTimers partitioned_due_timers(const Outlet *out)
 {
-    Shard *timers = out->owner->timers->shards[out->group];
+    Shard *timers = state_table_find(out->owner->timers, out->group);
     return (DueTimers){timers, timers == NULL ? NO_TIME : partitioned_passed_time(out->owner)};
 }
 
@@ -163,7 +163,7 @@ bool partitioned_expire(Outlet *out, bool (*forget)(Outlet *out, Slice partition
     if (self->ordering->ttl_us == 0)
         return true;
     Arena *step_arena = out->lane->step_arena;
-    DueTimers due = {self->idle->shards[out->group],
+    DueTimers due = {state_table_find(self->idle, out->group),
                      self->base.flow->step.now_us - self->ordering->ttl_us};
     while (timers_take(&due, step_arena)) {
         Entry *seen = shard_touch(state_table_shard(self->last_seen, out->group),
@@ -229,14 +229,22 @@ bool outlet_reject(Outlet *out, const char *row)
 static void ask_to_wake(Partitioned *self, int group)
 {
     const Ordering *ordering = self->ordering;
-    int64_t seen_us = timers_earliest(self->idle->shards[group]);
+    int64_t seen_us = timers_earliest(state_table_find(self->idle, group));
     if (ordering->ttl_us > 0 && seen_us < INT64_MAX - ordering->ttl_us)
         operator_wake_at(&self->base, seen_us + ordering->ttl_us);
     if (ordering->pace != PACE_ON_ARRIVAL)
         return;
-    int64_t time_us = timers_earliest(self->timers->shards[group]);
+    int64_t time_us = timers_earliest(state_table_find(self->timers, group));
     if (time_us != INT64_MAX)
         operator_wake_at(&self->base, time_us + 1);
+}
+
+/* Such a key group need not even be loaded. */
+static bool is_idle(const Partitioned *self, size_t group)
+{
+    return self->ordering->pace == PACE_CHANGES && self->ordering->ttl_us == 0 &&
+           state_table_peek(self->timers, group) == NULL && !operator_input_ends(&self->base) &&
+           !exchange_has_arrivals(&self->exchange, group);
 }
 
 bool partitioned_absorb(Operator *base, Lane *lane, Error *err)
@@ -246,6 +254,8 @@ bool partitioned_absorb(Operator *base, Lane *lane, Error *err)
     outlet_init(&out, base, lane, err);
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     for (out.group = (int)groups.from; out.group < (int)groups.to; out.group++) {
+        if (is_idle(self, (size_t)out.group))
+            continue;
         ArenaMark mark = arena_mark(lane->scratch);
         if (!self->absorb_group(&out))
             return false;

@@ -291,7 +291,7 @@ static bool compact_absorb(Outlet *out)
 {
     Rank *self = (Rank *)out->owner;
     const Exchange *exchange = &self->partitioned.exchange;
-    if (self->rows->shards[out->group] == NULL &&
+    if (state_table_find(self->rows, out->group) == NULL &&
         !exchange_has_arrivals(exchange, (size_t)out->group))
         return true;
     Shard *shard = state_table_shard(self->rows, out->group);

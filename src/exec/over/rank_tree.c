@@ -138,7 +138,7 @@ static bool tree_absorb(Outlet *out)
     Arrivals arrivals = {&self->partitioned.exchange, (size_t)out->group};
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &bundles.map)) != NULL;)
         bundles_add(&bundles, parcel);
-    if (bundles.list.count == 0 && self->rows->shards[out->group] == NULL)
+    if (bundles.list.count == 0 && state_table_find(self->rows, out->group) == NULL)
         return true;
 
     Shard *shard = state_table_shard(self->rows, out->group);

@@ -147,7 +147,7 @@ static void add_due(DueList *due, uint64_t hash, const void *event, Arena *arena
 
 static void take_waiting(const Worker *worker, DueList *due)
 {
-    Shard *shard = worker->match->waiting->shards[worker->group];
+    Shard *shard = state_table_find(worker->match->waiting, worker->group);
     Entry *entry = shard == NULL ? NULL : shard_seek(shard, (Slice){0});
     for (; entry != NULL; entry = shard_next(entry)) {
         if (key_get_number(entry_key(entry).data) >= worker->watermark_us)
@@ -288,12 +288,12 @@ static bool run_partition(Worker *worker, Slice key, const Due *rows, size_t cou
 static bool run_quiet_partitions(Worker *worker, Error *err)
 {
     Match *self = worker->match;
-    DueTimers due = {self->deadlines->shards[worker->group], worker->watermark_us - 1};
+    DueTimers due = {state_table_find(self->deadlines, worker->group), worker->watermark_us - 1};
     while (timers_take(&due, worker->lane->step_arena))
         if (!run_partition(worker, due.key, NULL, 0, err))
             return false;
 
-    const Shard *shard = self->partitions->shards[worker->group];
+    const Shard *shard = state_table_find(self->partitions, worker->group);
     bool ends = shard != NULL && worker->watermark_us == INT64_MAX;
     for (size_t i = 0; ends && i < shard->map.capacity; i++) {
         const Entry *entry = shard->map.slots[i].entry;
@@ -345,7 +345,7 @@ static void raise_watermark(Match *self, Arena *step_arena)
     Operator *base = &self->base;
     int64_t watermark_us = input_watermark(base, base->inputs[0]->watermark_us);
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        int64_t held_us = timers_earliest(self->holds->shards[group]);
+        int64_t held_us = timers_earliest(state_table_find(self->holds, group));
         watermark_us = MIN(watermark_us, held_us);
     }
     operator_raise_watermark(base, watermark_us, step_arena);

@@ -143,7 +143,7 @@ static bool place(const Pass *pass, Slice row, int64_t copies, Error *err)
 
 static bool fire_timers(const Pass *pass, StateTable *table, Error *err)
 {
-    Shard *timers = table->shards[pass->group];
+    Shard *timers = state_table_find(table, pass->group);
     Entry *timer = timers == NULL ? NULL : shard_seek(timers, (Slice){0});
     for (; timer != NULL; timer = shard_next(timer)) {
         Slice key = entry_key(timer);
@@ -205,8 +205,8 @@ static bool expire_absorb(Operator *base, Lane *lane, Error *err)
         if (!fire_timers(&pass, self->leaving, err) || !fire_timers(&pass, self->entering, err) ||
             !place_arrivals(&pass, err))
             return false;
-        time_wake_for(base, self->entering->shards[group]);
-        time_wake_for(base, self->leaving->shards[group]);
+        time_wake_for(base, state_table_find(self->entering, group));
+        time_wake_for(base, state_table_find(self->leaving, group));
     }
     return row_queue_flush(&queue, err);
 }

@@ -237,12 +237,12 @@ static bool apply_arrivals(Sessions *self, SessionQueue *queue, size_t group, Er
 static bool close_sessions(Sessions *self, SessionQueue *queue, size_t group, Error *err)
 {
     Arena *step_arena = queue->rows.lane->step_arena;
-    Shard *rows = self->rows->shards[group];
-    DueTimers due = {self->timers->shards[group], self->base.watermark_us};
+    Shard *rows = state_table_find(self->rows, group);
+    DueTimers due = {state_table_find(self->timers, group), self->base.watermark_us};
     while (timers_take(&due, step_arena)) {
         Slice partition = {due.key.data, due.key.length - KEY_NUMBER_SIZE};
-        Entry *session =
-            shard_touch(self->sessions->shards[group], hash_bytes(due.key), due.key, 0, step_arena);
+        Entry *session = shard_touch(state_table_find(self->sessions, group), hash_bytes(due.key),
+                                     due.key, 0, step_arena);
         session->count = 0;
         Span span = {session_time_of(partition, session), due.time_us};
         for (Entry *row = shard_seek(rows, due.key); is_before(partition, row, span.end_us);
