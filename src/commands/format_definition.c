@@ -53,7 +53,7 @@ void format_keep_replaced(const PlanContext *context, const Statement *create,
     Relation *next = &definition->relation;
     const Relation *old =
         create->or_replace ? snapshot_relation(context->snapshot, next->schema, next->name) : NULL;
-    if (old == NULL || old->topic == NULL || old->kind == RELATION_TABLE ||
+    if (old == NULL || old->topic == NULL || create->object == OBJECT_TABLE ||
         !relation_is(old, create->object))
         return;
     inherit(next, old, "topic", context->arena);

@@ -1,5 +1,6 @@
 #include "commands/groundwork.h"
 
+#include "commands/entities/remote_table.h"
 #include "commands/format_definition.h"
 #include "commands/relations.h"
 #include "commands/schema_errand.h"
@@ -43,6 +44,16 @@ static bool rehearse(Task *task, const Statement *statement, Rehearsal *rehearsa
     return rehearsal->definition.plan != NULL;
 }
 
+/* A replacement keeps its topic, but a remote table has to have its new columns. */
+static bool ensure_topic(Task *errand, const Rehearsal *rehearsal, Error *err)
+{
+    const Relation *old = rehearsal->replaced;
+    if (old != NULL && old->kind != RELATION_REMOTE_TABLE)
+        return true;
+    return (old == NULL || remote_table_check_stays(&rehearsal->definition, old, err)) &&
+           remote_topic_ensure(errand, &rehearsal->definition, err);
+}
+
 bool groundwork_lay(Task *errand, Error *err)
 {
     Groundwork *groundwork = ARENA_NEW(&errand->arena, Groundwork);
@@ -55,7 +66,7 @@ bool groundwork_lay(Task *errand, Error *err)
     return (!statement_lacks_columns(errand->statement) ||
             schema_errand_columns(errand, rehearsal.store, &groundwork->statement, err)) &&
            rehearse(errand, groundwork->statement, &rehearsal, err) &&
-           (rehearsal.replaced != NULL || remote_topic_ensure(errand, definition, err)) &&
+           ensure_topic(errand, &rehearsal, err) &&
            schema_errand_fix(errand, definition, &groundwork->fixed_schemas, err) &&
            (definition->plan == NULL ||
             runtime_await_bounds(errand->runtime, definition->plan, &errand->canceled, err));

@@ -56,6 +56,16 @@ void remote_table_complete(Definition *definition, Arena *arena)
     table->kind = RELATION_REMOTE_TABLE;
 }
 
+bool remote_table_check_stays(const Definition *definition, const Relation *old, Error *err)
+{
+    return old->kind != RELATION_REMOTE_TABLE ||
+           (definition->topic.store->id == old->topic->store->id &&
+            strcmp(definition->topic.name, old->topic->name) == 0) ||
+           error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                     "cannot move table \"%s\" from \"%s\" in store \"%s\"", old->name,
+                     old->topic->name, old->topic->store->name);
+}
+
 bool remote_table_take_columns(Task *errand, const Definition *definition, const Statement **create,
                                Error *err)
 {

@@ -12,6 +12,9 @@ MUST_CHECK bool remote_table_place(const Statement *create, Arena *arena, Defini
                                    Error *err);
 /* Once it has its columns. */
 void remote_table_complete(Definition *definition, Arena *arena);
+/* For a replacement of any relation: refuses one that would move a remote table. */
+MUST_CHECK bool remote_table_check_stays(const Definition *definition, const Relation *old,
+                                         Error *err);
 
 /* Thread, for these two: an errand's. */
 

@@ -112,6 +112,17 @@ static bool run_over(Applying *self, WriteStatement write, const Lines *lines, s
     return ok;
 }
 
+static bool write_explain(Applying *self, Buffer *sql, Error *err)
+{
+    buffer_append_text(sql, "EXPLAIN ");
+    return write_insert(self, sql, err);
+}
+
+static bool check_insert(Applying *self, Error *err)
+{
+    return run_over(self, write_explain, &(Lines){0}, self->heading.columns.count, err);
+}
+
 static bool copy_rows(Applying *self, const Lines *rows, Error *err)
 {
     const char *sql = arena_printf(&self->arena, "COPY %s (%s) FROM STDIN", self->quoted_table,
@@ -126,7 +137,9 @@ static bool try_copy(Applying *self, const Lines *rows, bool *copied, Error *err
     *copied = false;
     if (rows->count < FEWEST_ROWS_TO_COPY || (topic->copy_pause > 0 && topic->copy_pause-- > 0))
         return true;
-    if (!pg_run(self->connection, "SAVEPOINT copy", err))
+    /* Without a unique index on the key, COPY would add second rows in silence. */
+    if ((self->heading.keyed && !check_insert(self, err)) ||
+        !pg_run(self->connection, "SAVEPOINT copy", err))
         return false;
     *copied = copy_rows(self, rows, err);
     topic->copy_pause = topic->last_copy_pause =
@@ -208,18 +221,12 @@ bool pg_changes_apply(PgConnection *connection, PgTopic *topic, Slice records, E
     return ok;
 }
 
-static bool write_explain(Applying *self, Buffer *sql, Error *err)
-{
-    buffer_append_text(sql, "EXPLAIN ");
-    return write_insert(self, sql, err);
-}
-
 bool pg_changes_check(PgConnection *connection, const char *table, const TableHeading *heading,
                       Error *err)
 {
     Applying self = {connection, table, pg_quote_table(table, &connection->arena),
                      .heading = *heading};
-    bool ok = run_over(&self, write_explain, &(Lines){0}, heading->columns.count, err);
+    bool ok = check_insert(&self, err);
     arena_deinit(&self.arena);
     return ok;
 }

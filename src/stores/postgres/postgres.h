@@ -27,7 +27,6 @@ struct PgStore {
 
 typedef struct PgTopic {
     Topic base;
-    atomic_bool has_markers; /* Its schema's table of markers has been seen. */
     /* How many large writes go by before COPY is tried again, and how many did last time. */
     atomic_int copy_pause, last_copy_pause;
 } PgTopic;

@@ -7,16 +7,6 @@ static bool is_marked(const Append *append)
     return append->writer[0] != '\0';
 }
 
-static bool prepare_part(PgConnection *connection, const Append *append, const AppendPart *part,
-                         Error *err)
-{
-    PgTopic *topic = (PgTopic *)part->topic;
-    if (!is_marked(append) || topic->has_markers)
-        return true;
-    topic->has_markers = pg_markers_ensure(connection, topic->base.name, err);
-    return topic->has_markers;
-}
-
 static bool write_part(PgConnection *connection, const Append *append, const AppendPart *part,
                        Error *err)
 {
@@ -27,7 +17,6 @@ static bool write_part(PgConnection *connection, const Append *append, const App
           pg_marker_advance(connection, topic->base.name, append, &was_written, err)) &&
          (was_written || pg_changes_apply(connection, topic, part->records, err))))
         return true;
-    topic->has_markers = false;
     return error_prefix(err, "could not write to table \"%s\" in store \"%s\"", topic->base.name,
                         connection->store->name);
 }
@@ -48,7 +37,7 @@ static bool write_append(PgConnection *connection, const Append *append, Error *
     const AppendPart *end = append->parts + append->part_count;
     bool ok = pg_open(connection, err);
     for (const AppendPart *part = append->parts; ok && part < end; part++)
-        ok = prepare_part(connection, append, part, err);
+        ok = !is_marked(append) || pg_markers_ensure(connection, part->topic->name, err);
     ok = ok && pg_run(connection, "BEGIN", err);
     for (const AppendPart *part = append->parts; ok && part < end; part++)
         ok = write_part(connection, append, part, err);
