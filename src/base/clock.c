@@ -19,6 +19,13 @@ int64_t clock_steady_us(void)
     return read_us(CLOCK_MONOTONIC);
 }
 
+int64_t clock_steady_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * US_PER_SECOND * 1000 + now.tv_nsec;
+}
+
 void clock_sleep_us(int64_t duration_us)
 {
     nanosleep(&(struct timespec){duration_us / US_PER_SECOND, duration_us % US_PER_SECOND * 1000},

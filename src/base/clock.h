@@ -13,4 +13,5 @@
 int64_t clock_wall_us(void);
 /* For durations and deadlines. Never goes back. */
 int64_t clock_steady_us(void);
+int64_t clock_steady_ns(void);
 void clock_sleep_us(int64_t duration_us);

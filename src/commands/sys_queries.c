@@ -1,14 +1,12 @@
 /* sys.queries, query_positions and query_events. */
 #include "catalog/change.h"
-#include "commands/tables.h"
+#include "commands/sys_queries.h"
 #include "sql/application/flows.h"
 #include "types/datetime.h"
 
 #include <inttypes.h>
 
-typedef bool (*QueryFiller)(Filling *filling, const QueryEntry *query, Error *err);
-
-static bool fill_each(Filling *filling, QueryFiller fill, Error *err)
+bool queries_fill_each(Filling *filling, QueryFiller fill, Error *err)
 {
     if (filling->scope.query != NULL)
         return fill(filling, filling->scope.query, err);
@@ -22,8 +20,7 @@ static bool fill_each(Filling *filling, QueryFiller fill, Error *err)
     return true;
 }
 
-/* Qualified as far as the query's own schema makes necessary. */
-static const char *relation_name(Filling *filling, const QueryEntry *query, int64_t id)
+const char *query_relation_name(Filling *filling, const QueryEntry *query, int64_t id)
 {
     const Relation *relation = snapshot_relation_by_id(filling->snapshot, id);
     if (relation == NULL)
@@ -58,6 +55,7 @@ static const Column query_columns[] = {
 
     {"checkpoints", {TYPE_BIGINT}},
     {"last_checkpoint", {TYPE_TIMESTAMPTZ}},
+    {"checkpoint_ms", {TYPE_DOUBLE}},
     {"records_in", {TYPE_BIGINT}},
     {"records_out", {TYPE_BIGINT}},
     {"records_in_per_second", {TYPE_DOUBLE}},
@@ -98,12 +96,12 @@ static void put_flow(Filling *filling, const QueryEntry *query)
 {
     Buffer sources = {0}, sinks = {0}, implied = {0}, named = {0};
     for (int i = 0; i < query->source_count; i++) {
-        const char *source = relation_name(filling, query, query->source_ids[i]);
+        const char *source = query_relation_name(filling, query, query->source_ids[i]);
         join_text(&sources, source);
         buffer_printf(&implied, "%s %s ", source, i + 1 < query->source_count ? "&" : ">>");
     }
     for (int i = 0; i < query_sink_count(query); i++) {
-        const char *sink = relation_name(filling, query, query_sink_id(query, i));
+        const char *sink = query_relation_name(filling, query, query_sink_id(query, i));
         join_text(&sinks, sink);
         buffer_printf(&implied, "%s%s", i > 0 ? " & " : "", sink);
     }
@@ -129,6 +127,8 @@ static void put_metrics(Filling *filling, const QueryStatus *status)
 {
     put_integer(filling, status->checkpoint);
     put_time_if(filling, status->checkpoint_us != 0, status->checkpoint_us);
+    put_value(filling, (Value){.f64 = (double)status->checkpoint_time_us / US_PER_MS,
+                               .is_null = status->checkpoint_time_us == 0});
     put_integer(filling, status->records_in);
     put_integer(filling, status->records_out);
     put_double(filling, status->records_in_per_second);
@@ -165,7 +165,7 @@ static bool fill_query(Filling *filling, const QueryEntry *query, Error *err UNU
     int64_t pending = 0;
     for (size_t i = 0; i < status.positions.count; i++) {
         const SourcePosition *at = &status.positions.items[i];
-        join_text(&positions, relation_name(filling, query, at->relation_id));
+        join_text(&positions, query_relation_name(filling, query, at->relation_id));
         buffer_printf(&positions, " %s", describe_position(filling, at));
         pending += at->pending;
     }
@@ -193,7 +193,7 @@ static bool fill_query_positions(Filling *filling, const QueryEntry *query, Erro
         const Relation *source = snapshot_relation_by_id(filling->snapshot, at->relation_id);
         put_text(filling, query->id);
         put_text(filling, query->name);
-        put_text(filling, relation_name(filling, query, at->relation_id));
+        put_text(filling, query_relation_name(filling, query, at->relation_id));
         put_text(filling,
                  source == NULL || source->topic == NULL ? NULL : source->topic->store->type);
         put_text(filling, at->partition);
@@ -229,17 +229,17 @@ static bool fill_query_events(Filling *filling, const QueryEntry *query, Error *
 
 static bool fill_queries(Filling *filling, Error *err)
 {
-    return fill_each(filling, fill_query, err);
+    return queries_fill_each(filling, fill_query, err);
 }
 
 static bool fill_positions(Filling *filling, Error *err)
 {
-    return fill_each(filling, fill_query_positions, err);
+    return queries_fill_each(filling, fill_query_positions, err);
 }
 
 static bool fill_events(Filling *filling, Error *err)
 {
-    return fill_each(filling, fill_query_events, err);
+    return queries_fill_each(filling, fill_query_events, err);
 }
 
 const SystemTable queries_table = {SYSTEM_RELATION("queries", query_columns), fill_queries};

@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "exec/operator.h"
+#include "exec/meter.h"
 
 static const OperatorClass topic_scan_class = {sizeof(Operator)}; /* The runtime reads topics. */
 
@@ -60,6 +60,7 @@ static Operator *add_operator(Dataflow *flow, const OperatorClass *class, const 
     Operator *self = arena_zeroed(&flow->arena, class->size);
     *self =
         (Operator){class, node, flow, {operator_of(flow, input), operator_of(flow, node->right)}};
+    self->index = flow->operators.count;
     list_push_in(&flow->arena, &flow->operators, self);
     for (int side = 0; side < 2; side++)
         if (self->inputs[side] != NULL)
@@ -145,6 +146,8 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
     flow->view_rows_read = flow->result_changes = 0;
     flow->wake_at_us = INT64_MAX;
     flow->has_more = false;
+    if (flow->meter != NULL)
+        meter_begin_step(flow->meter, step.lane_count, step_arena);
     if (flow->setup.plan->continuous) /* A snapshot keeps its statement's time. */
         flow->setup.context.now_us = step.now_us;
     for (size_t i = 0; step.from_scratch && i < flow->tables.count; i++)
@@ -168,7 +171,13 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
 
 bool dataflow_push(Dataflow *flow, size_t input, Lane *lane, const Batch *batch, Error *err)
 {
-    return operator_emit(flow->scans.items[input], lane, batch, err);
+    Operator *scan = flow->scans.items[input];
+    if (flow->meter == NULL)
+        return operator_emit(scan, lane, batch, err);
+    Span span = span_begin(flow->meter, scan->index, lane);
+    bool ok = operator_emit(scan, lane, batch, err);
+    span_end_scan(&span);
+    return ok;
 }
 
 int dataflow_stage_count(const Dataflow *flow)
@@ -220,14 +229,22 @@ void dataflow_arrange(Dataflow *flow, int stage, Arena *step_arena)
 bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err)
 {
     Operator *owner = flow->stages.items[stage].owner;
-    return flow->stages.items[stage].releases ? owner->class->release(owner, lane, err)
-                                              : owner->class->absorb(owner, lane, err);
+    bool (*run)(Operator *, Lane *, Error *) =
+        flow->stages.items[stage].releases ? owner->class->release : owner->class->absorb;
+    if (flow->meter == NULL)
+        return run(owner, lane, err);
+    Span span = span_begin(flow->meter, owner->index, lane);
+    bool ok = run(owner, lane, err);
+    span_end_stage(&span);
+    return ok;
 }
 
 StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
 {
     const Operator *root = flow->operators.items[flow->operators.count - 1];
     inform_through(flow, root, step_arena);
+    if (root->ended && flow->meter != NULL) /* There may be no later chance. */
+        meter_sample(flow);
     int64_t *watermarks_us = ARENA_ARRAY(step_arena, int64_t, plan_output_count(flow->setup.plan));
     watermarks_us[0] = root->watermark_us;
     list_each (self, &flow->operators)

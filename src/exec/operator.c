@@ -1,5 +1,7 @@
 #include "exec/operator.h"
 
+#include "exec/meter.h"
+
 StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
 {
     Dataflow *flow = self->flow;
@@ -8,7 +10,30 @@ StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
     StateTable *table = state_table_create(identity, ordered, flow->setup.durable);
     free(identity);
     list_push_in(&flow->arena, &flow->tables, table);
+    list_push_in(&flow->arena, &self->tables, table);
     return table;
+}
+
+/* A consumer without a target is the host. */
+static bool push(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
+                 Error *err)
+{
+    if (consumer.target == NULL)
+        return flow->setup.host.emit(flow->setup.host.context, lane, batch, err);
+    const OperatorClass *class = consumer.target->class;
+    return (consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch, err);
+}
+
+static bool push_measured(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
+                          Error *err)
+{
+    if (flow->meter == NULL)
+        return push(flow, consumer, lane, batch, err);
+    size_t gauge = consumer.target == NULL ? flow->operators.count : consumer.target->index;
+    Span span = span_begin(flow->meter, gauge, lane);
+    bool ok = push(flow, consumer, lane, batch, err);
+    span_end_push(&span, consumer.on_right, batch->count);
+    return ok;
 }
 
 bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
@@ -18,16 +43,15 @@ bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
         return true;
     if (!host->may_go_on(host->context, lane, err))
         return false;
+    if (self->flow->meter != NULL)
+        meter_note_output(self->flow->meter, self->index, lane, batch->count);
     if (self->consumers.count == 0)
-        return host->emit(host->context, lane, batch, err);
+        return push_measured(self->flow, (Consumer){0}, lane, batch, err);
 
     bool all_satisfied = true;
     for (size_t i = 0; i < self->consumers.count; i++) {
-        Consumer consumer = self->consumers.items[i];
-        const OperatorClass *class = consumer.target->class;
         lane->satisfied = false;
-        if (!(consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch,
-                                                                   err))
+        if (!push_measured(self->flow, self->consumers.items[i], lane, batch, err))
             return false;
         all_satisfied = all_satisfied && lane->satisfied;
     }
@@ -39,6 +63,7 @@ bool operator_reject(Operator *self, Lane *lane, const Batch *batch, uint32_t ro
                      Error *err)
 {
     const DataflowHost *host = &self->flow->setup.host;
+    lane->rejected++;
     return host->reject(host->context, lane, batch, row, reason, err);
 }
 

@@ -15,6 +15,7 @@
 typedef struct OperatorClass OperatorClass;
 
 typedef struct Operator Operator;
+typedef struct Meter Meter;
 
 typedef struct Consumer {
     Operator *target;
@@ -39,6 +40,8 @@ struct Operator {
 
     uint64_t last_input_step; /* The step in which all of its inputs had ended, or 0. */
     StateTable *watermarks;   /* Holds its own, if its class chooses it. */
+    StateTableList tables;
+    size_t index; /* Among the dataflow's operators. */
 };
 
 /* What an operator that works outside steps, as a pool of processes does, measures of its own
@@ -73,7 +76,7 @@ struct OperatorClass {
      * Called before `absorb`. Without this hook it passes on the lower of its inputs'. */
     int64_t (*watermark)(const Operator *self);
     /* For an operator that works outside steps; the dataflow measures all others. Called between
-     * steps, about once a second. */
+     * steps, once a second and at each commit. */
     OperatorLoad (*load)(const Operator *self);
 };
 
@@ -107,6 +110,7 @@ struct Dataflow {
     List(Stage) stages;
     StateTableList tables;
     size_t held_size; /* Bytes that operators hold outside tables. */
+    Meter *meter; /* NULL if it is not measured. */
 
     Step step;
     uint64_t step_number;

@@ -1,6 +1,7 @@
 #include "runtime/checkpoint_record.h"
 
 #include "runtime/fields.h"
+#include "runtime/graph.h"
 
 static const Field fact_fields[] = {
     {"number", offsetof(CheckpointFacts, number)},
@@ -58,6 +59,7 @@ char *checkpoint_record_make(Query *query)
     facts->number++;
     facts->at_us = clock_wall_us();
     outboxes_save(&query->outboxes, facts->number);
+    graph_note_commit(query);
     query_note_job_facts(query);
     if (query->result != NULL)
         facts->result_version = query->result->version;

@@ -81,6 +81,7 @@ struct Query {
     int64_t commit_pause_us, commit_time_us; /* What the last one cost the workers, and in all. */
     int64_t last_step_us;
 
+    struct Graph *graph; /* NULL without a job. Set under the runtime's status lock. */
     Counters counters_at_tick;
     double records_in_per_second, records_out_per_second;
     Arena status_arena; /* These two are under the runtime's status lock. */

@@ -1,5 +1,5 @@
 /* What other threads may know of a query: a copy that the stepper renews as things change. */
-#include "runtime/query.h"
+#include "runtime/graph.h"
 
 static void add_positions(const Input *input, const SourcePartitionList *partitions, Arena *arena,
                           QueryStatus *status)
@@ -42,6 +42,7 @@ void query_publish(Query *query)
         .error = arena_strdup(arena, query->error),
         .checkpoint = query->committed_number,
         .checkpoint_us = query->committed_at_us,
+        .checkpoint_time_us = query->commit_time_us,
         .records_in = counters->records_in,
         .records_out = counters->records_out,
         .late = counters->late,
@@ -73,6 +74,7 @@ void query_measure_rates(Query *query, int64_t elapsed_us)
     if (was_moving || now->records_in != then->records_in)
         query_publish(query);
     query->counters_at_tick = *now;
+    graph_tick(query);
 }
 
 static QueryStatus copy_status(const QueryStatus *status, Arena *arena)
