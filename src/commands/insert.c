@@ -1,6 +1,7 @@
 /* INSERT and COPY FROM. A statement's records join the transaction only once it has succeeded. */
 #include "commands/change_set.h"
 #include "commands/groundwork.h"
+#include "commands/load.h"
 #include "commands/modification.h"
 #include "commands/queries.h"
 #include "commands/relations.h"
@@ -228,6 +229,43 @@ bool execution_feed(Execution *execution, Slice bytes, Error *err)
     Load *load = execution->state;
     load->failed = load->failed || !copy_reader_feed(load->reader, bytes, &load->error);
     return report(load, err);
+}
+
+bool execution_has_default(const Execution *execution, int column)
+{
+    const CopyTarget *copy = execution->analysis->detail;
+    const Relation *relation = copy->target.sink->relation;
+    return relation->defaults != NULL && relation->defaults[copy->columns[column]] != NULL;
+}
+
+static bool fill_absent(Load *load, const Batch *batch, int column, const uint8_t *absent,
+                        Error *err)
+{
+    const CopyTarget *copy = load->execution->analysis->detail;
+    Evaluation evaluation = {&load->functions, .arena = &load->scratch};
+    Vector defaults;
+    if (!evaluate(&evaluation, &copy->defaults[copy->columns[column]], 1, batch, NULL, &defaults,
+                  err))
+        return false;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (absent[row]) {
+            Value value = vector_get(&defaults, row);
+            vector_set((Vector *)&batch->columns[column], row, &value, batch->count,
+                       &load->scratch);
+        }
+    }
+    return true;
+}
+
+bool execution_feed_batch(Execution *execution, const Batch *batch, uint8_t *const *absent,
+                          Error *err)
+{
+    Load *load = execution->state;
+    for (int i = 0; absent != NULL && i < batch->column_count; i++)
+        if (absent[i] != NULL && memchr(absent[i], 1, batch->count) != NULL &&
+            !fill_absent(load, batch, i, absent[i], err))
+            return false;
+    return add_copied(load, batch, err);
 }
 
 bool execution_end_input(Execution *execution, Error *err)

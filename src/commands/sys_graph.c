@@ -24,13 +24,13 @@ static const char *label_of(Filling *filling, const QueryEntry *query, const Nod
 }
 
 static const Column node_columns[] = {
-    {"query_id", {TYPE_VARCHAR}},   {"query_name", {TYPE_VARCHAR}},
-    {"node_id", {TYPE_INTEGER}},    {"kind", {TYPE_VARCHAR}},
-    {"label", {TYPE_VARCHAR}},      {"detail", {TYPE_VARCHAR}},
+    {"query_id", {TYPE_VARCHAR}},      {"query_name", {TYPE_VARCHAR}},
+    {"node_id", {TYPE_INTEGER}},       {"kind", {TYPE_VARCHAR}},
+    {"label", {TYPE_VARCHAR}},         {"detail", {TYPE_VARCHAR}},
     {"relation_name", {TYPE_VARCHAR}}, {"records_in", {TYPE_BIGINT}},
-    {"records_out", {TYPE_BIGINT}}, {"state_bytes", {TYPE_BIGINT}},
-    {"instances", {TYPE_INTEGER}},  {"needed_instances", {TYPE_INTEGER}},
-    {"busy_share", {TYPE_DOUBLE}},  {"is_bottleneck", {TYPE_BOOLEAN}},
+    {"records_out", {TYPE_BIGINT}},    {"state_bytes", {TYPE_BIGINT}},
+    {"instances", {TYPE_INTEGER}},     {"needed_instances", {TYPE_INTEGER}},
+    {"busy_share", {TYPE_DOUBLE}},     {"is_bottleneck", {TYPE_BOOLEAN}},
 };
 
 static bool fill_query_nodes(Filling *filling, const QueryEntry *query, Error *err UNUSED)
@@ -59,15 +59,24 @@ static bool fill_query_nodes(Filling *filling, const QueryEntry *query, Error *e
 }
 
 static const Column edge_columns[] = {
-    {"query_id", {TYPE_VARCHAR}},     {"query_name", {TYPE_VARCHAR}},
-    {"from_node", {TYPE_INTEGER}},    {"to_node", {TYPE_INTEGER}},
-    {"from_label", {TYPE_VARCHAR}},   {"to_label", {TYPE_VARCHAR}},
-    {"produce_rate", {TYPE_DOUBLE}},  {"process_rate", {TYPE_DOUBLE}},
-    {"throughput_ratio", {TYPE_DOUBLE}}, {"queue_length", {TYPE_BIGINT}},
-    {"average_queue_length", {TYPE_DOUBLE}}, {"queue_ms", {TYPE_DOUBLE}},
-    {"processing_ms", {TYPE_DOUBLE}}, {"round_trip_ms", {TYPE_DOUBLE}},
-    {"sent", {TYPE_BIGINT}},          {"acknowledged", {TYPE_BIGINT}},
-    {"dropped", {TYPE_BIGINT}},       {"instances", {TYPE_INTEGER}},
+    {"query_id", {TYPE_VARCHAR}},
+    {"query_name", {TYPE_VARCHAR}},
+    {"from_node", {TYPE_INTEGER}},
+    {"to_node", {TYPE_INTEGER}},
+    {"from_label", {TYPE_VARCHAR}},
+    {"to_label", {TYPE_VARCHAR}},
+    {"produce_rate", {TYPE_DOUBLE}},
+    {"process_rate", {TYPE_DOUBLE}},
+    {"throughput_ratio", {TYPE_DOUBLE}},
+    {"queue_length", {TYPE_BIGINT}},
+    {"average_queue_length", {TYPE_DOUBLE}},
+    {"queue_ms", {TYPE_DOUBLE}},
+    {"processing_ms", {TYPE_DOUBLE}},
+    {"round_trip_ms", {TYPE_DOUBLE}},
+    {"sent", {TYPE_BIGINT}},
+    {"acknowledged", {TYPE_BIGINT}},
+    {"dropped", {TYPE_BIGINT}},
+    {"instances", {TYPE_INTEGER}},
     {"needed_instances", {TYPE_INTEGER}},
 };
 
@@ -84,7 +93,8 @@ static bool fill_query_edges(Filling *filling, const QueryEntry *query, Error *e
         put_text(filling, label_of(filling, query, consumer));
         put_measure(filling, edge->produce_rate);
         put_measure(filling, edge->process_rate);
-        put_measure(filling, edge->produce_rate > 0 ? edge->process_rate / edge->produce_rate : NAN);
+        put_measure(filling,
+                    edge->produce_rate > 0 ? edge->process_rate / edge->produce_rate : NAN);
         put_integer(filling, edge->queue_length);
         put_measure(filling, edge->average_queue_length);
         put_measure(filling, edge->queue_ms);

@@ -1,6 +1,6 @@
 /* sys.queries, query_positions and query_events. */
-#include "catalog/change.h"
 #include "commands/sys_queries.h"
+#include "catalog/change.h"
 #include "sql/application/flows.h"
 #include "types/datetime.h"
 

@@ -79,8 +79,9 @@ static int64_t step_time_ns(const Meter *meter)
 
 Span span_begin(const Meter *meter, size_t gauge, Lane *lane)
 {
-    Span span = {meter, lane, tally_of(meter, gauge, lane->index), step_time_ns(meter),
-                 lane->nested_ns, lane->rejected};
+    Span span = {
+        meter,           lane,          tally_of(meter, gauge, lane->index), step_time_ns(meter),
+        lane->nested_ns, lane->rejected};
     lane->nested_ns = lane->rejected = 0;
     return span;
 }
@@ -153,7 +154,8 @@ static void keep_times(Gauge *gauge, const Tally *tally, int weight)
             continue;
         double rows = (double)tally->inputs[side].rows, done_ns = tally->inputs[side].taken_ns;
         if (gauge->has_stages) {
-            gauge->inputs[side].queue_ns += (rows * (double)tally->first_stage_ns - done_ns) * weight;
+            gauge->inputs[side].queue_ns +=
+                (rows * (double)tally->first_stage_ns - done_ns) * weight;
             done_ns = rows * (double)tally->last_stage_ns;
         }
         gauge->inputs[side].round_trip_ns += (done_ns - tally->inputs[side].pushed_ns) * weight;

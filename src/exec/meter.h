@@ -36,7 +36,7 @@ struct Meter {
     struct Tally *tallies; /* Of the step: by lane, and then by gauge. */
     int lane_count;
     int64_t started_ns;
-    int weight; /* How many steps this one's times stand for; 0 if it is not timed. */
+    int weight;            /* How many steps this one's times stand for; 0 if it is not timed. */
     uint64_t slight_steps; /* In a row. */
 };
 

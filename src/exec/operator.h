@@ -110,7 +110,7 @@ struct Dataflow {
     List(Stage) stages;
     StateTableList tables;
     size_t held_size; /* Bytes that operators hold outside tables. */
-    Meter *meter; /* NULL if it is not measured. */
+    Meter *meter;     /* NULL if it is not measured. */
 
     Step step;
     uint64_t step_number;

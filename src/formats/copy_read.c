@@ -221,7 +221,7 @@ static bool read_line(CopyReader *reader, Slice line, Error *err)
 {
     if (reader->lines.line_number == 1)
         line = without_byte_order_mark(line);
-    reader->terminated = slice_equals(line, slice_of("\\."));
+    reader->terminated = !reader->format->in_records && slice_equals(line, slice_of("\\."));
     if (reader->terminated || is_ignored_blank(reader, line))
         return true;
     if (!text_check_encoding(line, err)) {

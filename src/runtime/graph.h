@@ -1,6 +1,6 @@
-/* Keeps a query's GraphReport: from the meter of its dataflow, and from the two queues outside that,
- * which are what its sources hold and what waits for a commit. The report's totals are renewed when
- * the query commits, and all of it once a second. */
+/* Keeps a query's GraphReport: from the meter of its dataflow, and from the two queues outside
+ * that, which are what its sources hold and what waits for a commit. The report's totals are
+ * renewed when the query commits, and all of it once a second. */
 #pragma once
 
 #include "exec/meter.h"
@@ -32,26 +32,26 @@ typedef struct Edge {
     EdgeTotals at_tick;
     int64_t queued_at_tick;
 
-    Level waiting;         /* To be read from a source, or to be committed for a sink. */
-    Level under_way;       /* To a sink: being committed and delivered. */
-    Level sink_at_work;    /* 1 while there are any. */
-    const Input *input;    /* From a source. */
-    bool is_committed;     /* To a sink that is a topic. */
-    int64_t rows_seen;     /* Of the gauge's, as of the last step. */
+    Level waiting;      /* To be read from a source, or to be committed for a sink. */
+    Level under_way;    /* To a sink: being committed and delivered. */
+    Level sink_at_work; /* 1 while there are any. */
+    const Input *input; /* From a source. */
+    bool is_committed;  /* To a sink that is a topic. */
+    int64_t rows_seen;  /* Of the gauge's, as of the last step. */
     int64_t first_position, first_rows; /* Of a source, after its first rows. */
 } Edge;
 
 typedef struct Graph {
     Arena arena;
     Meter *meter;
-    List(Edge) edges;                  /* In the report's order. */
-    List(const Gauge *) gauges;        /* For each node; NULL for a source or sink. */
-    double *busy_ns_at_tick;           /* For each node. */
+    List(Edge) edges;           /* In the report's order. */
+    List(const Gauge *) gauges; /* For each node; NULL for a source or sink. */
+    double *busy_ns_at_tick;    /* For each node. */
     int64_t view_changes;
-    int lane_count; /* The most of any step since the last tick. */
+    int lane_count;          /* The most of any step since the last tick. */
     int64_t tick_us, now_us; /* The second is when the levels were last set. */
-    bool has_moved; /* Since the totals were last reported. */
-    GraphReport report; /* Under the runtime's status lock. */
+    bool has_moved;          /* Since the totals were last reported. */
+    GraphReport report;      /* Under the runtime's status lock. */
 } Graph;
 
 /* graph_build.c */

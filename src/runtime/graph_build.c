@@ -10,14 +10,14 @@
 static const char *kind_of(const Gauge *gauge)
 {
     static const char *const kinds[] = {
-        [PLAN_VALUES] = "values",     [PLAN_SERIES] = "series",       [PLAN_SCAN_TOPIC] = "scan",
-        [PLAN_SCAN_VIEW] = "scan",    [PLAN_SCAN_REMOTE] = "scan",    [PLAN_WORKING] = "recursion",
-        [PLAN_FILTER] = "filter",     [PLAN_PROJECT] = "project",     [PLAN_UNION] = "union",
-        [PLAN_REPEAT] = "repeat",     [PLAN_UPSERT] = "upsert",       [PLAN_AGGREGATE] = "aggregate",
-        [PLAN_SORT] = "sort",         [PLAN_JOIN] = "join",           [PLAN_RANK] = "rank",
-        [PLAN_OVER] = "over",         [PLAN_SESSION] = "session",     [PLAN_EXPIRE] = "expire",
-        [PLAN_MATCH] = "match",       [PLAN_PROCESS] = "processor",   [PLAN_NET] = "net",
-        [PLAN_APPEND] = "append",     [PLAN_RECURSION] = "recursion",
+        [PLAN_VALUES] = "values",  [PLAN_SERIES] = "series",       [PLAN_SCAN_TOPIC] = "scan",
+        [PLAN_SCAN_VIEW] = "scan", [PLAN_SCAN_REMOTE] = "scan",    [PLAN_WORKING] = "recursion",
+        [PLAN_FILTER] = "filter",  [PLAN_PROJECT] = "project",     [PLAN_UNION] = "union",
+        [PLAN_REPEAT] = "repeat",  [PLAN_UPSERT] = "upsert",       [PLAN_AGGREGATE] = "aggregate",
+        [PLAN_SORT] = "sort",      [PLAN_JOIN] = "join",           [PLAN_RANK] = "rank",
+        [PLAN_OVER] = "over",      [PLAN_SESSION] = "session",     [PLAN_EXPIRE] = "expire",
+        [PLAN_MATCH] = "match",    [PLAN_PROCESS] = "processor",   [PLAN_NET] = "net",
+        [PLAN_APPEND] = "append",  [PLAN_RECURSION] = "recursion", [PLAN_LINK] = "link",
     };
     return gauge->is_mirror ? "mirror" : kinds[gauge->node->kind] ?: "operator";
 }
@@ -87,7 +87,8 @@ static size_t add_operator(Graph *graph, const Query *query, const Gauge *gauge,
     }
     size_t node = add_node(graph, gauge, report);
     if (source != NO_NODE)
-        add_edge(graph, (Edge){EDGE_FROM_SOURCE, source, node, gauge, .input = input_of(query, plan)});
+        add_edge(graph,
+                 (Edge){EDGE_FROM_SOURCE, source, node, gauge, .input = input_of(query, plan)});
     for (int side = 0; side < 2; side++)
         if (gauge->sources[side] >= 0)
             add_edge(graph, (Edge){EDGE_INNER, nodes[gauge->sources[side]], node, gauge, side});
@@ -105,9 +106,9 @@ static void add_sink(Graph *graph, const Query *query, const QueryEntry *entry, 
     int part = gauge->node == NULL ? 0 : gauge->node->part;
     const Relation *sink = plan_output(query->plan, part)->sink;
     size_t node = include_relation(graph, "sink", sink != NULL ? sink->id : entry->sink_id);
-    add_edge(graph, (Edge){EDGE_TO_SINK, from, node, gauge,
-                           .is_committed = query->outlets != NULL &&
-                                           query->outlets[part].outbox != NULL});
+    add_edge(graph,
+             (Edge){EDGE_TO_SINK, from, node, gauge,
+                    .is_committed = query->outlets != NULL && query->outlets[part].outbox != NULL});
 }
 
 static void publish(Query *query, Graph *graph)

@@ -139,8 +139,8 @@ void graph_note_step(Query *query)
     graph->lane_count = MAX(graph->lane_count, graph->meter->lane_count);
     graph->has_moved = true;
     /* The round's time does for a slight step, which is not worth a look at the clock. */
-    graph->now_us = MAX(graph->now_us, graph->meter->weight == 0 ? query->runtime->now_us
-                                                                 : clock_steady_us());
+    graph->now_us =
+        MAX(graph->now_us, graph->meter->weight == 0 ? query->runtime->now_us : clock_steady_us());
     update_levels(graph, graph->now_us);
 }
 
@@ -225,8 +225,8 @@ static bool report_edge(Edge *edge, EdgeTotals now, Work work, double elapsed_ns
     out->processing_ms = finished > 0 ? ms_per_row(work.busy_ns, work.rows) : NAN;
     out->round_trip_ms = ms_per_row(now.round_trip_ns - then->round_trip_ns, finished) +
                          (edge->kind == EDGE_FROM_SOURCE ? out->processing_ms : 0);
-    bool has_backlog = edge->queued_at_tick > 0 &&
-                       (double)out->queue_length > out->process_rate * BACKLOG_SECONDS;
+    bool has_backlog =
+        edge->queued_at_tick > 0 && (double)out->queue_length > out->process_rate * BACKLOG_SECONDS;
     edge->at_tick = now;
     edge->queued_at_tick = out->queue_length;
     return has_backlog;

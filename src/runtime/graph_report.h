@@ -27,5 +27,6 @@ typedef struct GraphReport {
     List(EdgeReport) edges;
 } GraphReport;
 
-/* Copied into the arena. Empty for a query that has no plan. Never waits for a step. Thread: any. */
+/* Copied into the arena. Empty for a query that has no plan. Never waits for a step. Thread: any.
+ */
 GraphReport runtime_query_graph(Runtime *runtime, const QueryEntry *query, Arena *arena);

@@ -103,3 +103,8 @@ void runtime_query_status(Runtime *runtime, const QueryEntry *entry, Arena *aren
     }
     pthread_mutex_unlock(&runtime->status_lock);
 }
+
+size_t runtime_memory_limit(const Runtime *runtime)
+{
+    return runtime->config.memory_limit;
+}

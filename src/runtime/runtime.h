@@ -43,6 +43,9 @@ MUST_CHECK const char *runtime_resume_bounds(Runtime *runtime, const Plan *plan,
 MUST_CHECK bool runtime_check_replayable(Runtime *runtime, const QueryEntry *query, Arena *arena,
                                          Error *err);
 
+/* Thread: any. */
+size_t runtime_memory_limit(const Runtime *runtime);
+
 typedef struct SourcePosition {
     int64_t relation_id;
     const char *partition;
@@ -54,7 +57,7 @@ typedef struct QueryStatus {
     QueryState state; /* Ahead of the catalog's by a moment. */
     const char *error;
     int64_t checkpoint, checkpoint_us; /* Its number, and wall time; 0 before the first. */
-    int64_t checkpoint_time_us; /* How long it took; 0 if it was before this start. */
+    int64_t checkpoint_time_us;        /* How long it took; 0 if it was before this start. */
     int64_t records_in, records_out, late, bad, skipped_tombstones;
     double records_in_per_second, records_out_per_second;
     int64_t lag;          /* In positions: records, or for files bytes. */

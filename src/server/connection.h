@@ -28,7 +28,7 @@ typedef struct Clients {
 } Clients;
 
 /* Takes a step. Returns false if it must wait for the session or for input. */
-typedef bool (*Task)(Connection *connection);
+typedef bool (*ConnectionTask)(Connection *connection);
 
 typedef struct Message {
     char type;
@@ -47,7 +47,7 @@ struct Connection {
     Session *session; /* ...and from then on. */
     Registry statements, portals;
 
-    Task task;
+    ConnectionTask task;
     Portal *running;
     Script *script; /* Of a simple query, with the index of the statement that runs. */
     int script_index;

@@ -7,7 +7,7 @@
 bool handle_sql(Request *request);
 bool handle_events(Request *request);
 bool handle_list_queries(Request *request);
-/* Runs the route's statement on the query, if it has one, and describes the query. */
+/* Runs the route's statement on the query, and answers with the query as it then is. */
 bool handle_query(Request *request);
 bool handle_metrics(Request *request);
 bool handle_health(Request *request);

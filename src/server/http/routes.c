@@ -10,10 +10,18 @@
 
 static const Route routes[] = {
     {"POST", "/api/v1/sql", handle_sql},
+    {"POST", "/api/v1/relations/*/events", handle_events},
+    {"GET", "/api/v1/queries", handle_list_queries},
+    {"GET", "/api/v1/queries/*", handle_query, .statement = "DESCRIBE"},
+    {"POST", "/api/v1/queries/*/start", handle_query, .statement = "START"},
+    {"POST", "/api/v1/queries/*/stop", handle_query, .statement = "STOP"},
+    {"POST", "/api/v1/queries/*/restart", handle_query, .statement = "RESTART"},
+    {"POST", "/api/v1/queries/*/terminate", handle_query, .statement = "TERMINATE"},
     {"POST", "/api/v1/session", handle_sign_in, .is_public = true},
     {"GET", "/api/v1/session", handle_who_am_i},
     {"DELETE", "/api/v1/session", handle_sign_out},
     {"GET", "/api/v1/openapi.json", handle_openapi},
+    {"GET", "/metrics", handle_metrics},
     {"GET", "/healthz", handle_health, .is_public = true},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "server/http/logins.h"
 #include "server/login.h"
+#include "types/text.h"
 
 static void add_timer(struct event *timer, int64_t delay_us)
 {
@@ -207,8 +208,11 @@ static bool open_session(Run *run, Error *err)
         .deallocate = on_deallocate,
         .interrupt = on_interrupt,
     };
+    const char *database = run->setup.database ?: request_parameter(request, "database");
+    if (database != NULL && !text_check_encoding(slice_of(database), err))
+        return false;
     run->session = session_create(&clients->services, request->login->name,
-                                  run->setup.database ?: DEFAULT_DATABASE, &settings, hooks, err);
+                                  database ?: DEFAULT_DATABASE, &settings, hooks, err);
     if (run->session != NULL)
         login_announce(clients, run->session, &request->channel->peer);
     return run->session != NULL;

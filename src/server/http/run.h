@@ -25,7 +25,7 @@ typedef struct RunHooks {
 
 typedef struct RunSetup {
     Slice sql;            /* Lives as long as the request. */
-    const char *database; /* NULL for the default. */
+    const char *database; /* NULL for the one in the URL's query, or else the default. */
     Properties settings;
     bool has_parameters;
     const RunHooks *hooks;
