@@ -2,6 +2,7 @@
 #include "sql/coerce.h"
 #include "sql/defaults.h"
 #include "sql/statement.h"
+#include "sql/tracing.h"
 #include "sql/unsupported.h"
 
 static const Expr *fill(Planner *planner, const Node *result, const Relation *sink, int column)
@@ -40,6 +41,7 @@ Node *sink_fit(Planner *planner, const Node *result, const Destination *destinat
     int stamp = node_find_role(result, ROLE_STAMP);
     if (stamp >= 0)
         outputs_add(planner, &outputs, node_column(planner, result, stamp), "event_time");
+    tracing_carry(planner, result, &outputs);
     Node *rows = node_project(planner, result, &outputs);
     rows->visible_count = sink->column_count;
     return rows;
@@ -89,10 +91,13 @@ Plan *sink_finish_topic(Planner *planner, const Node *result, const Destination 
         return NULL;
     bool nets = rows->reads_view || (!rows->plan.append_only && !discards);
     if (nets)
-        rows = node_net(planner, statement_drop_hidden(planner, rows),
+        rows = node_net(planner, tracing_drop_hidden(planner, rows),
                         rows->reads_view && planner->context->assembly == NULL);
 
-    Outputs outputs = node_outputs(planner, rows, sink->column_count + nets);
+    Outputs outputs = node_outputs(planner, rows, sink->column_count);
+    if (nets)
+        outputs_add(planner, &outputs, node_column(planner, rows, rows->plan.column_count - 1),
+                    "_op");
     int stamp = discards ? -1 : time_column >= 0 ? time_column : node_find_role(rows, ROLE_STAMP);
     if (stamp >= 0) {
         const Expr *time = event_time_of(planner, node_column(planner, rows, stamp));
@@ -104,10 +109,11 @@ Plan *sink_finish_topic(Planner *planner, const Node *result, const Destination 
                             (time_column < 0 || sink_is_event_time(rows, stamp) ||
                              (rows->windowed && rows->roles[stamp] == ROLE_WINDOW_END));
     Plan *plan =
-        statement_finish(planner, node_project(planner, rows, &outputs), sink->column_count);
+        statement_finish(planner, tracing_project(planner, rows, outputs), sink->column_count);
     plan->op_column = nets ? sink->column_count : -1;
     plan->stamp_column = stamp >= 0 ? sink->column_count + nets : -1;
     plan->passes_watermark = passes_watermark;
+    plan->traces = tracing_is_on(planner);
     plan->sink_key = key;
     return plan;
 }

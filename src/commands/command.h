@@ -156,6 +156,7 @@ extern const Command insert_command, copy_from_command;
 extern const Command update_command, delete_command, truncate_command;
 extern const Command create_relation_command, create_table_as_command, drop_command;
 extern const Command create_function_command, create_processor_command, create_index_command;
+extern const Command create_domain_command;
 extern const Command alter_relation_command, comment_command, tag_query_command;
 extern const Command create_database_command, create_schema_command, create_store_command;
 extern const Command update_store_command, create_descriptor_source_command;

@@ -99,7 +99,7 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
         !with_accept(select == NULL ? &(Properties){0} : &select->query_properties,
                      PROPERTY_TABLES(query_name_properties, resume_properties,
                                      source_tuning_properties, writing_properties_into(draft->sink),
-                                     foreign_properties),
+                                     tracing_properties_into(draft->sink), foreign_properties),
                      arena, &query.properties, &ignored, err) ||
         !choose_name(task->context.snapshot, draft, &query, err) ||
         !query_check_no_cycle(task, draft, err) || !read_sources(task, plan, &query, err))

@@ -7,7 +7,9 @@
 #include "commands/schema_objects.h"
 #include "commands/topic_rules.h"
 #include "commands/with.h"
+#include "sql/event_properties.h"
 #include "sql/keys.h"
+#include "sql/link/domains.h"
 #include "sql/relational/remote_table.h"
 #include "sql/search_path.h"
 #include "types/nested.h"
@@ -60,7 +62,8 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
         create->select == NULL || own == none ? none : query_name_properties;
     const PropertySpec *const *tables = PROPERTY_TABLES(
         own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
-        names_topic ? format_properties(arena) : none, is_tuned ? source_tuning_properties : none,
+        names_topic ? event_properties : none, names_topic ? format_properties(arena) : none,
+        is_tuned ? source_tuning_properties : none,
         own == view_properties ? view_retention_properties : none, of_topic, of_query,
         is_remote ? lookup_properties : none,
         writing_properties_of(names_topic ? out->topic.store : NULL), foreign_properties);
@@ -79,10 +82,12 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
     return source_options_apply(&options, &out->relation.properties, err);
 }
 
-static bool read_columns(const Statement *create, Column *columns, Error *err)
+static bool read_columns(const PlanContext *context, const Statement *create, Column *columns,
+                         Error *err)
 {
     for (size_t i = 0; i < create->columns.count; i++) {
-        columns[i] = create->columns.items[i].column;
+        if (!domain_declare_column(context, &create->columns.items[i], &columns[i], err))
+            return false;
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(columns[earlier].name, columns[i].name) == 0) {
                 error_set(err, SQLSTATE_DUPLICATE_COLUMN, "column \"%s\" specified more than once",
@@ -165,7 +170,8 @@ static bool read_declared(const PlanContext *context, const Statement *create, R
     relation->kind = create->object == OBJECT_TABLE ? RELATION_TABLE
                      : relation->keyed              ? RELATION_CHANGELOG
                                                     : RELATION_STREAM;
-    if (!read_columns(create, columns, err) || !read_defaults(context, create, relation, err) ||
+    if (!read_columns(context, create, columns, err) ||
+        !read_defaults(context, create, relation, err) ||
         (relation->keyed && !resolve_columns(relation, &create->key, arena, &relation->key_columns,
                                              &relation->key_count, err)) ||
         !relation_check_ordered(relation, relation->key_columns, relation->key_count, err))
@@ -295,7 +301,7 @@ bool definition_read(const PlanContext *context, const Statement *create, const 
     if (!begin(context, create, default_store, out, err) ||
         !(create->select != NULL ? read_selected(context, create, out, &time_column, err)
                                  : read_declared(context, create, relation, &time_column, err)) ||
-        !check_storable(relation, err))
+        !check_storable(relation, err) || !event_subtype_column(relation, &(int){0}, err))
         return false;
     if (statement_creates_remote_table(create)) {
         remote_table_complete(out, arena);

@@ -3,6 +3,7 @@
 #include "commands/queries.h"
 #include "commands/relations.h"
 #include "commands/sql_functions.h"
+#include "sql/link/domains.h"
 #include "sql/process/resolve.h"
 
 /* A set of the ids in one of a snapshot's lists, whose last entry has the highest. */
@@ -16,7 +17,7 @@ typedef struct Named {
 typedef struct Drop {
     Task *task;
     const CatalogSnapshot *snapshot;
-    bool *databases, *schemas, *stores, *relations, *indexes,
+    bool *databases, *schemas, *stores, *relations, *indexes, *domains,
         *functions; /* By id: whether it goes. */
     bool *queries;  /* By place in the snapshot: whether it is terminated. */
     /* What goes only with CASCADE: a list in words, and the first thing that it depends on. */
@@ -60,6 +61,14 @@ static bool mark_function(Drop *drop, const Name *name, Error *err)
     if (function != NULL)
         drop->functions[function->id] = true;
     return function != NULL;
+}
+
+static bool mark_domain(Drop *drop, const Name *name, Error *err)
+{
+    const DomainEntry *domain = resolve_domain(&drop->task->context, name, err);
+    if (domain != NULL)
+        drop->domains[domain->id] = true;
+    return domain != NULL;
 }
 
 static bool mark_database(Drop *drop, const Name *name, Error *err)
@@ -107,6 +116,7 @@ static bool mark_named(Drop *drop, Error *err)
         statement->object == OBJECT_DATABASE    ? mark_database
         : statement->object == OBJECT_SCHEMA    ? mark_schema
         : statement->object == OBJECT_STORE     ? mark_store
+        : statement->object == OBJECT_DOMAIN    ? mark_domain
         : statement->object == OBJECT_INDEX     ? mark_index
         : statement->object == OBJECT_FUNCTION  ? mark_function
         : statement->object == OBJECT_PROCESSOR ? mark_function
@@ -160,6 +170,9 @@ static Named marked_use(const Drop *drop, const Dependencies *uses)
         if (drop->functions[uses->functions.items[i]])
             return named_function(
                 snapshot_function_by_id(drop->snapshot, uses->functions.items[i]));
+    list_each (id, &uses->domains)
+        if (drop->domains[*id])
+            return (Named){"domain", snapshot_domain_by_id(drop->snapshot, *id)->name};
     return (Named){0};
 }
 
@@ -174,6 +187,9 @@ static void mark_if(Drop *drop, bool *mark, Named dependent, Named depended)
 static void mark_definitions(Drop *drop)
 {
     const CatalogSnapshot *snapshot = drop->snapshot;
+    list_each (domain, &snapshot->domains)
+        mark_if(drop, &drop->domains[(*domain)->id], (Named){"domain", (*domain)->name},
+                marked_container(drop, (*domain)->schema, NULL));
     for (size_t i = 0; i < snapshot->relations.count; i++) {
         const Relation *relation = snapshot->relations.items[i];
         bool *mark = &drop->relations[relation->id];
@@ -244,6 +260,25 @@ static bool check_defaults(const Drop *drop, Error *err)
     return true;
 }
 
+/* Nor may it cost a relation a column. */
+static bool check_domains(const Drop *drop, Error *err)
+{
+    list_each (item, &drop->snapshot->relations) {
+        const Relation *relation = *item;
+        for (int i = 0; !drop->relations[relation->id] && i < relation->column_count; i++) {
+            const Column *column = &relation->columns[i];
+            if (!drop->domains[column->domain_id])
+                continue;
+            error_set(err, SQLSTATE_DEPENDENT_OBJECTS,
+                      "cannot drop domain \"%s\" because column \"%s\" of %s \"%s\" has it",
+                      snapshot_domain_by_id(drop->snapshot, column->domain_id)->name, column->name,
+                      relation_noun(relation), relation->name);
+            return error_hint(err, "drop that first");
+        }
+    }
+    return true;
+}
+
 static bool check_cascade(Drop *drop, Error *err)
 {
     if (drop->dependents.length == 0)
@@ -290,7 +325,7 @@ static bool remove_relations(Drop *drop, Error *err)
     return true;
 }
 
-static bool remove_indexes_and_functions(Drop *drop, Error *err)
+static bool remove_definitions(Drop *drop, Error *err)
 {
     const CatalogSnapshot *snapshot = drop->snapshot;
     bool ok = true;
@@ -299,6 +334,9 @@ static bool remove_indexes_and_functions(Drop *drop, Error *err)
         if (drop->indexes[index->id] || drop->relations[index->relation->id])
             ok = catalog_remove_index(drop->task->catalog, index->id, err);
     }
+    list_each (domain, &snapshot->domains)
+        if (ok && drop->domains[(*domain)->id])
+            ok = catalog_remove_domain(drop->task->catalog, (*domain)->id, err);
     for (size_t i = 0; ok && i < snapshot->functions.count; i++)
         if (drop->functions[snapshot->functions.items[i]->id])
             ok =
@@ -334,18 +372,19 @@ static bool run_drop(Task *task, Error *err)
         .stores = MARKS_FOR(&task->arena, snapshot->stores),
         .relations = MARKS_FOR(&task->arena, snapshot->relations),
         .indexes = MARKS_FOR(&task->arena, snapshot->indexes),
+        .domains = MARKS_FOR(&task->arena, snapshot->domains),
         .functions = MARKS_FOR(&task->arena, snapshot->functions),
         .queries = ARENA_ARRAY(&task->arena, bool, snapshot->queries.count),
     };
     if (!mark_named(&drop, err))
         return false;
     mark_dependents(&drop);
-    bool ok = check_defaults(&drop, err) && check_cascade(&drop, err);
+    bool ok = check_domains(&drop, err) && check_defaults(&drop, err) && check_cascade(&drop, err);
     buffer_deinit(&drop.dependents);
     for (size_t i = 0; ok && i < snapshot->queries.count; i++)
         if (drop.queries[i])
             ok = query_control(task, snapshot->queries.items[i], TRIGGER_TERMINATE, "DROP", err);
-    return ok && remove_indexes_and_functions(&drop, err) && remove_relations(&drop, err) &&
+    return ok && remove_definitions(&drop, err) && remove_relations(&drop, err) &&
            remove_containers(&drop, err);
 }
 

@@ -82,6 +82,11 @@ static const Listing indexes = {
     HEADINGS({"Name", "name"}, {"Relation", "relation_name"}, {"Columns", "columns"}),
 };
 
+static const Listing domains = {
+    &domains_table,
+    HEADINGS({"Name", "name"}, {"Type", "type"}, {"Owner", "owner"}, {"Created At", "created_at"}),
+};
+
 static const Listing functions = {
     &functions_table,
     HEADINGS({"Name", "name"}, {"Kind", "kind"}, {"Arguments", "arguments"}, {"Result", "result"},
@@ -189,6 +194,8 @@ const Listing *listing_for(const Statement *statement)
         return lists ? &roles : &role;
     case OBJECT_API_TOKEN:
         return &tokens;
+    case OBJECT_DOMAIN:
+        return &domains;
     case OBJECT_INDEX:
         return &indexes;
     case OBJECT_FUNCTION:

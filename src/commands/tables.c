@@ -23,6 +23,7 @@ static const SystemTable *const tables[] = {
     &roles_table,
     &tokens_table,
     &grants_table,
+    &domains_table,
     &processors_table,
 };
 

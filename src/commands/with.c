@@ -1,7 +1,9 @@
 #include "commands/with.h"
 
 #include "base/secrecy.h"
+#include "commands/relations.h"
 #include "commands/schema_objects.h"
+#include "sql/event_properties.h"
 #include "sql/keys.h"
 #include "stores/store.h"
 
@@ -50,12 +52,9 @@ const PropertySpec foreign_properties[] = {
 };
 
 static const PropertySpec unsupported_properties[] = {
-    {"event.subtype"},
-    {"event.type"},
     {"postgresql.slot.name"},
     {"query.version"},
     {"snowflake."},
-    {"trace"},
     {0},
 };
 
@@ -72,14 +71,27 @@ const PropertySpec *writing_properties_into(const Relation *sink)
     return writing_properties_of(sink == NULL || sink->topic == NULL ? NULL : sink->topic->store);
 }
 
+const PropertySpec *tracing_properties_into(const Relation *sink)
+{
+    bool has_headers = sink->topic != NULL && sink->kind != RELATION_TABLE &&
+                       !store_class_of(sink->topic->store)->holds_files;
+    return has_headers ? trace_properties : writing_properties_of(NULL);
+}
+
 /* For a property that the statement does not take, but that is no misspelling. */
 static bool check_not_misplaced(const Property *property, Error *err)
 {
     if (property_spec_find(PROPERTY_TABLES(unsupported_properties), property->name) != NULL)
         error_set(err, SQLSTATE_NOT_SUPPORTED, "property \"%s\" is not supported", property->name);
-    else if (property_spec_find(PROPERTY_TABLES(key_properties), property->name) != NULL)
+    else if (property_spec_find(PROPERTY_TABLES(key_properties, event_properties),
+                                property->name) != NULL)
         error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                   "property \"%s\" belongs in CREATE STREAM or CREATE CHANGELOG", property->name);
+    else if (strcmp(property->name, TRACE_PROPERTY) == 0)
+        error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                  "property \"%s\" belongs in the QUERY WITH of a query that writes a stream or "
+                  "changelog, in a store whose records have headers",
+                  property->name);
     else
         return true;
     return error_at(err, property->position);

@@ -22,6 +22,7 @@ static const OperatorClass *class_of(const Dataflow *flow, const PlanNode *node)
         [PLAN_SORT] = &sort_class,
         [PLAN_NET] = &net_class,
         [PLAN_APPEND] = &append_class,
+        [PLAN_LINK] = &link_class,
         [PLAN_WORKING] = &working_class,
         [PLAN_RECURSION] = &recursion_class,
     };

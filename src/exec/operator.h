@@ -82,7 +82,8 @@ struct OperatorClass {
 
 extern const OperatorClass values_class, series_class, system_scan_class, view_scan_class,
     filter_class, project_class, union_class, repeat_class, output_class, refuse_class,
-    upsert_class, mirror_class, sort_class, net_class, append_class, working_class, recursion_class;
+    upsert_class, mirror_class, sort_class, net_class, append_class, working_class, recursion_class,
+    link_class;
 
 /* Each family picks the operator that suits a node. */
 const OperatorClass *aggregate_class_for(const PlanNode *node);

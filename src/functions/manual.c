@@ -25,7 +25,9 @@ static const char introduction[] =
     "| `TUMBLE`, `HOP`, `CUMULATE`, `SESSION`, `proctime` | [Windows](windows.md) |\n"
     "| `FIRST`, `LAST`, `PREV`, `MATCH_ROWTIME` | [Patterns](patterns.md) |\n"
     "| `rowheaders`, `rowkey`, `rowmeta`, `rowtime`, `record_timestamp` | "
-    "[Formats](formats.md#reading-a-records-key-and-place) |\n";
+    "[Formats](formats.md#reading-a-records-key-and-place) |\n"
+    "| `rowid`, `rowtype`, `rowsubtype`, `rowingesttime`, `rowtrace` | "
+    "[The event envelope](envelope.md) |\n";
 
 static void print_escaped(const char *text, const char *special)
 {

@@ -6,6 +6,7 @@
 #include "runtime/dead_letters.h"
 #include "runtime/processors/process_operator.h"
 #include "runtime/processors/processing.h"
+#include "runtime/record_columns.h"
 #include "runtime/remote_source.h"
 #include "runtime/watermark.h"
 
@@ -208,21 +209,11 @@ int64_t job_lag(const Job *job)
     return lag;
 }
 
-static bool needs_headers(const Input *input)
-{
-    for (int i = 0; i < input->scan->column_count; i++)
-        if (input->scan->scan.columns[i] == SCAN_RECORD_HEADERS)
-            return true;
-    /* A header may name a record's schema. */
-    return input->layout.value_encoding.registry != NULL ||
-           input->layout.key_encoding.registry != NULL;
-}
-
 bool job_lease(Job *job, Error *err)
 {
     list_each (input, job->setup.inputs)
         if (!job->finished && input->source != NULL &&
-            !remote_source_lease(input->source, needs_headers(input), err))
+            !remote_source_lease(input->source, record_headers_are_read(input), err))
             return false;
     return true;
 }

@@ -8,6 +8,10 @@ static bool open_outlet(Query *query, Outlet *outlet, const Relation *sink, Erro
     outlet->outbox->passes_watermark &= outlet->plan->passes_watermark;
     if (!topics_layout(NULL, sink, &outlet->plan->sink_key, &query->arena, &outlet->layout, err))
         return false;
+    outlet->events = event_writer_for(outlet->plan, sink, &outlet->layout, outlet->outbox->is_local,
+                                      query->name, &query->arena);
+    list_each (input, &query->inputs)
+        input->passes_ids |= outlet->events.keeps_ids;
     outlet->writer = record_writer_create(&outlet->layout, &query->arena, err);
     return outlet->writer != NULL;
 }
@@ -73,8 +77,11 @@ bool outlets_encode(void *context, const Lane *lane, const Batch *input, Buffer 
         stamps_us[row] = given == NULL || vector_is_null(given, row)
                              ? query->job->step->now_us
                              : ((const int64_t *)given->values)[row];
+    const Slice *headers = event_writer_headers(&outlet->events, &outlet->layout, &batch,
+                                                query->job->step->now_us, scratch);
     return check_not_null(&outlet->layout, &batch, failed_row, err) &&
-           record_writer_encode(outlet->writer, &batch, stamps_us, out, failed_row, err);
+           record_writer_encode_headed(outlet->writer, &batch, stamps_us, headers, out, failed_row,
+                                       err);
 }
 
 static void gather_take(Outbox *outbox, Buffer *output)

@@ -1,6 +1,7 @@
 /* Turns the rows of each of a plan's outputs into records, and puts them in its topic's outbox. */
 #pragma once
 
+#include "runtime/events.h"
 #include "runtime/query.h"
 
 typedef struct Outlet {
@@ -8,6 +9,7 @@ typedef struct Outlet {
     Outbox *outbox; /* NULL if its store discards them. */
     RecordLayout layout;
     const RecordWriter *writer;
+    EventWriter events;
 } Outlet;
 
 /* For the query's plan. `sink` is the relation that it writes, if it has no parts. */

@@ -2,12 +2,17 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "types/vector.h"
+#include "runtime/dead_letters.h"
+
+static inline const Record *record_behind(const Batch *batch, uint32_t row)
+{
+    const Record *records = ((const RecordOrigin *)batch->origin)->records;
+    return &records[batch->origin_rows == NULL ? row : batch->origin_rows[row]];
+}
 
 Vector record_times(const Batch *batch, Arena *arena);
-MUST_CHECK bool record_metadata(const Batch *batch, TypeId type, Arena *arena, Vector *out,
-                                Error *err);
-/* Of headers with one name the last counts. One whose name is not text is left out. */
-MUST_CHECK bool record_headers(const Batch *batch, TypeId type, Arena *arena, Vector *out,
-                               Error *err);
+/* One of a scan's extras, from SCAN_RECORD_METADATA down. The batch has the relation's columns. */
+MUST_CHECK bool record_column(const Batch *batch, int extra, TypeId type, int64_t now_us,
+                              Arena *arena, Vector *out, Error *err);
+/* Whether the job will look at the headers of the input's records. */
+bool record_headers_are_read(const struct Input *input);

@@ -217,9 +217,8 @@ static bool feed(Job *job, Lane *lane, const Rows *rows, const RecordOrigin *ori
             columns[i] = batch.columns[origin->input->layout.column_count];
         else if (index == SCAN_EVENT_TIME || index == SCAN_RECORD_TIME)
             columns[i] = index == SCAN_EVENT_TIME ? *events : *stamps;
-        else if (!(index == SCAN_RECORD_METADATA ? record_metadata : record_headers)(
-                     &batch, origin->input->scan->columns[i].type.id, lane->scratch, &columns[i],
-                     err))
+        else if (!record_column(&batch, index, origin->input->scan->columns[i].type.id,
+                                job->step->now_us, lane->scratch, &columns[i], err))
             return false;
     }
     batch.columns = columns;
@@ -233,7 +232,7 @@ static bool feed(Job *job, Lane *lane, const Rows *rows, const RecordOrigin *ori
 typedef struct Slab {
     size_t chunk;
     RecordRun run;
-    bool stamped_by_store;
+    const ChunkRecords *read;
 } Slab;
 
 static bool decode(Input *input, int lane, Slab slab, const bool *wanted, Arena *arena, Rows *out,
@@ -282,7 +281,7 @@ static void run_slab(const Scan *scan, Lane *lanes, Slab slab)
         Rows own = shared;
         bool alone = shared.decoded.bad.count > 0 && scan->subscribers.count > 1;
         RecordOrigin origin = {input, scan->chunks.items[slab.chunk].partition, slab.run.records,
-                               slab.stamped_by_store};
+                               slab.read->stamped_by_store, slab.read->receipts};
         Error err;
         if ((alone && !decode(input, lane, slab, input->wanted, scratch, &own, &err)) ||
             !feed(job, &lanes[i], &own, &origin, &subscribers[i].times[slab.chunk], &err))
@@ -306,9 +305,7 @@ static bool run_chunk(const Scan *scan, Lane *lanes, size_t index)
     for (size_t at = 0; ok && at < read.count; at += batch_rows) {
         ArenaMark mark = arena_mark(scratch);
         uint32_t count = (uint32_t)MIN(read.count - at, batch_rows);
-        run_slab(
-            scan, lanes,
-            (Slab){index, {&read.records[at], count, read.file_header}, read.stamped_by_store});
+        run_slab(scan, lanes, (Slab){index, {&read.records[at], count, read.file_header}, &read});
         arena_rewind(scratch, mark);
     }
 

@@ -5,6 +5,7 @@
 #include "commands/relations.h"
 #include "commands/schema_objects.h"
 #include "commands/sql_functions.h"
+#include "sql/link/domains.h"
 #include "sql/process/resolve.h"
 
 static bool means_current_role(const char *name)
@@ -113,6 +114,8 @@ bool resolve_securable(const PlanContext *context, const Statement *statement, O
         return found(SECURABLE_FUNCTION, resolve_function(context, name, statement, err), out);
     case OBJECT_PROCESSOR:
         return found(SECURABLE_FUNCTION, resolve_processor(context, name, err), out);
+    case OBJECT_DOMAIN:
+        return found(SECURABLE_DOMAIN, resolve_domain(context, name, err), out);
     case OBJECT_QUERY:
         return found(SECURABLE_QUERY, resolve_query(snapshot, statement, err), out);
     case OBJECT_ROLE:

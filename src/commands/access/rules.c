@@ -190,6 +190,13 @@ static bool may_create_function(const Check *check, Error *err)
                  &create->name, err));
 }
 
+static bool may_create_domain(const Check *check, Error *err)
+{
+    const SchemaEntry *schema =
+        resolve_schema_of(check->context, &check->statement->name, &(Error){0});
+    return schema == NULL || may_create_in(check, schema, err);
+}
+
 static bool may_create_database(const Check *check, Error *err)
 {
     return need_on_organization(check, PRIVILEGE_CREATE_DATABASE, err);
@@ -318,6 +325,7 @@ static Rule *const rules[STATEMENT_KIND_COUNT] = {
     [STATEMENT_CREATE_PIPELINE] = may_compose,
     [STATEMENT_CREATE_INDEX] = may_index,
     [STATEMENT_CREATE_FUNCTION] = may_create_function,
+    [STATEMENT_CREATE_DOMAIN] = may_create_domain,
     [STATEMENT_CREATE_DATABASE] = may_create_database,
     [STATEMENT_CREATE_SCHEMA] = may_create_schema,
     [STATEMENT_CREATE_STORE] = may_create_store,

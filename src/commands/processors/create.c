@@ -2,6 +2,7 @@
 #include "catalog/change.h"
 #include "commands/dependents.h"
 #include "runtime/processors/program.h"
+#include "sql/link/domains.h"
 #include "sql/process/plan.h"
 #include "sql/unsupported.h"
 
@@ -26,11 +27,13 @@ static bool read_definition(Task *task, FunctionEntry *out, Error *err)
 {
     const Statement *create = task->statement;
     Column *columns = ARENA_ARRAY(&task->arena, Column, create->columns.count);
-    for (size_t i = 0; i < create->columns.count; i++) {
-        if (!check_column(create, i, err))
+    Dependencies uses = {0};
+    PlanContext noting = task->context;
+    noting.uses = &uses;
+    for (size_t i = 0; i < create->columns.count; i++)
+        if (!check_column(create, i, err) ||
+            !domain_declare_column(&noting, &create->columns.items[i], &columns[i], err))
             return error_at(err, create->columns.items[i].position);
-        columns[i] = create->columns.items[i].column;
-    }
     *out = (FunctionEntry){
         .schema = resolve_schema_of(&task->context, &create->name, err),
         .name = create->name.name,
@@ -42,6 +45,7 @@ static bool read_definition(Task *task, FunctionEntry *out, Error *err)
         .sql = arena_text(&task->arena, create->text),
         .made_in_database = task->context.database,
         .made_in_schema = task->context.schema,
+        .uses = uses,
     };
     return out->schema != NULL && processor_options_check(&create->properties, err);
 }
