@@ -755,6 +755,10 @@ body(A) ::= arm(A) INTERSECT(T) all(L) by_name(N) arm(R). {
     A = ast_set_operation(parser, A, T, L, N, R);
 }
 body(A) ::= VALUES(T) rows(R). { A = ast_select(parser, T.position); A->values = R; }
+body(A) ::= select(A) FROM sources(F) where(W). { // No columns, as in EXISTS (SELECT FROM t).
+    A->from = F;
+    A->where = W;
+}
 body(A) ::= select(A) items(I) from(F) where(W) group_by(G) having(H) named_windows(N). {
     A->items = I;
     A->from = F;

@@ -7,6 +7,7 @@
 #include "sql/relational/generator.h"
 #include "sql/relational/logic.h"
 #include "sql/relational/lowering.h"
+#include "sql/relational/origins.h"
 #include "sql/relational/query.h"
 #include "sql/time/time.h"
 #include "sql/unsupported.h"
@@ -168,6 +169,7 @@ static Node *plan_clauses(Query *query, const Reach *reach)
     if (!plan_input(query, reach) || !plan_where(query) || !select_bind_items(query) ||
         !select_bind_groups(query) || !select_bind_order(query))
         return NULL;
+    origins_note(query);
     Node *node = select_plan_groups(query);
     if (node == NULL || (node = plan_windows(query, node)) == NULL ||
         (node = plan_outputs(query, node)) == NULL ||

@@ -53,7 +53,7 @@ static const Feature clauses[] = {
     {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"search depth"}, {"search breadth"},
     {"cycle"},
     {"exclude", "EXCLUDE in a frame"}, {"subset"}, {"{ -", "an exclusion in a pattern"},
-    {"~~", "operator ~~"}, {":=", "a named argument"},
+    {":=", "a named argument"},
     {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},
     {"generated"}, {"watermark for"}, {"constraint"}, {"restart identity"},
     {"returns table", "a function that returns rows"}, {"permute (", "PERMUTE"},

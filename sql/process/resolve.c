@@ -4,7 +4,7 @@
 
 const FunctionEntry *resolve_processor(const PlanContext *context, const Name *name, Error *err)
 {
-    const SchemaEntry *schema = resolve_schema_of(context, name, err);
+    const SchemaEntry *schema = resolve_schema_holding(context, name, OBJECT_PROCESSOR, err);
     if (schema == NULL)
         return NULL;
     const FunctionEntry *found = snapshot_processor(context->snapshot, schema, name->name);

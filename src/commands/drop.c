@@ -39,7 +39,8 @@ static bool mark_relation(Drop *drop, const Name *name, Error *err)
 
 static bool mark_index(Drop *drop, const Name *name, Error *err)
 {
-    const SchemaEntry *schema = resolve_schema_of(&drop->task->context, name, err);
+    const SchemaEntry *schema =
+        resolve_schema_holding(&drop->task->context, name, OBJECT_INDEX, err);
     if (schema == NULL)
         return false;
     if (snapshot_relation(drop->snapshot, schema, name->name) != NULL)

@@ -24,7 +24,7 @@ static const FunctionEntry *with_parameters_of(const FunctionEntries *candidates
 const FunctionEntry *resolve_function(const PlanContext *context, const Name *name,
                                       const Statement *statement, Error *err)
 {
-    const SchemaEntry *schema = resolve_schema_of(context, name, err);
+    const SchemaEntry *schema = resolve_schema_holding(context, name, OBJECT_FUNCTION, err);
     if (schema == NULL)
         return NULL;
     FunctionEntries named =

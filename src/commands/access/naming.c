@@ -76,7 +76,7 @@ static const Relation *resolve_stored(const PlanContext *context, const Name *na
 
 static const Relation *resolve_indexed(const PlanContext *context, const Name *name, Error *err)
 {
-    const SchemaEntry *schema = resolve_schema_of(context, name, err);
+    const SchemaEntry *schema = resolve_schema_holding(context, name, OBJECT_INDEX, err);
     const RelationIndex *index =
         schema == NULL ? NULL : snapshot_index(context->snapshot, schema, name->name);
     if (schema != NULL && index == NULL)

@@ -182,12 +182,14 @@ static bool may_create_function(const Check *check, Error *err)
     const Statement *create = check->statement;
     const SchemaEntry *schema = resolve_schema_of(check->context, &create->name, &(Error){0});
     bool runs_program = create->object == OBJECT_PROCESSOR;
+    Name replaced = create->name; /* Never one from later in the search path. */
+    replaced.schema = replaced.schema ?: check->context->schema;
     return need_on_organization(
                check, runs_program ? PRIVILEGE_CREATE_PROCESSOR : PRIVILEGE_CREATE_FUNCTION, err) &&
            (schema == NULL || may_create_in(check, schema, err)) &&
            (!create->or_replace ||
             need(check, PRIVILEGE_OWNERSHIP, runs_program ? OBJECT_PROCESSOR : OBJECT_FUNCTION,
-                 &create->name, err));
+                 &replaced, err));
 }
 
 static bool may_create_domain(const Check *check, Error *err)
