@@ -6,25 +6,16 @@
 #include "runtime/dead_letters.h"
 
 static const SystemTable *const tables[] = {
-    &databases_table,
-    &schemas_table,
-    &stores_table,
-    &entities_table,
-    &relations_table,
-    &relation_columns_table,
-    &functions_table,
-    &queries_table,
-    &query_positions_table,
-    &query_events_table,
-    &indexes_table,
-    &registries_table,
-    &descriptor_sources_table,
-    &descriptors_table,
-    &roles_table,
-    &tokens_table,
-    &grants_table,
-    &domains_table,
-    &processors_table,
+    &databases_table,       &schemas_table,
+    &stores_table,          &entities_table,
+    &relations_table,       &relation_columns_table,
+    &functions_table,       &queries_table,
+    &query_positions_table, &query_events_table,
+    &query_relations_table, &indexes_table,
+    &registries_table,      &descriptor_sources_table,
+    &descriptors_table,     &roles_table,
+    &tokens_table,          &grants_table,
+    &domains_table,         &processors_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)
