@@ -1,4 +1,5 @@
 /* Constructors for the statements that define relations and functions, and that change rows. */
+#include "sql/relational/remote_table.h"
 #include "sql/syntax.h"
 
 #include <strings.h>
@@ -76,7 +77,7 @@ Statement *ast_create_as(Parser *parser, ObjectKind object, Name name, const Sel
     if (create->or_replace && create->if_not_exists)
         parser_fail(parser, name.position, SQLSTATE_SYNTAX_ERROR,
                     "OR REPLACE and IF NOT EXISTS cannot be used together");
-    if (create->or_replace && object == OBJECT_TABLE)
+    if (create->or_replace && object == OBJECT_TABLE && !statement_creates_remote_table(create))
         parser_refuse(parser, name.position, "CREATE OR REPLACE TABLE");
     return create;
 }

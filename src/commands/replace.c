@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "commands/create_relation.h"
 #include "commands/dependents.h"
+#include "commands/entities/remote_table.h"
 #include "commands/format_definition.h"
 #include "commands/groundwork.h"
 #include "commands/key_definition.h"
@@ -167,8 +168,9 @@ static bool keep_topic(Task *task, Definition *definition, const Relation *old, 
             return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                              "cannot change '%s' of %s \"%s\"", fixed[i], relation_noun(old),
                              old->name);
-        properties_set(&next->properties, &task->arena, fixed[i],
-                       properties_text(&old->properties, fixed[i], ""));
+        const char *kept = properties_text(&old->properties, fixed[i], NULL);
+        if (kept != NULL)
+            properties_set(&next->properties, &task->arena, fixed[i], kept);
     }
     if (!relation_extends(next, old) || !has_same_key(next, old)) {
         error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,
@@ -182,7 +184,8 @@ static bool keep_topic(Task *task, Definition *definition, const Relation *old, 
     next->columns = columns;
     next->topic = old->topic;
     next->created_topic = old->created_topic;
-    return definition_check_topic(definition, old->topic, err) &&
+    return remote_table_check_stays(definition, old, err) &&
+           definition_check_topic(definition, old->topic, err) &&
            key_check_unchanged(next, old, &task->arena, err) &&
            format_check_replaceable(next, old, err);
 }
