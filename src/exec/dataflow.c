@@ -264,7 +264,7 @@ StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
 static void settle_table(StateTable *table, Share groups, bool keep)
 {
     for (size_t group = groups.from; group < groups.to; group++) {
-        Shard *shard = table->shards[group];
+        Shard *shard = state_table_peek(table, group);
         if (shard != NULL && shard->touched.count > 0)
             (keep ? shard_settle : shard_undo)(shard);
     }

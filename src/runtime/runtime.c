@@ -5,6 +5,7 @@
 #include "runtime/remote_source.h"
 #include "runtime/resting_views.h"
 #include "runtime/step.h"
+#include "runtime/upkeep.h"
 
 #include <malloc.h>
 
@@ -123,6 +124,7 @@ static void tick(Stepper *self)
         }
     }
     topics_tend(runtime->topics);
+    upkeep_tend_views(runtime);
     process_pools_reap(runtime, false);
     if (self->holds_memory && !self->stepped_since_tick) {
         pool_end_step(runtime->pool, true);
@@ -158,6 +160,7 @@ static void run_stepper(void *context)
         runtime->next_round_us = INT64_MAX;
         if (!runtime->stopping) {
             run_round(&self);
+            upkeep_load_state(runtime);
             if (runtime_is_due(runtime, self.last_tick_us + TICK_US))
                 tick(&self);
         }
