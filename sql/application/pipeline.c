@@ -275,6 +275,7 @@ const Plan *plan_pipeline(const PlanContext *outer, const Statement *pipeline, E
 {
     PlanContext context = *outer;
     context.assembly = &(Assembly){0};
+    context.query_properties = outer->query_properties ?: &pipeline->properties;
     Planner planner;
     Pipeline self = {&planner};
     if (!assembly_begin_planner(&planner, &context, pipeline->position, err) ||

@@ -60,7 +60,8 @@ static int arrange_input(Planner *planner, const Node *input, const ProcessCall 
     int first_time = (int)outputs.count;
     List(Role) roles = {0};
     for (int i = 0; i < input->plan.column_count; i++) {
-        if (input->roles[i] != ROLE_STAMP && input->roles[i] != ROLE_RECORD_TIME)
+        if (input->roles[i] != ROLE_STAMP && input->roles[i] != ROLE_RECORD_TIME &&
+            input->roles[i] != ROLE_TRACE)
             continue;
         outputs_add(planner, &outputs, node_column(planner, input, i), input->plan.columns[i].name);
         list_push_in(planner->arena, &roles, input->roles[i]);

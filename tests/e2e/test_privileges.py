@@ -20,6 +20,7 @@ CREATE STREAM s (n INT); CREATE STREAM sink (n INT);
 CREATE VIEW v AS SELECT * FROM t;
 CREATE MATERIALIZED VIEW mv AS SELECT count(*) FROM s;
 CREATE FUNCTION f(x INT) RETURNS INT RETURN x + 1;
+CREATE DOMAIN hidden.id AS INT; CREATE DOMAIN doomed_domain AS INT;
 CREATE ENTITY e; CREATE ENTITY doomed_entity;
 INSERT INTO sink SELECT * FROM s QUERY WITH ('query.name' = 'old'); TERMINATE QUERY old;
 CREATE PIPELINE kept WITH ('flow.a' = 's >> sink');
@@ -112,6 +113,16 @@ CASES = [
     ),
     ("CREATE_PIPELINE", "CREATE OR REPLACE PIPELINE kept WITH ('flow.a' = 's >> sink')", [OWNER]),
     ("CREATE_INDEX", "CREATE INDEX ON t (k, n)", [OWNER]),
+    ("CREATE_DOMAIN", "CREATE DOMAIN mine AS INT", [IN_PUBLIC]),
+    ("SELECT", "SELECT 1::hidden.id", ["USAGE ON SCHEMA hidden"]),
+    ("CREATE_RELATION", "CREATE STREAM ids (n hidden.id)", [IN_PUBLIC, "USAGE ON SCHEMA hidden"]),
+    ("DROP", "DROP STREAM ids", []),
+    ("DROP", "DROP DOMAIN doomed_domain", [OWNER]),
+    (
+        "SELECT",
+        "SELECT * FROM LINK(s | sink USING (n)) EMIT SNAPSHOT",
+        [READ_S, "SELECT ON sink"],
+    ),
     (
         "CREATE_FUNCTION",
         "CREATE FUNCTION g() RETURNS INT RETURN f(1)",

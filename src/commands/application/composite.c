@@ -5,6 +5,7 @@
 #include "commands/relations.h"
 #include "commands/sink.h"
 #include "commands/with.h"
+#include "sql/event_properties.h"
 #include "sql/parser.h"
 
 const QueryEntry *composite_namesake(const CatalogSnapshot *snapshot, const Statement *statement)
@@ -80,7 +81,7 @@ bool composite_define(Task *task, CompositePlanner planner, const PropertySpec *
     if (!with_accept(&statement->properties,
                      PROPERTY_TABLES(own, resume_properties, source_tuning_properties,
                                      writing_properties_into(tunable_sink(draft.plan)),
-                                     foreign_properties),
+                                     trace_properties, foreign_properties),
                      &task->arena, &draft.properties, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
