@@ -190,6 +190,30 @@ def test_a_table_that_is_there(db, pg):
     assert pg.rows("SELECT to_regclass('people')") == [(None,)]
 
 
+def test_a_key_needs_its_index_however_many_rows_come(db, pg):
+    pg.db.execute("CREATE TABLE t (n int)")
+    db.execute("CREATE TABLE t (n INTEGER PRIMARY KEY) WITH ('store' = 'pg')")
+    for count in 1, 1000:
+        refused(db, f"INSERT INTO t SELECT * FROM generate_series(1, {count})", "42P10", "unique")
+
+
+def test_a_replaced_query_goes_on(db, pg):
+    define = "CREATE OR REPLACE TABLE t WITH ('store' = 'pg'{}) AS SELECT n{} FROM s"
+    db.execute("CREATE STREAM s (n INTEGER)")
+    db.execute(define.format("", ""))
+    feed(db, 1, 1)
+    db.execute("FLUSH")
+    refused(db, define.format(", 'postgresql.table.name' = 'u'", ""), "22023", "cannot move")
+    refused(db, define.format("", ", -n AS m"), "42703", 'no column "m"')
+    pg.db.execute("ALTER TABLE t ADD m int")
+    for n, factor in (2, -1), (3, 10):
+        db.execute(define.format("", f", {factor} * n AS m"))
+        feed(db, n, n)
+        db.execute("FLUSH")
+    assert pg.rows("TABLE t ORDER BY n") == [(1, None), (2, -2), (3, 30)]
+    assert pg.rows("SELECT to_regclass('u')") == [(None,)]
+
+
 def test_a_snapshot_is_written_once(db, pg):
     db.execute("CREATE TABLE t WITH ('store' = 'pg') AS SELECT * FROM (VALUES (1), (1)) AS v (n)")
     assert pg.rows("TABLE t") == [(1,), (1,)]
