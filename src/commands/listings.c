@@ -121,10 +121,13 @@ static const Listing query = {
 };
 
 static const Listing query_metrics = {
-    &queries_table,
-    PROPERTIES("records_in", "records_out", "records_in_per_second", "records_out_per_second",
-               "lag", "watermark", "late", "bad", "skipped_tombstones", "state_bytes",
-               "checkpoints", "last_checkpoint", "restarts"),
+    &query_edges_table,
+    HEADINGS({"From", "from_label"}, {"To", "to_label"}, {"ProduceRate", "produce_rate"},
+             {"ProcessRate", "process_rate"}, {"Ratio", "throughput_ratio"},
+             {"Queue", "queue_length"}, {"AverageQueue", "average_queue_length"},
+             {"QueueMs", "queue_ms"}, {"ProcessingMs", "processing_ms"},
+             {"RoundTripMs", "round_trip_ms"}, {"Sent", "sent"}, {"Acknowledged", "acknowledged"},
+             {"Dropped", "dropped"}, {"Instances", "instances"}, {"Needed", "needed_instances"}),
 };
 
 static const Listing query_state = {

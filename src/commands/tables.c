@@ -11,6 +11,7 @@ static const SystemTable *const tables[] = {
     &relations_table,       &relation_columns_table,
     &functions_table,       &queries_table,
     &query_positions_table, &query_events_table,
+    &query_nodes_table,     &query_edges_table,
     &query_relations_table, &indexes_table,
     &registries_table,      &descriptor_sources_table,
     &descriptors_table,     &roles_table,

@@ -1,6 +1,7 @@
 #include "runtime/delivery.h"
 
 #include "base/log.h"
+#include "runtime/graph.h"
 #include "runtime/processors/processing.h"
 
 /* A writer that has caught up and stayed quiet this long stops holding back a shared topic. */
@@ -171,6 +172,7 @@ void delivery_tend(Query *query)
         return;
     query->phase = PHASE_IDLE;
     query->delivered_progress = query->saved_progress;
+    graph_note_delivery(query);
     runtime_wake_by(query->runtime, query->runtime->now_us);
     if ((query->faults & FAULT_OF_DELIVERY) != 0)
         query_recover(query, FAULT_OF_DELIVERY);

@@ -54,6 +54,7 @@ static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
             return false;
         uint8_t *dropped = arena_zeroed(lane->scratch, batch.count);
         dropped[failed_row] = 1;
+        lane->rejected++;
         batch = batch_without(&batch, dropped, lane->scratch);
         out->length = start;
         failed_row = NO_ROW;

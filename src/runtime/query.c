@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "runtime/delivery.h"
+#include "runtime/graph.h"
 #include "runtime/outlet.h"
 #include "runtime/processors/processing.h"
 #include "runtime/resting_views.h"
@@ -28,6 +29,7 @@ void query_release(Query *query)
 {
     if (query == NULL || --query->references > 0)
         return;
+    query_drop_graph(query);
     job_destroy(query->job);
     inputs_deinit(&query->inputs);
     view_destroy(query->result);
@@ -222,6 +224,7 @@ void query_take_yield(Query *query)
     }
     query_advance(query);
     query->last_step_us = query->runtime->now_us;
+    graph_note_step(query);
     outlets_gather(query);
     buffer_append_take(
         &outboxes_for(&query->outboxes, query->runtime->dead_letters_id)->unsaved.records,

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "exec/view_index.h"
 #include "runtime/commit.h"
+#include "runtime/graph.h"
 #include "runtime/outlet.h"
 #include "runtime/query.h"
 #include "runtime/reading_round.h"
@@ -77,6 +78,7 @@ void query_note_job_facts(Query *query)
 void query_drop_job(Query *query)
 {
     query_note_job_facts(query);
+    query_drop_graph(query);
     job_destroy(query->job);
     query->job = NULL;
     query->plan = NULL;
@@ -178,6 +180,8 @@ static bool make_job(Query *query, const QueryEntry *entry, Error *err)
     };
     if (link_views(query, err) && time_zone_find(entry->time_zone, &setup.flow.context.zone, err))
         query->job = job_create(query->runtime, &setup, err);
+    if (query->job != NULL && !entry->internal)
+        query_build_graph(query, entry);
     return query->job != NULL;
 }
 
@@ -278,6 +282,7 @@ static bool rebuild(Query *query, const Relation *view, const QueryEntry *entry,
         error_set(err, SQLSTATE_WRONG_STATE, "the query's state does not fit its plan");
         return error_hint(err, "create the query anew");
     }
+    query_drop_graph(query);
     job_destroy(query->job);
     query->job = NULL;
     load_bounds(query, entry);

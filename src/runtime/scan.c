@@ -1,5 +1,6 @@
 #include "runtime/scan.h"
 
+#include "exec/meter.h"
 #include "runtime/dead_letters.h"
 #include "runtime/record_columns.h"
 #include "types/datetime.h"
@@ -337,8 +338,11 @@ void scan_run(const Scan *scan, int lane, Worker *worker)
 {
     size_t count = scan->subscribers.count;
     Lane *lanes = ARENA_ARRAY(&worker->scratch, Lane, count);
-    for (size_t i = 0; i < count; i++)
+    Yield *before = ARENA_ARRAY(&worker->scratch, Yield, count);
+    for (size_t i = 0; i < count; i++) {
         lanes[i] = (Lane){lane, &worker->scratch, &worker->step_arena};
+        before[i] = scan->subscribers.items[i].job->lanes[lane];
+    }
 
     int64_t shared_us = total_busy_us(scan, lane) - clock_steady_us();
     Share share = share_of(scan->chunks.count, lane, scan->lane_count);
@@ -349,8 +353,14 @@ void scan_run(const Scan *scan, int lane, Worker *worker)
     /* What the jobs did not spend by themselves went into reading and decoding, which they share.
      */
     shared_us = MAX(shared_us + clock_steady_us() - total_busy_us(scan, lane), 0);
-    for (size_t i = 0; i < count; i++)
-        scan->subscribers.items[i].job->lanes[lane].busy_us += shared_us / (int64_t)count;
+    for (size_t i = 0; i < count; i++) {
+        const Job *job = scan->subscribers.items[i].job;
+        Yield *yield = &job->lanes[lane];
+        yield->busy_us += shared_us / (int64_t)count;
+        meter_note_scan(job->flow, (size_t)(scan->subscribers.items[i].input - job->inputs), lane,
+                        yield->counters.records_in - before[i].counters.records_in,
+                        yield->busy_us - before[i].busy_us);
+    }
 }
 
 void scan_pass(const Scan *scan)
