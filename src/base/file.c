@@ -187,14 +187,18 @@ bool file_load(const char *path, Buffer *out, Error *err)
     return ok;
 }
 
+bool file_rename(const char *from, const char *to, Error *err)
+{
+    return rename(from, to) == 0 || error_set_errno(err, "could not rename file \"%s\"", from);
+}
+
 bool file_replace(const char *path, Slice contents, Error *err)
 {
     char *draft_path = memory_printf("%s.new", path);
     File *draft = file_open(draft_path, FILE_CREATE, err);
     bool ok = draft != NULL && file_truncate(draft, 0, err) &&
               file_write_uncached(draft, 0, contents, err) && file_sync(draft, err) &&
-              (rename(draft_path, path) == 0 ||
-               error_set_errno(err, "could not rename file \"%s\"", draft_path));
+              file_rename(draft_path, path, err);
     if (!ok)
         unlink(draft_path);
     file_close(draft);

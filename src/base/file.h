@@ -49,6 +49,8 @@ MUST_CHECK bool file_info_at(const char *path, FileInfo *out, Error *err);
 MUST_CHECK bool file_load(const char *path, Buffer *out, Error *err);
 /* Durably gives `path` these contents; a crash leaves the old or the new. */
 MUST_CHECK bool file_replace(const char *path, Slice contents, Error *err);
+/* Replaces any file at `to`. It is durable only after file_sync_parent(). */
+MUST_CHECK bool file_rename(const char *from, const char *to, Error *err);
 /* Removes a file, or a folder with all in it. A missing path is no error. */
 MUST_CHECK bool file_remove(const char *path, Error *err);
 /* Makes the creation or removal of `path` durable. */

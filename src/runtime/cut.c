@@ -66,7 +66,7 @@ bool cut_fill(Cut *cut, size_t size, Error *err)
 static bool find_commit(const Cut *cut, uint64_t *commit, Error *err)
 {
     Topic *topic = cut->source->topic->topic;
-    *commit = 0;
+    *commit = cut->source->topic->extent.compacted_commit;
     return topic->store->class->commit_at(topic, cut->positions, commit, err);
 }
 
@@ -149,6 +149,9 @@ static bool find_last_commit(const Job *job, Arena *arena, uint64_t *last, Error
             return false;
         *last = MIN(*last, commit);
     }
+    list_each (input, job->setup.inputs)
+        if (is_in_step_with_others(input))
+            *last = MAX(*last, input->source->topic->extent.compacted_commit);
     return true;
 }
 

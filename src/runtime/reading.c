@@ -372,3 +372,17 @@ void reading_close(Reading *reading)
     reading->cancelled = true;
     mailbox_post(reading->runtime->mailbox, dismiss, reading);
 }
+
+void reading_hold_compaction(const Reading *reading)
+{
+    list_each (input, &reading->inputs) {
+        const Source *source = input->source;
+        if (source == NULL || source->topic == NULL ||
+            source->topic->topic->compaction == COMPACT_NOTHING)
+            continue;
+        if (source->partitions.count == 0)
+            open_topic_hold(source->topic, -1, 0);
+        for (size_t i = 0; i < source->partitions.count; i++)
+            open_topic_hold(source->topic, (int)i, source->partitions.items[i].position);
+    }
+}

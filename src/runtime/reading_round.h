@@ -10,3 +10,6 @@ Job *reading_prepare(Reading *reading, int level);
 void reading_take_yield(Reading *reading);
 /* Fails the readings of a view that is about to be freed. */
 void reading_forget_view(const Query *query);
+/* Keeps the next topics_tend() from compacting what it is in the middle of. Retention does not wait
+ * for a client. */
+void reading_hold_compaction(const Reading *reading);

@@ -123,6 +123,8 @@ static void tick(Stepper *self)
                 remote_source_announce(input->source, query->name, query->first_id);
         }
     }
+    list_each (reading, &runtime->readings)
+        reading_hold_compaction(*reading);
     topics_tend(runtime->topics);
     upkeep_tend_views(runtime);
     process_pools_reap(runtime, false);

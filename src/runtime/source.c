@@ -228,6 +228,19 @@ static void adopt_partition(Source *source, Partition found, bool knew_topic)
     list_push(&source->partitions, partition);
 }
 
+static bool check_ends_are_kept(const Source *source, Error *err)
+{
+    for (size_t i = 0; source->options.bounded && i < source->partitions.count; i++) {
+        const SourcePartition *partition = &source->partitions.items[i];
+        if (partition->position < partition->limit &&
+            partition->limit < source->topic->extent.partitions[i].compacted_end)
+            return error_set(err, SQLSTATE_WRONG_STATE,
+                             "topic \"%s\" has been compacted past the ending position",
+                             source->topic->topic->name);
+    }
+    return true;
+}
+
 bool source_refresh(Source *source, Error *err)
 {
     const OpenTopic *open = source->topic;
@@ -240,8 +253,9 @@ bool source_refresh(Source *source, Error *err)
     bool knew_topic = source->partitions.count + source->unseen.count > 0;
     while (source->partitions.count < (size_t)open->extent.count)
         adopt_partition(source, open->extent.partitions[source->partitions.count], knew_topic);
-    if (!(source_is_remote(source) ? remote_source_follow(source, err)
-                                   : source_follow_partitions(source, err)))
+    if (!(source_is_remote(source)
+              ? remote_source_follow(source, err)
+              : source_follow_partitions(source, err) && check_ends_are_kept(source, err)))
         return false;
     source->extent_number = open->extent_number;
     return true;

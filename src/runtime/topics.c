@@ -133,6 +133,50 @@ static void pass_on_properties(Topic *topic, const TopicEntry *entry)
         topic->store->class->update_topic(topic, &entry->properties);
 }
 
+/* Equal values of these can be written in several ways, and so a tombstone may not look like the
+ * key that it deletes. */
+static bool has_one_spelling(TypeId type)
+{
+    return type_is_integer(type) || type == TYPE_VARCHAR || type == TYPE_VARBINARY ||
+           type == TYPE_UUID || type == TYPE_BOOLEAN || type == TYPE_DATE ||
+           type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ;
+}
+
+/* A changelog with an event time keeps its versions, for temporal joins. Others may write to a
+ * changelog's topic under keys of their own, so its tombstones stay. */
+static Compaction compaction_for(const Relation *relation)
+{
+    if (relation->topic->is_entity || !relation->created_topic || !relation->keyed ||
+        (relation->kind == RELATION_CHANGELOG &&
+         properties_text(&relation->properties, "timestamp", NULL) != NULL))
+        return COMPACT_NOTHING;
+    bool drops_deletes = relation->kind == RELATION_TABLE;
+    for (int i = 0; drops_deletes && i < relation->key_count; i++)
+        drops_deletes = has_one_spelling(relation->columns[relation->key_columns[i]].type.id);
+    return drops_deletes ? COMPACT_DELETES : COMPACT_VERSIONS;
+}
+
+/* Only a topic with one relation, as another would read its history differently. */
+static void choose_compactions(Topics *topics, const CatalogSnapshot *snapshot)
+{
+    const Listing *listings = topics->listings.items;
+    struct {
+        int relations;
+        Compaction compaction;
+    } *chosen = memory_zeroed(topics->listings.count, sizeof *chosen);
+    list_each (relation, &snapshot->relations) {
+        if ((*relation)->topic == NULL)
+            continue;
+        size_t at = (size_t)(find_listing(&topics->listings, (*relation)->topic->id) - listings);
+        chosen[at].compaction =
+            chosen[at].relations++ == 0 ? compaction_for(*relation) : COMPACT_NOTHING;
+    }
+    for (size_t i = 0; i < topics->listings.count; i++)
+        if (listings[i].open != NULL)
+            listings[i].open->topic->compaction = chosen[i].compaction;
+    free(chosen);
+}
+
 void topics_open_new(Topics *topics)
 {
     ASSERT_THREAD(THREAD_CATALOG);
@@ -155,6 +199,7 @@ void topics_open_new(Topics *topics)
         }
         pthread_mutex_unlock(&topics->lock);
     }
+    choose_compactions(topics, snapshot);
     snapshot_release(snapshot);
 }
 

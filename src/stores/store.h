@@ -26,12 +26,20 @@ typedef struct Store {
     const StoreClass *class;
 } Store;
 
+/* Which records a store may drop: those that a later one of the same key has replaced. */
+typedef enum Compaction {
+    COMPACT_NOTHING,
+    COMPACT_VERSIONS,
+    COMPACT_DELETES, /* And then the tombstones. */
+} Compaction;
+
 typedef struct Topic {
     Store *store;
     char *name;
     /* In a store with transactions: what `freeze` gives from the last commit to this topic on. Set
      * before that commit is acknowledged. */
     _Atomic uint64_t frozen_number;
+    _Atomic Compaction compaction; /* The runtime's to set. */
 } Topic;
 
 /* Lives longer than every store. */
@@ -63,6 +71,7 @@ typedef struct Partition {
     int64_t start, end;
     /* Beyond `end`, a file's last record that may be unfinished. Bounded reads take it. */
     int64_t pending;
+    int64_t compacted_end; /* The records before it are a state of the topic only all together. */
 } Partition;
 
 /* A topic at one instant. The ends split no transaction. While the topic is open, partitions keep
@@ -70,7 +79,8 @@ typedef struct Partition {
 typedef struct Extent {
     Partition *partitions;
     int count;
-    int64_t watermark_us; /* The last that a writer gave, or NO_WATERMARK. */
+    int64_t watermark_us;      /* The last that a writer gave, or NO_WATERMARK. */
+    uint64_t compacted_commit; /* The state at any earlier commit is gone. */
 } Extent;
 
 typedef struct Chunk {
@@ -248,8 +258,9 @@ struct StoreClass {
     /* Never blocks. Records with a key go to the partition that Kafka's Java client would choose;
      * the others of one append stay together. NULL if the store cannot be written. Thread: any. */
     void (*append)(Store *store, Append *append);
-    /* Lets retention drop what lies before these positions, one per partition; NULL if no query
-     * holds any. Called about once a second; NULL without retention. Thread: any but loop. */
+    /* Lets retention or compaction drop what lies before these positions, one per partition; NULL
+     * if no query holds any. Called about once a second; NULL without retention. Thread: any but
+     * loop. */
     void (*trim)(Topic *topic, const int64_t *needed_from, int64_t now_us);
 };
 

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#define MAX_REPLACED 16
 #define SMALL_SEGMENTS "topic.segment.bytes", "1024"
 
 static Topic *reopen(const char *const *properties)
@@ -149,6 +150,86 @@ START_TEST(retention_by_size_spares_what_is_needed)
     ck_assert_int_eq(read_chunk(topic, (Chunk){0, 70, 80}).records[0].timestamp_us, 70);
 }
 
+/* Each word is a key's letter and its value; one without a value is a tombstone. */
+static void upsert(Topic *topic, const char *words)
+{
+    Buffer packed = {0};
+    for (const char *word = words; *word != '\0'; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        record_pack(&(Record){{word, 1}, length > 1 ? (Slice){word, length} : (Slice){0}}, &packed);
+        word += length;
+    }
+    ASSERT_OK(
+        submit((Append){&(AppendPart){topic, buffer_slice(&packed)}, 1, "", 0, NO_WATERMARK}));
+    buffer_deinit(&packed);
+}
+
+static Topic *fill_for_compaction(Compaction compaction)
+{
+    Topic *topic = reopen(WITH(SMALL_SEGMENTS));
+    topic->compaction = compaction;
+    upsert(topic, "a1 b1 c1 b");
+    for (int i = 0; i < 60; i++)
+        upsert(topic, "d1 d2");
+    return topic;
+}
+
+static int64_t compact(Topic *topic, const int64_t *needed_from)
+{
+    while (extent_of(topic).partitions[0].compacted_end == 0) {
+        store->class->trim(topic, needed_from, 0);
+        clock_sleep_us(US_PER_MS);
+    }
+    return extent_of(topic).partitions[0].compacted_end;
+}
+
+START_TEST(compaction_keeps_the_last_of_each_key_at_its_offset)
+{
+    Topic *topic = fill_for_compaction(_i == 0 ? COMPACT_VERSIONS : COMPACT_DELETES);
+    int64_t end = compact(topic, &(int64_t){100});
+    ck_assert(end > 50 && end <= 100);
+    for (int pass = 0; pass < 2; pass++, topic = reopen(WITH(SMALL_SEGMENTS))) {
+        ChunkRecords read = read_chunk(topic, (Chunk){0, 0, end});
+        const int64_t offsets[][4] = {{0, 2, 3, end - 1}, {0, 2, end - 1}};
+        ck_assert_uint_eq(read.count, 4 - (size_t)_i);
+        for (size_t i = 0; i < read.count; i++)
+            ck_assert_int_eq(read.records[i].offset, offsets[_i][i]);
+        ck_assert_uint_eq(read_chunk(topic, (Chunk){0, 4, end - 1}).count, 0);
+        ck_assert_str_eq(read_range(topic, 0, end - 1, end + 2, KIB), "d2 d1 d2");
+        int64_t position = 1; /* It is one commit. */
+        ASSERT_OK(align(topic, &position));
+        ck_assert_int_eq(position, end);
+        ck_assert_int_eq(extent_of(topic).partitions[0].end, 124);
+    }
+}
+
+START_TEST(recovery_removes_the_segments_that_compaction_replaced)
+{
+    Topic *topic = fill_for_compaction(COMPACT_DELETES);
+    Buffer replaced[MAX_REPLACED] = {0};
+    const char *paths[MAX_REPLACED];
+    int count = 0;
+    for (FileInfo info = {true}; info.exists; count += info.exists) {
+        ck_assert_int_lt(count, MAX_REPLACED);
+        paths[count] = path_of(arena_printf(&arena, "log/1/0-%010d.log", count));
+        ASSERT_OK(file_info_at(paths[count], &info, &err));
+        replaced[count] = info.exists ? load_file(paths[count]) : (Buffer){0};
+    }
+    int64_t end = compact(topic, NULL);
+    close_store();
+    for (int i = 0; i < count; i++) {
+        FileInfo info;
+        ASSERT_OK(file_info_at(paths[i], &info, &err));
+        if (!info.exists)
+            write_file(paths[i], buffer_slice(&replaced[i]));
+        buffer_deinit(&replaced[i]);
+    }
+    ck_assert_str_eq(read_range(reopen(NULL), 0, 0, end, KIB), "a1 c1 d2");
+    FileInfo first;
+    ASSERT_OK(file_info_at(paths[0], &first, &err));
+    ck_assert(!first.exists);
+}
+
 static uint64_t freeze_number(void)
 {
     uint64_t number = store->class->freeze(store);
@@ -238,6 +319,8 @@ TCase *log_tests(void)
     tcase_add_test(tests, watermarks_follow_their_records);
     tcase_add_test(tests, markers_and_the_watermark_outlast_retention);
     tcase_add_test(tests, retention_by_size_spares_what_is_needed);
+    tcase_add_loop_test(tests, compaction_keeps_the_last_of_each_key_at_its_offset, 0, 2);
+    tcase_add_test(tests, recovery_removes_the_segments_that_compaction_replaced);
     tcase_add_test(tests, retention_outdates_earlier_extents);
     tcase_add_test(tests, prune_keeps_listed_and_open_topics);
     tcase_add_test(tests, many_partitions_share_few_descriptors);

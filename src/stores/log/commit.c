@@ -134,11 +134,8 @@ static void encode_frame(Output *output, const Commit *commit, Cursor *cursor)
         }
     }
     header.watermark_us = output->watermark_us;
-    header.length = (uint32_t)(bytes->length - at - sizeof header);
-    header.payload_checksum = hash_bytes((Slice){bytes->data + at + sizeof header, header.length});
-    header.checksum =
-        frame_checksum(&header, log_tail(partition)->salt, output->position + (int64_t)at);
-    memcpy(bytes->data + at, &header, sizeof header);
+    frame_finish(&header, bytes->data + at, bytes->length - at, log_tail(partition)->salt,
+                 output->position + (int64_t)at);
     list_push(&partition->unpublished, header);
 }
 

@@ -2,7 +2,7 @@
  * when it began, and frames. A frame is a FrameHeader and a payload: packed records, then a Marker
  * if FRAME_MARKED. One commit is a run of frames in each partition that it touches, and never spans
  * segments. After the frames of the last segment come a seal and preallocated zeros.
- * Thread: any. */
+ * A compacted segment is one commit of FRAME_SPARSE frames. Thread: any. */
 #pragma once
 
 #include "base/hash.h"
@@ -35,6 +35,7 @@ enum {
     FRAME_SEAL = 8,         /* Only says FRAME_AFTER_SYNC; the next write replaces it. */
     FRAME_WATERMARKED = 16, /* Its writer gave a watermark. */
     FRAME_MARKED = 32,
+    FRAME_SPARSE = 64, /* A Receipt comes before each record. */
 };
 
 typedef struct FrameHeader {
@@ -44,6 +45,7 @@ typedef struct FrameHeader {
     int64_t appended_us;
     int64_t watermark_us; /* The partition's, after this frame. */
     int64_t max_timestamp_us;
+    int64_t skipped; /* Offsets within it that have no record. */
     uint32_t length; /* Of the payload. */
     uint16_t count, flags;
 } FrameHeader;
@@ -66,4 +68,19 @@ static inline uint64_t frame_checksum(const FrameHeader *header, uint64_t salt, 
 static inline int64_t frame_size(const FrameHeader *header)
 {
     return (int64_t)sizeof *header + header->length;
+}
+
+static inline int64_t frame_span(const FrameHeader *header)
+{
+    return header->count + header->skipped;
+}
+
+/* Completes the header that `frame` begins with, for the payload that follows it there. */
+static inline void frame_finish(FrameHeader *header, char *frame, size_t size, uint64_t salt,
+                                int64_t position)
+{
+    header->length = (uint32_t)(size - sizeof *header);
+    header->payload_checksum = hash_bytes((Slice){frame + sizeof *header, header->length});
+    header->checksum = frame_checksum(header, salt, position);
+    memcpy(frame, header, sizeof *header);
 }

@@ -12,6 +12,7 @@
 
 typedef struct LogTopic LogTopic;
 typedef struct Piece Piece;
+typedef struct Rewrite Rewrite;
 
 /* Stored as it is in the index file of a full segment. */
 typedef struct Segment {
@@ -21,6 +22,7 @@ typedef struct Segment {
     int64_t size;                            /* To the end of the last frame. */
     int64_t first_append_us, last_append_us; /* 0 while it has no frame. */
     int64_t start_watermark_us;              /* The last given before the record at `start`. */
+    uint64_t compacted_commit;               /* The last that it stands for; 0 unless compacted. */
 } Segment;
 
 /* A frame that has records. The first such frame of each segment has an entry. */
@@ -57,6 +59,10 @@ typedef struct LogPartition {
     bool needs_roll;   /* A failed roll may have left the next segment in place. */
     List(Piece) pieces;
     FrameList unpublished;
+
+    /* Those of whoever trims. */
+    Rewrite *rewrite;       /* A compaction that is under way, or waits to be put in place. */
+    int64_t surveyed_bytes; /* What the last one left, or found not worth rewriting. */
 } LogPartition;
 
 struct LogTopic {
@@ -67,6 +73,7 @@ struct LogTopic {
     _Atomic int64_t retention_us, retention_bytes; /* Negative to keep everything. */
     LogPartition *partitions;
     int partition_count;
+    atomic_bool closing;
 
     /* The writer's own. */
     MarkerList markers;
@@ -81,7 +88,7 @@ typedef struct LogStore {
     const StoreEnvironment *environment;
     char *folder;
     Decisions *decisions;
-    Mailbox *writer;
+    Mailbox *writer, *compactor;
 
     pthread_mutex_t publishing; /* Taken before `lock`. */
     uint64_t publications;
@@ -116,10 +123,16 @@ void log_note_marker(MarkerList *markers, const Marker *marker);
 bool log_has_marker(const MarkerList *markers, const Marker *marker);
 /* How many index entries have a lower offset. */
 size_t log_entries_before(const LogPartition *partition, int64_t offset);
+/* Removes the files of the segments before this one, oldest first. */
+MUST_CHECK bool log_remove_before(const LogPartition *partition, int64_t number, Error *err);
 bool log_corrupt(const char *path, int64_t position, Error *err);
 
 /* tail.c: the files being written. Thread: the writer, or catalog for a topic not yet open. */
 
+/* Gives a new segment's header its identity. */
+MUST_CHECK bool log_begin_header(const LogPartition *partition, SegmentHeader *header, Error *err);
+/* The index file only spares recovery a scan, so failing to write it is no error. */
+void log_save_index(const LogPartition *partition, const Segment *segment);
 MUST_CHECK bool log_create_segment(LogPartition *partition, int64_t number, int64_t start,
                                    Error *err);
 /* Ends the tail and begins the next segment. */
@@ -135,6 +148,11 @@ void log_close_tail(LogPartition *partition);
 
 /* recover.c. Loads the topic's partitions, or creates them. Thread: catalog. */
 MUST_CHECK bool log_recover(LogTopic *topic, Error *err);
+
+/* compact.c. Takes a partition's compaction one move further. Thread: whoever trims. */
+void log_compact(LogPartition *partition, int64_t needed_from);
+/* Gives up one that the compactor has finished with. Thread: any. */
+void log_drop_rewrite(LogPartition *partition);
 
 /* The methods of StoreClass, in commit.c, retention.c and read.c. */
 void log_append(Store *store, Append *append);

@@ -39,12 +39,14 @@ static Store *open_store(const StoreEnvironment *environment, const StoreSpec *s
     pthread_mutex_init(&store->lock, NULL);
     pthread_mutex_init(&store->publishing, NULL);
     store->writer = mailbox_start("log writer", THREAD_OTHER);
+    store->compactor = mailbox_start("log compactor", THREAD_OTHER);
     return &store->base;
 }
 
 static void close_store(Store *base)
 {
     LogStore *store = (LogStore *)base;
+    mailbox_destroy(store->compactor);
     mailbox_destroy(store->writer);
     decisions_close(store->decisions);
     pthread_mutex_destroy(&store->lock);
@@ -89,6 +91,7 @@ static void destroy_topic(void *context)
 {
     LogTopic *topic = context;
     for (int i = 0; i < topic->partition_count; i++) {
+        log_drop_rewrite(&topic->partitions[i]);
         log_close_tail(&topic->partitions[i]);
         list_deinit(&topic->partitions[i].segments);
         list_deinit(&topic->partitions[i].index);
@@ -136,6 +139,12 @@ static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
     return &topic->base;
 }
 
+/* After the compactor has let go of it. The writer owns its descriptors. */
+static void pass_to_writer(void *topic)
+{
+    mailbox_post(((LogStore *)((Topic *)topic)->store)->writer, destroy_topic, topic);
+}
+
 static void close_topic(Topic *topic)
 {
     LogStore *store = (LogStore *)topic->store;
@@ -143,7 +152,8 @@ static void close_topic(Topic *topic)
     size_t at = find_id(store->open_ids.items, store->open_ids.count, ((LogTopic *)topic)->id);
     list_remove(&store->open_ids, at);
     pthread_mutex_unlock(&store->lock);
-    mailbox_post(store->writer, destroy_topic, topic); /* The writer owns its descriptors. */
+    ((LogTopic *)topic)->closing = true;
+    mailbox_post(store->compactor, pass_to_writer, topic);
 }
 
 static int compare_ids(const void *left, const void *right)

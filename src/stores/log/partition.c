@@ -47,9 +47,11 @@ void log_publish_frames(LogPartition *partition)
     Segment *tail = log_tail(partition);
     for (size_t i = 0; i < partition->unpublished.count; i++) {
         const FrameHeader *frame = &partition->unpublished.items[i];
-        if (frame->count > 0)
+        if (frame_span(frame) > 0)
             index_frame(partition, frame);
-        tail->end += frame->count;
+        if (frame->flags & FRAME_SPARSE)
+            tail->compacted_commit = frame->sequence;
+        tail->end += frame_span(frame);
         tail->size += frame_size(frame);
         partition->bytes += frame_size(frame);
         if (tail->first_append_us == 0)
@@ -100,6 +102,31 @@ size_t log_entries_before(const LogPartition *partition, int64_t offset)
             high = middle;
     }
     return low;
+}
+
+static bool has_segment(const LogPartition *partition, int64_t number)
+{
+    char *path = log_segment_path(partition, number, "log");
+    FileInfo info;
+    bool exists = file_info_at(path, &info, &(Error){0}) && info.exists;
+    free(path);
+    return exists;
+}
+
+bool log_remove_before(const LogPartition *partition, int64_t number, Error *err)
+{
+    int64_t oldest = number;
+    while (oldest > 0 && has_segment(partition, oldest - 1))
+        oldest--;
+    bool ok = true;
+    for (; ok && oldest < number; oldest++) {
+        char *index_path = log_segment_path(partition, oldest, "index");
+        char *path = log_segment_path(partition, oldest, "log");
+        ok = file_remove(index_path, err) && file_remove(path, err) && file_sync_parent(path, err);
+        free(index_path);
+        free(path);
+    }
+    return ok;
 }
 
 bool log_corrupt(const char *path, int64_t position, Error *err)

@@ -125,24 +125,33 @@ static bool next_frame(Span *span, Frame *out, Error *err)
     out->place = span->next;
     out->payload = span->data + sizeof out->header;
     span->data += size;
-    span->next = (FramePlace){span->next.offset + out->header.count, position + size};
+    span->next = (FramePlace){span->next.offset + frame_span(&out->header), position + size};
     return true;
 }
 
 /* Adds those of the frame's records that lie in the chunk. */
-static bool unpack_frame(const Span *span, const Frame *frame, const Chunk *chunk,
+static bool unpack_frame(const Span *span, const Frame *frame, const Chunk *chunk, Arena *arena,
                          ChunkRecords *out, Error *err)
 {
     Cursor cursor = {{frame->payload, frame->header.length}};
     if (hash_bytes(cursor.rest) != frame->header.payload_checksum)
         return refuse_frame(span, frame->place.position, err);
-    int64_t end = MIN(frame->place.offset + frame->header.count, chunk->to);
-    for (int64_t offset = frame->place.offset; offset < end; offset++) {
+    bool is_sparse = frame->header.flags & FRAME_SPARSE;
+    Receipt receipt = {frame->place.offset, frame->header.appended_us};
+    if (!is_sparse)
+        list_push_in(arena, &out->receipts, receipt);
+    for (int left = frame->header.count; left > 0; left--, receipt.offset++) {
+        if (is_sparse) {
+            cursor_read(&cursor, &receipt, sizeof receipt);
+            list_push_in(arena, &out->receipts, receipt);
+        }
+        if (receipt.offset >= chunk->to)
+            break;
         Record *record = &out->records[out->count];
         if (!record_unpack(&cursor, record))
             return refuse_frame(span, frame->place.position, err);
-        record->offset = offset;
-        out->count += offset >= chunk->from;
+        record->offset = receipt.offset;
+        out->count += receipt.offset >= chunk->from;
     }
     out->all_watermarked &= (frame->header.flags & FRAME_WATERMARKED) != 0;
     return true;
@@ -161,13 +170,15 @@ bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out,
     INVARIANT(chunk->from < chunk->to && chunk->to <= span.segment.end);
 
     size_t count = (size_t)(chunk->to - chunk->from);
+    if (span.segment.compacted_commit != 0)
+        count = MIN(count, (size_t)(span.end - span.next.position) / sizeof(Receipt));
     *out = (ChunkRecords){arena_alloc(arena, count * sizeof(Record)), 0, NO_WATERMARK, true};
     while (has_frame(&span) && span.next.offset <= chunk->to) {
         Frame frame;
         if (!next_frame(&span, &frame, err))
             return false;
         if (MAX(frame.place.offset, chunk->from) < MIN(span.next.offset, chunk->to) &&
-            !unpack_frame(&span, &frame, chunk, out, err))
+            !unpack_frame(&span, &frame, chunk, arena, out, err))
             return false;
         list_push_in(arena, &out->receipts,
                      ((Receipt){frame.place.offset, frame.header.appended_us}));
@@ -176,7 +187,7 @@ bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out,
     }
     if (following.start == chunk->to)
         out->watermark_us = following.start_watermark_us;
-    return out->count == count || refuse_frame(&span, span.end, err);
+    return span.next.offset >= chunk->to || refuse_frame(&span, span.end, err);
 }
 
 bool log_extent(Topic *base, Arena *arena, Extent *out, Error *err UNUSED)
@@ -190,6 +201,9 @@ bool log_extent(Topic *base, Arena *arena, Extent *out, Error *err UNUSED)
         const LogPartition *partition = &topic->partitions[i];
         out->partitions[i] = (Partition){partition->name, (uint64_t)topic->id, partition->start,
                                          log_tail(partition)->end};
+        const Segment *first = &partition->segments.items[0];
+        out->partitions[i].compacted_end = first->compacted_commit != 0 ? first->end : 0;
+        out->compacted_commit = MAX(out->compacted_commit, first->compacted_commit);
         if (partition->watermark_sequence > newest) {
             newest = partition->watermark_sequence;
             out->watermark_us = partition->watermark_us;
@@ -303,7 +317,7 @@ bool log_pass_commit(Topic *base, uint64_t commit, int64_t *positions, Error *er
     return ok;
 }
 
-bool log_seek(Topic *topic, int number, int64_t timestamp_us, int64_t *out, Error *err)
+static bool seek(Topic *topic, int number, int64_t timestamp_us, int64_t *out, Error *err)
 {
     const LogPartition *partition = &((LogTopic *)topic)->partitions[number];
     lock(partition);
@@ -326,5 +340,15 @@ bool log_seek(Topic *topic, int number, int64_t timestamp_us, int64_t *out, Erro
         if (read.records[i].timestamp_us >= timestamp_us)
             *out = read.records[i].offset;
     arena_deinit(&arena);
+    return ok;
+}
+
+/* Of all that read, only this may run while a compaction is put in place. */
+bool log_seek(Topic *topic, int number, int64_t timestamp_us, int64_t *out, Error *err)
+{
+    LogStore *store = (LogStore *)topic->store;
+    pthread_mutex_lock(&store->publishing);
+    bool ok = seek(topic, number, timestamp_us, out, err);
+    pthread_mutex_unlock(&store->publishing);
     return ok;
 }

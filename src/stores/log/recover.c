@@ -211,6 +211,22 @@ static bool refuse_missing(const LogPartition *partition, int64_t number, Error 
     return false;
 }
 
+/* A crash may have left the segments that a compacted one replaces. */
+static bool drop_replaced(LogPartition *partition, size_t entry_count, Error *err)
+{
+    Segment compacted = *log_tail(partition);
+    partition->index.count -= entry_count;
+    memmove(partition->index.items, partition->index.items + entry_count,
+            partition->index.count * sizeof(IndexEntry));
+    partition->segments.items[0] = compacted;
+    partition->segments.count = 1;
+    partition->bytes = compacted.size;
+    char *path = log_segment_path(partition, compacted.number, "log");
+    bool ok = file_sync_parent(path, err) && log_remove_before(partition, compacted.number, err);
+    free(path);
+    return ok;
+}
+
 static bool load_partition(LogPartition *partition, const NumberList *numbers, Error *err)
 {
     for (size_t i = 0; i < numbers->count; i++) {
@@ -218,13 +234,17 @@ static bool load_partition(LogPartition *partition, const NumberList *numbers, E
         bool is_tail = i + 1 == numbers->count;
         if (numbers->items[i] != number)
             return refuse_missing(partition, number, err);
+        size_t earlier_entries = partition->index.count;
         bool indexed = load_index(partition, number);
         if (indexed && is_tail) /* An index is written once the next segment exists. */
             return refuse_missing(partition, number + 1, err);
         if (!indexed && !scan_segment(partition, number, is_tail, err))
             return false;
+        if (i > 0 && log_tail(partition)->compacted_commit != 0 &&
+            !drop_replaced(partition, earlier_entries, err))
+            return false;
         const Segment *segment = log_tail(partition);
-        if (i > 0 && segment[-1].end != segment->start)
+        if (partition->segments.count > 1 && segment[-1].end != segment->start)
             return error_set(err, SQLSTATE_DATA_CORRUPTED,
                              "log folder \"%s\" lacks offset %" PRId64 " of partition %s",
                              partition->topic->folder, segment[-1].end, partition->name);
@@ -246,6 +266,9 @@ static NumberList *list_segments(const LogTopic *topic, Arena *arena, Error *err
         if (*rest != '-' || partition < 0 || partition >= topic->partition_count)
             continue;
         int64_t number = strtoll(rest + 1, &rest, 10);
+        if (strcmp(rest, ".draft") == 0 &&
+            !file_remove(arena_printf(arena, "%s/%s", topic->folder, names.items[i]), err))
+            return NULL;
         if (strcmp(rest, ".log") == 0)
             list_push_in(arena, &numbers[partition], number);
     }

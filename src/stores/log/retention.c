@@ -66,12 +66,10 @@ static bool remove_oldest(Trim *trim, Error *err)
     const Segment *oldest = &partition->segments.items[0];
     publish_start(partition, oldest->end); /* First, so a reader who misses the file knows why. */
 
-    char *index_path = log_segment_path(partition, oldest->number, "index");
     char *path = log_segment_path(partition, oldest->number, "log");
     trim->removed = file_open(path, FILE_READ, err);
-    bool ok = file_remove(index_path, err) && file_remove(path, err) && file_sync_parent(path, err);
-    free(index_path);
     free(path);
+    bool ok = log_remove_before(partition, oldest->number + 1, err);
     if (ok) {
         pthread_mutex_lock(&store->lock);
         forget_oldest(partition);
@@ -118,5 +116,6 @@ void log_trim(Topic *base, const int64_t *needed_from, int64_t now_us)
             mailbox_call(store->writer, take_step, &trim);
             file_close(trim.removed);
         }
+        log_compact(trim.partition, trim.needed_from);
     }
 }

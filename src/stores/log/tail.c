@@ -58,20 +58,26 @@ static bool save_take(const LogPartition *partition, int64_t number, const char 
     return ok;
 }
 
+bool log_begin_header(const LogPartition *partition, SegmentHeader *header, Error *err)
+{
+    header->magic = SEGMENT_MAGIC;
+    header->version = SEGMENT_VERSION;
+    header->partition_count = (uint32_t)partition->topic->partition_count;
+    return getentropy(&header->salt, sizeof header->salt) == 0 ||
+           error_set_errno(err, "could not get random bytes");
+}
+
 bool log_create_segment(LogPartition *partition, int64_t number, int64_t start, Error *err)
 {
     const MarkerList *markers = &partition->topic->markers;
     SegmentHeader header = {
-        .magic = SEGMENT_MAGIC,
-        .version = SEGMENT_VERSION,
-        .partition_count = (uint32_t)partition->topic->partition_count,
         .marker_count = (uint32_t)markers->count,
         .start = start,
         .watermark_us = partition->watermark_us,
         .watermark_sequence = partition->watermark_sequence,
     };
-    if (getentropy(&header.salt, sizeof header.salt) != 0)
-        return error_set_errno(err, "could not get random bytes");
+    if (!log_begin_header(partition, &header, err))
+        return false;
     Buffer bytes = {0};
     buffer_append_slice(&bytes, BYTES_OF(header));
     buffer_append(&bytes, markers->items, markers->count * sizeof(Marker));
@@ -86,15 +92,14 @@ bool log_create_segment(LogPartition *partition, int64_t number, int64_t start, 
     return true;
 }
 
-/* The index file only spares recovery a scan, so failing to write it fails no commit. */
-static void save_index(const LogPartition *partition, const Segment *segment)
+void log_save_index(const LogPartition *partition, const Segment *segment)
 {
     size_t first = log_entries_before(partition, segment->start);
     Buffer bytes = {0};
     buffer_append_u64(&bytes, 0);
     buffer_append_u64(&bytes, SEGMENT_VERSION);
     buffer_append_slice(&bytes, BYTES_OF(*segment));
-    for (size_t i = first; i < partition->index.count; i++)
+    for (size_t i = first; i < log_entries_before(partition, segment->end); i++)
         buffer_append_slice(&bytes, BYTES_OF(partition->index.items[i]));
     Error err;
     if (!save_take(partition, segment->number, "index", &bytes, &err))
@@ -110,7 +115,7 @@ bool log_roll(LogPartition *partition, Error *err)
     partition->needs_roll = !log_create_segment(partition, full.number + 1, full.end, err);
     if (partition->needs_roll)
         return false;
-    save_index(partition, &full);
+    log_save_index(partition, &full);
     return true;
 }
 
