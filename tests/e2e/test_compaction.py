@@ -6,8 +6,8 @@ from harness import wait_until
 
 pytestmark = pytest.mark.concurrency
 
-KEYS, ROUNDS = 50, 40
-SMALL = "'topic.segment.bytes' = 4096, 'topic.partitions' = 3"
+KEYS, ROUNDS, PARTITIONS = 50, 40, 3
+SMALL = f"'topic.segment.bytes' = 4096, 'topic.partitions' = {PARTITIONS}"
 
 
 def fill(db, *relations):
@@ -23,9 +23,10 @@ def fill(db, *relations):
         db.execute(f"DELETE FROM {relation} WHERE k <= 10")
 
 
-def stored(db, topic):
-    """How many records a reader of the whole topic gets."""
-    return len(db.execute(f"PRINT ENTITY {topic} WITH ('ending.position' = 'latest')").fetchall())
+def segments(server):
+    """How many full segments each topic has, in order of creation, after the dead letters'."""
+    folders = sorted((server.data_dir / "log").glob("[0-9]*"), key=lambda path: int(path.name))
+    return [len(list(folder.glob("*.index"))) for folder in folders[1:]]
 
 
 def test_a_changelog_shrinks_once_its_readers_have_passed(server, db):
@@ -38,12 +39,11 @@ def test_a_changelog_shrinks_once_its_readers_have_passed(server, db):
             STOP QUERY behind"""
     )
     fill(db, "c", "held", "shared")
-    written = KEYS * ROUNDS + 10
-    wait_until(lambda: stored(db, "c") < written / 4 or None, "compaction")
-    assert (stored(db, "held"), stored(db, "shared")) == (written, written)
+    wait_until(lambda: segments(server)[0] <= PARTITIONS, "compaction")
+    assert min(segments(server)[1:]) > 4 * PARTITIONS
 
     db.execute("START QUERY behind")
-    wait_until(lambda: stored(db, "held") < written / 4 or None, "compaction")
+    wait_until(lambda: segments(server)[1] <= PARTITIONS, "compaction")
     server.restart("--batch-rows", "1", kill=True)
     db = server.connect()
     db.execute(

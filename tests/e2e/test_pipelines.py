@@ -3,7 +3,8 @@
 import psycopg
 import pytest
 
-from harness import describe_query
+from harness import describe_query, wait_until
+from processors import Theatre
 
 
 def snapshot(db, relation):
@@ -36,3 +37,62 @@ def test_an_application_takes_columns_from_a_registry_and_writes_two_topics(
                 CREATE STREAM nothing AS SELECT nope FROM again; END APPLICATION"""
         )
     assert db.execute("SELECT name FROM sys.relations WHERE name = 'again'").fetchall() == []
+
+
+SORTER = """#!/usr/bin/python3 -IS
+import json, sys
+for line in sys.stdin:
+    record = json.loads(line)
+    flow = {"_flow": record["act"]} if record["act"] else {}
+    print(json.dumps({"n": record["n"], "via": record["_origin"]} | flow), flush=True)
+"""
+
+
+@pytest.fixture
+def sorting(make_server):
+    """Rows of `s` and `other` name their flow in `act`."""
+    theatre = Theatre(make_server(start=False))
+    theatre.write("sorter.py", SORTER)
+    theatre.db.execute(
+        """CREATE PROCESSOR sorter RETURNS (n BIGINT, via VARCHAR) WITH ('program' = 'sorter.py');
+           CREATE PROCESSOR scorer RETURNS (n BIGINT, _origin VARCHAR) WITH ('program' = 'cat.sh');
+           CREATE STREAM other (n BIGINT, act VARCHAR, extra DATE);
+           CREATE STREAM archive (n BIGINT, via VARCHAR);
+           CREATE STREAM scored (n BIGINT, _origin VARCHAR);
+           CREATE STREAM review (n BIGINT);
+           CREATE PIPELINE p WITH (
+               'flow.main' = 's & other >> sorter >> scorer & archive | scorer >> scored',
+               'flow.odd' = 'sorter >> review', 'default.flow' = 'main', 'trace' = true)"""
+    )
+    return theatre
+
+
+@pytest.mark.concurrency
+def test_a_processor_routes_rows_in_order_and_once_through_crashes(sorting):
+    odd = set(range(3, 3001, 3))
+    for first in range(1, 3001, 500):
+        sorting.feed(first, first + 499, {n: "odd" for n in odd if first <= n < first + 500})
+        sorting.restart()
+    db = sorting.db
+    db.execute("INSERT INTO other VALUES (0, NULL, '2026-01-01')")
+    main = [n for n in range(1, 3001) if n not in odd]
+    archived = snapshot(db, "archive")
+    assert [n for n, via in archived if via == "s"] == main and (0, "other") in archived
+    assert [row for row in snapshot(db, "scored") if row[0]] == [(n, "sorter") for n in main]
+    assert snapshot(db, "review") == [(n,) for n in sorted(odd)]
+    (chain,) = db.execute("SELECT rowtrace() FROM archive WHERE n = 1 EMIT SNAPSHOT").fetchone()
+    assert {(step["query"], step["field"], step["change"]) for step in chain} == {
+        ("p", "act", "remove"),
+        ("p", "via", "add"),
+    }
+
+
+def test_a_row_in_a_flow_that_leads_nowhere_is_a_bad_record(sorting):
+    db = sorting.db
+    sorting.feed(1, 3, {2: "lost"})
+    wait_until(lambda: describe_query(db, "p")["state"] == "ERRORED", "the query to fail")
+    assert 'no edge leaves "sorter" in flow "lost"' in describe_query(db, "p")["error"]
+    db.execute("ALTER QUERY p SET ('source.deserialization.error.handling' = 'IGNORE_AND_LOG')")
+    db.execute("RESTART QUERY p")
+    assert snapshot(db, "archive") == [(1, "s"), (3, "s")]
+    assert db.execute("SELECT record FROM sys.dead_letters").fetchall() == [("(2, s)",)]
