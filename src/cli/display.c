@@ -15,14 +15,29 @@ static int32_t take_character(Slice *text)
     return character;
 }
 
+static size_t width_of(int32_t character)
+{
+    return character < 0x80 ? 1 : (size_t)utf8proc_charwidth(character);
+}
+
 size_t display_width(Slice text)
 {
     size_t width = 0;
-    while (text.length > 0) {
-        int32_t character = take_character(&text);
-        width += character < 0x80 ? 1 : (size_t)utf8proc_charwidth(character);
-    }
+    while (text.length > 0)
+        width += width_of(take_character(&text));
     return width;
+}
+
+Slice display_cut(Slice text, size_t width)
+{
+    size_t used = 0;
+    for (Slice rest = text; rest.length > 0;) {
+        size_t length = text.length - rest.length;
+        used += width_of(take_character(&rest));
+        if (used > width)
+            return (Slice){text.data, length};
+    }
+    return text;
 }
 
 void display_escape(Buffer *out, Slice text, const char *kept)

@@ -7,6 +7,8 @@
 
 /* In columns. */
 size_t display_width(Slice text);
+/* The longest start of the text that has at most so many columns. */
+Slice display_cut(Slice text, size_t width);
 /* Appends the text with its control characters spelled out, except those in `kept`. */
 void display_escape(Buffer *out, Slice text, const char *kept);
 /* Writes whole lines to standard output or error, escaped if that is a terminal. */

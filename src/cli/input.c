@@ -1,13 +1,19 @@
 #include "cli/input.h"
 
-#include "base/memory.h"
+#include "base/clock.h"
 #include "base/secrecy.h"
+#include "cli/display.h"
+#include "cli/screen.h"
 
 #include <errno.h>
 #include <histedit.h>
 #include <locale.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define HISTORY_ENTRIES 1000
+#define MAX_WORDS_LISTED 100
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 struct Editor {
@@ -15,6 +21,8 @@ struct Editor {
     History *history;
     char *history_path; /* NULL without a home folder. */
     const char *prompt;
+    Completer complete;
+    void *context;
 };
 
 bool input_open_file(Input *input, const char *path, Error *err)
@@ -23,8 +31,15 @@ bool input_open_file(Input *input, const char *path, Error *err)
     *input = (Input){
         .name = standard ? "<stdin>" : path,
         .file = standard ? stdin : fopen(path, "re"),
+        .opened_us = clock_steady_us(),
     };
-    return input->file != NULL || error_set_errno(err, "could not open file \"%s\"", path);
+    struct stat status;
+    if (input->file == NULL)
+        return error_set_errno(err, "could not open file \"%s\"", path);
+    if (fstat(fileno(input->file), &status) == 0 && S_ISREG(status.st_mode))
+        input->size = status.st_size;
+    input->is_typed = isatty(fileno(input->file));
+    return true;
 }
 
 void input_open_argument(Input *input, const char *text)
@@ -40,6 +55,82 @@ static const char *current_prompt(EditLine *line)
     return editor->prompt;
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+/* The words are in order, so the first and the last differ the soonest. */
+static Slice common_start(const Completions *found)
+{
+    const char *first = found->words.items[0], *last = found->words.items[found->words.count - 1];
+    size_t length = 0;
+    while (first[length] != '\0' && first[length] == last[length])
+        length++;
+    while (length > 0 && continues_character(first[length]))
+        length--;
+    return (Slice){first, length};
+}
+
+static void list_words(const Completions *found)
+{
+    size_t count = MIN(found->words.count, MAX_WORDS_LISTED), width = 0;
+    for (size_t i = 0; i < count; i++)
+        width = MAX(width, display_width(slice_of(found->words.items[i])) + 2);
+    size_t across = MAX((screen_size(stdout).columns - 1) / MAX(width, 1), 1);
+    Buffer out = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *word = found->words.items[i];
+        buffer_printf(&out, "%s%s%*s", i % across == 0 ? "\n" : "", word,
+                      (int)(width - display_width(slice_of(word))), "");
+    }
+    if (count < found->words.count)
+        buffer_printf(&out, "\n...and %zu more", found->words.count - count);
+    buffer_append_byte(&out, '\n');
+    display_write(stdout, buffer_slice(&out));
+    buffer_deinit(&out);
+}
+
+static unsigned char use_completions(EditLine *line, const Completions *found, Arena *arena)
+{
+    if (found->words.count == 0)
+        return CC_ERROR;
+    Slice common = common_start(found);
+    if (found->words.count > 1 && common.length <= found->replaced) {
+        list_words(found);
+        return CC_REDISPLAY;
+    }
+    const char *cursor = el_line(line)->cursor;
+    int characters = 0;
+    for (const char *at = cursor - found->replaced; at < cursor; at++)
+        characters += !continues_character(*at);
+    el_deletestr(line, characters);
+    bool is_whole = found->words.count == 1 && strchr(".(", common.data[common.length - 1]) == NULL;
+    el_insertstr(line, arena_printf(arena, "%.*s%s", SLICE_PRINTF(common), is_whole ? " " : ""));
+    return CC_REFRESH;
+}
+
+/* A tab with more input right behind it was pasted, and must not change the text around it. */
+static unsigned char on_tab(EditLine *line, int key UNUSED)
+{
+    Editor *editor;
+    el_get(line, EL_CLIENTDATA, &editor);
+    int waiting = 0;
+    ioctl(STDIN_FILENO, FIONREAD, &waiting);
+    const LineInfo *typed = el_line(line);
+    Slice before = {typed->buffer, (size_t)(typed->cursor - typed->buffer)};
+    Slice after = {typed->cursor, (size_t)(typed->lastchar - typed->cursor)};
+    Arena arena = {0};
+    Completions found = {0};
+    unsigned char outcome = CC_REFRESH;
+    if (waiting == 0 && editor->complete(editor->context, before, after, &arena, &found))
+        outcome = use_completions(line, &found, &arena);
+    else
+        el_insertstr(line, "\t");
+    arena_deinit(&arena);
+    return outcome;
+}
+
 static char *history_path(void)
 {
     const char *chosen = getenv("MILLRACE_HISTORY");
@@ -49,11 +140,12 @@ static char *history_path(void)
     return home == NULL ? NULL : memory_printf("%s/.millrace_history", home);
 }
 
-void input_open_terminal(Input *input)
+void input_open_terminal(Input *input, Completer complete, void *context)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* libedit drops what the locale cannot spell. */
     Editor *editor = NEW(Editor);
-    *editor = (Editor){el_init("millrace", stdin, stdout, stderr), history_init(), history_path()};
+    *editor = (Editor){el_init("millrace", stdin, stdout, stderr), history_init(), history_path(),
+                       .complete = complete, .context = context};
     INVARIANT(editor->line != NULL && editor->history != NULL);
     HistEvent event;
     history(editor->history, &event, H_SETSIZE, HISTORY_ENTRIES);
@@ -68,8 +160,10 @@ void input_open_terminal(Input *input)
     el_set(editor->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(editor->line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+    el_set(editor->line, EL_ADDFN, "complete", "Complete the word", on_tab);
+    el_set(editor->line, EL_BIND, "^I", "complete", NULL);
     el_source(editor->line, NULL);
-    *input = (Input){.editor = editor};
+    *input = (Input){.is_typed = true, .editor = editor};
 }
 
 void input_close(Input *input)
@@ -117,6 +211,7 @@ InputResult input_read(Input *input, const char *prompt, Slice *out, Error *err)
         return read_failure(input, err);
     if (length < 0)
         return INPUT_END;
+    input->bytes_read += length;
     *out = slice_of(input->text);
     if (out->length != (size_t)length) {
         error_set(err, SQLSTATE_INVALID_ENCODING, "%s:%d: the line holds a zero byte", input->name,

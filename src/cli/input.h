@@ -4,15 +4,26 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/list.h"
 
 #include <stdio.h>
 
 typedef struct Editor Editor;
 
+typedef struct Completions {
+    size_t replaced;          /* Bytes before the cursor. */
+    List(const char *) words; /* In order. */
+} Completions;
+
+/* Is given the line on each side of the cursor. Returns false where a tab is plain text. */
+typedef bool (*Completer)(void *context, Slice before, Slice after, Arena *arena, Completions *out);
+
 typedef struct Input {
     const char *name; /* For errors; NULL for -c and the terminal. */
     int line;         /* The number of the last one read. */
-    bool is_argument;
+    bool is_argument, is_typed;
+    int64_t opened_us, bytes_read;
+    int64_t size;   /* 0 if it is not known. */
     Editor *editor; /* On the terminal... */
     FILE *file;     /* ...or else. */
     char *text;
@@ -29,7 +40,7 @@ typedef enum InputResult {
 /* "-" is standard input. */
 MUST_CHECK bool input_open_file(Input *input, const char *path, Error *err);
 void input_open_argument(Input *input, const char *text);
-void input_open_terminal(Input *input);
+void input_open_terminal(Input *input, Completer complete, void *context);
 void input_close(Input *input);
 
 /* *out is terminated, keeps its line ending, and is valid until the next call. */

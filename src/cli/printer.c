@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/display.h"
+#include "cli/screen.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -11,8 +12,6 @@
 #define GATHER_US (100 * US_PER_MS)
 #define MAX_GATHERED_SIZE (16 * MIB)
 #define MAX_UNWRITTEN (64 * KIB)
-/* One long value must not pad every other row to its size. */
-#define MAX_PADDED_WIDTH 500
 
 /* PostgreSQL's type ids. */
 enum {
@@ -58,7 +57,7 @@ static void put_csv_text(Buffer *out, Slice text)
 
 static void put_csv_row(Printer *printer, const PGresult *result, int row)
 {
-    for (int i = 0; i < printer->column_count; i++) {
+    for (int i = 0; i < printer->grid.column_count; i++) {
         if (i > 0)
             buffer_append_byte(&printer->out, ',');
         if (!PQgetisnull(result, row, i))
@@ -99,37 +98,17 @@ static void put_json_row(Printer *printer, const PGresult *result, int row)
 {
     Buffer *out = &printer->out;
     buffer_append_byte(out, '{');
-    for (int i = 0; i < printer->column_count; i++) {
+    for (int i = 0; i < printer->grid.column_count; i++) {
         if (i > 0)
             buffer_append_byte(out, ',');
-        buffer_append_slice(out, printer->columns[i].name);
+        buffer_append_slice(out, printer->grid.columns[i].name);
         buffer_append_byte(out, ':');
         if (PQgetisnull(result, row, i))
             buffer_append_text(out, "null");
         else
-            put_json_value(out, printer->columns[i].type, cell_of(result, row, i));
+            put_json_value(out, PQftype(result, i), cell_of(result, row, i));
     }
     buffer_append_text(out, "}\n");
-}
-
-static void repeat(Buffer *out, char byte, size_t count)
-{
-    memset(buffer_extend(out, count), byte, count);
-}
-
-static void put_table_cell(Printer *printer, int index, Slice text, bool is_name)
-{
-    Buffer *out = &printer->out;
-    const PrinterColumn *column = &printer->columns[index];
-    size_t spare = column->width - MIN(column->width, display_width(text));
-    size_t before = is_name ? spare / 2 : is_number(column->type) ? spare : 0;
-    bool last = index == printer->column_count - 1;
-    if (!last || text.length > 0)
-        repeat(out, ' ', 1 + before);
-    buffer_append_slice(out, text);
-    if (!last)
-        repeat(out, ' ', spare - before + 1);
-    buffer_append_byte(out, last ? '\n' : '|');
 }
 
 static void write_out(Printer *printer)
@@ -146,16 +125,12 @@ static void write_if_full(Printer *printer)
 
 static void stop_gathering(Printer *printer)
 {
-    int count = printer->column_count;
-    for (int i = 0; i < count; i++)
-        put_table_cell(printer, i, printer->columns[i].name, true);
-    for (int i = 0; i < count; i++) {
-        repeat(&printer->out, '-', printer->columns[i].width + 2);
-        buffer_append_byte(&printer->out, i == count - 1 ? '\n' : '+');
-    }
+    int count = printer->grid.column_count;
+    grid_put_header(&printer->grid, &printer->out);
     for (size_t first = 0; first < printer->gathered.count; first += (size_t)count) {
         for (int i = 0; i < count; i++)
-            put_table_cell(printer, i, printer->gathered.items[first + (size_t)i], false);
+            grid_put_cell(&printer->grid, i, printer->gathered.items[first + (size_t)i],
+                          &printer->out);
         write_if_full(printer);
     }
     list_deinit(&printer->gathered);
@@ -170,9 +145,7 @@ static Slice fit_table_cell(Printer *printer, int index, Slice text)
         display_escape(&printer->scratch, text, "");
         text = buffer_slice(&printer->scratch);
     }
-    size_t width = display_width(text);
-    printer->columns[index].width =
-        MAX(printer->columns[index].width, MIN(width, MAX_PADDED_WIDTH));
+    grid_widen(&printer->grid, index, text);
     return text;
 }
 
@@ -181,12 +154,24 @@ static Slice keep(Printer *printer, Slice text)
     return (Slice){arena_text(&printer->arena, text), text.length};
 }
 
+static void leave_live_table(Printer *printer)
+{
+    live_table_finish(printer->live);
+    printer->live = NULL;
+}
+
 static void put_table_row(Printer *printer, const PGresult *result, int row)
 {
-    for (int i = 0; i < printer->column_count; i++) {
+    if (printer->live != NULL) {
+        if (live_table_apply(printer->live, result, row))
+            return;
+        leave_live_table(printer);
+        buffer_append_text(&printer->out, "The table is too large to keep. Its changes follow.\n");
+    }
+    for (int i = 0; i < printer->grid.column_count; i++) {
         Slice text = fit_table_cell(printer, i, cell_of(result, row, i));
         if (printer->header_printed)
-            put_table_cell(printer, i, text, false);
+            grid_put_cell(&printer->grid, i, text, &printer->out);
         else
             list_push(&printer->gathered, keep(printer, text));
     }
@@ -196,12 +181,12 @@ static void put_table_row(Printer *printer, const PGresult *result, int row)
 
 static void begin_result(Printer *printer, const PGresult *result)
 {
-    printer->column_count = PQnfields(result);
-    printer->columns = ARENA_ARRAY(&printer->arena, PrinterColumn, printer->column_count);
+    printer->grid.column_count = PQnfields(result);
+    printer->grid.columns = ARENA_ARRAY(&printer->arena, GridColumn, printer->grid.column_count);
     printer->on_terminal = isatty(STDOUT_FILENO);
     printer->header_printed = printer->format != OUTPUT_TABLE;
     printer->gather_until_us = clock_steady_us() + GATHER_US;
-    for (int i = 0; i < printer->column_count; i++) {
+    for (int i = 0; i < printer->grid.column_count; i++) {
         Slice name = slice_of(PQfname(result, i));
         if (printer->format == OUTPUT_TABLE) {
             name = fit_table_cell(printer, i, name);
@@ -211,18 +196,21 @@ static void begin_result(Printer *printer, const PGresult *result)
             name = buffer_slice(&printer->scratch);
         } else {
             put_csv_text(&printer->out, name);
-            buffer_append_byte(&printer->out, i == printer->column_count - 1 ? '\n' : ',');
+            buffer_append_byte(&printer->out, i == printer->grid.column_count - 1 ? '\n' : ',');
         }
-        printer->columns[i].name = keep(printer, name);
-        printer->columns[i].type = PQftype(result, i);
+        printer->grid.columns[i].name = keep(printer, name);
+        printer->grid.columns[i].is_number = is_number(PQftype(result, i));
     }
+    if (printer->format == OUTPUT_TABLE && printer->redraws && result_updates(result) &&
+        screen_can_redraw(stdout))
+        printer->live = live_table_create(result, &printer->grid);
 }
 
 void printer_add(Printer *printer, const PGresult *result)
 {
     static void (*const put_row[])(Printer *, const PGresult *, int) = {
         [OUTPUT_TABLE] = put_table_row, [OUTPUT_CSV] = put_csv_row, [OUTPUT_JSON] = put_json_row};
-    if (printer->columns == NULL)
+    if (printer->grid.columns == NULL)
         begin_result(printer, result);
     for (int row = 0; row < PQntuples(result); row++) {
         put_row[printer->format](printer, result, row);
@@ -239,7 +227,9 @@ void printer_add_text(Printer *printer, Slice text)
 
 int printer_flush(Printer *printer)
 {
-    if (printer->columns != NULL && !printer->header_printed) {
+    if (printer->live != NULL)
+        return live_table_refresh(printer->live);
+    if (printer->grid.columns != NULL && !printer->header_printed) {
         int64_t left_us = printer->gather_until_us - clock_steady_us();
         if (left_us > 0)
             return (int)(left_us / US_PER_MS) + 1;
@@ -249,9 +239,18 @@ int printer_flush(Printer *printer)
     return -1;
 }
 
+void printer_make_way(Printer *printer)
+{
+    if (printer->live != NULL)
+        live_table_hide(printer->live);
+}
+
 void printer_finish(Printer *printer)
 {
-    if (printer->columns != NULL && printer->format == OUTPUT_TABLE) {
+    if (printer->live != NULL) {
+        leave_live_table(printer);
+        buffer_append_byte(&printer->out, '\n');
+    } else if (printer->grid.columns != NULL && printer->format == OUTPUT_TABLE) {
         if (!printer->header_printed)
             stop_gathering(printer);
         buffer_printf(&printer->out, "(%" PRIu64 " row%s)\n\n", printer->row_count,
@@ -261,5 +260,5 @@ void printer_finish(Printer *printer)
     buffer_deinit(&printer->out);
     buffer_deinit(&printer->scratch);
     arena_deinit(&printer->arena);
-    *printer = (Printer){.format = printer->format};
+    *printer = (Printer){printer->format, printer->redraws};
 }

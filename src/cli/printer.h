@@ -4,8 +4,8 @@
  * them. So a result that ends soon is aligned, and an endless one is live in bounded memory. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/list.h"
+#include "cli/live_table.h"
 
 #include <libpq-fe.h>
 
@@ -15,21 +15,16 @@ typedef enum OutputFormat {
     OUTPUT_JSON,
 } OutputFormat;
 
-typedef struct PrinterColumn {
-    Slice name; /* As the format spells it. */
-    Oid type;
-    size_t width;
-} PrinterColumn;
-
 /* Start from `(Printer){.format = ...}`. */
 typedef struct Printer {
     OutputFormat format;
-    Buffer out; /* Not yet written. */
+    bool redraws; /* Updating results, if the format and the terminal allow. */
+    Buffer out;   /* Not yet written. */
     uint64_t row_count;
 
     Arena arena;
-    PrinterColumn *columns; /* NULL before the first result. */
-    int column_count;
+    Grid grid;       /* Names are as the format spells them. No columns before the first result. */
+    LiveTable *live; /* While it shows the result in the printer's place. */
     bool on_terminal, header_printed;
     List(Slice) gathered; /* Cells, row by row. */
     int64_t gather_until_us;
@@ -42,5 +37,7 @@ void printer_add(Printer *printer, const PGresult *result);
 void printer_add_text(Printer *printer, Slice text);
 /* Writes what is due. Returns the milliseconds until more will be, or -1 for never. */
 int printer_flush(Printer *printer);
+/* Clears the way for a notice. */
+void printer_make_way(Printer *printer);
 /* Writes the rest and a table's row count. The printer is then ready for another result. */
 void printer_finish(Printer *printer);

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "cli/flags.h"
 #include "cli/report.h"
+#include "sql/lexer.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -17,8 +19,9 @@ typedef struct Run {
     Runner *runner;
     const SplitStatement *statement;
     Input *input;
-    int64_t cancel_at_us;
-    bool copied_out;
+    int64_t start_us, cancel_at_us;
+    bool is_flush, has_answered, hides_tag;
+    int file_errno; /* Why the file of a \copy could not be written. */
     RunResult result;
 } Run;
 
@@ -37,15 +40,19 @@ void runner_catch_interrupts(void)
     handle_interrupts(0, NULL);
 }
 
-static void on_notice(void *context UNUSED, const PGresult *notice)
+static void on_notice(void *context, const PGresult *notice)
 {
+    Runner *runner = context;
+    meter_hide(&runner->meter);
+    printer_make_way(&runner->printer);
     report_print(notice, NULL, NULL);
 }
 
 void runner_init(Runner *runner, PGconn *connection, OutputFormat format)
 {
-    *runner = (Runner){.connection = connection, .printer = {.format = format}};
-    PQsetNoticeReceiver(connection, on_notice, NULL);
+    *runner = (Runner){.connection = connection, .printer = {format, .redraws = true}};
+    meter_init(&runner->meter);
+    PQsetNoticeReceiver(connection, on_notice, runner);
 }
 
 void runner_deinit(Runner *runner)
@@ -53,9 +60,14 @@ void runner_deinit(Runner *runner)
     PQfinish(runner->connection);
 }
 
+static bool output_failed(const Run *run)
+{
+    return ferror(stdout) || run->file_errno != 0;
+}
+
 static void cancel_if_due(Run *run)
 {
-    if ((!interrupted && !ferror(stdout)) || clock_steady_us() < run->cancel_at_us)
+    if ((!interrupted && !output_failed(run)) || clock_steady_us() < run->cancel_at_us)
         return;
     char ignored[256];
     PGcancel *request = PQgetCancel(run->runner->connection);
@@ -64,29 +76,55 @@ static void cancel_if_due(Run *run)
     run->cancel_at_us = clock_steady_us() + CANCEL_AGAIN_MS * US_PER_MS;
 }
 
+static void show_progress(const Run *run)
+{
+    Runner *runner = run->runner;
+    if (run->is_flush)
+        meter_show_flush(&runner->meter, runner->connection, run->start_us);
+    else if (!run->has_answered)
+        meter_show_input(&runner->meter, "Running", run->input);
+}
+
 /* Shows what has come so far, and waits for more. Returns false if the connection is lost. */
 static bool await_server(Run *run)
 {
     PGconn *connection = run->runner->connection;
     int due_ms = printer_flush(&run->runner->printer);
+    show_progress(run);
     cancel_if_due(run);
     struct pollfd server = {.fd = PQsocket(connection), .events = POLLIN};
     poll(&server, 1, due_ms < 0 ? CANCEL_AGAIN_MS : due_ms);
     return PQconsumeInput(connection);
 }
 
-static void copy_out(Run *run)
+static void receive_copy_data(Run *run, FILE *file)
 {
-    run->copied_out = true;
     char *line;
     for (int length; (length = PQgetCopyData(run->runner->connection, &line, true)) >= 0;) {
-        if (length > 0) {
-            printer_add_text(&run->runner->printer, (Slice){line, (size_t)length});
-            PQfreemem(line);
-        } else if (!await_server(run)) {
-            return;
+        if (length == 0) {
+            if (!await_server(run))
+                return;
+            continue;
         }
+        if (run->runner->copy_path == NULL)
+            printer_add_text(&run->runner->printer, (Slice){line, (size_t)length});
+        else if (run->file_errno == 0 && fwrite(line, (size_t)length, 1, file) != 1)
+            run->file_errno = errno;
+        PQfreemem(line);
     }
+}
+
+/* The file is opened only now, so that a statement that is refused leaves it as it was. */
+static void copy_out(Run *run)
+{
+    const char *path = run->runner->copy_path;
+    FILE *file = path == NULL ? NULL : fopen(path, "we");
+    if (path != NULL && file == NULL)
+        run->file_errno = errno;
+    receive_copy_data(run, file);
+    if (file != NULL && fclose(file) != 0 && run->file_errno == 0)
+        run->file_errno = errno;
+    run->hides_tag = path == NULL || run->file_errno != 0;
 }
 
 static bool ends_copy_data(Slice line)
@@ -96,7 +134,7 @@ static bool ends_copy_data(Slice line)
 }
 
 /* Returns why the data is incomplete, or NULL if it is whole. */
-static const char *send_copy_data(PGconn *connection, Input *source, Error *err)
+static const char *send_copy_data(Runner *runner, Input *source, Error *err)
 {
     Buffer chunk = {0};
     InputResult result = INPUT_LINE;
@@ -108,9 +146,10 @@ static const char *send_copy_data(PGconn *connection, Input *source, Error *err)
         if (result == INPUT_LINE)
             buffer_append_slice(&chunk, line);
         if (chunk.length >= COPY_CHUNK_SIZE || (result == INPUT_END && chunk.length > 0)) {
-            if (PQputCopyData(connection, chunk.data, (int)chunk.length) != 1)
+            if (PQputCopyData(runner->connection, chunk.data, (int)chunk.length) != 1)
                 result = INPUT_END; /* The result says why. */
             chunk.length = 0;
+            meter_show_input(&runner->meter, "Loading", source);
         }
     }
     buffer_deinit(&chunk);
@@ -121,7 +160,7 @@ static void copy_in(Run *run)
 {
     Error err;
     Input standard;
-    Input *source = run->input;
+    Input *source = run->runner->copy_source ?: run->input;
     if (source->is_argument && input_open_file(&standard, "-", &err))
         source = &standard;
     if (source->editor != NULL)
@@ -129,7 +168,7 @@ static void copy_in(Run *run)
 
     struct sigaction before;
     handle_interrupts(0, &before);
-    PQputCopyEnd(run->runner->connection, send_copy_data(run->runner->connection, source, &err));
+    PQputCopyEnd(run->runner->connection, send_copy_data(run->runner, source, &err));
     sigaction(SIGINT, &before, NULL);
     if (source == &standard)
         input_close(&standard);
@@ -151,7 +190,7 @@ static void handle_error(Run *run, const PGresult *result)
         return;
     }
     /* After the server's own farewell, libpq adds that the connection closed. */
-    if (run->result == RUN_OK && !ferror(stdout))
+    if (run->result == RUN_OK && !output_failed(run))
         report_print(result, run->statement, run->input->name);
     run->result = RUN_FAILED;
 }
@@ -159,12 +198,15 @@ static void handle_error(Run *run, const PGresult *result)
 static void handle_result(Run *run, PGresult *result)
 {
     Printer *printer = &run->runner->printer;
+    run->has_answered = true;
+    meter_hide(&run->runner->meter);
     switch (PQresultStatus(result)) {
     case PGRES_SINGLE_TUPLE:
         printer_add(printer, result);
         break;
     case PGRES_TUPLES_OK:
-        printer_add(printer, result);
+        if (!run->runner->hides_empty)
+            printer_add(printer, result);
         printer_finish(printer);
         break;
     case PGRES_COPY_OUT:
@@ -175,7 +217,7 @@ static void handle_result(Run *run, PGresult *result)
         break;
     case PGRES_COMMAND_OK:
         printer_finish(printer);
-        if (!run->copied_out && (printer->format == OUTPUT_TABLE || run->input->editor != NULL))
+        if (!run->hides_tag && (printer->format == OUTPUT_TABLE || run->input->editor != NULL))
             fprintf(remark_stream(run->runner), "%s\n", PQcmdStatus(result));
         break;
     case PGRES_EMPTY_QUERY:
@@ -213,26 +255,42 @@ static RunResult fail(const char *message)
     return RUN_FAILED;
 }
 
+static bool is_flush(Slice sql)
+{
+    Arena arena = {0};
+    bool found = lexer_accept(&(Lexer){.sql = sql, .arena = &arena}, "flush");
+    arena_deinit(&arena);
+    return found;
+}
+
 RunResult runner_run(Runner *runner, const SplitStatement *statement, Input *input)
 {
-    Run run = {runner, statement, input};
+    Run run = {runner, statement, input, clock_steady_us(), .is_flush = is_flush(statement->sql)};
+    runner->is_running = true;
     struct sigaction before;
     interrupted = false;
     handle_interrupts(SA_RESTART, &before);
-    int64_t start_us = clock_steady_us();
     char *sql = memory_printf("%.*s", SLICE_PRINTF(statement->sql));
     bool sent = PQsendQuery(runner->connection, sql);
     free(sql);
     if (sent)
         receive_results(&run);
+    meter_hide(&runner->meter);
     printer_finish(&runner->printer);
+    runner->is_running = false;
     sigaction(SIGINT, &before, NULL);
 
     if (runner->timing)
         fprintf(remark_stream(runner), "Time: %.3f ms\n",
-                (double)(clock_steady_us() - start_us) / US_PER_MS);
+                (double)(clock_steady_us() - run.start_us) / US_PER_MS);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail("could not write to standard output");
+    if (run.file_errno != 0) {
+        Error err;
+        errno = run.file_errno;
+        error_set_errno(&err, "could not write file \"%s\"", runner->copy_path);
+        return fail(err.message);
+    }
     if (run.result == RUN_OK && (!sent || PQstatus(runner->connection) != CONNECTION_OK))
         return fail(PQerrorMessage(runner->connection));
     return run.result == RUN_OK && interrupted ? RUN_INTERRUPTED : run.result;

@@ -2,14 +2,21 @@
  * into a cancel request. */
 #pragma once
 
-#include "cli/input.h"
+#include "cli/meter.h"
 #include "cli/printer.h"
 #include "cli/splitter.h"
 
 typedef struct Runner {
     PGconn *connection;
     Printer printer;
+    Meter meter;
     bool timing;
+    bool is_running;
+
+    /* For one statement; the caller sets and clears them. */
+    Input *copy_source;    /* In place of what follows the statement. */
+    const char *copy_path; /* In place of standard output. */
+    bool hides_empty;      /* A result without rows. */
 } Runner;
 
 typedef enum RunResult {

@@ -1,13 +1,18 @@
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "cli/dial.h"
+#include "cli/help.h"
 #include "cli/runner.h"
+#include "cli/shortcuts.h"
 #include "config.h"
 
 #include <ctype.h>
 #include <signal.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define EXIT_INTERRUPTED (128 + SIGINT)
+#define MAX_INCLUDE_DEPTH 16
 
 static const Flag shell_flags[] = {
     {"command", 'c', "SQL", "run these statements; may be repeated"},
@@ -20,45 +25,183 @@ static const Flag shell_flags[] = {
 static const char *const format_names[] = {
     [OUTPUT_TABLE] = "table", [OUTPUT_CSV] = "csv", [OUTPUT_JSON] = "json", NULL};
 
-static const char commands_help[] =
-    "End each statement with a semicolon. Ctrl-C cancels a query or clears the line.\n"
-    "  \\?                this help\n"
-    "  \\q                quit (also Ctrl-D)\n"
-    "  \\timing [on|off]  show how long each statement takes\n";
-
 typedef struct Shell {
     Runner runner;
     Splitter splitter;
+    int include_depth;
     bool quit;
 } Shell;
 
-static RunResult run_backslash_command(Shell *shell, const char *line, const Input *input)
+/* One backslash command. Its functions leave `error` empty if a failure has been reported. */
+typedef struct Call {
+    Shell *shell;
+    Input *input;
+    const Shortcut *shortcut;
+    bool wants_more;
+    const char *argument;
+    Arena arena;
+    Error error;
+} Call;
+
+static int run_script(Shell *shell, Input *input);
+
+static RunResult result_of(bool ok)
 {
-    char name[32] = "";
-    char argument[32] = "";
-    char excess;
-    int words = sscanf(line, "%31s %31s %c", name, argument, &excess);
-    bool on = strcmp(argument, "on") == 0;
-    if (strcmp(name, "\\q") == 0 && words == 1) {
-        shell->quit = true;
-    } else if (strcmp(name, "\\?") == 0 && words == 1) {
-        fputs(commands_help, stdout);
-    } else if (strcmp(name, "\\timing") == 0 &&
-               (words == 1 || (words == 2 && (on || strcmp(argument, "off") == 0)))) {
-        shell->runner.timing = words == 1 ? !shell->runner.timing : on;
-        if (input->editor != NULL)
-            printf("Timing is %s.\n", shell->runner.timing ? "on" : "off");
-    } else {
-        Error err;
-        error_set(&err, SQLSTATE_SYNTAX_ERROR, "invalid command %.*s", (int)strcspn(line, "\r\n"),
-                  line);
-        if (input->name != NULL)
-            error_prefix(&err, "%s:%d", input->name, input->line);
-        error_hint(&err, "\\? lists the commands");
-        flags_fail(&err, EXIT_FAILURE);
+    return ok ? RUN_OK : RUN_FAILED;
+}
+
+static RunResult run_sql(Call *call, const char *sql)
+{
+    SplitStatement statement = {slice_of(sql), call->input->line};
+    return runner_run(&call->shell->runner, &statement, call->input);
+}
+
+static RunResult list_objects(Call *call)
+{
+    Buffer sql = {0};
+    bool ok =
+        shortcut_listing(call->shortcut, call->wants_more, call->argument, &sql, &call->error);
+    RunResult result = ok ? run_sql(call, buffer_text(&sql)) : RUN_FAILED;
+    buffer_deinit(&sql);
+    return result;
+}
+
+static RunResult describe_relation(Call *call)
+{
+    if (*call->argument == '\0' || strpbrk(call->argument, "*?") != NULL)
+        return list_objects(call);
+    const char *parts[DESCRIPTION_PARTS];
+    RunResult result =
+        result_of(shortcut_description(call->argument, &call->arena, parts, &call->error));
+    call->shell->runner.hides_empty = true;
+    for (size_t i = 0; result == RUN_OK && i < LENGTH_OF(parts); i++)
+        result = run_sql(call, parts[i]);
+    call->shell->runner.hides_empty = false;
+    return result;
+}
+
+static RunResult show_help(Call *call)
+{
+    Buffer text = {0};
+    bool ok = true;
+    if (call->shortcut->action == SHORTCUT_COMMANDS)
+        shortcuts_describe(&text);
+    else if (!help_describe(call->argument, &text))
+        ok = error_set(&call->error, SQLSTATE_SYNTAX_ERROR, "no statement begins with \"%s\"",
+                       call->argument) ||
+             error_hint(&call->error, "\\h lists the statements");
+    fputs(buffer_text(&text), stdout);
+    buffer_deinit(&text);
+    return result_of(ok);
+}
+
+static RunResult switch_option(Call *call, const char *name, bool *option)
+{
+    bool on = strcasecmp(call->argument, "on") == 0;
+    if (!on && *call->argument != '\0' && strcasecmp(call->argument, "off") != 0)
+        return result_of(error_set(&call->error, SQLSTATE_SYNTAX_ERROR, "%s takes on or off",
+                                   call->shortcut->name));
+    *option = *call->argument == '\0' ? !*option : on;
+    if (call->input->editor != NULL)
+        printf("%s is %s.\n", name, *option ? "on" : "off");
+    return RUN_OK;
+}
+
+static RunResult include_file(Call *call)
+{
+    Shell *shell = call->shell;
+    Slice name = slice_of(call->argument);
+    if (name.length > 1 && name.data[0] == '\'' && name.data[name.length - 1] == '\'')
+        name = (Slice){name.data + 1, name.length - 2};
+    if (shell->include_depth == MAX_INCLUDE_DEPTH)
+        return result_of(error_set(&call->error, SQLSTATE_LIMIT_EXCEEDED,
+                                   "files include each other more than %d deep",
+                                   MAX_INCLUDE_DEPTH));
+    Input file;
+    if (!input_open_file(&file, arena_text(&call->arena, name), &call->error))
         return RUN_FAILED;
+    Splitter outer = shell->splitter;
+    shell->splitter = (Splitter){0};
+    shell->include_depth++;
+    int status = run_script(shell, &file);
+    shell->include_depth--;
+    shell->splitter = outer;
+    return status == EXIT_INTERRUPTED ? RUN_INTERRUPTED : result_of(status == EXIT_SUCCESS);
+}
+
+static RunResult load_file(Call *call, const ClientCopy *copy)
+{
+    Input file;
+    if (!input_open_file(&file, copy->path, &call->error))
+        return RUN_FAILED;
+    call->shell->runner.copy_source = &file;
+    RunResult result = run_sql(call, copy->sql);
+    call->shell->runner.copy_source = NULL;
+    input_close(&file);
+    return result;
+}
+
+static RunResult save_file(Call *call, const ClientCopy *copy)
+{
+    Runner *runner = &call->shell->runner;
+    runner->copy_path = copy->path;
+    RunResult result = run_sql(call, copy->sql);
+    runner->copy_path = NULL;
+    return result;
+}
+
+static RunResult perform(Call *call)
+{
+    Runner *runner = &call->shell->runner;
+    ClientCopy copy;
+    switch (call->shortcut->action) {
+    case SHORTCUT_LIST:
+        return list_objects(call);
+    case SHORTCUT_DESCRIBE:
+        return describe_relation(call);
+    case SHORTCUT_COMMANDS:
+    case SHORTCUT_HELP:
+        return show_help(call);
+    case SHORTCUT_TIMING:
+        return switch_option(call, "Timing", &runner->timing);
+    case SHORTCUT_REDRAW:
+        return switch_option(call, "Redrawing", &runner->printer.redraws);
+    case SHORTCUT_INCLUDE:
+        return include_file(call);
+    case SHORTCUT_COPY:
+        if (!shortcut_copy(call->argument, &call->arena, &copy, &call->error))
+            return RUN_FAILED;
+        return (copy.loads ? load_file : save_file)(call, &copy);
+    case SHORTCUT_QUIT:
+        call->shell->quit = true;
     }
     return RUN_OK;
+}
+
+static RunResult run_backslash_command(Shell *shell, const char *line, Input *input)
+{
+    Slice typed = slice_of(line);
+    while (strchr(" \t\r\n;", typed.data[typed.length - 1]) != NULL)
+        typed.length--;
+    Slice name = {line, strcspn(line, " \t\r\n;")};
+    Call call = {shell, input, shortcut_find(name), line[name.length - 1] == '+'};
+    const char *rest = arena_text(&call.arena, typed) + name.length;
+    call.argument = rest + strspn(rest, " \t");
+
+    RunResult result = RUN_FAILED;
+    if (call.shortcut != NULL && (*call.argument == '\0' || *call.shortcut->arguments != '\0')) {
+        result = perform(&call);
+    } else {
+        error_set(&call.error, SQLSTATE_SYNTAX_ERROR, "invalid command %.*s", SLICE_PRINTF(typed));
+        error_hint(&call.error, "\\? lists the commands");
+    }
+    if (result == RUN_FAILED && call.error.message[0] != '\0') {
+        if (input->name != NULL)
+            error_prefix(&call.error, "%s:%d", input->name, input->line);
+        flags_fail(&call.error, EXIT_FAILURE);
+    }
+    arena_deinit(&call.arena);
+    return result;
 }
 
 static RunResult run_line(Shell *shell, Slice line, Input *input)
@@ -131,11 +274,33 @@ static bool stay_connected(PGconn *connection)
     return ok;
 }
 
+/* Tabs are text in the data of a COPY, in quotes and comments, and as indentation. */
+static bool complete(void *context, Slice before, Slice after, Arena *arena, Completions *out)
+{
+    Shell *shell = context;
+    const char *line = arena_text(arena, before);
+    const char *first = line + strspn(line, " \t");
+    if (shell->runner.is_running || (*first == '\0' && !splitter_is_idle(&shell->splitter)))
+        return false;
+    Splitter trial = {0};
+    if (*first != '\\') {
+        splitter_add_line(&trial, arena_join(arena, splitter_pending(&shell->splitter), before), 1);
+        while (splitter_next(&trial, &(SplitStatement){0}))
+            continue;
+        before = splitter_pending(&trial);
+    }
+    bool completes = trial.quote == '"' || !splitter_is_quoting(&trial);
+    if (completes)
+        completion_find(shell->runner.connection, before, after, arena, out);
+    splitter_deinit(&trial);
+    return completes;
+}
+
 static int run_interactively(Shell *shell)
 {
     puts("Millrace " PACKAGE_VERSION ". Type \\? for help, \\q to quit.");
     Input terminal;
-    input_open_terminal(&terminal);
+    input_open_terminal(&terminal, complete, shell);
     runner_catch_interrupts();
     Buffer typed = {0};
     int status = EXIT_SUCCESS;

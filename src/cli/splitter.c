@@ -1,6 +1,7 @@
 #include "cli/splitter.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 static bool is_word_byte(char byte)
 {
@@ -60,11 +61,34 @@ static size_t scan_token(Splitter *splitter, const char *at)
     return length;
 }
 
+static bool is_word(Slice token, const char *word)
+{
+    return token.length == strlen(word) && strncasecmp(token.data, word, token.length) == 0;
+}
+
+static SplitterBlock block_after(Splitter *splitter, Slice token)
+{
+    if (!splitter->started)
+        return is_word(token, "begin") ? BLOCK_AFTER_BEGIN : BLOCK_NONE;
+    if (splitter->block == BLOCK_NONE)
+        return BLOCK_NONE;
+    if (splitter->block == BLOCK_AFTER_BEGIN && (is_word(token, "or") || is_word(token, "replace")))
+        return BLOCK_AFTER_BEGIN;
+    if (splitter->block == BLOCK_AFTER_BEGIN)
+        return is_word(token, "application") ? BLOCK_INSIDE : BLOCK_NONE;
+    if (splitter->block == BLOCK_AFTER_END && is_word(token, "application"))
+        return BLOCK_NONE;
+    if (is_word(token, "end") && splitter->open_cases == 0)
+        return BLOCK_AFTER_END;
+    splitter->open_cases += is_word(token, "case") - is_word(token, "end");
+    return BLOCK_INSIDE;
+}
+
 static void mark_start(Splitter *splitter)
 {
     if (splitter->started)
         return;
-    splitter->start = splitter->scanned;
+    splitter->start = splitter->inner_start = splitter->scanned;
     splitter->start_line = splitter->line;
 }
 
@@ -81,8 +105,10 @@ static size_t scan(Splitter *splitter, const char *at)
     mark_start(splitter);
     if (at[0] == '/' && at[1] == '*')
         return scan_comment(splitter, at);
+    size_t length = scan_token(splitter, at);
+    splitter->block = block_after(splitter, (Slice){at, length});
     splitter->started = true;
-    return scan_token(splitter, at);
+    return length;
 }
 
 static void cut(Splitter *splitter, SplitStatement *out)
@@ -111,7 +137,11 @@ bool splitter_next(Splitter *splitter, SplitStatement *out)
         const char *at = text + splitter->scanned;
         bool ends = *at == ';' && splitter->started && !splitter_is_quoting(splitter);
         splitter->scanned += scan(splitter, at);
-        if (ends) {
+        if (ends && splitter->block >= BLOCK_INSIDE) {
+            splitter->block = BLOCK_INSIDE;
+            splitter->inner_start = splitter->scanned;
+            splitter->open_cases = 0;
+        } else if (ends) {
             cut(splitter, out);
             return true;
         }
@@ -127,6 +157,14 @@ bool splitter_finish(Splitter *splitter, SplitStatement *out)
     while (isspace((unsigned char)out->sql.data[out->sql.length - 1]))
         out->sql.length--;
     return true;
+}
+
+Slice splitter_pending(const Splitter *splitter)
+{
+    if (splitter_is_idle(splitter))
+        return slice_of("");
+    return (Slice){splitter->text.data + splitter->inner_start,
+                   splitter->text.length - splitter->inner_start};
 }
 
 void splitter_deinit(Splitter *splitter)
