@@ -54,13 +54,21 @@ static bool takes_access(const Task *task)
     return task->execution->command->flags & COMMAND_TAKES_ACCESS;
 }
 
+static bool work_with_rider(Task *task, Error *err)
+{
+    const Rider *rider = task->execution->rider;
+    if (rider == NULL)
+        return task->work(task, err);
+    return rider->before(task, err) && task->work(task, err) && rider->after(task, err);
+}
+
 static bool change_catalog(Task *task, Error *err)
 {
     if (!task_check_wanted(task, err))
         return false;
     task->context.allows_parameters = false; /* What is stored must plan again without them. */
     task->context.declared_count = 0;
-    if (!catalog_begin(task->catalog, err) || !task->work(task, err) ||
+    if (!catalog_begin(task->catalog, err) || !work_with_rider(task, err) ||
         (takes_access(task) && !access_settle(task, err)) || !catalog_commit(task->catalog, err)) {
         catalog_rollback(task->catalog);
         return false;

@@ -13,6 +13,13 @@
 
 typedef bool (*TaskWork)(Task *task, Error *err);
 
+/* Joins each of an execution's changes to the catalog, so that what it adds is made with that
+ * change or not at all. Thread: catalog. */
+typedef struct Rider {
+    TaskWork before, after;
+    void *context;
+} Rider;
+
 struct Task {
     /* For the work. */
     Catalog *catalog;
@@ -23,6 +30,10 @@ struct Task {
     Arena arena;
     const void *input;
     const void *output;
+    /* A rider may set these: the query that an INSERT replaces, and that the query which the
+     * statement replaces has never run, and so has nothing to lose or to repeat. */
+    const QueryEntry *predecessor;
+    bool replaces_unstarted;
 
     Execution *execution;
     TaskWork work;
