@@ -48,8 +48,9 @@ bool plan_can_succeed(const Plan *plan, const Plan *earlier, Arena *arena)
             return false;
         list_remove(&unmatched, twin);
     }
+    /* A processor may hold rows that the query's positions are past. */
     for (size_t i = 0; i < unmatched.count; i++)
-        if (plan_node_is_input(unmatched.items[i]))
+        if (plan_node_is_input(unmatched.items[i]) || unmatched.items[i]->kind == PLAN_PROCESS)
             return false;
     return true;
 }

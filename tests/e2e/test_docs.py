@@ -52,6 +52,11 @@ def run_block(wire, script, place, continuous):
 
 
 @pytest.fixture
+def server(make_server):
+    return make_server("--processors-dir", str(ROOT / "contrib/processors"))
+
+
+@pytest.fixture
 def text(server, page):
     content = (ROOT / page).read_text(encoding="utf-8")
     with ExitStack() as stack:
