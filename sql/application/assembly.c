@@ -1,5 +1,6 @@
 #include "sql/application/assembly.h"
 
+#include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 
 bool assembly_begin_planner(Planner *planner, const PlanContext *context, int position, Error *err)
@@ -45,6 +46,8 @@ const Plan *assembly_finish(Planner *planner)
 {
     const Assembly *assembly = planner->context->assembly;
     Node *root = node_union(planner, assembly->ends.items, assembly->ends.count);
+    if (remote_tables_check(planner, root) == NULL)
+        return NULL;
     /* Twins must become one before pruning gives each the columns of its own readers. */
     node_name_state(planner, root);
     root = node_prune(planner, root);

@@ -214,6 +214,20 @@ def test_a_replaced_query_goes_on(db, pg):
     assert pg.rows("SELECT to_regclass('u')") == [(None,)]
 
 
+def test_each_table_of_an_application_has_its_marker(db, pg):
+    db.execute("CREATE STREAM s (n INTEGER)")
+    db.execute(
+        "BEGIN APPLICATION app"
+        " CREATE TABLE odd WITH ('store' = 'pg') AS SELECT n FROM s WHERE n % 2 = 1;"
+        " CREATE TABLE even WITH ('store' = 'pg') AS SELECT n FROM s WHERE n % 2 = 0;"
+        " END APPLICATION"
+    )
+    for n in range(1, 5):
+        feed(db, n, n)
+        db.execute("FLUSH")
+    assert [pg.rows(f"TABLE {name}") for name in ("odd", "even")] == [[(1,), (3,)], [(2,), (4,)]]
+
+
 def test_a_snapshot_is_written_once(db, pg):
     db.execute("CREATE TABLE t WITH ('store' = 'pg') AS SELECT * FROM (VALUES (1), (1)) AS v (n)")
     assert pg.rows("TABLE t") == [(1,), (1,)]
@@ -223,6 +237,7 @@ def test_a_snapshot_is_written_once(db, pg):
 def test_what_is_not_supported_says_so(db, pg):
     db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER) WITH ('store' = 'pg')")
     db.execute("CREATE STREAM s (n INTEGER)")
+    db.execute("CREATE STREAM ids (id INTEGER)")
     db.execute("CREATE TABLE near (n INTEGER)")
     for sql in [
         "SELECT * FROM t",
@@ -237,6 +252,7 @@ def test_what_is_not_supported_says_so(db, pg):
         "CREATE MATERIALIZED VIEW v AS SELECT n FROM s UNION ALL SELECT id FROM t",
         "DELETE FROM near WHERE n IN (SELECT id FROM t)",
         "INSERT INTO near VALUES ((SELECT max(id) FROM t))",
+        "CREATE PIPELINE p WITH ('flow.main' = 't >> ids')",
     ]:
         refused(db, sql, "0A000", "look-up")
     refused(db, "UPDATE t SET v = 1", "0A000", "not supported")
@@ -420,6 +436,20 @@ def test_look_ups_agree_with_postgres(db, pg):
         for found in rows(db, f"{select} EMIT SNAPSHOT"), rows(db, f"SELECT * FROM v{i}"):
             assert sorted(found, key=str) == sorted(pg.rows(select), key=str), join
             assert [row[0] for row in found] == sorted(row[0] for row in found), join
+
+
+def test_a_kafka_backlog_is_looked_up_in_small_steps(server, pg, kafka):
+    server.restart("--batch-rows", "7", "--workers", "3")
+    db, topic = server.connect(), kafka.topic(3)
+    for partition in range(3):
+        kafka.produce(topic, [{"n": n} for n in range(partition, 6000, 3)], partition=partition)
+    pg.db.execute("CREATE TABLE d AS SELECT n, -n AS m FROM generate_series(0, 5999, 2) AS n")
+    db.execute(kafka.create_store())
+    db.execute(f"CREATE STREAM s (n INTEGER) WITH ('store' = 'k', 'topic' = '{topic}')")
+    db.execute("CREATE TABLE d WITH ('store' = 'pg', 'lookup.cache.ttl.millis' = 0)")
+    db.execute("CREATE TABLE t WITH ('store' = 'pg') AS SELECT * FROM s LEFT JOIN d USING (n)")
+    db.execute("FLUSH")
+    assert pg.rows("TABLE t ORDER BY n") == [(n, None if n % 2 else -n) for n in range(6000)]
 
 
 def test_the_cache_batches_misses_and_forgets(db, pg):
