@@ -14,19 +14,35 @@ scripts() {
     git grep --untracked -n -E "^#!.*$1" | awk -F: '$2 == 1 { print $1 }'
 }
 
-# usage: test_sanitized NAME SANITIZERS [PYTEST-ARGUMENT...]
-# Builds in build/NAME with clang, and runs the Check suites and the end-to-end tests there.
-test_sanitized() {
-    local folder=build/$1 sanitizers=$2
-    shift 2
-    # Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
-    local fixed_addresses=(setarch --addr-no-randomize)
-    mkdir -p "$folder"
-    if [[ ! -f $folder/Makefile ]]; then
-        (cd "$folder" && "${fixed_addresses[@]}" ../../configure --quiet --enable-werror CC=clang \
-            CFLAGS="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all")
+declare -A sanitizers=([asan]="address,undefined" [tsan]=thread)
+# Older sanitizer runtimes crash under the wide address randomisation of newer kernels.
+fixed_addresses=(setarch --addr-no-randomize)
+
+# usage: build_sanitized asan | tsan
+# Builds the program and the Check suites with clang, in build/asan or build/tsan.
+build_sanitized() (
+    mkdir -p "build/$1"
+    cd "build/$1"
+    exec 9>lock
+    flock 9
+    if [[ ! -f Makefile ]]; then
+        local shim=
+        if [[ $1 == tsan ]]; then
+            shim=$PWD/c11_threads.o
+            clang -O1 -g -Wall -Werror -c ../../.ci/c11_threads.c -o "$shim"
+        fi
+        "${fixed_addresses[@]}" ../../configure --quiet --enable-werror CC=clang LDFLAGS="$shim" \
+            CFLAGS="-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=${sanitizers[$1]} -fno-sanitize-recover=all"
     fi
-    export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=$sanitizers
+    "${fixed_addresses[@]}" make --silent -j"$(nproc)" check TESTS=
+)
+
+# usage: test_sanitized asan | tsan [PYTEST-ARGUMENT...]
+test_sanitized() {
+    local folder=build/$1
+    build_sanitized "$1"
+    export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=${sanitizers[$1]}
+    shift
     "${fixed_addresses[@]}" make --no-print-directory -C "$folder" -j"$(nproc)" check VERBOSE=1
-    "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n 4 --durations 5 tests/e2e "$@"
+    "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n 4 --durations 10 tests/e2e "$@"
 }
