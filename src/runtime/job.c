@@ -107,10 +107,12 @@ static void study_plan(Job *job)
     Arena arena = {0};
     bool for_client = job->setup.query_id == NULL;
     bool streamed = for_client;
+    bool links = false; /* Then its rows depend on the order of commits, across partitions. */
     PlanNodes nodes = plan_nodes(job->setup.flow.plan, &arena);
     for (size_t i = 0; i < nodes.count; i++) {
         const PlanNode *node = nodes.items[i];
         job->has_processors |= node->kind == PLAN_PROCESS;
+        links |= node->kind == PLAN_LINK;
         job->nets = job->nets || node->kind == PLAN_NET;
         job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
         streamed = streamed && node->kind != PLAN_AGGREGATE;
@@ -118,7 +120,7 @@ static void study_plan(Job *job)
             mark_looked_up(job, node->right);
     }
     arena_deinit(&arena);
-    job->splittable = for_client || (job->nets && all_parts_net(job->setup.flow.plan));
+    job->splittable = !links && (for_client || (job->nets && all_parts_net(job->setup.flow.plan)));
     job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
 }
