@@ -41,7 +41,7 @@ MUST_CHECK const SchemaEntry *resolve_schema(const PlanContext *context, const N
 /* The schema that a relation of this name is in, or would be. Refuses a built-in one. */
 MUST_CHECK const SchemaEntry *resolve_schema_of(const PlanContext *context, const Name *relation,
                                                 Error *err);
-/* The same for an index, function or processor that should exist, along the search path. */
+/* The same for another kind of object that should exist, along the search path. */
 MUST_CHECK const SchemaEntry *resolve_schema_holding(const PlanContext *context, const Name *name,
                                                      ObjectKind kind, Error *err);
 /* Searches the path, and also finds those that are built in. */

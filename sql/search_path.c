@@ -30,6 +30,8 @@ static bool holds(const PlanContext *context, const char *schema_name, const cha
     const SchemaEntry *schema = resolve_schema(context, &(Name){.name = schema_name}, &(Error){0});
     if (schema == NULL)
         return false;
+    if (kind == OBJECT_DOMAIN)
+        return snapshot_domain(snapshot, schema, name) != NULL;
     if (kind == OBJECT_PROCESSOR)
         return snapshot_processor(snapshot, schema, name) != NULL;
     if (kind == OBJECT_FUNCTION)

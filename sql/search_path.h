@@ -16,9 +16,8 @@ typedef struct Qualifiers {
     List(Qualifier) list;
 } Qualifiers;
 
-/* The name, with the first schema on the path that has an object of that name and kind:
- * OBJECT_RELATION, OBJECT_INDEX, OBJECT_FUNCTION or OBJECT_PROCESSOR. Unchanged if it has a schema,
- * or none fits. */
+/* The name, with the first schema on the path that has an object of that name and kind: a relation,
+ * index, function, processor or domain. Unchanged if it has a schema, or none fits. */
 Name search_path_complete(const PlanContext *context, const Name *name, ObjectKind kind);
 /* The statement's text, with the schemas that were found while it was planned. */
 const char *search_path_qualify(const Statement *statement, Qualifiers *found, Arena *arena);

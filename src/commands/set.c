@@ -1,6 +1,7 @@
 /* SET, RESET, SHOW and USE. */
 #include "commands/relations.h"
 #include "commands/session_state.h"
+#include "functions/quote.h"
 
 static const Column show_all_columns[] = {
     {"name", {TYPE_VARCHAR}},
@@ -16,8 +17,12 @@ static bool run_set(Execution *execution, Error *err)
     for (size_t i = 0; i < set->properties.count; i++) {
         const Property *property = &set->properties.items[i];
         SettingId id;
-        if (!setting_find(property->name, &id, err) ||
-            !settings_set(&session->settings, id, property->value, set->local, err))
+        if (!setting_find(property->name, &id, err))
+            return false;
+        const char *value = property->value;
+        if (id == SETTING_SEARCH_PATH && value != NULL)
+            value = setting_spell_schemas(value, &execution->arena);
+        if (!settings_set(&session->settings, id, value, set->local, err))
             return false;
         local = local || settings_table[id].follows != NULL;
     }
@@ -79,20 +84,11 @@ static Progress step_show(Execution *execution, Output *out, Error *err)
     return execution_answer(execution, cells, SETTING_COUNT, out, err);
 }
 
-static void use_schema(Settings *settings, const DatabaseEntry *database, const char *schema)
+static void use_schema(Execution *execution, const DatabaseEntry *database, const char *schema)
 {
-    bool plain = strpbrk(schema, "\",$ ") == NULL;
-    Buffer path = {0};
-    for (const char *at = schema; *at != '\0'; at++) {
-        if (*at == '"')
-            buffer_append_byte(&path, '"');
-        buffer_append_byte(&path, *at);
-    }
-    char *quoted = memory_printf("\"%s\"", buffer_text(&path));
+    Settings *settings = &execution->session->settings;
     settings_assign(settings, SETTING_DATABASE, database->name, false);
-    settings_assign(settings, SETTING_SEARCH_PATH, plain ? schema : quoted, false);
-    free(quoted);
-    buffer_deinit(&path);
+    settings_assign(settings, SETTING_SEARCH_PATH, quote_name(schema, &execution->arena), false);
 }
 
 static bool run_use(Execution *execution, Error *err)
@@ -104,13 +100,13 @@ static bool run_use(Execution *execution, Error *err)
     case OBJECT_DATABASE: {
         const DatabaseEntry *database = resolve_database(context, name, err);
         if (database != NULL)
-            use_schema(settings, database, DEFAULT_SCHEMA_NAME);
+            use_schema(execution, database, DEFAULT_SCHEMA_NAME);
         return database != NULL;
     }
     case OBJECT_SCHEMA: {
         const SchemaEntry *schema = resolve_schema(context, name, err);
         if (schema != NULL)
-            use_schema(settings, schema->database, schema->name);
+            use_schema(execution, schema->database, schema->name);
         return schema != NULL;
     }
     default: {

@@ -1,6 +1,7 @@
 #include "commands/settings.h"
 
 #include "base/suggest.h"
+#include "functions/quote.h"
 #include "sql/search_path.h"
 #include "types/text.h"
 
@@ -234,6 +235,18 @@ static const char *next_name(const char **list, Arena *arena)
     *end = '\0';
     *list = *at == ',' ? at + 1 : at;
     return name;
+}
+
+const char *setting_spell_schemas(const char *list, Arena *arena)
+{
+    Buffer spelled = {0};
+    do
+        buffer_printf(&spelled, "%s%s", spelled.length > 0 ? ", " : "",
+                      quote_name(next_name(&list, arena), arena));
+    while (*list != '\0');
+    const char *text = arena_text(arena, buffer_slice(&spelled));
+    buffer_deinit(&spelled);
+    return text;
 }
 
 static bool may_use(const char *role, const SchemaEntry *schema, const PlanContext *context)

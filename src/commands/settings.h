@@ -98,6 +98,8 @@ void settings_deinit(Settings *settings);
 MUST_CHECK bool setting_find(const char *name, SettingId *out, Error *err);
 const char *settings_get(const Settings *settings, SettingId id);
 bool settings_is(const Settings *settings, SettingId id, const char *value);
+/* A list of schemas, with quotes where SET needs them to read it back. */
+const char *setting_spell_schemas(const char *list, Arena *arena);
 /* Gives the context, which has its snapshot, database and arena, the schemas of search_path that
  * exist and that the role may use. Its default is the first of them that is not built in, else the
  * first that the setting names. */

@@ -205,3 +205,15 @@ def test_asyncpg_introspects_types_through_its_pool(server):
             assert tuple(row) == (1259, b"v")
 
     asyncio.run(use_pool())
+
+
+def test_a_select_list_may_be_empty(db):
+    db.execute(SAMPLE)
+    exists = "SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = %s)"
+    assert [db.execute(exists, [name]).fetchone() for name in ("orders", "x")] == [
+        (True,),
+        (False,),
+    ]
+    assert db.execute("SELECT FROM generate_series(1, 3)").rowcount == 3
+    with pytest.raises(psycopg.errors.Error, match="at least one column"):
+        db.execute("CREATE VIEW nothing AS SELECT FROM orders")
