@@ -6,6 +6,8 @@ from conftest import db, make_server, server
 from harness import Connection, Server
 from sample_catalog import SAMPLE
 
+from .scenario import create_relations
+
 __all__ = ["db", "make_server", "server"]
 
 
@@ -14,3 +16,9 @@ def sample(server: Server, db: Connection) -> Server:
     """A server that has one of each kind of object."""
     db.execute(SAMPLE)
     return server
+
+
+@pytest.fixture
+def relations(db: Connection) -> None:
+    """Those of the scenario."""
+    create_relations(db)

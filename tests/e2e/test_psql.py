@@ -1,9 +1,10 @@
-"""psql's commands that describe things, and its completion. tests/clients runs the newest psql."""
+"""psql's own commands, and its ways on a terminal. .ci/clients runs the newest psql too."""
 
 import pexpect
 import pytest
 
-from harness import TIMEOUT_S
+from harness import TIMEOUT_S, wait_until
+from psql_terminal import PsqlTerminal
 from sample_catalog import SAMPLE
 
 # Each command, and lines that it must print.
@@ -26,6 +27,7 @@ COMMANDS = {
     r"\dn": ["other|admin", "sys|orgadmin"],
     r"\dn+": ["other|admin||"],
     r"\dp": ["public|orders|table|||"],
+    r"\dp+": ["public|orders|table|||"],
     r"\l": ["millrace|admin|UTF8|"],
     r"\l+": ["millrace|admin|UTF8|"],
     r"\du": ["admin|Superuser"],
@@ -38,6 +40,12 @@ COMMANDS = {
     r"\dT int8": ["pg_catalog|bigint|"],
     r"\dconfig timezone": ["TimeZone|UTC"],
     r"\ds": [],
+    r"\dx": [],
+    r"\dy": [],
+    r"\des": [],
+    r"\dL": [],
+    r"\dRs": [],
+    r"\dconfig+ jit": ["jit|off|enum|user|"],
     r"\d orders": [
         "note|character varying(20)|||'none'",
         "total|numeric(10,2)||not null|",
@@ -108,3 +116,44 @@ def test_tab_completes_names(sample):
             psql.send("\x15\n")
     finally:
         psql.close(force=True)
+
+
+def test_copy_moves_a_file_out_and_in(sample, db, tmp_path):
+    rows = [('a,"b"\n\\.', 0.5), ("é", None)]
+    db.cursor().executemany("INSERT INTO prices VALUES (%s, %s)", rows)
+    for options in ["", "CSV HEADER", "(FORMAT csv, DELIMITER ';')", "(FORMAT binary)"]:
+        finished = sample.psql(
+            rf"--command=\copy prices TO {tmp_path}/prices {options}",
+            "--command=CREATE TABLE loaded (item VARCHAR, price DOUBLE)",
+            rf"--command=\copy loaded FROM {tmp_path}/prices {options}",
+        )
+        assert finished.stdout == "COPY 2\nCREATE TABLE\nCOPY 2\n", finished.stderr
+        assert db.execute("SELECT * FROM loaded ORDER BY item").fetchall() == rows
+        db.execute("DROP TABLE loaded")
+
+
+def test_fetch_count_gives_a_whole_result(server):
+    finished = server.psql("-At", "-vFETCH_COUNT=7", "-c", "SELECT generate_series(1, 100)")
+    assert finished.stdout.split() == [str(n) for n in range(1, 101)]
+
+
+@pytest.mark.parametrize("flags", [[], ["--csv", "-vFETCH_COUNT=1"]])
+def test_rows_show_as_they_come_until_ctrl_c(sample, db, flags):
+    with PsqlTerminal(sample, *flags) as psql:
+        psql.type("SELECT page FROM clicks;")
+        for page in ["home", "news"]:
+            db.execute("INSERT INTO clicks (page) VALUES (%s)", [page])
+            while (line := psql.read_line()) == "page":
+                pass
+            assert line == page
+        assert psql.interrupt()[-1] == "ERROR:  57014"
+        assert psql.run("SELECT count(*) FROM hits;") == ["2"]
+
+
+def test_ctrl_c_ends_a_query_that_has_given_no_row(sample, db):
+    with PsqlTerminal(sample) as psql:
+        psql.type("SELECT page FROM clicks LIMIT 1;")
+        waiting = "SELECT pid FROM pg_stat_activity WHERE starts_with(query, 'SELECT page')"
+        wait_until(lambda: db.execute(waiting).fetchone(), "the query to start")
+        assert psql.interrupt()[-1] == "ERROR:  57014"
+        assert psql.run("SELECT 1;") == ["1"]

@@ -1,7 +1,8 @@
 import java.sql.*;
 import java.util.StringJoiner;
+import org.postgresql.PGResultSetMetaData;
 
-/** Prints what pgjdbc's DatabaseMetaData tells. Arguments: URL, user, password. */
+/** Prints what pgjdbc's DatabaseMetaData tells. */
 class Metadata {
     static void print(String call, ResultSet rows, String... columns) throws SQLException {
         while (rows.next()) {
@@ -12,8 +13,18 @@ class Metadata {
         }
     }
 
+    static void printColumns(ResultSetMetaData columns) throws SQLException {
+        PGResultSetMetaData origins = columns.unwrap(PGResultSetMetaData.class);
+        for (int i = 1; i <= columns.getColumnCount(); i++)
+            System.out.printf(
+                "result %s.%s.%s %s(%d,%d) %s%n", origins.getBaseSchemaName(i),
+                origins.getBaseTableName(i), origins.getBaseColumnName(i),
+                columns.getColumnTypeName(i), columns.getPrecision(i), columns.getScale(i),
+                columns.isNullable(i) == ResultSetMetaData.columnNoNulls ? "not null" : "null");
+    }
+
     public static void main(String[] args) throws SQLException {
-        try (Connection connection = DriverManager.getConnection(args[0], args[1], args[2])) {
+        try (Connection connection = Client.connect()) {
             DatabaseMetaData meta = connection.getMetaData();
             print("catalog", meta.getCatalogs(), "TABLE_CAT");
             print("schema", meta.getSchemas(), "TABLE_SCHEM");
@@ -34,10 +45,14 @@ class Metadata {
                   "TYPE_NAME");
             print("privilege", meta.getTablePrivileges(null, "public", "orders"), "GRANTEE",
                   "PRIVILEGE");
+            for (String word : meta.getSQLKeywords().split(","))
+                System.out.println("keyword " + word);
             System.out.println("name length " + meta.getMaxTableNameLength());
             ResultSet rows = connection.createStatement().executeQuery("SELECT ARRAY[1, 2]");
             rows.next();
             System.out.println("array " + rows.getArray(1).getBaseTypeName());
+            printColumns(
+                connection.prepareStatement("SELECT total AS t, note FROM orders").getMetaData());
         }
     }
 }
