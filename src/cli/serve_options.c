@@ -1,5 +1,6 @@
 #include "cli/serve_options.h"
 
+#include "cli/data_folder.h"
 #include "cli/machine.h"
 
 #include <bsd/stdlib.h>
@@ -21,6 +22,7 @@ const Flag serve_flags[] = {
     {"memory-limit", 0, "SIZE", "for query state, such as 4GB (default: 60% of memory)"},
     {"files-dir", 0, "DIR", "the folder that FILE stores may use (default: none)"},
     {"queries-dir", 0, "DIR", "a folder of .sql files to apply and watch (default: none)"},
+    {"queries-role", 0, "ROLE", "the role that those files run as (default " ADMIN_USER ")"},
     {"processors-dir", 0, "DIR", "the folder of programs that processors run (default: none)"},
     {"tls-cert", 0, "FILE", "PEM certificate chain (default: a self-signed one)"},
     {"tls-key", 0, "FILE", "PEM private key of that certificate"},
@@ -151,6 +153,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
         .runtime.processors_dir = properties_text(&given, "processors-dir", NULL),
         .runtime.workers = MIN(machine_cores(), MAX_WORKERS),
         .server.queries_dir = properties_text(&given, "queries-dir", NULL),
+        .server.queries_role = properties_text(&given, "queries-role", ADMIN_USER),
         .server.listen = properties_text(&given, "listen", "127.0.0.1"),
         .server.socket_dir = properties_text(&given, "socket-dir", NULL),
         .server.http_hosts = properties_text(&given, "http-hosts", NULL),

@@ -117,7 +117,7 @@ bool query_define(Task *task, const QueryDraft *draft, Error *err)
 
 bool query_define_for_insert(Task *task, Error *err)
 {
-    QueryDraft draft = {0};
+    QueryDraft draft = {.predecessor = task->predecessor};
     PlanContext context = task->context;
     context.uses = &draft.uses;
     context.qualifiers = &(Qualifiers){0};
@@ -135,5 +135,6 @@ bool query_define_for_insert(Task *task, Error *err)
                      &task->arena, &draft.properties, &ignored, err))
         return false;
     with_report_ignored(task, &ignored);
-    return query_define(task, &draft, err);
+    return (draft.predecessor == NULL || query_give_way(task, &draft, err)) &&
+           query_define(task, &draft, err);
 }

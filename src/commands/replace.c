@@ -75,7 +75,7 @@ static bool can_go_on(Task *task, const QueryEntry *query, const Plan *next, con
 bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next, Error *err)
 {
     const Relation *sink = snapshot_relation_by_id(task->context.snapshot, query->sink_id);
-    if (can_go_on(task, query, next, sink))
+    if (task->replaces_unstarted || can_go_on(task, query, next, sink))
         return true;
     QueryStatus status;
     runtime_query_status(task->runtime, query, &task->arena, &status);

@@ -17,6 +17,7 @@ static const SystemTable *const tables[] = {
     &descriptors_table,     &roles_table,
     &tokens_table,          &grants_table,
     &domains_table,         &processors_table,
+    &saved_queries_table,
 };
 
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena)

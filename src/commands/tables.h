@@ -54,7 +54,7 @@ extern const SystemTable queries_table, query_positions_table, query_events_tabl
 extern const SystemTable query_nodes_table, query_edges_table;
 extern const SystemTable query_relations_table;
 extern const SystemTable domains_table, roles_table, tokens_table, grants_table;
-extern const SystemTable processors_table;
+extern const SystemTable processors_table, saved_queries_table;
 
 /* NULL if there is none. Thread: any. */
 const Relation *system_relation(const CatalogSnapshot *snapshot, const char *name, Arena *arena);

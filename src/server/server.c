@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "commands/saved/saved.h"
 #include "server/connection.h"
 #include "server/http/http.h"
 #include "server/listener.h"
@@ -109,6 +110,7 @@ static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *co
         connection_cancel(connection);
     if (server->http != NULL)
         http_stop(server->http);
+    saved_queries_stop(&server->clients.services);
 }
 
 static void on_grace_over(evutil_socket_t socket UNUSED, short what UNUSED, void *context)
@@ -188,6 +190,7 @@ Server *server_create(const ServerConfig *config, Error *err)
 void server_destroy(Server *server)
 {
     http_destroy(server->http);
+    saved_queries_destroy(&server->clients.services);
     mailbox_destroy(server->clients.services.loop);
     if (server->listener != NULL)
         evconnlistener_free(server->listener);
@@ -219,6 +222,9 @@ void server_run(Server *server, Catalog *catalog, Runtime *runtime)
     Clients *clients = &server->clients;
     clients->services.catalog = catalog;
     clients->services.runtime = runtime;
+    if (clients->config.queries_dir != NULL)
+        saved_queries_start(&clients->services, clients->config.queries_dir,
+                            clients->config.queries_role);
     while (!clients->stopping || clients->count > 0 || clients->services.work_under_way > 0) {
         INVARIANT(event_base_loop(clients->events, EVLOOP_ONCE) >= 0);
         if (server->http != NULL)

@@ -15,10 +15,11 @@
 typedef struct Server Server;
 
 typedef struct ServerConfig {
-    const char *listen;      /* An address or a host name. */
-    int port;                /* 0 picks a free one. */
-    const char *socket_dir;  /* Also listen on a Unix socket there. May be NULL. */
-    const char *queries_dir; /* Of saved queries. May be NULL. */
+    const char *listen;       /* An address or a host name. */
+    int port;                 /* 0 picks a free one. */
+    const char *socket_dir;   /* Also listen on a Unix socket there. May be NULL. */
+    const char *queries_dir;  /* Of saved queries. May be NULL. */
+    const char *queries_role; /* That they run as. */
     bool serves_http;
     int http_port;           /* 0 picks a free one. */
     bool http_port_is_given; /* If not, a free one stands in for one that is taken. */
