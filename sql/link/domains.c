@@ -19,7 +19,7 @@ static void refuse_missing(const CatalogSnapshot *snapshot, const SchemaEntry *s
 
 const DomainEntry *resolve_domain(const PlanContext *context, const Name *name, Error *err)
 {
-    const SchemaEntry *schema = resolve_schema_of(context, name, &(Error){0});
+    const SchemaEntry *schema = resolve_schema_holding(context, name, OBJECT_DOMAIN, &(Error){0});
     const DomainEntry *domain =
         schema == NULL ? NULL : snapshot_domain(context->snapshot, schema, name->name);
     if (domain == NULL)
