@@ -347,7 +347,7 @@ static void drop_expired(const Pass *pass, Shard *shard)
 static void sweep_if_due(const Pass *pass, size_t group)
 {
     Link *self = pass->self;
-    Shard *shard = self->ids->shards[group];
+    Shard *shard = state_table_find(self->ids, group);
     int64_t ttl_us = self->plan->ttl_us, now_us = self->base.flow->step.now_us;
     if (ttl_us == 0 || shard == NULL || shard->map.count == 0)
         return;

@@ -30,7 +30,7 @@ static Entry *put(StateTable *table, int64_t number, Slice value, Arena *step_ar
 {
     Entry *entry = touch(table, number, step_arena);
     entry->count = 1;
-    shard_set_value(table->shards[0], entry, value);
+    shard_set_value(state_table_find(table, 0), entry, value);
     return entry;
 }
 
@@ -38,7 +38,7 @@ static Entry *put(StateTable *table, int64_t number, Slice value, Arena *step_ar
 static Slice find(const StateTable *table, int64_t number)
 {
     Slice key = key_of(&number);
-    const Shard *shard = table->shards[0];
+    const Shard *shard = state_table_find(table, 0);
     const Entry *entry = shard == NULL ? NULL : key_map_find(&shard->map, hash_bytes(key), key);
     return entry == NULL || entry->count == 0 ? (Slice){0} : entry_value(entry);
 }
