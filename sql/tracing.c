@@ -4,8 +4,11 @@
 
 bool tracing_is_on(const Planner *planner)
 {
+    /* Those of an application or a pipeline hold for all of its statements. */
+    const Properties *shared = planner->context->query_properties;
     return planner_is_persistent(planner) && planner->target != TARGET_VIEW &&
-           properties_boolean(&planner->outermost->query_properties, TRACE_PROPERTY, false);
+           properties_boolean(shared ?: &planner->outermost->query_properties, TRACE_PROPERTY,
+                              false);
 }
 
 const Expr *tracing_basis(Planner *planner, const Node *node)
