@@ -7,6 +7,9 @@
 #define NS_PER_SECOND 1e9
 /* A queue is a backlog if it has lasted from one tick to the next, and holds this much work. */
 #define BACKLOG_SECONDS 0.5
+/* A new query, or a long step, brings two ticks close together, and rates over that would be wild.
+ */
+#define SHORTEST_PERIOD_US (500 * US_PER_MS)
 
 static void level_set(Level *level, int64_t length, int64_t now_us)
 {
@@ -278,7 +281,9 @@ void graph_tick(Query *query)
     if (graph == NULL)
         return;
     catch_up(graph);
-    double elapsed_ns = (double)MAX(graph->now_us - graph->tick_us, 1) * NS_PER_US;
+    if (graph->now_us - graph->tick_us < SHORTEST_PERIOD_US)
+        return;
+    double elapsed_ns = (double)(graph->now_us - graph->tick_us) * NS_PER_US;
     sample(query);
     Work *work = measure_work(query);
 

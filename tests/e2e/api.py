@@ -77,7 +77,9 @@ class Answer:
             assert self.text == ""
             return
         kind = self.headers.get_content_type()
-        values = self.lines() if kind == JSON_LINES else [self.json() if kind == JSON else self.text]
+        values = (
+            self.lines() if kind == JSON_LINES else [self.json() if kind == JSON else self.text]
+        )
         for value in values[:20] + values[20:][-2:]:
             _validate(response["content"][kind]["schema"], value)
 

@@ -33,7 +33,11 @@ def dial(server):
 
 def raw_sql(sql, version="1.1", connection="keep-alive"):
     body = json.dumps({"sql": sql})
-    headers = basic() | {"Content-Type": JSON, "Content-Length": len(body), "Connection": connection}
+    headers = basic() | {
+        "Content-Type": JSON,
+        "Content-Length": len(body),
+        "Connection": connection,
+    }
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return f"POST /api/v1/sql HTTP/{version}\r\n{lines}\r\n{body}".encode()
 
@@ -60,7 +64,11 @@ def test_a_script_is_framed_line_by_line(api):
         "INSERT INTO t VALUES (1, E'<\"\\n'), (2, NULL); SELECT * FROM t ORDER BY a"
     )
     lines = answer.lines()
-    assert (lines[1]["type"], lines[1]["severity"], lines[1]["statement"]) == ("notice", "NOTICE", 1)
+    assert (lines[1]["type"], lines[1]["severity"], lines[1]["statement"]) == (
+        "notice",
+        "NOTICE",
+        1,
+    )
     columns = [{"name": "a", "type": "INTEGER"}, {"name": "b", "type": "VARCHAR"}]
     assert lines[3:] == [
         {"type": "complete", "statement": 2, "tag": "INSERT 0 2", "rows": 0},
@@ -93,7 +101,11 @@ def test_errors_name_their_cause_and_undo_the_writes(api):
     sql = "SELECT 'é😀'; SELECT * FROM clikcs"
     answer = api.sql(sql)
     error = answer.lines()[-1]
-    assert (answer.status, error["statement"], error["position"]) == (404, 1, sql.index("clikcs") + 1)
+    assert (answer.status, error["statement"], error["position"]) == (
+        404,
+        1,
+        sql.index("clikcs") + 1,
+    )
     assert "clicks" in error["hint"]
 
     write = "INSERT INTO clicks VALUES (1);"
@@ -183,9 +195,15 @@ def test_pipelined_requests_old_clients_and_nonsense(api, server):
     assert exchange(b"HEAD /healthz HTTP/1.0\r\n\r\n").endswith("\r\n\r\n")
     assert " 400 " in exchange(b"nonsense\r\n\r\n")
     assert " 404 " in exchange(b"CONNECT localhost:1 HTTP/1.0\r\n\r\n")
-    too_long = b"POST /api/v1/sql HTTP/1.1\r\nContent-Length: 67108865\r\nExpect: 100-continue\r\n\r\n"
+    too_long = (
+        b"POST /api/v1/sql HTTP/1.1\r\nContent-Length: 67108865\r\nExpect: 100-continue\r\n\r\n"
+    )
     assert " 413 " in exchange(too_long)
-    for request in raw_sql("SELECT 1"), raw_sql("SELECT 1")[:-3], raw_sql("CREATE STREAM s (a INT)"):
+    for request in (
+        raw_sql("SELECT 1"),
+        raw_sql("SELECT 1")[:-3],
+        raw_sql("CREATE STREAM s (a INT)"),
+    ):
         with closing(dial(server)) as peer:
             peer.sendall(request)
     assert api.get("/healthz").json() == {"status": "ok"}
@@ -203,7 +221,7 @@ def test_connections_are_limited_and_idle_ones_closed(make_server):
 
 
 def test_queries_are_listed_described_and_controlled(api):
-    api.sql("CREATE STREAM s (a INT); CREATE STREAM \"a/b 'c\" AS SELECT a FROM s")
+    api.sql('CREATE STREAM s (a INT); CREATE STREAM "a/b \'c" AS SELECT a FROM s')
     api.sql("INSERT INTO s VALUES (1); FLUSH")
     (listed,) = api.get("/api/v1/queries").json()
     assert (listed["name"], listed["state"], listed["records_out"]) == ("a/b 'c", "RUNNING", 1)

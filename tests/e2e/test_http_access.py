@@ -110,7 +110,12 @@ def test_other_sites_and_hosts_are_refused(api, server):
     own = urlsplit(server.http_url())
     assert status({"Origin": f"http://{own.netloc}"}) == 200
     assert status({"Sec-Fetch-Site": "same-origin", "Origin": "https://proxy.example"}) == 200
-    for origin in "http://site.example", "null", "http://127.0.0.1:1", f"http://{own.netloc}.example":
+    for origin in (
+        "http://site.example",
+        "null",
+        "http://127.0.0.1:1",
+        f"http://{own.netloc}.example",
+    ):
         assert status({"Origin": origin}) == 403
     for site in "cross-site", "same-site":
         assert status({"Sec-Fetch-Site": site}) == 403

@@ -94,9 +94,12 @@ def test_an_application_has_one_source_and_each_sink(db):
     assert "union" not in [node.kind for node in nodes]
 
 
-def test_the_costly_operator_of_a_lagging_query_is_the_bottleneck(db):
-    db.execute("CREATE STREAM s (n INT); INSERT INTO s SELECT * FROM generate_series(1, 100000)")
-    db.execute("CREATE STREAM q AS SELECT n FROM s WHERE md5(repeat(n::VARCHAR, 20000)) > '8'")
+def test_the_costly_operator_of_a_lagging_query_is_the_bottleneck(make_server):
+    db = make_server("--workers", "1").connect()
+    db.execute("CREATE STREAM s (n INT)")
+    for _ in range(100):  # A step takes whole transactions.
+        db.execute("INSERT INTO s SELECT * FROM generate_series(1, 1000)")
+    db.execute("CREATE STREAM q AS SELECT n FROM s WHERE md5(repeat(n::VARCHAR, 100000)) > '8'")
 
     def bottleneck():
         return [node for node in rows_of(db, "query_nodes", "q") if node.is_bottleneck]
@@ -111,7 +114,7 @@ def test_the_costly_operator_of_a_lagging_query_is_the_bottleneck(db):
     assert source.sent == source.acknowledged + source.queue_length == 100000
     assert (costly.throughput_ratio, costly.queue_length, costly.queue_ms) == (1, 0, 0)
     assert costly.round_trip_ms > costly.processing_ms > 0
-    assert costly.instances in (1, 2)
+    assert costly.instances == 1
 
 
 @pytest.fixture

@@ -68,8 +68,6 @@ HttpServer *http_create(Clients *clients, Error *err)
     evhttp_set_default_content_type(http->parser, NULL);
     evhttp_set_max_headers_size(http->parser, MAX_HEADERS_SIZE);
     evhttp_set_max_body_size(http->parser, MAX_BODY_SIZE);
-    /* Or a client that is still sending a body over the limit would never see its 413. */
-    evhttp_set_flags(http->parser, EVHTTP_SERVER_LINGERING_CLOSE);
     INVARIANT(evhttp_bind_listener(http->parser, listener) != NULL);
     evconnlistener_set_error_cb(listener, on_accept_error);
     return http;
