@@ -66,7 +66,8 @@ static QueryEntry entry_for(Task *task, const QueryDraft *draft)
         query.sql = draft->sink->sql;
     properties_merge(&query.properties, arena, &draft->properties);
     if (draft->predecessor != NULL) {
-        query.first_id = draft->predecessor->first_id ?: draft->predecessor->id;
+        if (!query_starts_afresh(task, draft))
+            query.first_id = draft->predecessor->first_id ?: draft->predecessor->id;
         query.tags = draft->predecessor->tags;
         query.description = draft->predecessor->description;
     }

@@ -15,6 +15,8 @@ typedef struct QueryDraft {
 /* Adds the query that the task's statement asks for. Thread, for all but the last: catalog. */
 MUST_CHECK bool query_define(Task *task, const QueryDraft *draft, Error *err);
 MUST_CHECK bool query_check_no_cycle(Task *task, const QueryDraft *draft, Error *err);
+/* Whether it takes over no checkpoint, as its predecessor has never written to its topics. */
+bool query_starts_afresh(const Task *task, const QueryDraft *next);
 /* Ends a query, for the next version of it that the same change defines. */
 MUST_CHECK bool query_give_way(Task *task, const QueryDraft *next, Error *err);
 /* Whether the query can go on under the next plan, or else its view can be rebuilt. */

@@ -75,7 +75,7 @@ static bool can_go_on(Task *task, const QueryEntry *query, const Plan *next, con
 bool query_check_succession(Task *task, const QueryEntry *query, const Plan *next, Error *err)
 {
     const Relation *sink = snapshot_relation_by_id(task->context.snapshot, query->sink_id);
-    if (task->replaces_unstarted || can_go_on(task, query, next, sink))
+    if (can_go_on(task, query, next, sink))
         return true;
     QueryStatus status;
     runtime_query_status(task->runtime, query, &task->arena, &status);
@@ -97,9 +97,16 @@ bool query_check_succession(Task *task, const QueryEntry *query, const Plan *nex
                            "'latest'");
 }
 
+bool query_starts_afresh(const Task *task, const QueryDraft *next)
+{
+    return task->replaces_unstarted && next->sink->topic != NULL;
+}
+
 bool query_give_way(Task *task, const QueryDraft *next, Error *err)
 {
     const QueryEntry *query = next->predecessor;
+    if (query_starts_afresh(task, next))
+        return query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err);
     return query_check_succession(task, query, next->plan, err) &&
            query_control(task, query, TRIGGER_TERMINATE, "CREATE OR REPLACE", err) &&
            catalog_mark_replaced(task->catalog, query->id, err);
