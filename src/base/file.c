@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/clock.h"
+#include "base/folder_image.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,18 +17,35 @@
 #define DIRECT_WRITE_SIZE (2 * MIB)
 #define MAX_PREALLOCATION ((int64_t)MIB)
 
+/* Every system call that changes a file or a folder is made through one of these, so that an image
+ * of the folder can be taken between them. The second is for a file's bytes. */
+#define CHANGE(call) (folder_change_begin(), end_change(call))
+#define CHANGE_BYTES(file, from, to, call) \
+    (folder_change_begin_bytes((file)->descriptor, from, to), end_change(call))
+
 struct File {
     int descriptor;
     char *path;
 };
 
+static int end_change(ssize_t result)
+{
+    folder_change_end();
+    return (int)result; /* Linux writes less than 2 GB at a time. */
+}
+
+static ssize_t write_some(File *file, int64_t at, const char *bytes, size_t size)
+{
+    return CHANGE_BYTES(file, at, at + (int64_t)size, pwrite(file->descriptor, bytes, size, at));
+}
+
 File *file_open(const char *path, int flags, Error *err)
 {
     /* O_NONBLOCK changes nothing for files, and keeps a stray FIFO from hanging the caller. */
     int mode = O_CLOEXEC | O_NONBLOCK | (flags & FILE_WRITE ? O_RDWR : O_RDONLY);
-    if ((flags & FILE_CREATE) == FILE_CREATE)
-        mode |= O_CREAT;
-    int descriptor = open(path, mode, flags & FILE_SHARED ? 0666 : 0600);
+    int descriptor = (flags & FILE_CREATE) == FILE_CREATE
+                         ? CHANGE(open(path, mode | O_CREAT, flags & FILE_SHARED ? 0666 : 0600))
+                         : open(path, mode);
     if (descriptor < 0) {
         error_set_errno(err, "could not open file \"%s\"", path);
         return NULL;
@@ -69,7 +87,7 @@ bool file_write(File *file, int64_t at, Slice bytes, Error *err)
 {
     for (size_t done = 0; done < bytes.length;) {
         ssize_t count =
-            pwrite(file->descriptor, bytes.data + done, bytes.length - done, at + (off_t)done);
+            write_some(file, at + (int64_t)done, bytes.data + done, bytes.length - done);
         if (count < 0 && errno != EINTR)
             return error_set_errno(err, "could not write file \"%s\"", file->path);
         done += (size_t)MAX(count, 0);
@@ -88,7 +106,7 @@ static size_t write_directly(File *file, int64_t at, Slice bytes)
     while (aligned != NULL && done < whole) {
         size_t size = MIN(whole - done, DIRECT_WRITE_SIZE);
         memcpy(aligned, bytes.data + done, size);
-        if (pwrite(file->descriptor, aligned, size, at + (off_t)done) != (ssize_t)size)
+        if (write_some(file, at + (int64_t)done, aligned, size) != (ssize_t)size)
             break;
         done += size;
     }
@@ -126,7 +144,7 @@ int64_t file_preallocate(File *file, int64_t length)
 
 bool file_truncate(File *file, int64_t size, Error *err)
 {
-    return ftruncate(file->descriptor, size) == 0 ||
+    return CHANGE_BYTES(file, size, INT64_MAX, ftruncate(file->descriptor, size)) == 0 ||
            error_set_errno(err, "could not truncate file \"%s\"", file->path);
 }
 
@@ -189,7 +207,8 @@ bool file_load(const char *path, Buffer *out, Error *err)
 
 bool file_rename(const char *from, const char *to, Error *err)
 {
-    return rename(from, to) == 0 || error_set_errno(err, "could not rename file \"%s\"", from);
+    return CHANGE(rename(from, to)) == 0 ||
+           error_set_errno(err, "could not rename file \"%s\"", from);
 }
 
 bool file_replace(const char *path, Slice contents, Error *err)
@@ -200,7 +219,7 @@ bool file_replace(const char *path, Slice contents, Error *err)
               file_write_uncached(draft, 0, contents, err) && file_sync(draft, err) &&
               file_rename(draft_path, path, err);
     if (!ok)
-        unlink(draft_path);
+        CHANGE(unlink(draft_path));
     file_close(draft);
     free(draft_path);
     return ok && file_sync_parent(path, err);
@@ -209,7 +228,7 @@ bool file_replace(const char *path, Slice contents, Error *err)
 static int remove_entry(const char *path, const struct stat *status UNUSED, int kind UNUSED,
                         struct FTW *walk UNUSED)
 {
-    return remove(path);
+    return CHANGE(remove(path));
 }
 
 bool file_remove(const char *path, Error *err)
@@ -239,7 +258,7 @@ bool folder_create(const char *path, int flags, Error *err)
         return true;
     char *copy = memory_strdup(path);
     bool ok = folder_create(dirname(copy), flags, err) &&
-              (mkdir(path, flags & FILE_SHARED ? 0777 : 0700) == 0 ||
+              (CHANGE(mkdir(path, flags & FILE_SHARED ? 0777 : 0700)) == 0 ||
                error_set_errno(err, "could not create folder \"%s\"", path)) &&
               file_sync_parent(path, err);
     free(copy);
