@@ -52,7 +52,9 @@ include src/server/http/local.am
 include src/server/console/local.am
 include src/cli/local.am
 include tests/support/local.am
+include src/cli/maintenance/local.am
 include contrib/local.am
+include contrib/packaging/local.am
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
