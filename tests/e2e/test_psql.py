@@ -137,6 +137,13 @@ def test_fetch_count_gives_a_whole_result(server):
     assert finished.stdout.split() == [str(n) for n in range(1, 101)]
 
 
+def interrupt(psql, db):
+    """A cancel that comes between two statements is lost, so this waits for one."""
+    others = "SELECT pid FROM pg_stat_activity WHERE state = 'active' AND pid <> pg_backend_pid()"
+    wait_until(lambda: db.execute(others).fetchone(), "psql to wait for rows")
+    return psql.interrupt()[-1]
+
+
 @pytest.mark.parametrize("flags", [[], ["--csv", "-vFETCH_COUNT=1"]])
 def test_rows_show_as_they_come_until_ctrl_c(sample, db, flags):
     with PsqlTerminal(sample, *flags) as psql:
@@ -146,14 +153,12 @@ def test_rows_show_as_they_come_until_ctrl_c(sample, db, flags):
             while (line := psql.read_line()) == "page":
                 pass
             assert line == page
-        assert psql.interrupt()[-1] == "ERROR:  57014"
+        assert interrupt(psql, db) == "ERROR:  57014"
         assert psql.run("SELECT count(*) FROM hits;") == ["2"]
 
 
 def test_ctrl_c_ends_a_query_that_has_given_no_row(sample, db):
     with PsqlTerminal(sample) as psql:
         psql.type("SELECT page FROM clicks LIMIT 1;")
-        waiting = "SELECT pid FROM pg_stat_activity WHERE starts_with(query, 'SELECT page')"
-        wait_until(lambda: db.execute(waiting).fetchone(), "the query to start")
-        assert psql.interrupt()[-1] == "ERROR:  57014"
+        assert interrupt(psql, db) == "ERROR:  57014"
         assert psql.run("SELECT 1;") == ["1"]
