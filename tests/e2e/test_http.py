@@ -1,4 +1,4 @@
-"""The HTTP API: statements, queries, and the server's conduct. api.py checks each answer's shape."""
+"""The HTTP API: statements, queries, and the server's conduct."""
 
 import json
 import re
@@ -82,7 +82,8 @@ def test_a_script_is_framed_line_by_line(api):
 
 
 def test_values_parameters_and_settings(api):
-    sql = "SELECT $1::BIGINT, $2::DECIMAL, $3::INT[], $4::JSON, $5::VARCHAR, $6::TIMESTAMPTZ, $7::BOOL"
+    sql = "SELECT $1::BIGINT, $2::DECIMAL, $3::INT[], $4::JSON, $5::VARCHAR"
+    sql += ", $6::TIMESTAMPTZ, $7::BOOL"
     given = [2**63 - 1, "0.10", [1, None], {"k": [1]}, "'; DROP TABLE t", "2024-01-02 03:04", None]
     paris = {"TimeZone": "Europe/Paris"}
     assert api.sql(sql, parameters=given, settings=paris).rows() == [

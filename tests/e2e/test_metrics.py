@@ -1,4 +1,4 @@
-"""The statistics of a query's graph, /metrics, and the dashboard and alerts that are built on it."""
+"""The statistics of a query's graph, /metrics, and the dashboard and alerts built on it."""
 
 import json
 import re
@@ -96,10 +96,10 @@ def test_an_application_has_one_source_and_each_sink(db):
 
 def test_the_costly_operator_of_a_lagging_query_is_the_bottleneck(make_server):
     db = make_server("--workers", "1").connect()
-    db.execute("CREATE STREAM s (n INT)")
+    db.execute("CREATE STREAM s (text VARCHAR)")
     for _ in range(100):  # A step takes whole transactions.
-        db.execute("INSERT INTO s SELECT * FROM generate_series(1, 1000)")
-    db.execute("CREATE STREAM q AS SELECT n FROM s WHERE md5(repeat(n::VARCHAR, 100000)) > '8'")
+        db.execute("INSERT INTO s SELECT repeat('x', 10000) FROM generate_series(1, 20)")
+    db.execute("CREATE STREAM q AS SELECT 1 AS n FROM s WHERE md5(repeat(text, 500)) > '8'")
 
     def bottleneck():
         return [node for node in rows_of(db, "query_nodes", "q") if node.is_bottleneck]
@@ -111,7 +111,7 @@ def test_the_costly_operator_of_a_lagging_query_is_the_bottleneck(make_server):
     wait_until(lambda: [node.kind for node in bottleneck()] == ["filter"], "the bottleneck")
     source, costly, *_ = wait_until(measured, "a second with a step in it")
     db.execute("TERMINATE QUERY q")
-    assert source.sent == source.acknowledged + source.queue_length == 100000
+    assert source.sent == source.acknowledged + source.queue_length == 2000
     assert (costly.throughput_ratio, costly.queue_length, costly.queue_ms) == (1, 0, 0)
     assert costly.round_trip_ms > costly.processing_ms > 0
     assert costly.instances == 1
