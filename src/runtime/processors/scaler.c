@@ -7,6 +7,8 @@
 #define SMOOTHING 0.25 /* The weight of the latest tick. */
 /* Of one process. Without it, the fading memory of a burst would keep that process for ever. */
 #define NEGLIGIBLE_LOAD 0.05
+/* A process stays if a load this much higher would need it. */
+#define HYSTERESIS 1.1
 #define MOST_NEEDED 1e6
 
 void scaler_init(Scaler *scaler, const ProcessorOptions *options)
@@ -25,6 +27,11 @@ static void smooth(double *per_second, int64_t in_tick)
     *per_second += SMOOTHING * ((double)in_tick * US_PER_SECOND / SCALER_TICK_US - *per_second);
 }
 
+static int processes_for(double load)
+{
+    return (int)ceil(MIN(load, MOST_NEEDED) - NEGLIGIBLE_LOAD);
+}
+
 void scaler_tick(Scaler *scaler, int64_t now_us, ScalerSample sample)
 {
     int64_t finished = sample.finished_rows - scaler->last.finished_rows;
@@ -36,8 +43,9 @@ void scaler_tick(Scaler *scaler, int64_t now_us, ScalerSample sample)
     double per_second = arriving / UTILISATION + (double)sample.queued_rows / DRAIN_SECONDS;
     double load = per_second * sample.row_us / US_PER_SECOND;
     bool active = finished > 0 || sample.queued_rows > 0;
-    scaler->needed = MAX((int)ceil(MIN(load, MOST_NEEDED) - NEGLIGIBLE_LOAD), active);
-    scaler->kept_until_us[MIN(scaler->needed, scaler->most)] =
+    scaler->needed = MAX(processes_for(load), active);
+    int kept = MIN(processes_for(load * HYSTERESIS), scaler_size(scaler, now_us, active));
+    scaler->kept_until_us[MAX(MIN(scaler->needed, scaler->most), kept)] =
         now_us + MAX(scaler->delay_us, 2 * SCALER_TICK_US);
 }
 

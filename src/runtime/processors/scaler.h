@@ -2,8 +2,8 @@
  *
  * Rows arrive as fast as they are finished, plus the queue's trend. The pool needs enough processes
  * to keep up with that while a fifth of their time is spare, and to work off the queue in two
- * seconds. It grows to that at once. It shrinks only to the most that it has needed during the
- * whole scale-down delay, so it does not flap. The scaler is handed the time. */
+ * seconds. It grows to that at once. It shrinks only to the most that it has nearly needed during
+ * the whole scale-down delay, so it does not flap. The scaler is handed the time. */
 #pragma once
 
 #include "base/clock.h"
