@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "runtime/delivery.h"
+#include "runtime/processors/processing.h"
 #include "state/commit_log.h"
 
 #define COMMIT_LOG_NAME "commits"
@@ -267,8 +268,10 @@ static int64_t commit_due_us(const Query *query)
     int64_t rested_us = query->commit_ended_us + REST_FACTOR * query->commit_time_us;
     bool has_backlog = job_lag(query->job) > 0;
     if (output == 0)
-        return MAX(rested_us, query->dirty_since_us +
-                                  (has_backlog ? LAZY_BACKLOG_INTERVAL_US : LAZY_INTERVAL_US));
+        return MAX(rested_us,
+                   query->dirty_since_us + (has_backlog || processing_has_rows(query->job)
+                                                ? LAZY_BACKLOG_INTERVAL_US
+                                                : LAZY_INTERVAL_US));
     if (has_backlog)
         return MAX(rested_us, query->dirty_since_us + BACKLOG_INTERVAL_US);
     return query->commit_ended_us + REST_FACTOR * query->commit_pause_us;

@@ -350,7 +350,7 @@ static void keep_step(const Stepping *self, Job *job)
     job->rebuilding = job->rebuilding && job->holds;
     job->has_more = outcome->has_more;
     job->wake_at_us = outcome->wake_at_us;
-    job->handover_load = processing_step_load(job);
+    job->handover_load = processing_keep_step(job, self->arena);
     job_adapt_step_size(job, self->jobs->count, self->runtime->step_number);
     for (size_t i = 0; i < job->input_count; i++) {
         Input *input = &job->inputs[i];

@@ -167,7 +167,8 @@ def test_the_python_helper(t):
         "INSERT INTO posts VALUES (1, 'Good, good'), (2, NULL), (3, 'bad');"
         "CREATE PROCESSOR words RETURNS (word VARCHAR, seen INT)"
         f" WITH ('program' = 'words.py', {STATEFUL});"
-        "CREATE PROCESSOR language RETURNS (id INT, _flow VARCHAR) WITH ('program' = 'language.py');"
+        "CREATE PROCESSOR language RETURNS (id INT, _flow VARCHAR)"
+        " WITH ('program' = 'language.py');"
         "CREATE STREAM o AS SELECT * FROM words(TABLE posts); FLUSH"
     )
     t.restart()

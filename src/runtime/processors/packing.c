@@ -31,47 +31,66 @@ static void pack_carried(const Slice *rows, uint32_t count, Buffer *out)
         buffer_append_slice(out, rows[row]);
 }
 
+static Parcel *make_parcel(Buffer stored)
+{
+    ParcelHeader header = parcel_header(stored.data);
+    Parcel *parcel = NEW(Parcel);
+    *parcel = (Parcel){
+        stored, {stored.data + sizeof header, header.lines_size}, header.count, header.closes};
+    return parcel;
+}
+
+/* Adds rows from *row on, until the parcel is full. */
+static bool pack_lines(const ProcessOperator *self, const Batch *batch, uint32_t *row, Buffer *out,
+                       Error *err)
+{
+    for (; *row < batch->count && out->length < PARCEL_SIZE; ++*row) {
+        if (UNLIKELY(batch_weight(batch, *row) != 1))
+            return error_set(err, SQLSTATE_WRONG_STATE, "a row that it has taken was deleted");
+        if (!json_encode(self->encoder, batch->columns, *row, out, err))
+            return false;
+        buffer_append_byte(out, '\n');
+    }
+    return out->length < GIB || error_set(err, SQLSTATE_LIMIT_EXCEEDED, "a row is too big for it");
+}
+
 bool packing_pack(ProcessOperator *self, Lane *lane, const Batch *batch, Error *err)
 {
-    Buffer *out = &self->lanes[lane->index].packed;
+    ProcessLane *own = &self->lanes[lane->index];
     const Slice *carried = carried_count(self) == 0
                                ? NULL
                                : rows_encode(batch->columns + self->plan->sent_count,
                                              carried_count(self), batch->count, lane->scratch);
     for (uint32_t row = 0; row < batch->count;) {
         uint32_t first = row;
-        size_t start = out->length;
-        buffer_extend(out, sizeof(ParcelHeader));
-        for (; row < batch->count && out->length - start < PARCEL_SIZE; row++) {
-            if (UNLIKELY(batch_weight(batch, row) != 1))
-                return error_set(err, SQLSTATE_WRONG_STATE,
-                                 "a row that processor \"%s\" has taken was deleted",
-                                 self->plan->name);
-            if (!json_encode(self->encoder, batch->columns, row, out, err))
-                return false;
-            buffer_append_byte(out, '\n');
+        Buffer out = {0};
+        buffer_reserve(&out, MIN(own->row_size * (batch->count - row), PARCEL_SIZE));
+        buffer_extend(&out, sizeof(ParcelHeader));
+        if (!pack_lines(self, batch, &row, &out, err)) {
+            buffer_deinit(&out);
+            return error_prefix(err, "processor \"%s\"", self->plan->name);
         }
-        size_t lines_size = out->length - start - sizeof(ParcelHeader);
-        if (carried != NULL)
-            pack_carried(carried + first, row - first, out);
-        if (out->length - start > GIB)
-            return error_set(err, SQLSTATE_LIMIT_EXCEEDED, "a row is too big for processor \"%s\"",
-                             self->plan->name);
         ParcelHeader header = {self->base.inputs[0]->watermark_before_us,
-                               (uint32_t)(out->length - start), (uint32_t)lines_size, row - first};
-        memcpy(out->data + start, &header, sizeof header);
+                               out.length - sizeof header, row - first};
+        memcpy(out.data, &header, sizeof header);
+        if (carried != NULL)
+            pack_carried(carried + first, row - first, &out);
+        own->row_size = out.length / (row - first) * 9 / 8;
+        list_push(&own->packed, make_parcel(out));
     }
     return true;
 }
 
-Parcel *packing_load(const char *stored)
+Parcel *packing_load(Slice stored)
 {
-    ParcelHeader header = parcel_header(stored);
-    char *copy = memcpy(memory_alloc(header.size), stored, header.size);
-    Parcel *parcel = NEW(Parcel);
-    *parcel =
-        (Parcel){copy, {copy + sizeof header, header.lines_size}, header.count, header.closes};
-    return parcel;
+    Buffer copy = {0};
+    buffer_append_slice(&copy, stored);
+    return make_parcel(copy);
+}
+
+void packing_close(Parcel *parcel)
+{
+    ((ParcelHeader *)parcel->stored.data)->closes = parcel->closes = true;
 }
 
 static bool reject_text(const Gathering *gathering, Slice json, Rejection reason, Error *err)

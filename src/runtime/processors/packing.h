@@ -9,9 +9,8 @@
 
 typedef struct ParcelHeader {
     int64_t watermark_us; /* The input's, before the step that brought the rows. */
-    uint32_t size;        /* Of the whole stored form. */
-    uint32_t lines_size, count;
-    uint32_t closes;
+    uint64_t lines_size;
+    uint32_t count, closes;
 } ParcelHeader;
 
 static inline ParcelHeader parcel_header(const char *stored)
@@ -24,6 +23,7 @@ static inline ParcelHeader parcel_header(const char *stored)
 /* Appends one parcel or more to the lane's. */
 MUST_CHECK bool packing_pack(ProcessOperator *self, Lane *lane, const Batch *batch, Error *err);
 /* With a copy of the stored form. */
-Parcel *packing_load(const char *stored);
+Parcel *packing_load(Slice stored);
+void packing_close(Parcel *parcel);
 /* Emits the answers, and rejects the rows that were given up and the answers that do not fit. */
 MUST_CHECK bool packing_emit(ProcessOperator *self, Lane *lane, const Parcel *parcel, Error *err);

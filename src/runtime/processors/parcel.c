@@ -12,8 +12,15 @@ void parcel_destroy(Parcel *parcel)
         free(portion);
     }
     buffer_deinit(&parcel->state);
-    free(parcel->stored);
+    buffer_deinit(&parcel->stored);
     free(parcel);
+}
+
+void parcels_deinit(Parcels *parcels)
+{
+    list_each (parcel, parcels)
+        parcel_destroy(*parcel);
+    list_deinit(parcels);
 }
 
 static size_t size_of_lines(Slice text, uint32_t count)

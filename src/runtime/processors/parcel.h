@@ -35,7 +35,7 @@ typedef struct Portion {
 } Portion;
 
 struct Parcel {
-    char *stored; /* The operator's form, which holds the lines. */
+    Buffer stored; /* The operator's form, which holds the lines. */
     Slice lines;
     uint32_t count;
     bool closes; /* The rows up to its last may go on without those after it. */
@@ -51,6 +51,8 @@ struct Parcel {
 typedef List(Parcel *) Parcels;
 
 void parcel_destroy(Parcel *parcel);
+/* Destroys each, and frees the list. */
+void parcels_deinit(Parcels *parcels);
 /* The next rows that are in no portion, of which there is one at least. */
 Portion *parcel_cut(Parcel *parcel, uint32_t most_rows);
 

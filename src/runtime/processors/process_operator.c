@@ -7,7 +7,6 @@
 
 /* A step gives this much, or else as little as it can. */
 #define RELEASE_SIZE (4 * MIB)
-#define KEPT_BUFFER_SIZE (8 * MIB)
 
 static const Job *job_of(const ProcessOperator *self)
 {
@@ -19,28 +18,28 @@ static Slice key_of(const int64_t *number)
     return (Slice){(const char *)number, sizeof *number};
 }
 
-/* All entries are in key group 0, as only `arrange` changes them. */
-static Entry *touch(StateTable *table, int64_t number, Arena *step_arena)
+/* All entries are in key group 0, as no lane changes them. */
+static void put(StateTable *table, int64_t number, Slice value, Arena *step_arena)
 {
     Slice key = key_of(&number);
-    return shard_touch(state_table_shard(table, 0), hash_bytes(key), key, 0, step_arena);
+    Shard *shard = state_table_shard(table, 0);
+    Entry *entry = shard_touch(shard, hash_bytes(key), key, 0, step_arena);
+    entry->count = 1;
+    shard_set_value(shard, entry, value);
 }
 
-static Entry *put(StateTable *table, int64_t number, Slice value, Arena *step_arena)
+static Entry *find_entry(const StateTable *table, int64_t number)
 {
-    Entry *entry = touch(table, number, step_arena);
-    entry->count = 1;
-    shard_set_value(state_table_find(table, 0), entry, value);
-    return entry;
+    Slice key = key_of(&number);
+    const Shard *shard = state_table_find(table, 0);
+    return shard == NULL ? NULL : key_map_find(&shard->map, hash_bytes(key), key);
 }
 
 /* Empty if there is none. */
 static Slice find(const StateTable *table, int64_t number)
 {
-    Slice key = key_of(&number);
-    const Shard *shard = state_table_find(table, 0);
-    const Entry *entry = shard == NULL ? NULL : key_map_find(&shard->map, hash_bytes(key), key);
-    return entry == NULL || entry->count == 0 ? (Slice){0} : entry_value(entry);
+    const Entry *entry = find_entry(table, number);
+    return entry == NULL ? (Slice){0} : entry_value(entry);
 }
 
 static void add_totals(OperatorLoad *sum, const OperatorLoad *more)
@@ -61,39 +60,19 @@ void process_operator_rest(ProcessOperator *self)
     add_totals(&self->earlier_load, &status.load);
     process_pool_close_take(self->pool, &self->parcels);
     self->pool = NULL;
+    self->given = 0;
     self->in_flight = (Volume){0};
 }
 
-static void forget_given(ProcessOperator *self)
+static void submit(ProcessOperator *self, size_t from)
 {
-    Parcels *parcels = &self->parcels;
-    size_t count = (size_t)(process_operator_first(self) - self->parcels_first);
-    if (count == 0)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        self->in_flight.rows -= parcels->items[i]->count;
-        self->in_flight.size -= parcels->items[i]->lines.length;
-        parcel_destroy(parcels->items[i]);
+    const Parcels *parcels = &self->parcels;
+    for (size_t i = from; i < parcels->count; i++) {
+        self->in_flight.rows += parcels->items[i]->count;
+        self->in_flight.size += parcels->items[i]->lines.length;
     }
-    parcels->count -= count;
-    memmove((void *)parcels->items, (void *)(parcels->items + count),
-            parcels->count * sizeof(Parcel *));
-    self->parcels_first += (int64_t)count;
-}
-
-static void submit_new(ProcessOperator *self)
-{
-    Parcels *parcels = &self->parcels;
-    size_t known = parcels->count;
-    int64_t next = process_operator_next(self);
-    for (int64_t number = self->parcels_first + (int64_t)known; number < next; number++) {
-        Parcel *parcel = packing_load(find(self->stored, number).data);
-        self->in_flight.rows += parcel->count;
-        self->in_flight.size += parcel->lines.length;
-        list_push(parcels, parcel);
-    }
-    if (parcels->count > known)
-        process_pool_submit(self->pool, parcels->items + known, parcels->count - known);
+    if (parcels->count > from)
+        process_pool_submit(self->pool, parcels->items + from, parcels->count - from);
 }
 
 PoolStatus process_operator_tend(ProcessOperator *self)
@@ -101,11 +80,52 @@ PoolStatus process_operator_tend(ProcessOperator *self)
     if (self->pool == NULL) {
         self->pool = process_pool_open(self->runtime, self->plan, job_of(self)->setup.query_id,
                                        find(self->saved, 0));
-        self->pool_first = self->parcels_first = process_operator_first(self);
+        for (int64_t at = process_operator_first(self); at < process_operator_next(self); at++)
+            list_push(&self->parcels, packing_load(find(self->stored, at)));
+        submit(self, 0);
     }
-    forget_given(self);
-    submit_new(self);
     return process_pool_status(self->pool);
+}
+
+/* Only now that the step cannot be undone, as the table would otherwise copy each of them. */
+static void remove_given(ProcessOperator *self, Arena *step_arena)
+{
+    Parcels *parcels = &self->parcels;
+    Shard *shard = state_table_shard(self->stored, 0);
+    int64_t number = process_operator_first(self) - (int64_t)self->due;
+    for (size_t i = 0; i < self->due; i++, number++) {
+        Entry *entry = find_entry(self->stored, number);
+        entry->count = 0;
+        shard_touch_entry(shard, entry, step_arena);
+        self->in_flight.rows -= parcels->items[i]->count;
+        self->in_flight.size -= parcels->items[i]->lines.length;
+        parcel_destroy(parcels->items[i]);
+    }
+    shard_settle(shard);
+    parcels->count -= self->due;
+    memmove((void *)parcels->items, (void *)(parcels->items + self->due),
+            parcels->count * sizeof(Parcel *));
+    self->given += self->due;
+}
+
+static void discard_packed(ProcessOperator *self)
+{
+    for (int lane = 0; lane < MAX_LANES; lane++)
+        parcels_deinit(&self->lanes[lane].packed);
+}
+
+void process_operator_keep_step(ProcessOperator *self, Arena *step_arena)
+{
+    if (self->due > 0)
+        remove_given(self, step_arena);
+    size_t known = self->parcels.count;
+    for (int lane = 0; self->pool != NULL && lane < MAX_LANES; lane++) {
+        list_each (parcel, &self->lanes[lane].packed)
+            list_push(&self->parcels, *parcel);
+        self->lanes[lane].packed.count = 0;
+    }
+    submit(self, known);
+    discard_packed(self);
 }
 
 static bool process_init(Operator *base, Error *err)
@@ -127,11 +147,10 @@ static void process_deinit(Operator *base)
 {
     ProcessOperator *self = (ProcessOperator *)base;
     process_operator_rest(self);
-    for (int lane = 0; lane < MAX_LANES; lane++) {
-        buffer_deinit(&self->lanes[lane].packed);
+    discard_packed(self);
+    for (int lane = 0; lane < MAX_LANES; lane++)
         if (self->lanes[lane].decoder != NULL)
             json_format.destroy_decoder(self->lanes[lane].decoder);
-    }
 }
 
 static int64_t held_watermark(const ProcessOperator *self, int64_t if_empty_us)
@@ -146,8 +165,7 @@ static void process_begin(Operator *base, Arena *step_arena UNUSED)
     if (base->flow->step.from_scratch)
         process_operator_rest(self);
     base->watermark_before_us = held_watermark(self, base->watermark_before_us);
-    for (int lane = 0; lane < MAX_LANES; lane++)
-        self->lanes[lane].packed.length = 0;
+    discard_packed(self); /* Of a step that failed. */
 }
 
 static bool process_push(Operator *base, Lane *lane, const Batch *batch, Error *err)
@@ -157,58 +175,43 @@ static bool process_push(Operator *base, Lane *lane, const Batch *batch, Error *
 
 static void store_input(ProcessOperator *self, Arena *step_arena)
 {
-    /* A client is sent rows one by one anyway. */
-    bool all_close = job_of(self)->setup.query_id == NULL;
+    Parcels all = {0};
+    for (int lane = 0; lane < self->base.flow->step.lane_count; lane++)
+        list_each (parcel, &self->lanes[lane].packed)
+            list_push_in(step_arena, &all, *parcel);
     int64_t next = process_operator_next(self);
-    ParcelHeader *last = NULL;
     self->taken = (Volume){0};
-    for (int lane = 0; lane < self->base.flow->step.lane_count; lane++) {
-        Buffer *packed = &self->lanes[lane].packed;
-        for (size_t at = 0; at < packed->length; at += last->size) {
-            Slice stored = {packed->data + at, parcel_header(packed->data + at).size};
-            last = (ParcelHeader *)put(self->stored, next++, stored, step_arena)->value;
-            last->closes = all_close;
-            self->taken.rows += last->count;
-            self->taken.size += last->lines_size;
-        }
-        if (packed->capacity > KEPT_BUFFER_SIZE)
-            buffer_deinit(packed);
+    for (size_t i = 0; i < all.count; i++) {
+        Parcel *parcel = all.items[i];
+        /* A client is sent rows one by one anyway. */
+        if (i == all.count - 1 || job_of(self)->setup.query_id == NULL)
+            packing_close(parcel);
+        put(self->stored, next++, buffer_slice(&parcel->stored), step_arena);
+        self->taken.rows += parcel->count;
+        self->taken.size += parcel->lines.length;
+    }
+    if (all.count > 0)
+        state_table_set_number(self->next, next, step_arena);
+}
+
+static void choose_due(ProcessOperator *self, Arena *step_arena)
+{
+    PoolStatus status = self->pool == NULL ? (PoolStatus){0} : process_pool_status(self->pool);
+    self->fault = status.fault;
+    self->due = 0;
+    const Parcel *last = NULL;
+    for (size_t size = 0; self->given + self->due < status.ready;) {
+        last = self->parcels.items[self->due++];
+        size += last->lines.length;
+        if (last->may_end_step && size >= RELEASE_SIZE)
+            break;
     }
     if (last == NULL)
         return;
-    last->closes = true;
-    state_table_set_number(self->next, next, step_arena);
-}
-
-static Share choose_due(ProcessOperator *self)
-{
-    self->fault = NULL;
-    if (self->pool == NULL)
-        return (Share){0};
-    PoolStatus status = process_pool_status(self->pool);
-    self->fault = status.fault;
-    size_t ready = (size_t)(self->pool_first + (int64_t)status.ready - self->parcels_first);
-    size_t from = (size_t)(process_operator_first(self) - self->parcels_first), to = from;
-    for (size_t size = 0; to < ready;) {
-        const Parcel *parcel = self->parcels.items[to++];
-        size += parcel->lines.length;
-        if (parcel->may_end_step && size >= RELEASE_SIZE)
-            break;
-    }
-    return (Share){from, to};
-}
-
-static void remove_due(ProcessOperator *self, Arena *step_arena)
-{
-    if (self->due.to == self->due.from)
-        return;
-    int64_t first = self->parcels_first + (int64_t)self->due.to;
-    for (int64_t number = process_operator_first(self); number < first; number++)
-        touch(self->stored, number, step_arena)->count = 0;
-    state_table_set_number(self->first, first, step_arena);
+    state_table_set_number(self->first, process_operator_first(self) + (int64_t)self->due,
+                           step_arena);
     if (self->plan->options.stateful)
-        put(self->saved, 0, buffer_slice(&self->parcels.items[self->due.to - 1]->state),
-            step_arena);
+        put(self->saved, 0, buffer_slice(&last->state), step_arena);
 }
 
 /* Here the operator says that it is behind its input, before any consumer is told of it. */
@@ -216,8 +219,7 @@ static void process_arrange(Operator *base, Arena *step_arena)
 {
     ProcessOperator *self = (ProcessOperator *)base;
     store_input(self, step_arena);
-    self->due = choose_due(self);
-    remove_due(self, step_arena);
+    choose_due(self, step_arena);
     if (process_operator_first(self) == process_operator_next(self))
         return;
     base->watermark_us = held_watermark(self, NO_TIME);
@@ -232,9 +234,9 @@ static bool process_release(Operator *base, Lane *lane, Error *err)
         *err = *self->fault;
         return false;
     }
-    Share share = lane_share(base->flow, lane->index, self->due.to - self->due.from);
+    Share share = lane_share(base->flow, lane->index, self->due);
     for (size_t i = share.from; i < share.to && !lane->satisfied; i++)
-        if (!packing_emit(self, lane, self->parcels.items[self->due.from + i], err))
+        if (!packing_emit(self, lane, self->parcels.items[i], err))
             return false;
     return true;
 }

@@ -22,8 +22,9 @@ typedef struct Volume {
 } Volume;
 
 typedef struct ProcessLane {
-    Buffer packed; /* This step's input, as parcels in their stored form. */
-    void *decoder; /* Made when first needed. */
+    Parcels packed;  /* This step's input. */
+    size_t row_size; /* A generous guess, from its last parcel. */
+    void *decoder;   /* Made when first needed. */
 } ProcessLane;
 
 typedef struct ProcessOperator {
@@ -38,26 +39,25 @@ typedef struct ProcessOperator {
     StateTable *first, *next; /* The number of the oldest, and that of the one to come. */
     StateTable *saved;        /* A stateful program's state before the oldest. */
 
-    /* Between steps these are made to follow the tables. */
-    ProcessPool *pool;  /* NULL while it rests. */
-    int64_t pool_first; /* The number of the first parcel that the pool got. */
-    Parcels parcels;    /* Those that it has, numbered from `parcels_first`. */
-    int64_t parcels_first;
+    ProcessPool *pool; /* NULL while it rests. */
+    Parcels parcels;   /* Those that the pool has: the same as are stored, as of the last step. */
+    size_t given;      /* How many more the pool has had. */
     Volume in_flight;
     OperatorLoad earlier_load; /* Of the pools that it has closed. */
 
     /* Of the last step. */
     Volume taken;
-    Share due; /* Among `parcels`. */
+    size_t due; /* How many of `parcels` it gives. */
     const Error *fault;
 } ProcessOperator;
 
 /* The dataflow's host is a Job. */
 extern const OperatorClass process_class;
 
-/* Between steps: frees the parcels that have been given, and hands the new ones to the pool, which
- * it opens if need be. */
+/* These three are called between steps. This opens a pool, unless it has one. */
 PoolStatus process_operator_tend(ProcessOperator *self);
+/* After a step that succeeded: frees the parcels that it gave, and submits those that it took. */
+void process_operator_keep_step(ProcessOperator *self, Arena *step_arena);
 /* Closes the pool, and forgets its answers. */
 void process_operator_rest(ProcessOperator *self);
 

@@ -49,13 +49,6 @@ static void publish(ProcessPool *pool)
         runtime_poke(pool->runtime);
 }
 
-static void free_leftovers(ProcessPool *pool)
-{
-    list_each (parcel, &pool->leftovers)
-        parcel_destroy(*parcel);
-    list_deinit(&pool->leftovers);
-}
-
 static void run_pool(void *context)
 {
     ProcessPool *pool = context;
@@ -67,7 +60,7 @@ static void run_pool(void *context)
             eventfd_read(pool->doorbell, &ignored);
     }
     supervisor_deinit(&pool->supervisor);
-    free_leftovers(pool);
+    parcels_deinit(&pool->leftovers);
     pool->has_ended = true;
 }
 
@@ -126,7 +119,7 @@ static void destroy(ProcessPool *pool)
     if (pool->doorbell >= 0)
         pthread_join(pool->thread, NULL);
     descriptor_close(&pool->doorbell);
-    free_leftovers(pool);
+    parcels_deinit(&pool->leftovers);
     list_deinit(&pool->incoming);
     pthread_mutex_destroy(&pool->lock);
     free(pool->name);

@@ -33,8 +33,7 @@ bool processing_tend(Job *job)
     ProcessOperator *processor;
     for (size_t i = 0; (processor = find_processor(job, &i)) != NULL; i++) {
         PoolStatus status = process_operator_tend(processor);
-        has_news |= status.fault != NULL ||
-                    processor->pool_first + (int64_t)status.ready > processor->parcels_first;
+        has_news |= status.fault != NULL || status.ready > processor->given;
         job->is_congested |= drains ? processor->in_flight.rows > 0
                                     : fullness(processor, processor->in_flight, status.row_us) >= 1;
     }
@@ -87,11 +86,12 @@ bool processing_has_passed(const Job *job, ProcessingMark *mark)
     return true;
 }
 
-double processing_step_load(const Job *job)
+double processing_keep_step(Job *job, Arena *step_arena)
 {
     double load = job->is_congested; /* Then it read nothing, which is no reason to read more. */
-    const ProcessOperator *processor;
+    ProcessOperator *processor;
     for (size_t i = 0; (processor = find_processor(job, &i)) != NULL; i++) {
+        process_operator_keep_step(processor, step_arena);
         double row_us = processor->pool == NULL ? 0 : process_pool_status(processor->pool).row_us;
         double part = fullness(processor, processor->taken, row_us);
         load = MAX(load, row_us == 0 ? part : STEPS_PER_QUEUE * part);

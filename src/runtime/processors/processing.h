@@ -14,7 +14,7 @@ typedef struct ProcessingMark {
     int64_t parcel_end; /* 0 until that operator's turn. */
 } ProcessingMark;
 
-/* Feeds the pools, and sets `is_congested`. Returns whether a step would take something from them.
+/* Opens the pools, and sets `is_congested`. Returns whether a step would take something from them.
  */
 bool processing_tend(Job *job);
 /* Ends the processes, until the job is next tended. Their rows will be answered anew. */
@@ -24,5 +24,6 @@ bool processing_has_rows(const Job *job);
 size_t processing_answered_rows(const Job *job);
 /* Whether all those rows have been through every processor. Call it until they have. */
 bool processing_has_passed(const Job *job, ProcessingMark *mark);
-/* What the last step gave its processors to do, as a multiple of what one should. */
-double processing_step_load(const Job *job);
+/* After a step that succeeded. Returns what it gave the processors to do, as a multiple of what one
+ * step should. */
+double processing_keep_step(Job *job, Arena *step_arena);
