@@ -72,15 +72,15 @@ static int arrange_input(Planner *planner, const Node *input, const ProcessCall 
     return sent_count;
 }
 
-static PlanShape shape_of(Planner *planner, const ProcessPlan *plan, const Node *input, int64_t id)
+static PlanShape shape_of(Planner *planner, const ProcessPlan *plan, const Node *input)
 {
-    uint64_t meaning = meaning_add((uint64_t)id, (uint64_t)plan->returned_count);
+    uint64_t meaning = meaning_add((uint64_t)plan->processor->id, (uint64_t)plan->returned_count);
     for (int i = 0; i < plan->sent_count; i++)
         meaning = meaning_add_text(meaning, plan->sent[i].name);
     return (PlanShape){
         .own_count = input->plan.column_count,
         .meaning = meaning,
-        .summary = arena_printf(planner->arena, "Process with %s", plan->name),
+        .summary = arena_printf(planner->arena, "Process with %s", plan->processor->name),
         .bound = plan->options.stateful ? "the rows in flight, and what the program saves"
                                         : "the rows in flight",
     };
@@ -99,7 +99,7 @@ static Node *make_node(Planner *planner, const Node *input, int sent_count, cons
         list_push_in(planner->arena, &columns, input->plan.columns[i]);
 
     ProcessPlan *plan = ARENA_NEW(planner->arena, ProcessPlan);
-    *plan = (ProcessPlan){processor->name,     processor_options(&processor->properties),
+    *plan = (ProcessPlan){processor,           processor_options(&processor->properties),
                           input->plan.columns, columns.items,
                           sent_count,          returned_count};
     Node *node = node_over(planner, PLAN_PROCESS, input);
@@ -110,7 +110,7 @@ static Node *make_node(Planner *planner, const Node *input, int sent_count, cons
     node->windowed = false;
     node->window_us = 0;
     node->plan.process = plan;
-    node->plan.shape = shape_of(planner, plan, input, processor->id);
+    node->plan.shape = shape_of(planner, plan, input);
     return node;
 }
 

@@ -49,6 +49,17 @@ static bool works_row_by_row(const Plan *plan, Arena *arena)
     return inputs == 1;
 }
 
+/* It may have ended with rows in flight, which its position is past. */
+static bool used_processor(const CatalogSnapshot *snapshot, const QueryEntry *query)
+{
+    list_each (id, &query->uses.functions) {
+        const FunctionEntry *function = snapshot_function_by_id(snapshot, *id);
+        if (function != NULL && function->is_processor)
+            return true;
+    }
+    return false;
+}
+
 static bool check_resumable(Task *task, const Plan *plan, const QueryEntry *predecessor, Error *err)
 {
     if (task->statement->kind != STATEMENT_INSERT)
@@ -60,7 +71,8 @@ static bool check_resumable(Task *task, const Plan *plan, const QueryEntry *pred
                   predecessor->replaced ? "has been replaced" : "has not been terminated");
         return error_hint(err, "terminate the query's latest version, and resume from that");
     }
-    if (predecessor->source_count == 1 && works_row_by_row(plan, &task->arena))
+    if (predecessor->source_count == 1 && works_row_by_row(plan, &task->arena) &&
+        !used_processor(task->context.snapshot, predecessor))
         return true;
     error_set(err, SQLSTATE_NOT_SUPPORTED,
               "only a query that reads one stream and keeps no state can be resumed");

@@ -1,6 +1,7 @@
 /* Makes a query what the catalog says that it is. */
 #include "base/log.h"
 #include "exec/view_index.h"
+#include "runtime/processors/processing.h"
 #include "runtime/query.h"
 
 Query *query_of_view(const Runtime *runtime, int64_t view_id)
@@ -126,7 +127,9 @@ void query_follow_definition(Query *query, const CatalogSnapshot *snapshot)
     }
 
     Error err;
-    bool outdated = !terminated && query->job != NULL && !query_is_defined_by(query, entry);
+    bool outdated =
+        !terminated && query->job != NULL &&
+        (!query_is_defined_by(query, entry) || processing_is_outdated(query->job, snapshot));
     if ((!query->has_tried || outdated) && !query_restore(query, snapshot, &err)) {
         log_error("query \"%s\": %s", query->name, err.message);
         query_fail(query, FAULT_OF_INPUT, &err);

@@ -66,10 +66,10 @@ class Theatre:
         draft.chmod(0o755)
         draft.rename(self.folder / name)
 
-    def define(self, *options: str, name: str = "p", program: str = "puppet.py") -> None:
+    def define(self, *options: str, program: str = "puppet.py") -> None:
         given = ", ".join([f"'program' = '{program}'", *options])
         columns = "n BIGINT, act VARCHAR, seen BIGINT, pid BIGINT, _origin VARCHAR"
-        self.db.execute(f"CREATE PROCESSOR {name} RETURNS ({columns}) WITH ({given})")
+        self.db.execute(f"CREATE OR REPLACE PROCESSOR p RETURNS ({columns}) WITH ({given})")
 
     def pipe(self, policy: str = "TERMINATE") -> None:
         self.db.execute(

@@ -84,6 +84,24 @@ def test_definitions(t):
     assert rows(db, "LIST PROCESSORS") == rows(db, "LIST QUERIES") == []
 
 
+def test_replacing_loses_no_rows_in_flight(t):
+    t.define(STATEFUL)
+    t.db.execute("CREATE STREAM o AS SELECT n, act, seen FROM p(TABLE s)")
+    t.feed(1, 2)
+    t.db.execute("FLUSH")
+    t.feed(3, 4, {4: "wait"})
+    t.await_file("waiting")
+    replace = "CREATE OR REPLACE STREAM o AS SELECT n, act, {} FROM {}".format
+    assert "cannot" in refusal(t.db, replace("n AS seen", "s"))
+    t.db.execute(replace("-seen AS seen", "p(TABLE s)"))
+    t.write("impatient.py", PUPPET.replace('act == "wait"', "False"))
+    t.define(STATEFUL, program="impatient.py")
+    assert t.output("seen") == [1, 2, -3, -4]
+    t.db.execute("TERMINATE QUERY o")
+    resume = "INSERT INTO o SELECT n, act, n FROM s QUERY WITH ('resume.from.query.name' = 'o')"
+    assert "keeps no state" in refusal(t.db, resume)
+
+
 def test_only_programs_in_the_folder_run(t, db):
     (t.folder / "out").symlink_to("/bin/cat")
     create = "CREATE PROCESSOR p RETURNS (n INT) WITH ('program' = '{}')".format
@@ -160,6 +178,12 @@ def test_values_and_large_records_come_back_unchanged(t):
     direct = rows(t.db, "SELECT * FROM v EMIT SNAPSHOT")
     assert rows(t.db, "SELECT * FROM same(TABLE v) EMIT SNAPSHOT") == direct
 
+    t.write("windows", "#!/bin/sh\nprintf '\\357\\273\\277'\nexec sed -u 's/$/\\r/'\n")
+    t.db.execute("CREATE DOMAIN id AS BIGINT")
+    t.db.execute("CREATE PROCESSOR w RETURNS (n id) WITH ('program' = 'windows')")
+    assert rows(t.db, "SELECT * FROM w(TABLE generate_series(1, 2) g (n))") == [(1,), (2,)]
+    assert 'processor "w"' in refusal(t.db, "DROP DOMAIN id")
+
 
 def test_the_python_helper(t):
     t.db.execute(
@@ -190,6 +214,18 @@ def test_the_pool_grows_keeps_order_and_ends_when_idle(t):
     wait_until(lambda: not t.children(), "the pool to shrink to nothing")
     t.feed(1201, 1201)
     assert t.output() == numbers(1201)
+
+
+def test_its_edge_is_measured(t):
+    t.define("'max.retries' = 0", "'min.instances' = 2", "'max.instances' = 2")
+    t.pipe("IGNORE")
+    t.feed(1, 20, {7: "crash"})
+    t.db.execute("FLUSH")
+    select = (
+        "SELECT sent, acknowledged, dropped, queue_length, instances FROM sys.query_edges"
+        " WHERE to_label = 'Process with p'"
+    )
+    wait_until(lambda: rows(t.db, select) == [(20, 19, 1, 0, 2)], "the edge's figures")
 
 
 def test_a_stopped_query_has_no_processes(t):

@@ -1,5 +1,6 @@
 /* CREATE PROCESSOR. */
 #include "catalog/change.h"
+#include "catalog/encoding.h"
 #include "commands/dependents.h"
 #include "runtime/processors/program.h"
 #include "sql/link/domains.h"
@@ -59,6 +60,15 @@ static bool check_program(const Task *task, const FunctionEntry *processor, Erro
     return found;
 }
 
+/* Whether queries can go on with their state, and their sinks. */
+static bool is_compatible(const FunctionEntry *next, const FunctionEntry *old, Arena *arena)
+{
+    return processor_options(&next->properties).stateful ==
+               processor_options(&old->properties).stateful &&
+           strcmp(columns_to_json(next->columns, next->column_count, arena),
+                  columns_to_json(old->columns, old->column_count, arena)) == 0;
+}
+
 static bool replace(Task *task, FunctionEntry *next, const FunctionEntry *old, Error *err)
 {
     Replaced replaced = {0, old->id, "processor", old->name};
@@ -66,8 +76,9 @@ static bool replace(Task *task, FunctionEntry *next, const FunctionEntry *old, E
     next->owner = old->owner;
     next->description = old->description;
     next->created_us = old->created_us;
-    return dependents_check_no_query(task, replaced, err) &&
-           catalog_put_function(task->catalog, next, err) &&
+    if (!is_compatible(next, old, &task->arena) && !dependents_check_no_query(task, replaced, err))
+        return error_detail(err, "Its columns and its kind cannot change while it is in use.");
+    return catalog_put_function(task->catalog, next, err) &&
            dependents_refresh(task, replaced, err);
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/processors/dispatch.h"
 
 #include "base/clock.h"
+#include "formats/record.h"
 #include "sql/process/plan.h"
 #include "types/excerpt.h"
 #include "types/json_syntax.h"
@@ -166,6 +167,9 @@ static Verdict refuse_garbled(Slice line, const char *expected, Error *err)
 
 static Verdict take_answer(Dispatcher *self, Instance *instance, Slice line, Error *err)
 {
+    Slice mark = slice_of(BYTE_ORDER_MARK);
+    if (UNLIKELY(slice_starts_with(line, mark)))
+        line = (Slice){line.data + mark.length, line.length - mark.length};
     const Request *request = instance->requests;
     Portion *portion = instance->request_count > 0 ? request->portion : NULL;
     Token value;

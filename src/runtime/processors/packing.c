@@ -68,7 +68,7 @@ bool packing_pack(ProcessOperator *self, Lane *lane, const Batch *batch, Error *
         buffer_extend(&out, sizeof(ParcelHeader));
         if (!pack_lines(self, batch, &row, &out, err)) {
             buffer_deinit(&out);
-            return error_prefix(err, "processor \"%s\"", self->plan->name);
+            return error_prefix(err, "processor \"%s\"", self->plan->processor->name);
         }
         ParcelHeader header = {self->base.inputs[0]->watermark_before_us,
                                out.length - sizeof header, row - first};
@@ -97,7 +97,7 @@ static bool reject_text(const Gathering *gathering, Slice json, Rejection reason
 {
     ProcessOperator *owner = gathering->owner;
     Vector column = {TYPE_JSON, .values = &json};
-    error_prefix(err, "processor \"%s\"", owner->plan->name);
+    error_prefix(err, "processor \"%s\"", owner->plan->processor->name);
     return operator_reject(&owner->base, gathering->lane, &(Batch){1, 1, &column}, 0, reason, err);
 }
 

@@ -68,11 +68,13 @@ ProcessPool *process_pool_open(Runtime *runtime, const ProcessPlan *plan, const 
                                Slice state)
 {
     ProcessPool *pool = NEW(ProcessPool);
-    *pool = (ProcessPool){runtime, memory_strdup(plan->name), memory_strdup(plan->options.program),
-                          eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *pool =
+        (ProcessPool){runtime, memory_strdup(plan->processor->name),
+                      memory_strdup(plan->options.program), eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     pthread_mutex_init(&pool->lock, NULL);
     if (pool->doorbell < 0) {
-        error_set_errno(&pool->supervisor.fault, "could not start processor \"%s\"", plan->name);
+        error_set_errno(&pool->supervisor.fault, "could not start processor \"%s\"",
+                        plan->processor->name);
         pool->status.fault = &pool->supervisor.fault;
         return pool;
     }

@@ -47,6 +47,18 @@ void processing_rest(Job *job)
         process_operator_rest(processor);
 }
 
+bool processing_is_outdated(const Job *job, const CatalogSnapshot *snapshot)
+{
+    const ProcessOperator *processor;
+    for (size_t i = 0; (processor = find_processor(job, &i)) != NULL; i++) {
+        const FunctionEntry *planned = processor->plan->processor;
+        const FunctionEntry *present = snapshot_function_by_id(snapshot, planned->id);
+        if (present == NULL || strcmp(planned->sql, present->sql) != 0)
+            return true;
+    }
+    return false;
+}
+
 static bool has_rows(const ProcessOperator *processor)
 {
     return process_operator_first(processor) < process_operator_next(processor);

@@ -19,6 +19,8 @@ typedef struct ProcessingMark {
 bool processing_tend(Job *job);
 /* Ends the processes, until the job is next tended. Their rows will be answered anew. */
 void processing_rest(Job *job);
+/* Whether one of them has been replaced since the job was planned. */
+bool processing_is_outdated(const Job *job, const CatalogSnapshot *snapshot);
 bool processing_has_rows(const Job *job);
 /* Roughly how many rows a step would take from the pools. */
 size_t processing_answered_rows(const Job *job);
