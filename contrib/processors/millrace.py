@@ -14,6 +14,7 @@ processor.run()
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,6 +22,7 @@ Message = dict[str, Any]
 Handler = Callable[[Message], None]
 
 _READ_SIZE = 1 << 16
+_LONGEST_HOLD_S = 0.05  # Of an answer, so that the server sees a slow program get on.
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -49,11 +51,15 @@ class Processor:
         unfinished: list[bytes] = []
         while chunk := os.read(sys.stdin.fileno(), _READ_SIZE):
             *lines, rest = chunk.split(b"\n")
+            flushed_at = time.monotonic()
             try:
                 for line in lines:
                     message = json.loads(b"".join([*unfinished, line]).decode())
                     unfinished.clear()
                     self._answers.write(_encode(self._answer(message)) + "\n")
+                    if (now := time.monotonic()) > flushed_at + _LONGEST_HOLD_S:
+                        self._answers.flush()
+                        flushed_at = now
             finally:
                 self._answers.flush()
             unfinished.append(rest)

@@ -145,6 +145,17 @@ Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call)
     return call->flow == NULL ? node : choose_flow(planner, node);
 }
 
+bool process_is_bypassed(Planner *planner, const Node *node)
+{
+    PlanNodes nodes = plan_nodes(&(Plan){&node->plan}, planner->arena);
+    bool processes = false, merges = false;
+    list_each (each, &nodes) {
+        processes |= (*each)->kind == PLAN_PROCESS;
+        merges |= (*each)->right != NULL;
+    }
+    return processes && merges;
+}
+
 /* What `SELECT *` would give, as an alias may have renamed the columns. */
 static Node *select_all(Planner *planner, const Scope *scope)
 {

@@ -24,5 +24,9 @@ const Expr *process_text(Planner *planner, const char *text);
  * the `_flow` that the program returned, or else the input row's. */
 Node *process_plan(Planner *planner, const Node *input, const ProcessCall *call);
 
+/* Whether some rows beneath the node may get ahead of others of their transaction, which are in a
+ * processor. Then only a result that can hold its changes back shows transactions whole. */
+bool process_is_bypassed(Planner *planner, const Node *node);
+
 /* For `name(TABLE input)` in FROM. */
 Node *process_plan_item(Planner *planner, const Scope *input, const From *from);

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -79,7 +80,7 @@ def test_definitions(t):
         assert words in refusal(db, sql), sql
     db.execute(create("OR REPLACE PROCESSOR p", "n BIGINT", ""))
     t.pipe()
-    assert 'query "o"' in refusal(db, create("OR REPLACE PROCESSOR p", "n BIGINT", ""))
+    assert 'query "o"' in refusal(db, create("OR REPLACE PROCESSOR p", "n INT", ""))
     db.execute("DROP PROCESSOR p CASCADE; DROP PROCESSOR IF EXISTS p")
     assert rows(db, "LIST PROCESSORS") == rows(db, "LIST QUERIES") == []
 
@@ -216,6 +217,18 @@ def test_the_pool_grows_keeps_order_and_ends_when_idle(t):
     assert t.output() == numbers(1201)
 
 
+def test_a_bounded_query_completes_after_its_last_answer(t):
+    t.define()
+    t.feed(1, 3, {3: "wait"})
+    t.db.execute("CREATE STREAM o AS SELECT * FROM p(TABLE s) WITH ('ending.position' = 'latest')")
+    t.await_file("waiting")
+    t.restart(kill=False)
+    (t.folder / "go").touch()
+    t.db.execute("FLUSH")
+    assert describe_query(t.db, "o")["state"] == "COMPLETED"
+    assert t.output() == [1, 2, 3]
+
+
 def test_its_edge_is_measured(t):
     t.define("'max.retries' = 0", "'min.instances' = 2", "'max.instances' = 2")
     t.pipe("IGNORE")
@@ -249,7 +262,11 @@ def test_a_stuck_processor_holds_up_only_those_who_need_its_rows(t):
         "CREATE MATERIALIZED VIEW both_ways AS SELECT count(*)"
         " FROM (SELECT n FROM s UNION ALL SELECT n FROM p(TABLE s))"
     )
+    t.db.execute(
+        "CREATE MATERIALIZED VIEW appended AS SELECT n FROM s UNION ALL SELECT n FROM p(TABLE s)"
+    )
     t.feed(1, 10)
+    t.db.execute("FLUSH")
     assert rows(t.db, "SELECT * FROM both_ways") == [(20,)]
     t.feed(11, 20, {20: "wait"})
     t.await_file("waiting")
@@ -260,6 +277,7 @@ def test_a_stuck_processor_holds_up_only_those_who_need_its_rows(t):
             assert rows(t.db, "SELECT * FROM plain") == [(20,)]
             t.db.execute("SET read_consistency = available")
             assert rows(t.db, "SELECT * FROM both_ways") == [(20,)]
+            assert rows(t.db, "SELECT count(*) FROM appended") == [(20,)]
             assert t.output() == numbers(10), "a transaction shows whole or not at all"
             assert not flushed.done()
             assert not read.done()
@@ -346,6 +364,12 @@ def test_by_default_it_stops_the_query_until_the_program_is_mended(t):
     t.db.execute("RESTART QUERY o")
     assert t.output() == t.output("seen") == numbers(5)
 
+    t.feed(6, 8, {7: "garble"})
+    assert "<html>" in t.await_error()
+    t.db.execute("ALTER QUERY o SET ('source.deserialization.error.handling' = 'IGNORE')")
+    t.db.execute("RESTART QUERY o")
+    assert t.output("n * 10 + seen")[-2:] == [66, 87]
+
 
 @pytest.mark.parametrize(
     ("text", "words"),
@@ -393,8 +417,9 @@ def test_each_row_counts_once_across_kills(t, kind):
             t.restart(kill=False)
             (t.folder / "go").touch()
         for pid in t.children()[:1]:
-            os.kill(pid, signal.SIGKILL)
-        t.restart("--workers", str(1 + turn % 3))
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        t.restart("--workers", str(1 + turn % 3), "--batch-rows", "1" if turn == 2 else "1024")
     assert t.output() == numbers(last)
     assert kind != STATEFUL or t.output("seen") == numbers(last)
     assert rows(t.db, "SELECT * FROM total") == [(last, sum(numbers(last)))]

@@ -9,15 +9,15 @@
 
 #define SQLSTATE_DUPLICATE_FUNCTION "42723"
 
-static bool check_column(const Statement *create, size_t index, Error *err)
+static bool check_column(const Statement *create, const Column *columns, size_t index, Error *err)
 {
     const ColumnDefinition *definition = &create->columns.items[index];
-    const Column *column = &definition->column;
+    const Column *column = &columns[index];
     if (definition->default_value != NULL || create->key.count > 0)
         return refuse_feature("a default or a key in the result of a processor",
                               definition->position, err);
     for (size_t earlier = 0; earlier < index; earlier++)
-        if (strcmp(create->columns.items[earlier].column.name, column->name) == 0)
+        if (strcmp(columns[earlier].name, column->name) == 0)
             return error_set(err, SQLSTATE_DUPLICATE_COLUMN,
                              "column \"%s\" specified more than once", column->name);
     return strcmp(column->name, FLOW_FIELD) != 0 || column->type.id == TYPE_VARCHAR ||
@@ -32,8 +32,8 @@ static bool read_definition(Task *task, FunctionEntry *out, Error *err)
     PlanContext noting = task->context;
     noting.uses = &uses;
     for (size_t i = 0; i < create->columns.count; i++)
-        if (!check_column(create, i, err) ||
-            !domain_declare_column(&noting, &create->columns.items[i], &columns[i], err))
+        if (!domain_declare_column(&noting, &create->columns.items[i], &columns[i], err) ||
+            !check_column(create, columns, i, err))
             return error_at(err, create->columns.items[i].position);
     *out = (FunctionEntry){
         .schema = resolve_schema_of(&task->context, &create->name, err),

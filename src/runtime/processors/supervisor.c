@@ -95,10 +95,11 @@ static void end_instance(Supervisor *self, size_t index, const Error *cause)
     else
         describe_exit(status, &err);
     remarks_add(&self->remarks, slice_of(err.message), true);
-    if (instance->last_words.length > 0)
-        error_set(
-            &err, SQLSTATE_PROTOCOL_VIOLATION, "%s; its standard error ends: %s",
-            (Error[]) { err } -> message, buffer_text(&instance->last_words));
+    if (instance->last_words.length > 0) {
+        Error bare = err;
+        error_set(&err, bare.sqlstate, "%s; its standard error ends: %s", bare.message,
+                  buffer_text(&instance->last_words));
+    }
     bool was_resting = instance->request_count == 0 && now_us - instance->heard_us > PROVEN_IDLE_US;
     bool is_excused = dispatcher_recall(&self->dispatcher, instance, err.message) ||
                       instance->proven || was_resting;
