@@ -37,7 +37,8 @@ async function call(path, options) {
     throw connectionLost();
   });
   if (response.status === 401) location.assign(`/login${location.hash}`);
-  if (response.ok) return response;
+  // Statements that fail still answer in lines: those of the ones before, and then the error.
+  if (response.ok || response.headers.get("Content-Type")?.includes("ndjson")) return response;
   // A proxy's error page is not JSON.
   const status = { message: `the server answered with status ${response.status}` };
   throw new ServerError(await response.json().catch(() => status));

@@ -52,6 +52,26 @@ function queryNode({ id, name, state, records_in_per_second }) {
   };
 }
 
+/**
+ * What a query writes to a relation also shows in the others on its topic.
+ * @param {import("../core/catalog.js").Relation[]} relations
+ * @param {Set<string>} written
+ * @returns {GraphEdge[]}
+ */
+function sharedTopicEdges(relations, written) {
+  const stored = relations.filter((relation) => relation.topic !== null);
+  const groups = Map.groupBy(stored, ({ store_name, topic }) =>
+    JSON.stringify([store_name, topic]),
+  );
+  return [...groups.values()].flatMap((group) => {
+    const ids = group.map((relation) => `relation ${relation.id}`);
+    const others = ids.filter((id) => !written.has(id));
+    return ids
+      .filter((id) => written.has(id))
+      .flatMap((from) => others.map((to) => ({ from, to })));
+  });
+}
+
 /** @returns {Promise<Lineage>} */
 async function loadLineage() {
   const [stores, relations, queries, uses] = await results({
@@ -68,6 +88,7 @@ async function loadLineage() {
     return direction === "source" ? { from: relation, to: query } : { from: query, to: relation };
   });
   const nodes = [...relations.map(relationNode), ...queries.map(queryNode)];
+  edges.push(...sharedTopicEdges(relations, new Set(edges.map((edge) => edge.to))));
 
   // A store is drawn before the relations that data enters by, and after those that it leaves by.
   const written = new Set(edges.map((edge) => edge.to));

@@ -2,7 +2,7 @@
 
 import { identifier, literal } from "../core/sql.js";
 
-/** @typedef {{name: string, title: string, kind: "stream" | "processor"}} PipelineNode `name` is SQL. */
+/** @typedef {{name: string, title: string, kind: string, icon: string}} PipelineNode `name` is SQL. */
 /** @typedef {{from: string, to: string}} Arrow By the names of nodes. */
 /** @typedef {{name: string, arrows: Arrow[]}} Flow */
 

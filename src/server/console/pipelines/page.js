@@ -1,7 +1,7 @@
 // The wizard for a new pipeline, with its graph and its SQL beside the form.
 
 import { execute, results, select } from "../core/api.js";
-import { SELECT_RELATIONS } from "../core/catalog.js";
+import { relationIcon, SELECT_RELATIONS } from "../core/catalog.js";
 import { h, patch } from "../core/dom.js";
 import { shownName, sqlName } from "../core/sql.js";
 import { queryAddress } from "../queries/query.js";
@@ -10,22 +10,29 @@ import { Editor } from "../widgets/editor.js";
 import { emptyState, problemBox, toast } from "../widgets/feedback.js";
 import { Graph } from "../widgets/graph.js";
 import { Draft } from "./draft.js";
-import { NODE_ICONS, STEPS } from "./steps.js";
+import { STEPS } from "./steps.js";
 
 /** @typedef {import("./draft.js").PipelineNode} PipelineNode */
 
+const NODES_STEP = 1;
 const LAST_STEP = STEPS.length - 1;
 
 /** @returns {Promise<PipelineNode[]>} */
 async function loadNodes() {
-  const [streams, processors] = await results({
-    sql: `${SELECT_RELATIONS} WHERE relation_type = 'stream' ORDER BY name;
+  const [relations, processors] = await results({
+    sql: `${SELECT_RELATIONS} WHERE relation_type IN ('stream', 'changelog', 'table') ORDER BY name;
       SELECT name, schema_name, database_name FROM sys.processors ORDER BY name`,
   });
-  /** @type {(kind: PipelineNode["kind"], rows: import("../core/sql.js").SchemaObject[]) => PipelineNode[]} */
-  const nodes = (kind, rows) =>
-    rows.map((row) => ({ name: sqlName(row), title: shownName(row), kind }));
-  return [...nodes("stream", streams), ...nodes("processor", processors)];
+  /** @param {import("../core/sql.js").SchemaObject} row */
+  const names = (row) => ({ name: sqlName(row), title: shownName(row) });
+  return [
+    ...relations.map((row) => ({
+      ...names(row),
+      kind: row.relation_type,
+      icon: relationIcon(row),
+    })),
+    ...processors.map((row) => ({ ...names(row), kind: "processor", icon: "cpu" })),
+  ];
 }
 
 /**
@@ -82,9 +89,10 @@ class Wizard {
   }
 
   async enter() {
+    queueMicrotask(() => this.#goTo(this.#step));
     try {
       this.available = await loadNodes();
-      this.#goTo(this.#step);
+      if (this.#step === NODES_STEP) this.#goTo(NODES_STEP);
     } catch (error) {
       patch(this.#problem, problemBox(error));
     }
@@ -139,12 +147,12 @@ class Wizard {
     this.#graph.element.hidden = nodes.length === 0;
     this.#noGraph.hidden = nodes.length > 0;
     this.#graph.show(
-      nodes.map(({ name, title, kind }) => ({
+      nodes.map(({ name, title, kind, icon }) => ({
         id: name,
-        icon: NODE_ICONS[kind],
+        icon,
         title,
         subtitle: kind,
-        tone: kind === "stream" ? "accent" : "violet",
+        tone: kind === "processor" ? "violet" : "accent",
       })),
       flows.flatMap((flow) =>
         flow.arrows

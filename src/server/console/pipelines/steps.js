@@ -14,8 +14,6 @@ import { emptyState } from "../widgets/feedback.js";
  * @property {(focus: string) => void} reshaped Or this, when fields have come or gone.
  */
 
-export const NODE_ICONS = { stream: "water", processor: "cpu" };
-
 /** @param {Wizard} wizard */
 function nameForm({ draft, edited }) {
   const input = h("input", {
@@ -48,7 +46,7 @@ function nodesForm({ draft, available, edited }) {
       "label",
       { class: "choice" },
       h("input", { type: "checkbox", value: node.name, checked, onchange }),
-      icon(NODE_ICONS[node.kind]),
+      icon(node.icon),
       h("span", { class: "clip spacer" }, node.title),
       h("small", { class: "muted" }, node.kind),
     );
@@ -153,7 +151,7 @@ export const STEPS = [
   },
   {
     title: "Nodes",
-    advice: "Choose the streams that it reads and writes, and the processors between them.",
+    advice: "Choose the streams that it reads, what it writes, and the processors between them.",
     form: nodesForm,
   },
   {

@@ -6,10 +6,10 @@ import { h, patch } from "../core/dom.js";
 import { time } from "../core/format.js";
 import { shownName, sqlName } from "../core/sql.js";
 import { dropdown } from "../widgets/controls.js";
-import { emptyState, problemBox } from "../widgets/feedback.js";
+import { attempt, emptyState, problemBox } from "../widgets/feedback.js";
 import { Table } from "../widgets/table.js";
 
-/** @typedef {{query: string, step: string | number, field: string, change: string, value: string | null, at: string}} Change */
+/** @typedef {{query: string, step: string, field: string, change: string, value: string | null, omitted_bytes: string | null, at: string}} Change */
 /** @typedef {{id: string, at: string, chain: string | null}} TracedEvent */
 
 const MAX_EVENTS = 20;
@@ -20,14 +20,19 @@ const TONES = { add: "good", replace: "accent", remove: "bad" };
 function changesTable() {
   return new Table([
     { title: "Query", cell: (each) => each.query },
-    { title: "Step", cell: (each) => String(each.step) },
+    { title: "Step", cell: (each) => each.step },
     {
       title: "Change",
       class: "tight",
       cell: ({ change }) => h("span", { class: `badge ${TONES[change]}` }, change.toUpperCase()),
     },
     { title: "Field", cell: (each) => h("code", {}, each.field) },
-    { title: "Value", class: "prose", cell: (each) => h("code", {}, each.value) },
+    {
+      title: "Value",
+      class: "prose",
+      cell: ({ value, omitted_bytes: size }) =>
+        size ? `(${size} bytes, not recorded)` : h("code", {}, value),
+    },
     { title: "When", class: "tight", cell: (each) => time(each.at) },
   ]);
 }
@@ -38,9 +43,12 @@ function changesTable() {
  * @returns {Promise<Change[]>}
  */
 function changesOf(event) {
-  const members = ["query", "step", "field", "change", "value", "at"];
+  const members = ["query", "step", "field", "change", "value", "omitted_bytes", "at"];
   const columns = members.map((name) => `item ->> '${name}' AS "${name}"`);
-  return select(`SELECT ${columns} FROM json_array_elements($1::json) AS t (item)`, event.chain);
+  return select(
+    `SELECT ${columns} FROM unnest($1::JSON::ARRAY<JSON>) AS chain (item)`,
+    event.chain,
+  );
 }
 
 export class ChangeChain {
@@ -70,10 +78,15 @@ export class ChangeChain {
     }
 
     let sink = sqlName(sinks[0]);
-    const find = () =>
-      this.#find(sink, input.value.trim(), signal).catch((error) =>
-        patch(this.#found, h("div", { class: "padded" }, problemBox(error))),
-      );
+    let search = new AbortController();
+    const find = () => {
+      search.abort();
+      search = new AbortController();
+      const either = AbortSignal.any([signal, search.signal]);
+      this.#find(sink, input.value.trim(), either).catch((error) => {
+        if (!either.aborted) patch(this.#found, h("div", { class: "padded" }, problemBox(error)));
+      });
+    };
     const label = "Event id, from rowid()";
     const input = h("input", { class: "spacer", placeholder: label, "aria-label": label });
     /** @type {[string, string][]} */
@@ -122,7 +135,7 @@ export class ChangeChain {
           type: "radio",
           name: "event",
           checked: i === 0,
-          onchange: () => choose(event),
+          onchange: () => attempt(() => choose(event)),
         }),
         h("code", { class: "clip" }, event.id),
         h("small", { class: "muted" }, time(event.at)),

@@ -2,7 +2,7 @@
 
 import { select } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { bytes, count, duration, percent, rate } from "../core/format.js";
+import { bytes, count, duration, percent, plural, rate } from "../core/format.js";
 import { facts } from "../widgets/controls.js";
 
 /**
@@ -53,8 +53,10 @@ function nodeOf(row) {
   return {
     id: String(row.node_id),
     icon,
-    title: row.label,
-    subtitle: isRelation ? row.kind : `${bytes(row.state_bytes)} · ${row.instances} inst.`,
+    title: row.kind === "scan" ? "Scan" : row.label,
+    subtitle: isRelation
+      ? row.kind
+      : `${bytes(row.state_bytes)} · ${plural(row.instances, "instance")}`,
     tone: row.is_bottleneck ? "bad" : tone,
     flag: row.is_bottleneck ? "Bottleneck" : undefined,
     details: () => [

@@ -34,13 +34,15 @@ function sparkline(query) {
   const rates = samplesOf(query)
     .slice(-samples)
     .map((sample) => sample.input);
+  if (rates.length < 2) return null;
   const top = Math.max(1, ...rates) * 1.2;
   const points = rates.map((value, i) => [
-    (width * i) / Math.max(1, rates.length - 1),
+    (width * i) / (rates.length - 1),
     height - 1 - ((height - 2) * value) / top,
   ]);
+  const area = svg("polygon", { points: `0,${height} ${points.join(" ")} ${width},${height}` });
   const line = svg("polyline", { points: points.join(" ") });
-  return svg("svg", { class: "spark", width, height, "aria-hidden": "true" }, line);
+  return svg("svg", { class: "spark", width, height, "aria-hidden": "true" }, area, line);
 }
 
 /** @param {Query} query */

@@ -153,6 +153,7 @@ class QueryPage {
     const line = (label, name) => ({
       label,
       points: samplesOf(query).map((sample) => ({ x: sample.at, y: sample[name] })),
+      maxGapMs: 10 * REFRESH_MS,
     });
     this.#rates.show([line("In", "input"), line("Out", "output")]);
     this.#lag.show([line("Lag", "lag")]);

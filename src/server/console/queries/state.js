@@ -3,6 +3,7 @@
 import { select } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { time } from "../core/format.js";
+import { identifier } from "../core/sql.js";
 import { attempt, openDialog } from "../widgets/feedback.js";
 import { Table } from "../widgets/table.js";
 import { toneOf } from "./query.js";
@@ -34,20 +35,28 @@ export function eventsTable() {
   ]);
 }
 
-/** @param {{state: string, error: string | null}} query */
-export function causeBox({ state, error }) {
+/** @param {{id: string, state: string, error: string | null}} query */
+export function causeBox({ id, state, error }) {
   if (!error) return null;
-  const [tone, advice] =
-    state === "ERRORED"
-      ? ["", "Its state is kept. Remove the cause, then restart it."]
-      : ["warn", state === "RESTARTING" && "It tries again by itself."];
-  return h("div", { class: `problem ${tone}` }, h("b", {}, error), advice && h("span", {}, advice));
+  const box = h(
+    "div",
+    { class: `problem ${state === "ERRORED" ? "" : "warn"}` },
+    h("b", {}, error),
+  );
+  if (state === "RESTARTING") box.append(h("span", {}, "It tries again by itself."));
+  if (state === "ERRORED")
+    box.append(h("span", {}, "Its state is kept. Remove the cause, then restart it."));
+  if (error.startsWith("bad record")) {
+    const sql = `ALTER QUERY ${identifier(id)} SET ('source.deserialization.error.handling' = 'IGNORE_AND_LOG');`;
+    box.append(h("span", {}, "This sets such records aside as dead letters:"), h("code", {}, sql));
+  }
+  return box;
 }
 
 /** @param {string} id */
 async function openHistory(id) {
   const [[query], events] = await Promise.all([
-    select("SELECT name, state, error FROM sys.queries WHERE id = $1", id),
+    select("SELECT id, name, state, error FROM sys.queries WHERE id = $1", id),
     loadEvents(id),
   ]);
   const history = h("div", { class: "card" }, eventsTable().show(events).element);

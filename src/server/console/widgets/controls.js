@@ -6,9 +6,7 @@ import { h, patch } from "../core/dom.js";
 
 /** @param {string} name One of `console_icons` in local.am. */
 export function icon(name) {
-  const element = h("span", { class: "icon", "aria-hidden": "true" });
-  element.style.maskImage = `url("/icons/${name}.svg")`;
-  return element;
+  return h("span", { class: `icon icon-${name}`, "aria-hidden": "true" });
 }
 
 /**

@@ -27,7 +27,7 @@ import { Tooltip } from "./tooltip.js";
  * @property {() => Child[]} [details]
  */
 
-const NODE = { width: 176, height: 56 };
+const NODE = { width: 184, height: 56 };
 const LABEL = { width: 52, height: 22 };
 /** A graph that would have to shrink more than this to fit scrolls instead. */
 const LEAST_FITTING_SCALE = 0.66;
@@ -149,12 +149,14 @@ export class Graph {
   /** @param {boolean} flowsDown */
   #layOut(flowsDown) {
     const layout = new dagre.graphlib.Graph({ multigraph: true });
-    const spacing = { nodesep: 26, ranksep: 40, marginx: 24, marginy: 24 };
+
     const hasLabels = this.#edges.some((edge) => edge.label);
     layout.setGraph({
       rankdir: flowsDown ? "TB" : "LR",
-      ...spacing,
-      ...(hasLabels && { ranksep: 28 }),
+      ranksep: hasLabels ? 28 : 56,
+      nodesep: 26,
+      marginx: 24,
+      marginy: 24,
     });
     // dagre keeps nodes in plain objects, so it gets numbers and never a user's name.
     const numbers = new Map(this.#nodes.map((node, i) => [node.id, String(i)]));
@@ -180,7 +182,9 @@ export class Graph {
       const [from, to] = [layout.node(name.v), layout.node(name.w)];
       const start = { x: from.x + dx, y: from.y + dy };
       const end = { x: to.x - dx, y: to.y - dy };
-      return this.#arrow(i, arrowPaths([start, ...points.slice(1, -1), end], flowsDown), { x, y });
+      // Between neighbouring ranks, an arrow without a label needs no bend.
+      const bends = points.length > 3 || this.#edges[i].label ? points.slice(1, -1) : [];
+      return this.#arrow(i, arrowPaths([start, ...bends, end], flowsDown), { x, y });
     });
     this.#drawing.replaceChildren(
       svg("svg", { width, height }, ...this.#arrows.map(({ arrow }) => arrow)),

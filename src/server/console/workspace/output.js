@@ -73,6 +73,7 @@ export class Output {
     } else if (line.type === "columns") {
       this.#showResult(new Result(line));
     } else if (line.type === "complete") {
+      if (this.#shown) this.#shown.result.isOpen = false;
       this.#say("good", "DONE", line.tag);
     } else {
       const text = [line.message, line.detail, line.hint].filter(Boolean).join("\n");

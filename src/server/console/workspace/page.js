@@ -93,7 +93,8 @@ class Workspace {
     });
     this.#treeStatus.replaceChildren(status);
     this.#refreshCatalog = refresh;
-    queueMicrotask(() => this.#editor.view.focus());
+    // On a touch screen, the focus would bring up a keyboard over half of the page.
+    if (!matchMedia("(pointer: coarse)").matches) queueMicrotask(() => this.#editor.view.focus());
   }
 
   /**

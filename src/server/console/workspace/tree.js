@@ -37,25 +37,46 @@ function itemsOf({ stores, topics, relations, columns }) {
       children: [],
     })),
   });
-  const onTopic = Map.groupBy(relations, (each) => JSON.stringify([each.store_name, each.topic]));
-  const items = stores.map((store) => ({
-    icon: "database",
-    name: store.name,
-    note: store.type,
-    startsOpen: true,
-    children: topics
-      .filter((topic) => topic.store_name === store.name)
-      .map(({ name }) => {
-        const key = JSON.stringify([store.name, name]);
-        const children = (onTopic.get(key) ?? []).map(relationItem);
-        onTopic.delete(key);
-        const preview = `PRINT ENTITY ${identifier(name)} IN STORE ${identifier(store.name)} WITH ('from_beginning');`;
-        return { icon: "list-ul", name, note: "topic", startsOpen: true, preview, children };
-      }),
-  }));
-  const others = [...onTopic.values()].flat().map(relationItem);
-  const group = { icon: "collection", name: "Views and tables", note: "", startsOpen: true };
-  return others.length > 0 ? [...items, { ...group, children: others }] : items;
+
+  /** @type {(store: string, name: string, own: Relation[]) => Item} */
+  function topicItem(store, name, own) {
+    // Most topics were made for one relation, and named after it: one line says both.
+    const isOne = own.length === 1 && (own[0].name === name || own[0].relation_type === "table");
+    if (isOne) return relationItem(own[0]);
+    const preview = `PRINT ENTITY ${identifier(name)} IN STORE ${identifier(store)} WITH ('from_beginning');`;
+    return {
+      icon: "list-ul",
+      name,
+      note: "topic",
+      startsOpen: true,
+      preview,
+      children: own.map(relationItem),
+    };
+  }
+
+  // A user may see a relation, but not its topic or its store.
+  const inStore = Map.groupBy(relations, (relation) => relation.store_name);
+  return [...new Set([...stores.map((store) => store.name), ...inStore.keys()])]
+    .sort((a, b) => Number(a === null) - Number(b === null))
+    .map((store) => {
+      const own = inStore.get(store) ?? [];
+      if (store === null) {
+        return {
+          icon: "collection",
+          name: "Views",
+          note: "",
+          startsOpen: true,
+          children: own.map(relationItem),
+        };
+      }
+      const onTopic = Map.groupBy(own, (relation) => relation.topic ?? "");
+      const listed = topics.filter((topic) => topic.store_name === store).map(({ name }) => name);
+      const children = [...new Set([...listed, ...onTopic.keys()])]
+        .map((name) => topicItem(store, name, onTopic.get(name) ?? []))
+        .sort((a, b) => a.name.localeCompare(b.name));
+      const note = stores.find(({ name }) => name === store)?.type ?? "";
+      return { icon: "database", name: store, note, startsOpen: true, children };
+    });
 }
 
 /** @param {Relation} relation */

@@ -1,0 +1,147 @@
+"""Drives the console in headless Chromium, as a user would."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.remote.webelement import WebElement
+
+from harness import PASSWORD, Server, wait_until
+
+LAPTOP = (1366, 820)
+PHONE = (390, 780)
+WAIT_S = 30.0
+
+_FLAGS = (
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-dev-shm-usage",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+)
+_MISSING_FILE = re.compile(r"^(?!.*/api/v1/).*status of 40")
+_VISIBLE = "[...document.querySelectorAll(arguments[0])].filter((e) => e.checkVisibility())"
+
+
+def _program(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise FileNotFoundError(f"{name} is not on PATH; .ci/console installs it")
+    return path
+
+
+class Browser:
+    """One window. Whatever looks for something on the page waits until it is there."""
+
+    def __init__(self, downloads: Path) -> None:
+        options = webdriver.ChromeOptions()
+        options.binary_location = _program("chromium")
+        # Chromium refuses to start its sandbox as root.
+        for flag in (*_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])):
+            options.add_argument(flag)
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+        self.downloads = downloads
+        self.driver: Any = webdriver.Chrome(
+            service=Service(_program("chromedriver")), options=options
+        )
+        self.resize(*LAPTOP)
+
+    def close(self) -> None:
+        self.driver.quit()
+
+    def resize(self, width: int, height: int) -> None:
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def sign_in(self, server: Server, user: str = "admin", password: str = PASSWORD) -> None:
+        self.driver.get(server.http_url())
+        self.find("[name=user]").send_keys(user, Keys.TAB, password, Keys.ENTER)
+        self.find("nav")
+
+    def visit(self, page: str) -> None:
+        self.script("location.hash = arguments[0]", f"#/{page}")
+
+    def script(self, source: str, *arguments: object) -> Any:
+        return self.driver.execute_script(source, *arguments)
+
+    def find(self, selector: str, text: str = "") -> WebElement:
+        """The first visible match whose text or label holds `text`."""
+        source = f"""return {_VISIBLE}.find((e) =>
+            `${{e.textContent}} ${{e.ariaLabel ?? ""}}`.includes(arguments[1]))"""
+        what = f"{selector} with {text!r}"
+        found: WebElement = wait_until(lambda: self.script(source, selector, text), what, WAIT_S)
+        return found
+
+    def click(self, selector: str, text: str = "") -> None:
+        def clicked() -> bool:
+            try:
+                self.find(selector, text).click()
+            except StaleElementReferenceException:  # The page was refreshed in between.
+                return False
+            return True
+
+        wait_until(clicked, f"a click on {selector}", WAIT_S)
+
+    def hover(self, selector: str, text: str = "") -> None:
+        ActionChains(self.driver, duration=0).move_to_element(self.find(selector, text)).perform()
+
+    def press(self, *keys: str) -> None:
+        """Types into whatever has the focus."""
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    def texts(self, selector: str) -> list[str]:
+        found: list[str] = self.script(f"return {_VISIBLE}.map((e) => e.textContent)", selector)
+        return found
+
+    def sql(self) -> str:
+        """What the page's editor holds."""
+        text: str = self.script(
+            "return arguments[0].CodeMirror.getValue()", self.find(".CodeMirror")
+        )
+        return text
+
+    def run(self, sql: str) -> None:
+        """Starts a script in the workspace."""
+        self.visit("workspace")
+        editor = self.find(".workspace .CodeMirror")
+        self.script("arguments[0].CodeMirror.setValue(arguments[1])", editor, sql)
+        self.click("button", "Run")
+
+    def rows(self) -> list[list[str]]:
+        """The result's rows that are in sight."""
+        found: list[list[str]] = self.script(
+            f"return {_VISIBLE}.map((row) => [...row.children].map((cell) => cell.textContent))",
+            ".grid .window > *",
+        )
+        return found
+
+    def expect_rows(self, expected: list[list[str]]) -> None:
+        try:
+            wait_until(lambda: self.rows() == expected, "rows", WAIT_S)
+        except TimeoutError:
+            raise AssertionError(f"the rows are {self.rows()}, not {expected}") from None
+
+    def heap_bytes(self) -> int:
+        """What the page's scripts hold on to."""
+        self.driver.execute_cdp_cmd("HeapProfiler.collectGarbage", {})
+        return int(self.driver.execute_cdp_cmd("Runtime.getHeapUsage", {})["usedSize"])
+
+    def faults(self) -> list[str]:
+        """Exceptions, policy violations and missing files, since the last call."""
+        return [
+            entry["message"]
+            for entry in self.driver.get_log("browser")
+            if entry["source"] != "network" or _MISSING_FILE.search(entry["message"])
+        ]
