@@ -3,6 +3,7 @@
 #include "sql/application/pipeline.h"
 #include "sql/expansion.h"
 #include "sql/parser.h"
+#include "sql/process/process.h"
 #include "sql/relational/remote_table.h"
 #include "sql/statement.h"
 #include "sql/time/time.h"
@@ -64,7 +65,7 @@ static RelationKind kind_of(ObjectKind object)
     }
 }
 
-static void describe_relation(const Planner *planner, const Node *rows, Relation *relation)
+static void describe_relation(Planner *planner, const Node *rows, Relation *relation)
 {
     bool is_view = relation->kind == RELATION_MATERIALIZED_VIEW;
     relation->columns = rows->plan.columns;
@@ -73,8 +74,8 @@ static void describe_relation(const Planner *planner, const Node *rows, Relation
     relation->key_columns = relation->keyed ? rows->plan.key_columns : NULL;
     relation->key_count = relation->keyed ? rows->plan.key_count : 0;
     relation->append_only = is_view ? rows->plan.append_only : relation->kind == RELATION_STREAM;
-    relation->keeps_order =
-        is_view && relation->append_only && !relation->keyed && !rows->reads_view;
+    relation->keeps_order = is_view && relation->append_only && !relation->keyed &&
+                            !rows->reads_view && !process_is_bypassed(planner, rows);
 }
 
 /* A plain view is checked as a snapshot. The one that it would replace must not lie within it. */
