@@ -221,24 +221,27 @@ void settings_rewind(Settings *settings, const SettingsMark *mark)
 static const char *next_name(const char **list, Arena *arena)
 {
     const char *at = *list + strspn(*list, " ");
-    char *name = arena_alloc(arena, strlen(at) + 1), *end = name;
+    Buffer name = {0};
+    size_t length = 0; /* Without the bare spaces at its end. */
     for (bool quoted = false; *at != '\0' && (quoted || *at != ','); at++) {
-        if (!quoted && *at == ' ' && strchr(",", at[strspn(at, " ")]) != NULL)
-            continue;
         if (*at != '"')
-            *end++ = *at;
+            buffer_append_byte(&name, *at);
         else if (quoted && at[1] == '"')
-            *end++ = *at++;
+            buffer_append_byte(&name, *at++);
         else
             quoted = !quoted;
+        length = *at != ' ' || quoted ? name.length : length;
     }
-    *end = '\0';
     *list = *at == ',' ? at + 1 : at;
-    return name;
+    const char *text = arena_text(arena, (Slice){buffer_text(&name), length});
+    buffer_deinit(&name);
+    return text;
 }
 
 const char *setting_spell_schemas(const char *list, Arena *arena)
 {
+    if (strlen(list) > MAX_SETTING_SIZE) /* It is about to be refused. */
+        return list;
     Buffer spelled = {0};
     do
         buffer_printf(&spelled, "%s%s", spelled.length > 0 ? ", " : "",
@@ -275,7 +278,6 @@ void settings_bind_schemas(const Settings *settings, const char *role, PlanConte
         if (is_usable || schema_is_built_in(name))
             list_push_in(context->arena, &context->search_path, name);
     } while (*path != '\0');
-    context->schema = context->schema
-                          ?: context->search_path.count > 0 ? context->search_path.items[0]
-                                                            : first;
+    if (context->schema == NULL)
+        context->schema = context->search_path.count > 0 ? context->search_path.items[0] : first;
 }

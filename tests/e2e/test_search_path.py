@@ -51,6 +51,11 @@ def test_domains_are_found_on_it(server, db):
     assert value(db, "SELECT n FROM app.ids") == 3
 
 
+def test_too_long_a_path_is_refused(db):
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded):
+        db.execute(f"SET search_path = '{'a,' * 1_000_000}'")
+
+
 def test_built_in_schemas_can_be_on_it(db):
     db.execute("SET search_path = information_schema, public, sys")
     assert value(db, "SELECT count(*) FROM schemata, t, stores WHERE schema_name = 'app'") == 1
