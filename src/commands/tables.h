@@ -52,7 +52,7 @@ extern const SystemTable relations_table, relation_columns_table, indexes_table,
 extern const SystemTable registries_table, descriptor_sources_table, descriptors_table;
 extern const SystemTable queries_table, query_positions_table, query_events_table;
 extern const SystemTable query_nodes_table, query_edges_table;
-extern const SystemTable query_relations_table;
+extern const SystemTable query_relations_table, view_relations_table;
 extern const SystemTable domains_table, roles_table, tokens_table, grants_table;
 extern const SystemTable processors_table, saved_queries_table;
 
