@@ -158,7 +158,7 @@ static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED,
 {
     const Statement *copy = analysis->statement;
     Description *description = &analysis->description;
-    const Relation *relation = resolve_writable(&analysis->context, &copy->name, err);
+    const Relation *relation = resolve_writable(&analysis->context, copy, err);
     if (relation == NULL)
         return false;
     CopyTarget *target = ARENA_NEW(&analysis->arena, CopyTarget);

@@ -106,8 +106,9 @@ bool table_check_unfed(const CatalogSnapshot *snapshot, const Relation *relation
                       "TERMINATE QUERY leaves the table's rows, and frees it for other writes");
 }
 
-const Relation *resolve_writable(const PlanContext *context, const Name *name, Error *err)
+const Relation *resolve_writable(const PlanContext *context, const Statement *write, Error *err)
 {
+    const Name *name = &write->name;
     const Relation *relation = resolve_relation(context, name, err);
     if (relation == NULL)
         return NULL;
@@ -116,7 +117,7 @@ const Relation *resolve_writable(const PlanContext *context, const Name *name, E
                   relation->name);
         error_hint(err, "only streams, changelogs and tables can be written to");
     } else if (writable_class(relation->topic->store, err) != NULL &&
-               table_check_unfed(context->snapshot, relation, err)) {
+               (write->or_replace || table_check_unfed(context->snapshot, relation, err))) {
         return relation;
     }
     error_at(err, name->position);
@@ -133,7 +134,7 @@ bool relation_discards(const Relation *relation)
 const Plan *plan_write(const PlanContext *context, const Statement *insert, const Relation **sink,
                        Error *err)
 {
-    *sink = resolve_writable(context, &insert->name, err);
+    *sink = resolve_writable(context, insert, err);
     if (*sink == NULL)
         return NULL;
     const StoreEntry *store = (*sink)->topic->store;

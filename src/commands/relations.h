@@ -32,8 +32,9 @@ const QueryEntry *table_feeder(const CatalogSnapshot *snapshot, const Relation *
 /* Refuses other writes to such a table, whose key they could break. */
 MUST_CHECK bool table_check_unfed(const CatalogSnapshot *snapshot, const Relation *relation,
                                   Error *err);
-/* A stream, changelog or table that a statement may write to. */
-MUST_CHECK const Relation *resolve_writable(const PlanContext *context, const Name *name,
+/* The stream, changelog or table that the statement names, if it may write to it. A saved INSERT
+ * that is `or_replace` takes the place of the table's feeder. */
+MUST_CHECK const Relation *resolve_writable(const PlanContext *context, const Statement *write,
                                             Error *err);
 /* Whether its store only counts what is written to it. */
 bool relation_discards(const Relation *relation);

@@ -40,7 +40,7 @@ static bool check_statement(const Statement *statement, const Relation *relation
 
 WriteTarget *write_target_plan(Analysis *analysis, const Statement *statement, Error *err)
 {
-    const Relation *relation = resolve_writable(&analysis->context, &statement->name, err);
+    const Relation *relation = resolve_writable(&analysis->context, statement, err);
     if (relation == NULL)
         return NULL;
     const StoreEntry *store = relation->topic->store;
