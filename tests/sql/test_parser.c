@@ -191,7 +191,7 @@ static const Refusal refusals[] = {
     {"CREATE STREAM s (a INT DEFAULT ?1)", "0A000", "default"},
     {"GRANT ?SELECT (a) ON t TO r", "0A000", "a privilege on columns"},
     {"?ROLLBACK PREPARED 'a'", "0A000", "ROLLBACK PREPARED"},
-    {"?BEGIN APPLICATION a", "0A000", "APPLICATION"},
+    {"BEGIN APPLICATION a ?DROP STREAM s; END APPLICATION", "0A000", "within an application"},
     {"COPY t FROM ?'rows.csv'", "0A000", "file"},
     {"COPY t TO PROGRAM ?'cat'", "0A000", "program"},
     {"SELECT 1 < 2 ?< 3", "42601", "syntax error"},
