@@ -75,7 +75,7 @@ bool packing_pack(ProcessOperator *self, Lane *lane, const Batch *batch, Error *
         memcpy(out.data, &header, sizeof header);
         if (carried != NULL)
             pack_carried(carried + first, row - first, &out);
-        own->row_size = out.length / (row - first) * 9 / 8;
+        own->row_size = out.length / MAX(header.count, 1) * 9 / 8;
         list_push(&own->packed, make_parcel(out));
     }
     return true;
@@ -84,7 +84,7 @@ bool packing_pack(ProcessOperator *self, Lane *lane, const Batch *batch, Error *
 Parcel *packing_load(Slice stored)
 {
     Buffer copy = {0};
-    buffer_append_slice(&copy, stored);
+    memcpy(buffer_extend(&copy, stored.length), stored.data, stored.length);
     return make_parcel(copy);
 }
 
