@@ -501,7 +501,9 @@ def test_a_script_shows_how_far_it_has_come(terminal, db, tmp_path):
 def test_flush_names_what_it_waits_for(terminal, db, kafka):
     db.execute(kafka.create_store("k"))
     db.execute("CREATE STREAM s (n INT)")
-    db.execute(f"CREATE STREAM o WITH ('store' = k, 'topic' = '{kafka.topic()}') AS SELECT * FROM s")
+    db.execute(
+        f"CREATE STREAM o WITH ('store' = k, 'topic' = '{kafka.topic()}') AS SELECT * FROM s"
+    )
     kafka.stop()
     db.execute("INSERT INTO s VALUES (1)")
     shell = terminal("-c", "FLUSH")

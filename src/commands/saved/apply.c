@@ -28,7 +28,8 @@ static bool before_change(Task *task, Error *err)
     if (record == NULL)
         return true;
     Located old = saved_locate(run->definition, record, task->context.snapshot, &task->arena);
-    if (!old.is_ours)
+    if (!old.is_ours ||
+        (saved_is_bare_query(task->statement) && old.query->state == QUERY_TERMINATED))
         return error_set(err, SQLSTATE_OBJECT_IN_USE, "another statement has changed it meanwhile");
     const QueryEntry *query = run->predecessor = task->predecessor = old.query;
     /* Being stopped at its birth was its first run. */

@@ -6,6 +6,7 @@
 #include "commands/saved/apply.h"
 #include "commands/saved/locate.h"
 #include "commands/saved/order.h"
+#include "sql/relational/remote_table.h"
 
 #define FIRST_BACKOFF_US US_PER_SECOND
 #define MAX_BACKOFF_US US_PER_MINUTE
@@ -70,9 +71,10 @@ static void set_status(SavedDefinition *definition, SavedStatus status, char *er
     definition->retry_at_us = 0;
 }
 
-static void inherit_backoff(SavedDefinition *definition, const SavedDefinition *last)
+/* So it is neither logged again, nor tried again any sooner. */
+static void inherit_failure(SavedDefinition *definition, const SavedDefinition *last)
 {
-    if (last == NULL || last->retry_at_us == 0 || strcmp(last->digest, definition->digest) != 0)
+    if (last == NULL || last->error == NULL || strcmp(last->digest, definition->digest) != 0)
         return;
     set_status(definition, SAVED_FAILED, memory_strdup(last->error));
     definition->is_logged = true;
@@ -85,7 +87,7 @@ void edition_read(Edition *edition, const Edition *last, const char *secret)
     list_each (file, &edition->folder.files)
         saved_file_parse(file, secret, &edition->arena, &edition->ordered);
     list_each (definition, &edition->ordered)
-        inherit_backoff(*definition, definition_of(last, (*definition)->identity));
+        inherit_failure(*definition, definition_of(last, (*definition)->identity));
 }
 
 void edition_deinit(Edition *edition)
@@ -250,9 +252,10 @@ static void edit(Round *round, SavedDefinition *definition, const SavedRecord *r
 {
     const Statement *statement = definition->statement;
     bool has_ended = saved_is_bare_query(statement) && found->query->state == QUERY_TERMINATED;
-    bool is_table =
-        statement->kind == STATEMENT_CREATE_RELATION_AS && statement->object == OBJECT_TABLE;
-    if (definition->edit != EDIT_REFUSED && !is_table)
+    bool is_local_table = statement->kind == STATEMENT_CREATE_RELATION_AS &&
+                          statement->object == OBJECT_TABLE &&
+                          !statement_creates_remote_table(statement);
+    if (definition->edit != EDIT_REFUSED && !is_local_table)
         run(round, definition, has_ended ? NULL : record);
     else
         set_status(definition, SAVED_FAILED,

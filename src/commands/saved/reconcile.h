@@ -15,7 +15,7 @@ typedef struct Edition {
     int64_t due_us;               /* When to compare again, even so. */
 } Edition;
 
-/* Parses the files that its `folder` lists. It keeps backing off from what the last one did. */
+/* Parses the files that its `folder` lists. What failed in the last, unchanged, keeps its error. */
 void edition_read(Edition *edition, const Edition *last, const char *secret);
 void edition_deinit(Edition *edition);
 /* Applies all that can be, stops what has been removed, and publishes the report. */
