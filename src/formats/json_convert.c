@@ -156,8 +156,7 @@ static ALWAYS_INLINE uint64_t convert_each(Type type, TokenColumn column, void *
     return others;
 }
 
-/* Stores the values that are in their type's usual form, and returns a bit for each other row. */
-__attribute__((flatten)) static uint64_t convert_usual(Type type, TokenColumn column, void *values)
+__attribute__((flatten)) uint64_t json_convert_usual(Type type, TokenColumn column, void *values)
 {
     switch (type.id) {
     case TYPE_BOOLEAN:
@@ -199,10 +198,14 @@ void json_convert(const Token *token, int column, uint32_t row, RowBuilder *rows
 void json_convert_column(TokenColumn tokens, uint64_t good, int column, RowBuilder *rows)
 {
     uint64_t others =
-        good & convert_usual(rows->columns[column].type, tokens, rows->vectors[column].values);
+        good & json_convert_usual(rows->columns[column].type, tokens, rows->vectors[column].values);
+    bool takes_null = !rows->columns[column].not_null && rows->columns[column].type.id != TYPE_JSON;
     for (; others != 0; others &= others - 1) {
         uint32_t place = (uint32_t)__builtin_ctzll(others), row = tokens.first_row + place;
-        if (!rows->rejected[row])
+        TokenKind kind = tokens.tokens[place].kind;
+        if (kind <= TOKEN_NULL && takes_null)
+            vector_set_null(&rows->vectors[column], row, rows->count, rows->arena);
+        else if (!rows->rejected[row])
             json_convert(&tokens.tokens[place], column, row, rows);
     }
 }

@@ -1,7 +1,9 @@
 /* Within a record, each step must wait for the one before to say where it starts. So records are
  * scanned side by side instead: the first field of them all, then the second, as long as they have
  * the same fields as a leader. Those steps are independent, and the processor overlaps them.
- * A record that differs leaves the others, and is finished alone from where it stands. */
+ * Records that differ leave the others, and follow a leader of their own from where they stand; a
+ * few are finished alone. The objects in a STRUCT column are scanned in the same way, as records.
+ */
 #include "formats/json_scan.h"
 
 #include "formats/copy_advice.h"
@@ -12,6 +14,10 @@
 
 /* With fewer records than this, preparing a sweep costs more than it saves. */
 #define FEWEST_LANES 4
+/* Records that have strayed from this many leaders have little in common. */
+#define MOST_LEADERS 3
+/* Each takes a kilobyte of tokens. */
+#define MOST_INNER_FIELDS 256
 
 /* A record being scanned. */
 typedef struct Lane {
@@ -26,8 +32,10 @@ typedef struct Convoy {
     Lane *lanes;
     size_t count;
     uintptr_t span; /* From the first record to the end of the last. */
+    int former_leaders;
 } Convoy;
 
+typedef void (*ScanConvoy)(ChunkScanner *chunk, Convoy *convoy);
 typedef void (*FinishLane)(ChunkScanner *chunk, const Convoy *convoy, Lane lane);
 
 /* Passed as a constant to always-inline code, so that each instruction set gets its own copy. */
@@ -36,17 +44,20 @@ typedef struct Kernels {
     DigitRun digit_run;
     EqualRun equal_run;
     FinishLane finish_lane;
+    ScanConvoy scan_convoy;
 } Kernels;
 
-/* What a sweep expects. The first three are scanned inline. */
+/* What a sweep expects. All but the last are scanned inline. */
 typedef enum Shape {
     SHAPE_DIGITS,
+    SHAPE_FRACTION,
+    SHAPE_WORD,
     SHAPE_SHORT_STRING,
     SHAPE_LONG_STRING,
     SHAPE_OTHER,
 } Shape;
 
-/* These two return the length of the value at `at`, or zero if it does not have their shape. */
+/* These four return the length of the value at `at`, or zero if it does not have their shape. */
 static ALWAYS_INLINE size_t measure_digits(const char *at, const char *end, Kernels kernels)
 {
     size_t length = kernels.digit_run(at);
@@ -54,6 +65,29 @@ static ALWAYS_INLINE size_t measure_digits(const char *at, const char *end, Kern
         UNLIKELY((at[length] | 0x20) == 'e') || UNLIKELY(at[length] == '.'))
         return 0;
     return UNLIKELY(length * (*at == '0') > 1) ? 0 : length;
+}
+
+static ALWAYS_INLINE size_t measure_fraction(const char *at, const char *end, Kernels kernels)
+{
+    const char *whole = at + (*at == '-');
+    size_t before = kernels.digit_run(whole);
+    const char *point = whole + before;
+    if (UNLIKELY(before == 0) || UNLIKELY(point >= end) || UNLIKELY(*point != '.') ||
+        UNLIKELY(before * (*whole == '0') > 1))
+        return 0;
+    size_t after = kernels.digit_run(point + 1);
+    const char *next = point + 1 + after;
+    if (UNLIKELY(after % DIGIT_STRIDE == 0) || UNLIKELY(next >= end) ||
+        UNLIKELY((*next | 0x20) == 'e'))
+        return 0;
+    return (size_t)(next - at);
+}
+
+static ALWAYS_INLINE size_t measure_word(const char *at, const char *end)
+{
+    size_t length = 4 * (size_t)((memcmp(at, "null", 4) == 0) | (memcmp(at, "true", 4) == 0)) +
+                    5 * (size_t)(memcmp(at, "false", 5) == 0);
+    return LIKELY(at + length < end) ? length : 0;
 }
 
 static ALWAYS_INLINE size_t measure_ascii_string(const char *at, const char *end, bool is_long,
@@ -79,14 +113,20 @@ static ALWAYS_INLINE size_t measure_ascii_string(const char *at, const char *end
 static ALWAYS_INLINE bool scan_shaped(const char *at, const char *end, Shape shape, Kernels kernels,
                                       Token *token)
 {
-    size_t length = shape == SHAPE_DIGITS
-                        ? measure_digits(at, end, kernels)
+    size_t length = shape == SHAPE_DIGITS     ? measure_digits(at, end, kernels)
+                    : shape == SHAPE_FRACTION ? measure_fraction(at, end, kernels)
+                    : shape == SHAPE_WORD
+                        ? measure_word(at, end)
                         : measure_ascii_string(at, end, shape == SHAPE_LONG_STRING, kernels);
     if (UNLIKELY(length == 0))
         return false;
     token->start = at;
     token->length = (uint32_t)length;
-    token->kind = shape == SHAPE_DIGITS ? TOKEN_INTEGER : TOKEN_ASCII_STRING;
+    token->kind = shape == SHAPE_DIGITS     ? TOKEN_INTEGER
+                  : shape == SHAPE_FRACTION ? TOKEN_NUMBER
+                  : shape != SHAPE_WORD     ? TOKEN_ASCII_STRING
+                  : *at == 'n'              ? TOKEN_NULL
+                                            : TOKEN_BOOLEAN;
     return true;
 }
 
@@ -103,9 +143,10 @@ static bool scan_any(ChunkScanner *chunk, const char *at, const char *end, Token
     return true;
 }
 
-static ALWAYS_INLINE bool is_at_close(Lane lane)
+static ALWAYS_INLINE bool is_at_close(const ChunkScanner *chunk, Lane lane)
 {
-    return lane.at + 1 == lane.end && *lane.at == '}';
+    return (lane.at + 1 == lane.end || (chunk->closes != NULL && lane.at < lane.end)) &&
+           *lane.at == '}';
 }
 
 /* NULL at the record's end, or on a fault. */
@@ -114,7 +155,7 @@ static ALWAYS_INLINE Field *next_field(ChunkScanner *chunk, Field *last, Lane la
     for (size_t i = 0; i < LENGTH_OF(last->followers); i++)
         if (field_is_at(last->followers[i], lane.at, lane.end, kernels.equal_run))
             return last->followers[i];
-    if (is_at_close(lane) && last != &chunk->fields.start)
+    if (is_at_close(chunk, lane) && last != &chunk->fields.start)
         return NULL;
     chunk->scanner.end = lane.end;
     return field_table_read(&chunk->fields, last, &chunk->scanner, lane.at);
@@ -124,7 +165,7 @@ static ALWAYS_INLINE Field *next_field(ChunkScanner *chunk, Field *last, Lane la
 static ALWAYS_INLINE Token *tokens_for(ChunkScanner *chunk, const Field *field, size_t row)
 {
     bool wins = field->match >= chunk->tokens[field->column][row].match;
-    return chunk->tokens[LIKELY(wins) ? field->column : chunk->fields.layout->column_count];
+    return chunk->tokens[LIKELY(wins) ? field->column : chunk->column_count];
 }
 
 static ALWAYS_INLINE void finish_lane(ChunkScanner *chunk, const Convoy *convoy, Lane lane,
@@ -143,24 +184,34 @@ static ALWAYS_INLINE void finish_lane(ChunkScanner *chunk, const Convoy *convoy,
         has_column |= field->match != MATCH_NONE;
         lane.at = at + token->length;
     }
+    if (chunk->closes != NULL)
+        chunk->closes[lane.row] = lane.at;
     if (chunk->scanner.fault.cause != NULL || !has_column) {
         chunk->failed |= UINT64_C(1) << lane.row;
         chunk->faults[lane.row] = chunk->scanner.fault;
     }
 }
 
-/* Takes a lane over a field with a value of any shape. If it does not go on with that field,
- * finishes it and returns false. */
-static __attribute__((noinline)) bool step_lane(ChunkScanner *chunk, const Convoy *convoy,
-                                                const Field *field, Lane *lane, Token *tokens,
-                                                FinishLane finish)
+static bool take_scanned(const InnerScanner *inner, const char *at, size_t row, Token *token)
 {
-    Token *token = &tokens[lane->row];
-    if (!field_is_at(field, lane->at, lane->end, equal_run_portable) ||
-        !scan_any(chunk, lane->at + field->length, lane->end, token)) {
-        finish(chunk, convoy, *lane);
+    if (inner == NULL || (inner->scanned >> row & 1) == 0 || inner->starts[row] != at)
         return false;
-    }
+    *token = (Token){at, (uint32_t)(inner->closes[row] + 1 - at), TOKEN_NESTED};
+    return true;
+}
+
+/* Takes a lane over a field with a value of any shape. False if it does not go on with that field.
+ */
+static __attribute__((noinline)) bool step_lane(ChunkScanner *chunk, const Field *field, Lane *lane,
+                                                Token *tokens)
+{
+    if (!field_is_at(field, lane->at, lane->end, equal_run_portable))
+        return false;
+    Token *token = &tokens[lane->row];
+    const char *at = lane->at + field->length;
+    if (!take_scanned(chunk->inner[field->column], at, lane->row, token) &&
+        !scan_any(chunk, at, lane->end, token))
+        return false;
     token->match = field->match;
     lane->at = token->start + token->length;
     return true;
@@ -175,7 +226,7 @@ static ALWAYS_INLINE void prefetch_next_chunk(const char *at, uintptr_t span, Sh
         __builtin_prefetch((const void *)((uintptr_t)at + span + STRING_STRIDE));
 }
 
-/* Takes every lane over one field. */
+/* Takes every lane over one field. Those that do not have it are left behind the convoy's end. */
 static ALWAYS_INLINE void sweep(ChunkScanner *chunk, Convoy *convoy, const Field *field,
                                 Shape shape, Kernels kernels)
 {
@@ -197,10 +248,13 @@ static ALWAYS_INLINE void sweep(ChunkScanner *chunk, Convoy *convoy, const Field
         }
         if (lane == last)
             break;
-        if (step_lane(chunk, convoy, field, lane, tokens, kernels.finish_lane))
+        if (step_lane(chunk, field, lane, tokens)) {
             lane++;
-        else
+        } else {
+            Lane stray = *lane;
             *lane = *--last;
+            *last = stray;
+        }
     }
     convoy->count = (size_t)(last - convoy->lanes);
 }
@@ -208,73 +262,177 @@ static ALWAYS_INLINE void sweep(ChunkScanner *chunk, Convoy *convoy, const Field
 static ALWAYS_INLINE Shape guess_shape(const Field *field, Lane leader, Kernels kernels)
 {
     const char *at = leader.at + field->length;
-    if (field->length > PREFIX_STRIDE)
+    if (field->length > PREFIX_STRIDE || *at == '{' || *at == '[')
         return SHAPE_OTHER;
     if (*at != '"')
-        return SHAPE_DIGITS;
+        return *at >= 'a'                                      ? SHAPE_WORD
+               : measure_fraction(at, leader.end, kernels) > 0 ? SHAPE_FRACTION
+                                                               : SHAPE_DIGITS;
     return kernels.plain_run(at + 1, true) < STRING_STRIDE / 2 ? SHAPE_SHORT_STRING
                                                                : SHAPE_LONG_STRING;
 }
 
-static ALWAYS_INLINE void scan_convoy(ChunkScanner *chunk, Convoy *convoy, Kernels kernels)
+static void clear_tokens(ChunkScanner *chunk)
 {
-    while (convoy->count >= FEWEST_LANES) {
-        Field *field = next_field(chunk, convoy->last, convoy->lanes[0], kernels);
-        if (field == NULL || field == &chunk->fields.passing)
-            break;
-        Shape shape = guess_shape(field, convoy->lanes[0], kernels);
-        if (shape == SHAPE_DIGITS) /* Each call is compiled for its shape. */
-            sweep(chunk, convoy, field, SHAPE_DIGITS, kernels);
-        else if (shape == SHAPE_SHORT_STRING)
-            sweep(chunk, convoy, field, SHAPE_SHORT_STRING, kernels);
-        else if (shape == SHAPE_LONG_STRING)
-            sweep(chunk, convoy, field, SHAPE_LONG_STRING, kernels);
-        else
-            sweep(chunk, convoy, field, SHAPE_OTHER, kernels);
-        convoy->last = field;
-        convoy->has_column |= field->match != MATCH_NONE;
+    int column_count = chunk->column_count;
+    chunk->failed = 0;
+    memset(chunk->tokens, 0, (size_t)column_count * sizeof(ColumnTokens));
+    field_table_make_room(&chunk->fields);
+    for (int i = 0; i < column_count; i++) {
+        if (chunk->inner[i] != NULL) {
+            chunk->inner[i]->scanned = 0;
+            chunk->inner[i]->is_cleared = false;
+        }
     }
-    for (size_t i = 0; i < convoy->count; i++)
-        if (UNLIKELY(!convoy->has_column || !is_at_close(convoy->lanes[i])))
-            kernels.finish_lane(chunk, convoy, convoy->lanes[i]);
 }
 
-#define PORTABLE_KERNELS                                                                 \
-    (Kernels)                                                                            \
-    {                                                                                    \
-        plain_run_portable, digit_run_portable, equal_run_portable, finish_lane_portable \
+static InnerScanner *open_inner(ChunkScanner *chunk, int column)
+{
+    InnerScanner *inner = chunk->inner[column];
+    if (inner == NULL) {
+        const NestedType *type = nested_type(chunk->fields.layout->columns[column].type.id);
+        inner = chunk->inner[column] = NEW(InnerScanner);
+        inner->layout = (Layout){type->parts, type->part_count};
+        chunk_scanner_init(&inner->chunk, &inner->layout, chunk->instructions);
+        inner->chunk.closes = inner->closes;
     }
+    if (!inner->is_cleared)
+        clear_tokens(&inner->chunk);
+    inner->is_cleared = true;
+    return inner;
+}
+
+/* A field that comes twice in a record is scanned so only the first time. */
+static bool opens_struct(const ChunkScanner *chunk, const Field *field, size_t row)
+{
+    if (field->match == MATCH_NONE || chunk->tokens[field->column][row].match != MATCH_NONE)
+        return false;
+    TypeId type = chunk->fields.layout->columns[field->column].type.id;
+    return nested_kind(type) == NESTED_STRUCT && nested_type(type)->part_count <= MOST_INNER_FIELDS;
+}
+
+/* Scans the objects that lanes have in this field, and moves no lane. */
+static ALWAYS_INLINE void scan_objects(ChunkScanner *chunk, const Convoy *convoy,
+                                       const Field *field, Kernels kernels)
+{
+    Lane lanes[CHUNK_ROWS];
+    size_t count = 0;
+    for (const Lane *lane = convoy->lanes; lane < convoy->lanes + convoy->count; lane++)
+        if (field_is_at(field, lane->at, lane->end, kernels.equal_run) &&
+            lane->at[field->length] == '{')
+            lanes[count++] = (Lane){lane->at + field->length, lane->end, lane->row};
+    if (count == 0)
+        return;
+    InnerScanner *inner = open_inner(chunk, field->column);
+    for (size_t i = 0; i < count; i++)
+        inner->starts[lanes[i].row] = lanes[i].at;
+    kernels.scan_convoy(&inner->chunk,
+                        &(Convoy){&inner->chunk.fields.start, .lanes = lanes, count, convoy->span});
+    for (size_t i = 0; i < count; i++) {
+        size_t row = lanes[i].row;
+        if ((inner->chunk.failed >> row & 1) == 0 && *inner->closes[row] == '}')
+            inner->scanned |= UINT64_C(1) << row;
+    }
+}
+
+/* Each call of sweep() is compiled for its shape. */
+static ALWAYS_INLINE void sweep_as_leader(ChunkScanner *chunk, Convoy *convoy, const Field *field,
+                                          Kernels kernels)
+{
+    Shape shape = guess_shape(field, convoy->lanes[0], kernels);
+    if (shape == SHAPE_DIGITS)
+        sweep(chunk, convoy, field, SHAPE_DIGITS, kernels);
+    else if (shape == SHAPE_SHORT_STRING)
+        sweep(chunk, convoy, field, SHAPE_SHORT_STRING, kernels);
+    else if (shape == SHAPE_LONG_STRING)
+        sweep(chunk, convoy, field, SHAPE_LONG_STRING, kernels);
+    else if (shape == SHAPE_FRACTION)
+        sweep(chunk, convoy, field, SHAPE_FRACTION, kernels);
+    else if (shape == SHAPE_WORD)
+        sweep(chunk, convoy, field, SHAPE_WORD, kernels);
+    else
+        sweep(chunk, convoy, field, SHAPE_OTHER, kernels);
+}
+
+/* Takes the lanes that are at their end out of the convoy. */
+static ALWAYS_INLINE void drop_closed(ChunkScanner *chunk, Convoy *convoy)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < convoy->count; i++) {
+        Lane lane = convoy->lanes[i];
+        if (UNLIKELY(!convoy->has_column || !is_at_close(chunk, lane)))
+            convoy->lanes[kept++] = lane;
+        else if (chunk->closes != NULL)
+            chunk->closes[lane.row] = lane.at;
+    }
+    convoy->count = kept;
+}
+
+static ALWAYS_INLINE void scan_convoy(ChunkScanner *chunk, Convoy *convoy, Kernels kernels)
+{
+    while (convoy->count >= FEWEST_LANES && convoy->former_leaders < MOST_LEADERS) {
+        Convoy strays = *convoy;
+        Field *field = next_field(chunk, convoy->last, convoy->lanes[0], kernels);
+        if (field == NULL)
+            drop_closed(chunk, convoy);
+        if (field == NULL && convoy->count < strays.count)
+            continue;
+        if (field == NULL || field == &chunk->fields.passing)
+            break;
+        if (opens_struct(chunk, field, convoy->lanes[0].row))
+            scan_objects(chunk, convoy, field, kernels);
+        sweep_as_leader(chunk, convoy, field, kernels);
+        convoy->last = field;
+        convoy->has_column |= field->match != MATCH_NONE;
+
+        strays.lanes += convoy->count;
+        strays.count -= convoy->count;
+        if (convoy->count == 0) { /* Even the leader has failed. */
+            *convoy = strays;
+            break;
+        }
+        strays.former_leaders++;
+        if (strays.count > 0)
+            kernels.scan_convoy(chunk, &strays);
+    }
+    for (size_t i = 0; i < convoy->count; i++)
+        kernels.finish_lane(chunk, convoy, convoy->lanes[i]);
+}
+
+#define KERNELS(set)                                                                            \
+    (Kernels)                                                                                   \
+    {                                                                                           \
+        plain_run_##set, digit_run_##set, equal_run_##set, finish_lane_##set, scan_convoy_##set \
+    }
+
+static void scan_convoy_portable(ChunkScanner *chunk, Convoy *convoy);
 
 static void finish_lane_portable(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
 {
-    finish_lane(chunk, convoy, lane, PORTABLE_KERNELS);
+    finish_lane(chunk, convoy, lane, KERNELS(portable));
 }
 
 static void scan_convoy_portable(ChunkScanner *chunk, Convoy *convoy)
 {
-    scan_convoy(chunk, convoy, PORTABLE_KERNELS);
+    scan_convoy(chunk, convoy, KERNELS(portable));
 }
 
 #ifdef __x86_64__
-#define AVX2_KERNELS                                                     \
-    (Kernels)                                                            \
-    {                                                                    \
-        plain_run_avx2, digit_run_avx2, equal_run_avx2, finish_lane_avx2 \
-    }
+TARGET_AVX2 static void scan_convoy_avx2(ChunkScanner *chunk, Convoy *convoy);
 
 TARGET_AVX2 static void finish_lane_avx2(ChunkScanner *chunk, const Convoy *convoy, Lane lane)
 {
-    finish_lane(chunk, convoy, lane, AVX2_KERNELS);
+    finish_lane(chunk, convoy, lane, KERNELS(avx2));
 }
 
 TARGET_AVX2 static void scan_convoy_avx2(ChunkScanner *chunk, Convoy *convoy)
 {
-    scan_convoy(chunk, convoy, AVX2_KERNELS);
+    scan_convoy(chunk, convoy, KERNELS(avx2));
 }
 #endif
 
 static const struct {
-    void (*scan_convoy)(ChunkScanner *chunk, Convoy *convoy);
+    ScanConvoy scan_convoy;
     Scanner scanner;
 } instruction_sets[] = {
     [INSTRUCTIONS_PORTABLE] = {scan_convoy_portable, {plain_run_portable, digit_run_portable}},
@@ -296,13 +454,23 @@ InstructionSet json_best_instructions(void)
 void chunk_scanner_init(ChunkScanner *chunk, const Layout *layout, InstructionSet instructions)
 {
     chunk->instructions = instructions;
+    chunk->column_count = layout->column_count;
     chunk->scanner = instruction_sets[instructions].scanner;
     chunk->tokens = NEW_ARRAY(ColumnTokens, (size_t)layout->column_count + 1);
+    chunk->inner = NEW_ARRAY(InnerScanner *, (size_t)layout->column_count + 1);
     field_table_init(&chunk->fields, layout);
 }
 
 void chunk_scanner_deinit(ChunkScanner *chunk)
 {
+    for (int i = 0; i < chunk->column_count; i++) {
+        if (chunk->inner[i] == NULL)
+            continue;
+        chunk_scanner_deinit(&chunk->inner[i]->chunk);
+        arena_deinit(&chunk->inner[i]->scratch);
+        free(chunk->inner[i]);
+    }
+    free((void *)chunk->inner);
     field_table_deinit(&chunk->fields);
     free(chunk->tokens);
 }
@@ -360,16 +528,13 @@ uint64_t chunk_scanner_read(ChunkScanner *chunk, const Slice *texts, uint32_t co
             lanes[lane_count].at += SCHEMA_FRAME_SIZE;
         lane_count++;
     }
-    int column_count = chunk->fields.layout->column_count;
-    chunk->failed = 0;
-    memset(chunk->tokens, 0, (size_t)column_count * sizeof(ColumnTokens));
-    field_table_make_room(&chunk->fields);
+    clear_tokens(chunk);
     Convoy convoy = {&chunk->fields.start, .lanes = lanes, .count = lane_count};
     if (lane_count > 0)
         convoy.span = (uintptr_t)lanes[lane_count - 1].end - (uintptr_t)lanes[0].at;
     instruction_sets[chunk->instructions].scan_convoy(chunk, &convoy);
     for (uint32_t i = 0; chunk->failed != 0 && i < count; i++)
-        if ((chunk->failed >> i & 1) && (chunk->faults[i].cause != NULL || column_count > 0))
+        if ((chunk->failed >> i & 1) && (chunk->faults[i].cause != NULL || chunk->column_count > 0))
             reject_text(rows, first_row + i, texts[i], chunk->faults[i]);
     return ~(passed | chunk->failed) & UINT64_MAX >> (64 - count);
 }

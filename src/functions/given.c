@@ -1,15 +1,18 @@
 /* The functions whose result type the planner gives. */
 #include "functions/array.h"
 #include "functions/cast.h"
+#include "types/struct_columns.h"
 
 ROW_KERNEL(row_from_arguments)
 
-static bool struct_field(Row *row)
+/* The field's number is a constant. */
+static bool struct_field_kernel(Call *call, Vector *out, UNUSED Error *err)
 {
-    row->result = nested_get(row_type(row, 0), row->args[0].bytes, (uint32_t)row->args[1].i64);
+    Vector structs = vector_flatten(&call->args[0], call->count, call->arena);
+    uint32_t field = (uint32_t)vector_get(&call->args[1], 0).i64;
+    structs_to_column(structs.values, call->count, field, call->arena, out);
     return true;
 }
-ROW_KERNEL(struct_field)
 
 static bool raise_error(Row *row)
 {

@@ -4,6 +4,7 @@
 #include "types/nested.h"
 
 #include "types/order.h"
+#include "types/struct_columns.h"
 #include "types/text.h"
 
 #define WORD sizeof(uint32_t)
@@ -21,18 +22,27 @@ uint32_t nested_count(Slice value)
     return word_at(value, 0);
 }
 
-Value nested_get(TypeId type, Slice value, uint32_t index)
+/* Without `data` if it is NULL. */
+static inline Slice part_bytes(Slice value, uint32_t index)
 {
     uint32_t end = word_at(value, index + 1);
-    Value part = {.is_null = (end & NULL_BIT) != 0};
-    if (part.is_null)
-        return part;
+    if ((end & NULL_BIT) != 0)
+        return (Slice){0};
     size_t start =
         index == 0 ? WORD * (nested_count(value) + 1) : word_at(value, index) & ~NULL_BIT;
+    return (Slice){value.data + start, end - start};
+}
+
+Value nested_get(TypeId type, Slice value, uint32_t index)
+{
+    Slice bytes = part_bytes(value, index);
+    Value part = {.is_null = bytes.data == NULL};
+    if (part.is_null)
+        return part;
     if (type_physical(nested_part_type(type, index).id) == PHYSICAL_BYTES)
-        part.bytes = (Slice){value.data + start, end - start};
+        part.bytes = bytes;
     else
-        memcpy(&part, value.data + start, end - start);
+        memcpy(&part, bytes.data, bytes.length);
     return part;
 }
 
@@ -79,6 +89,82 @@ static bool pack(TypeId type, const Value *parts, size_t count, Arena *arena, Va
     }
     *out = (Value){.bytes = {data, size}};
     return true;
+}
+
+/* In these, a width of 0 stands for bytes. Callers pass constants for the usual widths. */
+static size_t field_width(TypeId type)
+{
+    return type_physical(type) == PHYSICAL_BYTES ? 0 : type_width(type);
+}
+
+static ALWAYS_INLINE Slice field_bytes(Vector field, size_t width, uint32_t row)
+{
+    return width == 0 ? ((const Slice *)field.values)[row]
+                      : (Slice){(const char *)field.values + row * width, width};
+}
+
+static ALWAYS_INLINE void append_field(Vector field, size_t width, size_t index,
+                                       const uint16_t *rows, uint32_t count, Slice *out)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        char *data = (char *)out[rows[i]].data;
+        size_t end = out[rows[i]].length;
+        bool is_null = field.nulls != NULL && field.nulls[rows[i]];
+        Slice part = is_null ? (Slice){0} : field_bytes(field, width, rows[i]);
+        if (part.length > 0)
+            memcpy(data + end, part.data, width > 0 ? width : part.length);
+        out[rows[i]].length = end += part.length;
+        memcpy(data + WORD * (index + 1), &(uint32_t){end | (is_null ? NULL_BIT : 0)}, WORD);
+    }
+}
+
+bool structs_from_columns(TypeId type, const Vector *fields, const uint16_t *rows, uint32_t count,
+                          Arena *arena, Slice *out)
+{
+    uint32_t field_count = (uint32_t)nested_type(type)->part_count;
+    size_t header = WORD * (field_count + 1), fixed = header, texts[BATCH_ROWS], total = 0;
+    memset(texts, 0, count * sizeof *texts);
+    for (const Vector *field = fields; field < fields + field_count; field++) {
+        size_t width = field_width(field->type);
+        fixed += width;
+        for (uint32_t i = 0; width == 0 && i < count; i++)
+            texts[i] += vector_is_null(field, rows[i]) ? 0 : field_bytes(*field, 0, rows[i]).length;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        total += fixed + texts[i];
+    Error ignored;
+    if (!value_check_room(arena, total, &ignored))
+        return false;
+
+    char *data = arena_alloc(arena, total);
+    for (uint32_t i = 0; i < count; data += fixed + texts[i++])
+        out[rows[i]] = (Slice){memcpy(data, &field_count, WORD), header};
+    for (size_t i = 0; i < field_count; i++) {
+        if (field_width(fields[i].type) == sizeof(int64_t))
+            append_field(fields[i], sizeof(int64_t), i, rows, count, out);
+        else
+            append_field(fields[i], field_width(fields[i].type), i, rows, count, out);
+    }
+    return true;
+}
+
+void structs_to_column(const Slice *structs, uint32_t count, uint32_t field, Arena *arena,
+                       Vector *out)
+{
+    size_t width = field_width(out->type);
+    for (uint32_t row = 0; row < count; row++) {
+        if (out->nulls != NULL && out->nulls[row])
+            continue;
+        Slice part = part_bytes(structs[row], field);
+        if (part.data == NULL)
+            vector_set_null(out, row, count, arena);
+        else if (width == 0)
+            ((Slice *)out->values)[row] = part;
+        else if (width == sizeof(int64_t))
+            memcpy((int64_t *)out->values + row, part.data, sizeof(int64_t));
+        else
+            memcpy((char *)out->values + row * width, part.data, width);
+    }
 }
 
 /* Of equal keys, the one given later comes later. */

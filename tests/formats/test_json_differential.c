@@ -238,7 +238,75 @@ START_TEST(decoder_agrees_with_jansson)
     json_format.destroy_decoder(decoder);
 }
 
+/* Has objects in "s", and within those in "s" again; or else other values, or the field twice. */
+static Slice wrap_records(Generator *generator, Arena *arena)
+{
+    static const char *const forms[] = {"{\"s\":{\"s\":%s,\"n\":-1.50}}",
+                                        "{\"s\":{\"s\":%s,\"n\":-1.50},\"t\":true}",
+                                        "{\"s\":{\"s\":%s,\"n\":-1.50}}",
+                                        "{\"s\":{\"s\":%s},\"s\":{\"n\":2}}",
+                                        "{\"S\":{\"n\":3},\"s\":{\"s\":%s}}",
+                                        "{\"s\":null,\"t\":%s}",
+                                        "{\"s\":{\"s\":%s} }",
+                                        "{\"s\":{\"s\":%s}"};
+    Slice inner = generate_record(generator);
+    Buffer *text = &generator->text;
+    text->length = 0;
+    buffer_printf(text, PICK(&generator->seed, forms), arena_text(arena, inner));
+    free((void *)inner.data);
+    char *padded = memset(arena_alloc(arena, text->length + RECORD_PADDING), '}',
+                          text->length + RECORD_PADDING);
+    return (Slice){memcpy(padded, text->data, text->length), text->length};
+}
+
+static Decoded decode_in_runs(void *decoder, const Column *column, const Slice *payloads,
+                              uint32_t run, Arena *arena)
+{
+    RowBuilder rows = builder_for_all(column, 1, BATCH_ROWS, arena);
+    for (uint32_t from = 0; from < BATCH_ROWS; from += run)
+        json_format.decode(decoder, payloads, from, from + run, &rows);
+    Batch batch = builder_finish(&rows);
+    return (Decoded){batch, rows.bad};
+}
+
+/* A record alone has its objects converted one value at a time. */
+START_TEST(structs_decode_side_by_side_as_they_do_alone)
+{
+    static Slice payloads[BATCH_ROWS];
+    Error err;
+    Column fields[] = {{"s"}, {"n", {TYPE_DECIMAL}}}, column = {"s"};
+    ASSERT_OK(nested_struct_type(columns, LENGTH_OF(columns), &fields[0].type, &err));
+    ASSERT_OK(nested_struct_type(fields, LENGTH_OF(fields), &column.type, &err));
+    Layout layout = {&column, 1};
+    void *decoder = json_decoder_create_with(&layout, (InstructionSet)_i);
+    Generator generator = {3 + (uint64_t)_i, ",", ":"};
+    Arena arena = {0};
+    for (int round = 0; round < ROUNDS / 10; round++, arena_reset(&arena)) {
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            payloads[i] = wrap_records(&generator, &arena);
+        Decoded together = decode_in_runs(decoder, &column, payloads, BATCH_ROWS, &arena);
+        Decoded alone = decode_in_runs(decoder, &column, payloads, 1, &arena);
+        ck_assert_uint_eq(together.bad.count, alone.bad.count);
+        ck_assert_uint_gt(alone.batch.count, BATCH_ROWS / 4);
+        for (size_t i = 0; i < alone.bad.count; i++)
+            if (strcmp(together.bad.items[i].cause, alone.bad.items[i].cause) != 0)
+                ck_abort_msg("%s", together.bad.items[i].cause);
+        for (uint32_t row = 0; row < alone.batch.count; row++) {
+            Value found = vector_get(together.batch.columns, row),
+                  expected = vector_get(alone.batch.columns, row);
+            if (found.is_null != expected.is_null ||
+                (!found.is_null && !slice_equals(found.bytes, expected.bytes)))
+                ck_abort_msg("%.*s", SLICE_PRINTF(payloads[alone.batch.origin_rows[row]]));
+        }
+    }
+    arena_deinit(&arena);
+    buffer_deinit(&generator.text);
+    json_format.destroy_decoder(decoder);
+}
+
 void add_json_differential_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, decoder_agrees_with_jansson, 0, (int)json_best_instructions() + 1);
+    tcase_add_loop_test(tests, structs_decode_side_by_side_as_they_do_alone, 0,
+                        (int)json_best_instructions() + 1);
 }
