@@ -1,11 +1,13 @@
 #include "cli/machine.h"
 
 #include <limits.h>
+#include <link.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define GROUP_ROOT "/sys/fs/cgroup"
@@ -64,4 +66,22 @@ size_t machine_memory(void)
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double version_1 = read_limit("/memory", "memory.limit_in_bytes");
     return (size_t)fmin(installed, fmin(group_limit("memory.max"), version_1));
+}
+
+static int unmap_library(struct dl_phdr_info *library, size_t size UNUSED, void *context UNUSED)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (int i = 0; *library->dlpi_name != '\0' && i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
+        uintptr_t from = roundup(start, page), to = (start + segment->p_filesz) / page * page;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) == 0 && from < to)
+            (void)madvise((void *)from, to - from, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+void machine_release_library_pages(void)
+{
+    dl_iterate_phdr(unmap_library, NULL);
 }
