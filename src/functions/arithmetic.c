@@ -60,7 +60,25 @@ static bool integer_modulo(Row *row)
         return row_division_by_zero(row);
     return row_integer(row, divisor == -1 ? 0 : row->args[0].i64 % divisor);
 }
-TYPED_KERNEL(integer_modulo, BINARY(I64, I64, I64))
+
+/* Within 32 bits, two multiplications do for a constant divisor (Lemire, Kaser and Kurz, 2019). */
+static bool integer_modulo_kernel(Call *call, Vector *out, Error *err)
+{
+    bool is_plain = call->args[1].constant && out->nulls == NULL && call->count > 1;
+    int64_t divisor = is_plain ? vector_get(&call->args[1], 0).i64 : 0;
+    if (divisor <= 0 || divisor > UINT32_MAX)
+        return map_typed(call, BINARY(I64, I64, I64), integer_modulo, 0, out, err);
+    uint64_t inverse = UINT64_MAX / (uint64_t)divisor + 1;
+    const int64_t *values = call->args[0].values;
+    int64_t *results = out->values;
+    for (uint32_t row = 0, count = call->count; row < count; row++) {
+        uint64_t value = (uint64_t)values[row];
+        results[row] = LIKELY(value <= UINT32_MAX)
+                           ? (int64_t)((UInt128)(inverse * value) * (uint64_t)divisor >> 64)
+                           : values[row] % divisor;
+    }
+    return true;
+}
 
 static inline bool combine_bits(Row *row)
 {

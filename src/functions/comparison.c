@@ -61,9 +61,27 @@ static bool match_strings(const Call *call, bool wanted, Vector *out)
     return true;
 }
 
+/* The values that pass are a range, or all but one. */
+static void compare_with_integer(const int64_t *values, uint32_t count, int orders,
+                                 int64_t constant, uint8_t *restrict results)
+{
+    uint8_t inverts = (orders & EQUAL) == 0;
+    int within = inverts ? ~orders : orders;
+    uint64_t lowest = (uint64_t)(within & LESS ? INT64_MIN : constant);
+    uint64_t span = (uint64_t)(within & GREATER ? INT64_MAX : constant) - lowest;
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < count; row++)
+        results[row] = ((uint64_t)values[row] - lowest <= span) ^ inverts;
+}
+
 static bool compare(Call *call, int orders, Vector *out, Error *err)
 {
     Physical physical = type_physical(call->args[0].type);
+    if (physical == PHYSICAL_I64 && call->args[1].constant && out->nulls == NULL) {
+        compare_with_integer(call->args[0].values, call->count, orders,
+                             vector_get(&call->args[1], 0).i64, out->values);
+        return true;
+    }
     if (physical == PHYSICAL_I64)
         return map_typed(call, BINARY(I64, I64, BOOL), compare_integers, orders, out, err);
     if (physical == PHYSICAL_F64)

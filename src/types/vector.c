@@ -118,6 +118,19 @@ uint32_t rows_without(const uint8_t *skipped, uint32_t count, uint16_t *rows)
             rows[row] = (uint16_t)row;
         return count;
     }
+    /* A selective filter skips whole words. With any other, the branch would often miss. */
+    for (size_t misses = 0; row + run_length <= count && misses <= 2 + row / (4 * run_length);
+         row += run_length) {
+        uint64_t word;
+        memcpy(&word, skipped + row, sizeof word);
+        if (word == UINT64_MAX / UINT8_MAX)
+            continue;
+        misses++;
+        for (uint32_t at = row; at < row + run_length; at++) {
+            rows[listed] = (uint16_t)at;
+            listed += skipped[at] ^ 1;
+        }
+    }
 #pragma GCC unroll 4
     for (; row < count; row++) {
         rows[listed] = (uint16_t)row;

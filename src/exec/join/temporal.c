@@ -214,9 +214,14 @@ static bool reject_as_late(TemporalJoin *self, Lane *lane, const char *row, Erro
     return ok;
 }
 
-static bool meet_version(TemporalJoin *self, Pairing *pairing, Arrival *arrival, Error *err)
+static const Entry *newest_for(const TemporalJoin *self, const Arrival *arrival)
 {
-    const Entry *entry = arrival_can_match(arrival) ? find(self->newest, arrival->name) : NULL;
+    return arrival_can_match(arrival) ? find(self->newest, arrival->name) : NULL;
+}
+
+static bool meet_version(TemporalJoin *self, Pairing *pairing, Arrival *arrival, const Entry *entry,
+                         Error *err)
+{
     Slice version = {0};
     if (entry != NULL && !self->versioned) {
         version = entry_value(entry);
@@ -286,7 +291,24 @@ static bool release_due(TemporalJoin *self, Pairing *pairing, int group, Error *
         shard_touch(state_table_find(self->lines, group), arrival->name.hash, key, 0,
                     lane->step_arena)
             ->count--;
-        if (!meet_version(self, pairing, arrival, err))
+        if (!meet_version(self, pairing, arrival, newest_for(self, arrival), err))
+            return false;
+    }
+    return true;
+}
+
+/* Of rows with one key. */
+static bool apply_run(TemporalJoin *self, Pairing *pairing, Arrival *run, Error *err)
+{
+    int64_t known_us = known_until(&self->join.base);
+    const Entry *newest = newest_for(self, run);
+    bool can_wait = arrival_can_match(run);
+    bool waits = can_wait && find(self->lines, run->name) != NULL;
+    for (Arrival *arrival = run; arrival < run + run->run_length; arrival++) {
+        waits = waits || (can_wait && arrival->time_us > known_us);
+        if (waits)
+            hold(self, pairing->lane, arrival);
+        else if (!meet_version(self, pairing, arrival, newest, err))
             return false;
     }
     return true;
@@ -295,16 +317,12 @@ static bool release_due(TemporalJoin *self, Pairing *pairing, int group, Error *
 static bool apply_rows(TemporalJoin *self, Pairing *pairing, Error *err)
 {
     ArrivalList arrivals = join_arrivals(&self->join, pairing->lane, 0);
-    int64_t known_us = known_until(&self->join.base);
-    for (size_t i = 0; i < arrivals.count; i++) {
+    for (size_t i = 0; i < arrivals.count; i += arrivals.items[i].run_length) {
         const BagName *ahead = &arrivals.items[MIN(i + PREFETCH_DISTANCE, arrivals.count - 1)].name;
-        if (state_table_find(self->newest, ahead->group) != NULL)
-            key_map_prefetch(&state_table_find(self->newest, ahead->group)->map, ahead->hash);
-        Arrival *arrival = &arrivals.items[i];
-        if (arrival_can_match(arrival) &&
-            (arrival->time_us > known_us || find(self->lines, arrival->name) != NULL))
-            hold(self, pairing->lane, arrival);
-        else if (!meet_version(self, pairing, arrival, err))
+        const Shard *newest = state_table_find(self->newest, ahead->group);
+        if (newest != NULL)
+            key_map_prefetch(&newest->map, ahead->hash);
+        if (!apply_run(self, pairing, &arrivals.items[i], err))
             return false;
     }
     return pairing_flush(pairing, err);

@@ -71,14 +71,26 @@ static bool prefers_latest(const Rank *self)
     return ordering->by_arrival && ordering->keys[0].descending;
 }
 
+/* After its equals. Most contenders come last, so that is tried first. */
+static size_t place_in(const Contenders *list, const Contender *contender)
+{
+    size_t low = 0, high = list->count;
+    for (size_t middle = high - 1; low < high; middle = (low + high) / 2) {
+        if (contender_compare(contender, &list->items[middle]) < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 /* Gives its place in the list, or NULL if it is not among the first `room`. */
 static Contender *offer(const Rank *self, Contenders *list, const Contender *contender,
                         int64_t room, Arena *arena)
 {
     size_t place = prefers_latest(self) ? 0 : list->count;
     if (!self->plan->ordering.by_arrival)
-        while (place > 0 && contender_compare(contender, &list->items[place - 1]) < 0)
-            place--;
+        place = place_in(list, contender);
     if ((int64_t)place >= room)
         return NULL;
     if ((int64_t)list->count < room)
@@ -144,6 +156,8 @@ static bool compact_push(Operator *base, Lane *lane, const Batch *batch, Error *
         hashes[i] = hash_bytes(encoded.partitions[i]);
         key_map_prefetch(&self->shortlists[lane->index], hashes[i]);
     }
+    for (uint32_t i = 0; i < encoded.batch.count; i++)
+        key_map_prefetch_entry(&self->shortlists[lane->index], hashes[i]);
     Shortlist *shortlists[BATCH_ROWS];
     for (uint32_t i = 0; i < encoded.batch.count; i++)
         shortlists[i] = find_shortlist(self, lane, hashes[i], encoded.partitions[i]);
@@ -212,6 +226,8 @@ static bool merge_shortlist(Outlet *out, Shard *shard, const Parcel *parcel)
 {
     const Rank *self = (Rank *)out->owner;
     const Contenders *list = &((const Shortlist *)parcel->summary)->list;
+    list_each (contender, list)
+        __builtin_prefetch(contender->order.data);
     Entry *entry = key_map_find(&shard->map, parcel->hash, parcel->key);
     Standing standing = read_standing(value_of(entry), out->lane->scratch);
     size_t taken = 0;
