@@ -4,6 +4,10 @@
 #include "runtime/cut.h"
 #include "runtime/watermark.h"
 
+/* A lag, in positions. */
+#define SHARED_WHATEVER_THE_PACE BATCH_ROWS
+#define STEPS_TO_KNOW_PACE 3
+
 typedef struct Subscriber {
     Job *job;
     Input *input;
@@ -17,6 +21,9 @@ typedef struct Scan {
     int lane_count;
     int phase;    /* Two scans that feed one job never run at once. */
     bool *wanted; /* The columns that any of them needs. */
+    /* See gather.h. */
+    bool waits;
+    const Source *ahead; /* If not NULL, it reads no further than this stands. */
 } Scan;
 
 /* Whether the input could be read along with the scan's. */
