@@ -130,21 +130,21 @@ void state_table_destroy(StateTable *table)
         return;
     state_table_clear(table);
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        if (table->shards[group] != NULL)
-            pthread_mutex_destroy(&table->shards[group]->loading);
-        free(table->shards[group]);
+        if (table->raw_shards[group] != NULL)
+            pthread_mutex_destroy(&table->raw_shards[group]->loading);
+        free(table->raw_shards[group]);
     }
     free(table);
 }
 
 static Shard *make_shard(StateTable *table, int group)
 {
-    if (table->shards[group] == NULL) {
-        table->shards[group] = NEW(Shard);
-        *table->shards[group] = (Shard){.ordered = table->ordered, .durable = table->durable};
-        pthread_mutex_init(&table->shards[group]->loading, NULL);
+    if (table->raw_shards[group] == NULL) {
+        table->raw_shards[group] = NEW(Shard);
+        *table->raw_shards[group] = (Shard){.ordered = table->ordered, .durable = table->durable};
+        pthread_mutex_init(&table->raw_shards[group]->loading, NULL);
     }
-    return table->shards[group];
+    return table->raw_shards[group];
 }
 
 Shard *state_table_shard(StateTable *table, int group)
@@ -176,7 +176,7 @@ static size_t shard_entry_count(const Shard *shard)
 bool state_table_is_loaded(const StateTable *table)
 {
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        if (table->shards[group] != NULL && table->shards[group]->unloaded != NULL)
+        if (table->raw_shards[group] != NULL && table->raw_shards[group]->unloaded != NULL)
             return false;
     return true;
 }
@@ -185,7 +185,7 @@ size_t state_table_size(const StateTable *table)
 {
     size_t size = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        size += table->shards[group] == NULL ? 0 : shard_size(table->shards[group]);
+        size += table->raw_shards[group] == NULL ? 0 : shard_size(table->raw_shards[group]);
     return size;
 }
 
@@ -193,16 +193,16 @@ size_t state_table_entry_count(const StateTable *table)
 {
     size_t count = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
-        count += table->shards[group] == NULL ? 0 : shard_entry_count(table->shards[group]);
+        count += table->raw_shards[group] == NULL ? 0 : shard_entry_count(table->raw_shards[group]);
     return count;
 }
 
 void state_table_clear(StateTable *table)
 {
     for (int group = 0; group < KEY_GROUP_COUNT; group++) {
-        if (table->shards[group] != NULL) {
-            clear_shard(table->shards[group]);
-            table->shards[group]->save_whole = true;
+        if (table->raw_shards[group] != NULL) {
+            clear_shard(table->raw_shards[group]);
+            table->raw_shards[group]->save_whole = true;
         }
     }
 }

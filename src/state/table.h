@@ -52,7 +52,7 @@ typedef struct Shard {
 typedef struct StateTable {
     uint64_t id; /* Its name in checkpoints. */
     bool ordered, durable;
-    Shard *shards[KEY_GROUP_COUNT]; /* Reach them through the three calls below. */
+    Shard *raw_shards[KEY_GROUP_COUNT]; /* One may be unloaded: use the three calls below. */
 } StateTable;
 
 typedef List(StateTable *) StateTableList;
@@ -68,7 +68,7 @@ void shard_load(Shard *shard);
 /* NULL if the shard has never been used. */
 static inline Shard *state_table_find(const StateTable *table, size_t group)
 {
-    Shard *shard = table->shards[group];
+    Shard *shard = table->raw_shards[group];
     if (shard != NULL && UNLIKELY(shard->unloaded != NULL))
         shard_load(shard);
     return shard;
@@ -77,7 +77,7 @@ static inline Shard *state_table_find(const StateTable *table, size_t group)
 /* The same without loading it, for what the step has touched. */
 static inline Shard *state_table_peek(const StateTable *table, size_t group)
 {
-    return table->shards[group];
+    return table->raw_shards[group];
 }
 
 /* Makes the shard if need be. */
