@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/data_folder.h"
+#include "cli/machine.h"
 #include "cli/serve_options.h"
 #include "config.h"
 #include "server/tls.h"
@@ -30,6 +31,7 @@ static bool run(const ServeOptions *options, Server *server, Catalog *catalog, A
     if (ok) {
         if (server_http_url(server) != NULL)
             log_info("the console and the HTTP API are at %s", server_http_url(server));
+        machine_release_library_pages();
         log_info("listening on %s", server_endpoint(server)->text);
         log_info("connect with: millrace sql --data-dir %s", folder);
         server_run(server, catalog, runtime);

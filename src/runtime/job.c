@@ -14,6 +14,8 @@
 #define FIRST_STEP_SIZE (32 * KIB)
 #define FIRST_PROCESSED_STEP_SIZE (4 * KIB) /* A program may take seconds for each row. */
 #define LARGEST_STEP_SIZE (128 * MIB)
+/* For each worker. A join holds all of a step's rows, and gains nothing from having more. */
+#define LARGEST_JOINED_STEP_SIZE (4 * MIB)
 /* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
 #define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
 /* Timers that are close together share a step. */
@@ -106,13 +108,15 @@ static void study_plan(Job *job)
 {
     Arena arena = {0};
     bool for_client = job->setup.query_id == NULL;
-    bool streamed = for_client;
+    bool streamed = for_client, joins = false, only_appends = true;
     bool links = false; /* Then its rows depend on the order of commits, across partitions. */
     PlanNodes nodes = plan_nodes(job->setup.flow.plan, &arena);
     for (size_t i = 0; i < nodes.count; i++) {
         const PlanNode *node = nodes.items[i];
         job->has_processors |= node->kind == PLAN_PROCESS;
         links |= node->kind == PLAN_LINK;
+        joins |= node->kind == PLAN_JOIN;
+        only_appends &= node->append_only;
         job->nets = job->nets || node->kind == PLAN_NET;
         job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
         streamed = streamed && node->kind != PLAN_AGGREGATE;
@@ -123,6 +127,10 @@ static void study_plan(Job *job)
     job->splittable = !links && (for_client || (job->nets && all_parts_net(job->setup.flow.plan)));
     job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
+    if (joins && only_appends)
+        job->largest_step_size =
+            MIN(job->largest_step_size,
+                LARGEST_JOINED_STEP_SIZE * (size_t)job->runtime->config.workers);
 }
 
 Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)

@@ -41,6 +41,7 @@ typedef struct ReadingPace {
     double us_per_byte;
     int64_t steps;
     size_t last_size;
+    int64_t spared_us; /* What the last step would have taken more, had it read alone. */
 } ReadingPace;
 
 typedef struct Barrier Barrier;

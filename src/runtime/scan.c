@@ -2,6 +2,7 @@
 
 #include "exec/meter.h"
 #include "runtime/dead_letters.h"
+#include "runtime/gather.h"
 #include "runtime/record_columns.h"
 #include "types/datetime.h"
 
@@ -9,10 +10,6 @@
 #define CHUNK_SIZE (256 * KIB)
 /* Less input than this is done sooner than another worker could be woken. */
 #define SMALLEST_SHARED_INPUT (64 * KIB)
-/* A lag, in positions. */
-#define SHARED_WHATEVER_THE_PACE BATCH_ROWS
-#define STEPS_TO_KNOW_PACE 3
-
 /* Neither of two level sources has to wait where the other could go on. */
 static bool is_as_ready(const Source *source, const Source *other)
 {
@@ -23,13 +20,6 @@ static bool is_as_ready(const Source *source, const Source *other)
             return false;
     }
     return true;
-}
-
-static bool keep_pace(const ReadingPace *left, const ReadingPace *right)
-{
-    return MIN(left->steps, right->steps) < STEPS_TO_KNOW_PACE ||
-           (left->us_per_byte < 8 * right->us_per_byte &&
-            right->us_per_byte < 8 * left->us_per_byte);
 }
 
 bool scan_admits(const Scan *scan, const Job *job, const Input *input)
@@ -46,10 +36,7 @@ bool scan_admits(const Scan *scan, const Job *job, const Input *input)
         return input->until != NULL && leader.input->until != NULL &&
                memcmp(input->until, leader.input->until,
                       source->partitions.count * sizeof(int64_t)) == 0;
-    /* On a backlog, a slow query must not hold up a fast one, and one that can take a large
-     * transaction in parts must not be made to take it whole. */
-    return source_lag(source) <= SHARED_WHATEVER_THE_PACE ||
-           (leader.job->splittable == job->splittable && keep_pace(&leader.job->pace, &job->pace));
+    return source_lag(source) <= SHARED_WHATEVER_THE_PACE || jobs_keep_pace(leader.job, job);
 }
 
 /* A step can only be slower than it should, as when its thread loses the core. So the cost may fall
@@ -58,7 +45,7 @@ static void note_pace(Job *job, const Cut *cut)
 {
     ReadingPace *pace = &job->pace;
     if (pace->last_size > 0) {
-        double cost = (double)(job->yield.busy_us + 1) / (double)pace->last_size;
+        double cost = (double)(job->yield.busy_us + pace->spared_us + 1) / (double)pace->last_size;
         double most =
             pace->steps < STEPS_TO_KNOW_PACE ? pace->us_per_byte : 1.5 * pace->us_per_byte;
         pace->us_per_byte = pace->steps++ == 0 ? cost : MIN(cost, most);
@@ -66,6 +53,25 @@ static void note_pace(Job *job, const Cut *cut)
     pace->last_size = cut->size;
     if (source_lag(cut->source) <= SHARED_WHATEVER_THE_PACE)
         *pace = (ReadingPace){0};
+}
+
+static bool fill_cut(const Scan *scan, Cut *cut, size_t size, bool splittable, Error *err)
+{
+    if (scan->subscribers.items[0].input->until != NULL)
+        return cut_fill(cut, SIZE_MAX, err);
+    if (scan->waits) {
+        cut->open_commit = (uint64_t)cut->source->open_commit;
+        return true;
+    }
+    if (scan->ahead != NULL)
+        cut->goals = source_positions(scan->ahead, cut->arena);
+    if (!cut_fill_transactions(cut, size, splittable, err))
+        return false;
+    /* Those that it has caught up with may stand inside a transaction. */
+    if (scan->ahead != NULL && memcmp(cut->positions, source_positions(scan->ahead, cut->arena),
+                                      cut->source->partitions.count * sizeof(int64_t)) == 0)
+        cut->open_commit = (uint64_t)scan->ahead->open_commit;
+    return true;
 }
 
 bool scan_prepare(Scan *scan, Arena *arena, Error *err)
@@ -91,8 +97,7 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
         cut_begin(source, until != NULL ? until : source_goals(source, arena), chunk_size, arena);
     list_each (subscriber, &scan->subscribers)
         cut_share(&cut, subscriber->input->source);
-    if (!(until != NULL ? cut_fill(&cut, SIZE_MAX, err)
-                        : cut_fill_transactions(&cut, size, splittable, err)))
+    if (!fill_cut(scan, &cut, size, splittable, err))
         return false;
     scan->chunks = cut.chunks;
     bool small = cut.size < SMALLEST_SHARED_INPUT && size >= SMALLEST_SHARED_INPUT;
@@ -354,9 +359,11 @@ void scan_run(const Scan *scan, int lane, Worker *worker)
      */
     shared_us = MAX(shared_us + clock_steady_us() - total_busy_us(scan, lane), 0);
     for (size_t i = 0; i < count; i++) {
-        const Job *job = scan->subscribers.items[i].job;
+        Job *job = scan->subscribers.items[i].job;
         Yield *yield = &job->lanes[lane];
         yield->busy_us += shared_us / (int64_t)count;
+        if (lane == scan->lane_count - 1) /* The last lane always has a chunk. */
+            job->pace.spared_us = shared_us - shared_us / (int64_t)count;
         meter_note_scan(job->flow, (size_t)(scan->subscribers.items[i].input - job->inputs), lane,
                         yield->counters.records_in - before[i].counters.records_in,
                         yield->busy_us - before[i].busy_us);

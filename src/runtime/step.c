@@ -1,5 +1,6 @@
 #include "runtime/step.h"
 
+#include "runtime/gather.h"
 #include "runtime/processors/processing.h"
 #include "runtime/query.h"
 #include "runtime/scan.h"
@@ -189,6 +190,7 @@ static void begin_jobs(Stepping *self)
 {
     for (size_t i = 0; i < self->jobs->count; i++)
         choose_input(self, self->jobs->items[i]);
+    gather_scans(self->scans.items, self->scans.count);
     for (size_t i = 0; i < self->scans.count; i++)
         prepare_scan(self, &self->scans.items[i]);
     for (size_t i = 0; i < self->jobs->count; i++)

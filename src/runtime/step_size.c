@@ -41,7 +41,7 @@ static int64_t time_share_us(Job *job, size_t job_count, uint64_t step_number)
 
 void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number)
 {
-    bool was_cut = job->has_more || job_lag(job) > 0;
+    bool was_cut = job->has_more || (job_lag(job) > 0 && job->yield.counters.records_in > 0);
     if (was_cut)
         estimate_fixed_cost(job);
     int64_t share_us = time_share_us(job, job_count, step_number);
