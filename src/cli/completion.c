@@ -10,8 +10,9 @@
 /* In these, $1 is the qualifier that was typed, or NULL. Each gives a name, and how SQL spells it.
  */
 #define NAMES "SELECT name, quote_ident(name) FROM "
-#define IN_SCHEMA \
-    "database_name = current_database() AND schema_name = coalesce($1, current_schema())"
+#define IS_SEARCHED(schema) \
+    "(" schema " = $1 OR ($1 IS NULL AND " schema " = ANY (current_schemas(false))))"
+#define IN_SCHEMA "database_name = current_database() AND " IS_SEARCHED("schema_name")
 #define RELATIONS NAMES "sys.relations WHERE " IN_SCHEMA
 #define UNQUALIFIED(relation) NAMES relation " WHERE $1 IS NULL"
 #define SYSTEM_COLUMNS \
@@ -23,7 +24,7 @@ static const struct {
 } sources[] = {
     {"relation",
      "SELECT relname, quote_ident(relname) FROM pg_class JOIN pg_namespace n ON n.oid = "
-     "relnamespace WHERE relkind <> 'i' AND nspname = coalesce($1, current_schema())",
+     "relnamespace WHERE relkind <> 'i' AND " IS_SEARCHED("nspname"),
      true},
     {"stream", RELATIONS " AND relation_type = 'stream'", true},
     {"changelog", RELATIONS " AND relation_type = 'changelog'", true},
@@ -54,7 +55,7 @@ static const char calls_sql[] =
 /* $2 is the relation's name. */
 static const char columns_sql[] =
     "SELECT attname, quote_ident(attname) FROM " SYSTEM_COLUMNS
-    " WHERE attnum > 0 AND nspname = coalesce($1, current_schema()) AND relname = $2";
+    " WHERE attnum > 0 AND " IS_SEARCHED("nspname") " AND relname = $2";
 
 static const char expression_keywords[] =
     "AND BETWEEN CASE CAST ELSE END EXISTS FALSE FILTER ILIKE IN INTERVAL IS LIKE NOT NULL OR OVER "
@@ -185,11 +186,10 @@ static void offer_columns(Search *search, const Words *statement)
 /* Columns are what is most often meant, so functions and keywords only stand in for them. */
 static void offer_in_expression(Search *search, const Words *before, const Words *statement)
 {
-    if (is_relation_place(before, before->count)) {
+    if (is_relation_place(before, before->count))
         offer_objects(search, "relation");
-    } else {
+    if (search->out->words.count == 0)
         offer_columns(search, statement);
-    }
     if (search->out->words.count > 0 || search->start.length == 0)
         return;
     const Word *last = &before->items[before->count - 1];

@@ -206,13 +206,21 @@ void live_table_hide(LiveTable *table)
     table->outdated = true;
 }
 
+static void free_rows(Row *root)
+{
+    if (root == NULL)
+        return;
+    free_rows(RB_LEFT(root, link));
+    free_rows(RB_RIGHT(root, link));
+    free(root);
+}
+
 void live_table_finish(LiveTable *table)
 {
     if (table->outdated)
         draw(table);
     screen_leave(&table->screen);
-    while (!RB_EMPTY(&table->rows))
-        remove_row(table, RB_ROOT(&table->rows));
+    free_rows(RB_ROOT(&table->rows));
     free(table->identifies);
     free(table);
 }

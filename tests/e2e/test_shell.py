@@ -309,6 +309,7 @@ def test_tab_completes_keywords_and_names_from_the_catalog(terminal, shop):
         ("SELECT * FROM clicks a JOIN clients b ON b.", "country +id"),
         ("SELECT * FROM clicks WHERE od", '"Odd name" '),
         ("SELECT * FROM clicks WHE", "WHEN +WHERE"),
+        ("SELECT extract(hour FROM mil|) FROM clicks", "lis "),
         ("SELECT date_tr", r"unc\("),
         ("EXPLAIN INSERT INTO clients (cou", "ntry "),
         ('UPDATE "Prices" SET ce', "nts "),
@@ -327,6 +328,11 @@ def test_tab_completes_keywords_and_names_from_the_catalog(terminal, shop):
         ("\\h CREATE CH", "ANGELOG "),
     ]
     check_completions(terminal(), cases)
+
+
+def test_tab_follows_the_search_path(terminal, shop):
+    shell = terminal(PGOPTIONS="-c search_path=staging,public")
+    check_completions(shell, [("DROP STREAM clic", "ks "), ("SELECT li| FROM größe", "ne ")])
 
 
 def test_tab_offers_only_what_the_user_may_see(terminal, shop):

@@ -148,7 +148,7 @@ static void choose_among(Round *round, SavedDefinition **rivals, size_t count)
             chosen = rivals[i];
     for (size_t i = 0; i < count; i++)
         if (rivals[i] != chosen)
-            refuse_repeat(rivals[i], chosen == NULL ? record->file : chosen->file->name);
+            refuse_repeat(rivals[i], chosen != NULL ? chosen->file->name : home->name);
     if (chosen != NULL)
         list_push_in(&edition->arena, &edition->definitions, chosen);
 }
