@@ -147,8 +147,7 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
     flow->view_rows_read = flow->result_changes = 0;
     flow->wake_at_us = INT64_MAX;
     flow->has_more = false;
-    if (flow->meter != NULL)
-        meter_begin_step(flow->meter, step.lane_count, step_arena);
+    flow->is_timed = flow->meter != NULL && meter_begin_step(flow, step_arena);
     if (flow->setup.plan->continuous) /* A snapshot keeps its statement's time. */
         flow->setup.context.now_us = step.now_us;
     for (size_t i = 0; step.from_scratch && i < flow->tables.count; i++)
@@ -173,7 +172,7 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
 bool dataflow_push(Dataflow *flow, size_t input, Lane *lane, const Batch *batch, Error *err)
 {
     Operator *scan = flow->scans.items[input];
-    if (flow->meter == NULL)
+    if (!flow->is_timed)
         return operator_emit(scan, lane, batch, err);
     Span span = span_begin(flow->meter, scan->index, lane);
     bool ok = operator_emit(scan, lane, batch, err);
@@ -232,11 +231,13 @@ bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err)
     Operator *owner = flow->stages.items[stage].owner;
     bool (*run)(Operator *, Lane *, Error *) =
         flow->stages.items[stage].releases ? owner->class->release : owner->class->absorb;
-    if (flow->meter == NULL)
-        return run(owner, lane, err);
-    Span span = span_begin(flow->meter, owner->index, lane);
+    Span span = flow->is_timed ? span_begin(flow->meter, owner->index, lane) : (Span){0};
+    lane->rejected = 0;
     bool ok = run(owner, lane, err);
-    span_end_stage(&span);
+    if (UNLIKELY(lane->rejected > 0))
+        row_count_add(&owner->rows.dropped[0], lane->rejected);
+    if (flow->is_timed)
+        span_end_stage(&span);
     return ok;
 }
 
@@ -244,8 +245,8 @@ StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
 {
     const Operator *root = flow->operators.items[flow->operators.count - 1];
     inform_through(flow, root, step_arena);
-    if (root->ended && flow->meter != NULL) /* There may be no later chance. */
-        meter_sample(flow);
+    if (root->ended && flow->meter != NULL)
+        meter_read_last(flow);
     int64_t *watermarks_us = ARENA_ARRAY(step_arena, int64_t, plan_output_count(flow->setup.plan));
     watermarks_us[0] = root->watermark_us;
     list_each (self, &flow->operators)

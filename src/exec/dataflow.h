@@ -24,8 +24,9 @@ typedef struct Lane {
     Arena *step_arena; /* Lives until every query has finished the step. */
     bool satisfied;    /* A LIMIT needs no more rows from this lane. */
     int output;        /* Which of the plan's outputs the rows that go to the host are of. */
-    /* For the meter, within the span under way: the time of those inside it, and rows set aside. */
-    int64_t nested_ns, rejected;
+    /* For the meter, within the push under way: rows set aside, and the time of pushes inside it.
+     */
+    int64_t rejected, nested_ns;
 } Lane;
 
 typedef struct Share {

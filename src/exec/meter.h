@@ -1,9 +1,9 @@
-/* Measures a dataflow: the rows on each edge, and each operator's time.
+/* Measures a dataflow: the rows on each edge, and each operator's time. A step counts only once it
+ * has been kept.
  *
- * Each lane keeps tallies of its own for the step, so measuring takes no atomics, and they count
- * only once the step is kept. Rows are always counted. Timing costs two looks at the clock for each
- * batch on each edge, which would show in steps of a few rows; so of many such steps only some are
- * timed, and each stands for the others. Thread: worker. */
+ * Rows are always counted, in the operators themselves. Times are tallied by each lane, at the cost
+ * of two looks at the clock for each batch on each edge. That would show in steps of a few rows, so
+ * of many such steps only some are timed, and each stands for the others. Thread: worker. */
 #pragma once
 
 #include "exec/operator.h"
@@ -30,39 +30,43 @@ typedef struct Gauge {
 } Gauge;
 
 struct Meter {
-    Gauge *gauges; /* One for each operator, and then the host's. */
-    size_t count;
-
-    struct Tally *tallies; /* Of the step: by lane, and then by gauge. */
+    bool step_is_kept, was_slight;
+    int weight; /* How many steps the latest one's times stand for; 0 if it is not timed. */
+    int period,
+        step_count; /* Of slight steps: one in how many is timed, and how many there were. */
     int lane_count;
     int64_t started_ns;
-    int weight;            /* How many steps this one's times stand for; 0 if it is not timed. */
-    uint64_t slight_steps; /* In a row. */
+    struct Tally *tallies; /* Of the step: by lane, and then by gauge. */
+
+    Gauge *gauges; /* One for each operator, and then the host's. */
+    size_t count;
 };
 
-/* Measures the dataflow from its next step on. The meter is in the arena, and must outlive it. */
+/* Measures the dataflow from its first step on. The meter is in the arena. */
 Meter *meter_attach(Dataflow *flow, Arena *arena);
-/* Adds the step that has just succeeded to the totals. */
-void meter_keep_step(Meter *meter);
-/* Times the next few steps, however slight. */
-void meter_refresh(Meter *meter);
-/* Reads the state sizes and loads. Call it between steps. */
-void meter_sample(const Dataflow *flow);
-/* What a lane has read for a scan of a topic, and the time that took, with pushing the rows.
- * Does nothing to a dataflow without a meter. */
+/* After a step that has succeeded, and took this long. */
+void meter_keep_step(Meter *meter, int64_t busy_us);
+/* Suits the share of steps that are timed to their number since the last call. */
+void meter_pace(Meter *meter);
+/* Between steps, these bring the gauges up to date: their rows, and their sizes and loads. */
+void meter_read_rows(const Dataflow *flow);
+void meter_read_state(const Dataflow *flow);
+/* What a lane has read for a scan of a topic, and the time that took, with pushing the rows. */
 void meter_note_scan(const Dataflow *flow, size_t input, int lane, int64_t rows, int64_t busy_us);
 
-/* The rest is for a dataflow that has a meter. */
+/* The rest is for the dataflow. */
 
-void meter_begin_step(Meter *meter, int lane_count, Arena *step_arena);
+/* Returns whether the step is timed. */
+bool meter_begin_step(Dataflow *flow, Arena *step_arena);
+/* In a step after which the dataflow may be gone. */
+void meter_read_last(const Dataflow *flow);
 
-/* Some work of one operator on one lane. Spans nest, as pushes do. */
+/* Some work of one operator on one lane, in a step that is timed. Spans nest, as pushes do. */
 typedef struct Span {
     const Meter *meter;
     Lane *lane;
     struct Tally *tally;
-    int64_t started_ns;
-    int64_t outer_nested_ns, outer_rejected;
+    int64_t started_ns, outer_nested_ns;
 } Span;
 
 Span span_begin(const Meter *meter, size_t gauge, Lane *lane);
@@ -70,4 +74,3 @@ void span_end_push(const Span *span, bool on_right, uint32_t rows);
 void span_end_stage(const Span *span);
 /* The runtime's push of a scan's rows, whose time meter_note_scan() must not count again. */
 void span_end_scan(const Span *span);
-void meter_note_output(const Meter *meter, size_t gauge, const Lane *lane, uint32_t rows);

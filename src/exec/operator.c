@@ -24,15 +24,28 @@ static bool push(const Dataflow *flow, Consumer consumer, Lane *lane, const Batc
     return (consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch, err);
 }
 
-static bool push_measured(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
-                          Error *err)
+static bool push_timed(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
+                       Error *err)
 {
-    if (flow->meter == NULL)
-        return push(flow, consumer, lane, batch, err);
     size_t gauge = consumer.target == NULL ? flow->operators.count : consumer.target->index;
     Span span = span_begin(flow->meter, gauge, lane);
     bool ok = push(flow, consumer, lane, batch, err);
     span_end_push(&span, consumer.on_right, batch->count);
+    return ok;
+}
+
+static bool push_measured(Operator *self, Consumer consumer, Lane *lane, const Batch *batch,
+                          Error *err)
+{
+    int64_t outer_rejected = lane->rejected;
+    lane->rejected = 0;
+    bool ok = self->flow->is_timed ? push_timed(self->flow, consumer, lane, batch, err)
+                                   : push(self->flow, consumer, lane, batch, err);
+    if (UNLIKELY(lane->rejected > 0))
+        row_count_add(consumer.target == NULL ? &self->rows.refused
+                                              : &consumer.target->rows.dropped[consumer.on_right],
+                      lane->rejected);
+    lane->rejected = outer_rejected;
     return ok;
 }
 
@@ -43,15 +56,14 @@ bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
         return true;
     if (!host->may_go_on(host->context, lane, err))
         return false;
-    if (self->flow->meter != NULL)
-        meter_note_output(self->flow->meter, self->index, lane, batch->count);
+    row_count_add(&self->rows.given, batch->count);
     if (self->consumers.count == 0)
-        return push_measured(self->flow, (Consumer){0}, lane, batch, err);
+        return push_measured(self, (Consumer){0}, lane, batch, err);
 
     bool all_satisfied = true;
     for (size_t i = 0; i < self->consumers.count; i++) {
         lane->satisfied = false;
-        if (!push_measured(self->flow, self->consumers.items[i], lane, batch, err))
+        if (!push_measured(self, self->consumers.items[i], lane, batch, err))
             return false;
         all_satisfied = all_satisfied && lane->satisfied;
     }

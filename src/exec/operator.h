@@ -22,6 +22,19 @@ typedef struct Consumer {
     bool on_right;
 } Consumer;
 
+/* Lanes add to these with row_count_add(), and they are read between steps. */
+typedef struct RowCounts {
+    int64_t given;
+    int64_t read;       /* By a scan of a topic. */
+    int64_t dropped[2]; /* Of each input, as bad or late. */
+    int64_t refused;    /* Of the root's, by the host. */
+} RowCounts;
+
+static inline void row_count_add(int64_t *count, int64_t rows)
+{
+    __atomic_fetch_add(count, rows, __ATOMIC_RELAXED);
+}
+
 /* Each kind of operator begins with this. */
 struct Operator {
     const OperatorClass *class;
@@ -38,8 +51,9 @@ struct Operator {
     bool caught_up; /* Every source beneath it has been read to its present end. */
     bool ended;     /* No rows follow this step's. Its watermark is then INT64_MAX. */
 
-    uint64_t last_input_step; /* The step in which all of its inputs had ended, or 0. */
-    StateTable *watermarks;   /* Holds its own, if its class chooses it. */
+    uint64_t last_input_step;  /* The step in which all of its inputs had ended, or 0. */
+    StateTable *watermarks;    /* Holds its own, if its class chooses it. */
+    RowCounts rows, kept_rows; /* The second is as of before the latest step: see meter.h. */
     StateTableList tables;
     size_t index; /* Among the dataflow's operators. */
 };
@@ -117,7 +131,7 @@ struct Dataflow {
     uint64_t step_number;
     size_t informed; /* How many operators' output is known in this step. */
     atomic_llong view_rows_read, result_changes, wake_at_us;
-    bool has_more;
+    bool has_more, is_timed;
 };
 
 /* A table whose name in checkpoints is the node's identity and this role. */

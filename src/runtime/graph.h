@@ -42,16 +42,17 @@ typedef struct Edge {
 } Edge;
 
 typedef struct Graph {
-    Arena arena;
     Meter *meter;
+    bool has_stepped;
+    Arena arena;
     List(Edge) edges;           /* In the report's order. */
     List(const Gauge *) gauges; /* For each node; NULL for a source or sink. */
     double *busy_ns_at_tick;    /* For each node. */
-    int64_t view_changes;
-    int lane_count;          /* The most of any step since the last tick. */
-    int64_t tick_us, now_us; /* The second is when the levels were last set. */
-    bool has_moved;          /* Since the totals were last reported. */
-    GraphReport report;      /* Under the runtime's status lock. */
+    int64_t first_records_out;  /* The query's, before the first step. */
+    int lane_count;             /* The most of any step since the last tick. */
+    int64_t tick_us, now_us;    /* The second is when the levels were last set. */
+    uint64_t sampled_progress;  /* The query's, when the state was last read. */
+    GraphReport report;         /* Under the runtime's status lock. */
 } Graph;
 
 /* graph_build.c */

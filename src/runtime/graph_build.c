@@ -135,7 +135,7 @@ void query_build_graph(Query *query, const QueryEntry *entry)
             add_sink(graph, query, entry, gauge, nodes[gauge->sources[0]]);
     graph->busy_ns_at_tick = ARENA_ARRAY(&graph->arena, double, graph->gauges.count);
     graph->tick_us = clock_steady_us();
-    graph->has_moved = true;
+    graph->sampled_progress = UINT64_MAX;
     publish(query, graph);
 }
 

@@ -44,8 +44,12 @@ static int64_t unread_rows(Edge *edge)
     return rows > 0 && bytes > 0 ? (int64_t)ceil((double)lag * rows / bytes) : 1;
 }
 
-static void update_levels(Graph *graph, int64_t now_us)
+static void catch_up(const Query *query)
 {
+    Graph *graph = query->graph;
+    int64_t now_us = graph->now_us = clock_steady_us();
+    if (query->job->flow != NULL)
+        meter_read_rows(query->job->flow);
     list_each (edge, &graph->edges) {
         if (edge->kind == EDGE_FROM_SOURCE) {
             level_set(&edge->waiting, unread_rows(edge), now_us);
@@ -79,8 +83,12 @@ static EdgeTotals totals_of(const Query *query, const Edge *edge)
                             (double)load->queue_us * NS_PER_US,
                             (double)(load->queue_us + load->round_trip_us) * NS_PER_US};
     }
-    if (leads_to_view(query, edge))
-        return (EdgeTotals){query->graph->view_changes, query->graph->view_changes};
+    if (leads_to_view(query, edge)) {
+        int64_t changes = query->graph->has_stepped
+                              ? query->facts.counters.records_out - query->graph->first_records_out
+                              : 0;
+        return (EdgeTotals){changes, changes};
+    }
     const InputTotals *input = &gauge->inputs[edge->side];
     /* An operator may set aside rows that it has made, and so more than it was given. */
     int64_t dropped = MIN(input->dropped, input->rows);
@@ -124,12 +132,12 @@ static void report_totals(const Query *query)
 static void sample(const Query *query)
 {
     Graph *graph = query->graph;
-    bool may_have_changed = graph->has_moved;
+    bool may_have_changed = graph->sampled_progress != query->progress;
     for (size_t i = 0; i < graph->meter->count; i++)
         may_have_changed |= graph->meter->gauges[i].has_load;
     if (may_have_changed && query->job->flow != NULL)
-        meter_sample(query->job->flow);
-    graph->has_moved = false;
+        meter_read_state(query->job->flow);
+    graph->sampled_progress = query->progress;
 }
 
 void graph_note_step(Query *query)
@@ -137,27 +145,21 @@ void graph_note_step(Query *query)
     Graph *graph = query->graph;
     if (graph == NULL)
         return;
-    meter_keep_step(graph->meter);
-    graph->view_changes += query->job->yield.counters.records_out;
+    if (!graph->has_stepped) /* Only now have its counters surely been restored. */
+        graph->first_records_out = query->facts.counters.records_out;
+    graph->has_stepped = true;
+    meter_keep_step(graph->meter, query->job->yield.busy_us);
+    if (graph->meter->weight == 0)
+        return;
     graph->lane_count = MAX(graph->lane_count, graph->meter->lane_count);
-    graph->has_moved = true;
-    /* The round's time does for a slight step, which is not worth a look at the clock. */
-    graph->now_us =
-        MAX(graph->now_us, graph->meter->weight == 0 ? query->runtime->now_us : clock_steady_us());
-    update_levels(graph, graph->now_us);
-}
-
-static void catch_up(Graph *graph)
-{
-    graph->now_us = clock_steady_us();
-    update_levels(graph, graph->now_us);
+    catch_up(query);
 }
 
 void graph_note_commit(Query *query)
 {
     if (query->graph == NULL)
         return;
-    catch_up(query->graph);
+    catch_up(query);
     list_each (edge, &query->graph->edges) {
         if (edge->is_committed) {
             edge->under_way.length += edge->waiting.length;
@@ -171,7 +173,7 @@ void graph_note_delivery(Query *query)
 {
     if (query->graph == NULL)
         return;
-    catch_up(query->graph);
+    catch_up(query);
     list_each (edge, &query->graph->edges)
         edge->under_way.length = edge->sink_at_work.length = 0;
     sample(query);
@@ -280,7 +282,7 @@ void graph_tick(Query *query)
     Graph *graph = query->graph;
     if (graph == NULL)
         return;
-    catch_up(graph);
+    catch_up(query);
     if (graph->now_us - graph->tick_us < SHORTEST_PERIOD_US)
         return;
     double elapsed_ns = (double)(graph->now_us - graph->tick_us) * NS_PER_US;
@@ -301,5 +303,5 @@ void graph_tick(Query *query)
     free(work);
     graph->tick_us = graph->now_us;
     graph->lane_count = 0;
-    meter_refresh(graph->meter);
+    meter_pace(graph->meter);
 }
