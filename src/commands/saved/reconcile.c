@@ -142,15 +142,18 @@ static void choose_among(Round *round, SavedDefinition **rivals, size_t count)
     const SavedFile *home = record == NULL || record->removed
                                 ? NULL
                                 : saved_folder_find(&edition->folder, record->file, &round->arena);
-    SavedDefinition *chosen = home != NULL && home->error != NULL ? NULL : rivals[0];
-    for (size_t i = count; i-- > 0;)
-        if (rivals[i]->file == home)
-            chosen = rivals[i];
+    const SavedFile *holder = home != NULL && home->error != NULL ? home : rivals[0]->file;
     for (size_t i = 0; i < count; i++)
-        if (rivals[i] != chosen)
-            refuse_repeat(rivals[i], chosen != NULL ? chosen->file->name : home->name);
-    if (chosen != NULL)
-        list_push_in(&edition->arena, &edition->definitions, chosen);
+        if (rivals[i]->file == home)
+            holder = rivals[i]->file;
+    bool is_chosen = false;
+    for (size_t i = 0; i < count; i++) {
+        if (is_chosen || rivals[i]->file != holder)
+            refuse_repeat(rivals[i], holder->name);
+        else
+            list_push_in(&edition->arena, &edition->definitions, rivals[i]);
+        is_chosen |= rivals[i]->file == holder;
+    }
 }
 
 static void vet(Round *round)
