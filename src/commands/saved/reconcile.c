@@ -143,9 +143,9 @@ static void choose_among(Round *round, SavedDefinition **rivals, size_t count)
                                 ? NULL
                                 : saved_folder_find(&edition->folder, record->file, &round->arena);
     const SavedFile *holder = home != NULL && home->error != NULL ? home : rivals[0]->file;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; home != NULL && i < count; i++)
         if (rivals[i]->file == home)
-            holder = rivals[i]->file;
+            holder = home;
     bool is_chosen = false;
     for (size_t i = 0; i < count; i++) {
         if (is_chosen || rivals[i]->file != holder)
