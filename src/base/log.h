@@ -3,8 +3,29 @@
 
 #include "base/common.h"
 
-void log_line(const char *level, const char *format, ...) PRINTF_LIKE(2, 3);
+typedef enum LogLevel {
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARNING,
+    LOG_LEVEL_ERROR
+} LogLevel;
+typedef enum LogFormat {
+    LOG_FORMAT_TEXT,
+    LOG_FORMAT_JSON
+} LogFormat;
 
-#define log_info(...) log_line("INFO", __VA_ARGS__)
-#define log_warning(...) log_line("WARNING", __VA_ARGS__)
-#define log_error(...) log_line("ERROR", __VA_ARGS__)
+/* Zeroed, it is the default: everything, as text. */
+typedef struct LogConfig {
+    LogLevel lowest_level;
+    LogFormat format;
+} LogConfig;
+
+/* In the enums' order, each ending with NULL. */
+extern const char *const log_level_names[], *const log_format_names[];
+
+/* Before any other thread starts. */
+void log_configure(LogConfig config);
+void log_line(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)
+#define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)
