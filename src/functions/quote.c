@@ -51,15 +51,23 @@ static void append_quoted(Buffer *out, Slice text, char quote)
     buffer_append_byte(out, quote);
 }
 
+static const char *quoted_copy(const char *text, char quote, Arena *arena)
+{
+    Buffer quoted = {0};
+    append_quoted(&quoted, slice_of(text), quote);
+    text = arena_text(arena, buffer_slice(&quoted));
+    buffer_deinit(&quoted);
+    return text;
+}
+
 const char *quote_name(const char *name, Arena *arena)
 {
-    if (is_plain_name(slice_of(name), arena))
-        return name;
-    Buffer quoted = {0};
-    append_quoted(&quoted, slice_of(name), '"');
-    name = arena_text(arena, buffer_slice(&quoted));
-    buffer_deinit(&quoted);
-    return name;
+    return is_plain_name(slice_of(name), arena) ? name : quoted_copy(name, '"', arena);
+}
+
+const char *quote_text(const char *text, Arena *arena)
+{
+    return quoted_copy(text, '\'', arena);
 }
 
 /* `kind` is one of format()'s letters: s, I or L. */

@@ -8,3 +8,5 @@ extern const char reserved_words[];
 
 /* As quote_ident(). It may return `name` itself. Thread: any. */
 const char *quote_name(const char *name, Arena *arena);
+/* As quote_literal(). Thread: any. */
+const char *quote_text(const char *text, Arena *arena);
