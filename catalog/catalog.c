@@ -1,12 +1,11 @@
 #include "catalog/catalog.h"
 
 #include "base/file.h"
+#include "catalog/copy.h"
 #include "catalog/internal.h"
 #include "catalog/secrets.h"
 
 #include <uuid.h>
-
-#define CATALOG_FILE "catalog.db"
 
 static bool read_folder_id(void *context, sqlite3_stmt *row, Error *err UNUSED)
 {

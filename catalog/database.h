@@ -6,6 +6,8 @@
 
 #include <sqlite3.h>
 
+#define DATABASE_BUSY_TIMEOUT_MS 5000
+
 typedef struct Binding {
     bool is_integer;
     int64_t integer;
@@ -28,6 +30,8 @@ typedef bool (*RowVisitor)(void *context, sqlite3_stmt *row, Error *err);
 
 /* Opens or creates the file, set up so that each commit survives a power loss. */
 MUST_CHECK sqlite3 *database_open(const char *path, Error *err);
+/* Takes over the connection's last error, and returns false. */
+bool database_fail(sqlite3 *database, Error *err);
 /* Runs any number of statements. */
 MUST_CHECK bool database_run_script(sqlite3 *database, const char *sql, Error *err);
 MUST_CHECK bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *err);
@@ -36,3 +40,4 @@ MUST_CHECK bool database_select(sqlite3 *database, const char *sql, Bindings bin
 
 /* Brings the schema up to date, inside the caller's transaction. */
 MUST_CHECK bool database_migrate(sqlite3 *database, Error *err);
+int database_latest_version(void);

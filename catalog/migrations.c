@@ -254,6 +254,11 @@ static const char *const migrations[] = {
     "                           unixepoch() * 1000000);",
 };
 
+int database_latest_version(void)
+{
+    return LENGTH_OF(migrations);
+}
+
 static bool read_version(void *context, sqlite3_stmt *row, Error *err UNUSED)
 {
     *(size_t *)context = (size_t)sqlite3_column_int64(row, 0);

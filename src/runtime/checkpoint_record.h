@@ -18,4 +18,6 @@ typedef struct Recovery {
 bool recovery_add_commit(void *context, Slice commit, Error *err);
 /* Gives a new query its last checkpoint's facts, source and pending output, if it has one. */
 void recovery_apply(const Recovery *recovery, Query *query);
+/* Those of the last checkpoint; none if there has been none. */
+StateFiles recovery_state_files(const Recovery *recovery, const char *first_id);
 void recovery_deinit(Recovery *recovery);

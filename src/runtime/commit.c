@@ -5,7 +5,6 @@
 #include "runtime/processors/processing.h"
 #include "state/commit_log.h"
 
-#define COMMIT_LOG_NAME "commits"
 /* Past this size the commit log starts again from each query's last record. */
 #define COMMIT_LOG_SIZE ((int64_t)(32 * MIB))
 /* Resting nine times as long as a commit took keeps commits to a tenth of the time. */
@@ -55,7 +54,7 @@ Committer *committer_open(Runtime *runtime, Recovery *recovery, Error *err)
 {
     Committer *committer = NEW(Committer);
     committer->runtime = runtime;
-    committer->folder = memory_printf("%s/checkpoints", runtime->config.data_dir);
+    committer->folder = memory_printf(CHECKPOINT_FOLDER, runtime->config.data_dir);
     committer->writer = mailbox_start("committer", THREAD_OTHER);
     char *path = memory_printf("%s/" COMMIT_LOG_NAME, committer->folder);
     if (folder_create(committer->folder, 0, err))

@@ -5,6 +5,9 @@
 
 #include "runtime/checkpoint_record.h"
 
+#define CHECKPOINT_FOLDER "%s/checkpoints" /* In the data folder. */
+#define COMMIT_LOG_NAME "commits"
+
 /* Replays the commit log into `recovery`. Thread: any. */
 MUST_CHECK Committer *committer_open(Runtime *runtime, Recovery *recovery, Error *err);
 /* Accepts NULL. Thread: any. */

@@ -7,6 +7,7 @@
 typedef struct SidecarMarker {
     char writer[40];
     uint64_t next_checkpoint; /* The lowest that has not been written. */
+    int64_t last_made_at_us;  /* Of the one before that. */
 } SidecarMarker;
 
 /* Bytes that do not count yet. `to` is 0 if there are none. */

@@ -61,14 +61,29 @@ static bool create_if_missing(const char *path, Error *err)
            (info.exists || file_replace(path, (Slice){(const char *)&tag, sizeof tag}, err));
 }
 
-Decisions *decisions_open(const char *folder, Error *err)
+static Decisions *open_file(const char *folder, int flags, Error *err)
 {
     Decisions *decisions = NEW(Decisions);
     pthread_mutex_init(&decisions->lock, NULL);
     char *path = memory_printf("%s/commits", folder);
-    if (create_if_missing(path, err))
-        decisions->file = file_open(path, FILE_WRITE, err);
+    if (flags == FILE_READ || create_if_missing(path, err))
+        decisions->file = file_open(path, flags, err);
     free(path);
+    return decisions;
+}
+
+Decisions *decisions_read(const char *folder, Error *err)
+{
+    Decisions *decisions = open_file(folder, FILE_READ, err);
+    if (decisions->file != NULL && load_slots(decisions, err))
+        return decisions;
+    decisions_close(decisions);
+    return NULL;
+}
+
+Decisions *decisions_open(const char *folder, Error *err)
+{
+    Decisions *decisions = open_file(folder, FILE_WRITE, err);
     /* A killed server may have left its last decision only in the kernel's cache. */
     if (decisions->file != NULL && file_lock(decisions->file, err) &&
         file_sync(decisions->file, err) && load_slots(decisions, err))

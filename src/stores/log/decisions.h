@@ -13,6 +13,8 @@ typedef struct Decisions Decisions;
 
 /* Also locks the folder against a second store. Thread: catalog. */
 MUST_CHECK Decisions *decisions_open(const char *folder, Error *err);
+/* Only for decisions_committed(); it changes nothing. Thread: any but loop. */
+MUST_CHECK Decisions *decisions_read(const char *folder, Error *err);
 void decisions_close(Decisions *decisions);
 
 /* Comes before any change to a segment: makes the file agree with memory, in a live epoch. */

@@ -5,9 +5,11 @@
 #pragma once
 
 #include "base/file.h"
+#include "state/inspection.h"
 #include "stores/log/decisions.h"
 #include "stores/log/frame.h"
 
+#define LOG_FOLDER "%s/log" /* In the data folder. */
 #define RECENT_FRAMES 16
 
 typedef struct LogTopic LogTopic;
@@ -38,6 +40,7 @@ typedef struct FramePlace {
 
 typedef List(FrameHeader) FrameList;
 typedef List(Marker) MarkerList;
+typedef List(int64_t) NumberList;
 
 typedef struct LogPartition {
     LogTopic *topic;
@@ -74,6 +77,7 @@ struct LogTopic {
     LogPartition *partitions;
     int partition_count;
     atomic_bool closing;
+    Inspection *inspection; /* If set, its files are only being verified. */
 
     /* The writer's own. */
     MarkerList markers;
@@ -110,6 +114,10 @@ static inline Segment *log_tail(const LogPartition *partition)
 {
     return &partition->segments.items[partition->segments.count - 1];
 }
+
+/* log_store.c. A topic with no segments yet, and its end. */
+LogTopic *log_create_topic(LogStore *store, const TopicSpec *spec);
+void log_destroy_topic(void *context);
 
 /* partition.c: the bookkeeping that writing and recovery share. */
 
@@ -148,6 +156,12 @@ void log_close_tail(LogPartition *partition);
 
 /* recover.c. Loads the topic's partitions, or creates them. Thread: catalog. */
 MUST_CHECK bool log_recover(LogTopic *topic, Error *err);
+/* Its steps, for an inspection too. The first gives each partition's segment numbers, in order. */
+MUST_CHECK NumberList *log_list_segments(const LogTopic *topic, Arena *arena, Error *err);
+MUST_CHECK bool log_scan_segment(LogPartition *partition, int64_t number, bool is_tail, Error *err);
+/* False if the index file is missing or damaged, in which case a scan gives the same. */
+bool log_load_index(LogPartition *partition, int64_t number);
+bool log_refuse_gap(const LogPartition *partition, int64_t offset, Error *err);
 
 /* compact.c. Takes a partition's compaction one move further. Thread: whoever trims. */
 void log_compact(LogPartition *partition, int64_t needed_from);

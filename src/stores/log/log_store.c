@@ -26,7 +26,7 @@ static const PropertySpec topic_properties[] = {
 static Store *open_store(const StoreEnvironment *environment, const StoreSpec *spec UNUSED,
                          Error *err)
 {
-    char *folder = memory_printf("%s/log", environment->data_dir);
+    char *folder = memory_printf(LOG_FOLDER, environment->data_dir);
     Decisions *decisions = folder_create(folder, 0, err) ? decisions_open(folder, err) : NULL;
     if (decisions == NULL) {
         if (error_is(err, SQLSTATE_OBJECT_IN_USE))
@@ -68,7 +68,7 @@ static void set_retention(Topic *base, const Properties *properties)
                            MIN(MAX(fitting, (int64_t)FRAME_SIZE), DEFAULT_SEGMENT_BYTES));
 }
 
-static LogTopic *create_topic(LogStore *store, const TopicSpec *spec)
+LogTopic *log_create_topic(LogStore *store, const TopicSpec *spec)
 {
     const Properties *properties = spec->properties;
     LogTopic *topic = NEW(LogTopic);
@@ -87,7 +87,7 @@ static LogTopic *create_topic(LogStore *store, const TopicSpec *spec)
     return topic;
 }
 
-static void destroy_topic(void *context)
+void log_destroy_topic(void *context)
 {
     LogTopic *topic = context;
     for (int i = 0; i < topic->partition_count; i++) {
@@ -128,9 +128,9 @@ static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
         error_set(err, SQLSTATE_OBJECT_IN_USE, "topic \"%s\" is already open", spec->name);
         return NULL;
     }
-    LogTopic *topic = create_topic(store, spec);
+    LogTopic *topic = log_create_topic(store, spec);
     if (!log_recover(topic, err)) {
-        destroy_topic(topic);
+        log_destroy_topic(topic);
         return NULL;
     }
     pthread_mutex_lock(&store->lock);
@@ -142,7 +142,7 @@ static Topic *open_topic(Store *base, const TopicSpec *spec, Error *err)
 /* After the compactor has let go of it. The writer owns its descriptors. */
 static void pass_to_writer(void *topic)
 {
-    mailbox_post(((LogStore *)((Topic *)topic)->store)->writer, destroy_topic, topic);
+    mailbox_post(((LogStore *)((Topic *)topic)->store)->writer, log_destroy_topic, topic);
 }
 
 static void close_topic(Topic *topic)

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-typedef List(int64_t) NumberList;
-
 /* A segment being scanned, through a window of its bytes. */
 typedef struct Scan {
     LogPartition *partition;
@@ -147,6 +145,12 @@ static bool settle_tail(Scan *scan, int64_t stop)
     bool clean = is_zero_from(scan, sealed ? size + frame_size(&frame) : size);
     if (scan->failed || (!clean && was_durable(scan, stop)))
         return refuse(scan, stop);
+    Inspection *inspection = partition->topic->inspection;
+    if (inspection != NULL && !scan->failed) {
+        if (!clean)
+            inspection_stray_bytes(inspection, file_path(scan->file), size);
+        return true;
+    }
     if (scan->failed || (!clean && !file_truncate(scan->file, size, scan->err)))
         return false;
     if (!clean)
@@ -156,10 +160,12 @@ static bool settle_tail(Scan *scan, int64_t stop)
     return (sealed && clean) || file_sync(scan->file, scan->err);
 }
 
-static bool scan_segment(LogPartition *partition, int64_t number, bool is_tail, Error *err)
+bool log_scan_segment(LogPartition *partition, int64_t number, bool is_tail, Error *err)
 {
     char *path = log_segment_path(partition, number, "log");
-    Scan scan = {partition, file_open(path, FILE_WRITE, err), .err = err};
+    Scan scan = {partition,
+                 file_open(path, partition->topic->inspection ? FILE_READ : FILE_WRITE, err),
+                 .err = err};
     FileInfo info = {0};
     bool ok = scan.file != NULL && file_info(scan.file, &info, err);
     scan.size = info.size;
@@ -175,8 +181,7 @@ static bool scan_segment(LogPartition *partition, int64_t number, bool is_tail, 
     return ok;
 }
 
-/* False if the index file is missing or damaged, in which case a scan gives the same. */
-static bool load_index(LogPartition *partition, int64_t number)
+bool log_load_index(LogPartition *partition, int64_t number)
 {
     char *path = log_segment_path(partition, number, "index");
     Buffer bytes = {0};
@@ -211,6 +216,13 @@ static bool refuse_missing(const LogPartition *partition, int64_t number, Error 
     return false;
 }
 
+bool log_refuse_gap(const LogPartition *partition, int64_t offset, Error *err)
+{
+    return error_set(err, SQLSTATE_DATA_CORRUPTED,
+                     "log folder \"%s\" lacks offset %" PRId64 " of partition %s",
+                     partition->topic->folder, offset, partition->name);
+}
+
 /* A crash may have left the segments that a compacted one replaces. */
 static bool drop_replaced(LogPartition *partition, size_t entry_count, Error *err)
 {
@@ -235,26 +247,23 @@ static bool load_partition(LogPartition *partition, const NumberList *numbers, E
         if (numbers->items[i] != number)
             return refuse_missing(partition, number, err);
         size_t earlier_entries = partition->index.count;
-        bool indexed = load_index(partition, number);
+        bool indexed = log_load_index(partition, number);
         if (indexed && is_tail) /* An index is written once the next segment exists. */
             return refuse_missing(partition, number + 1, err);
-        if (!indexed && !scan_segment(partition, number, is_tail, err))
+        if (!indexed && !log_scan_segment(partition, number, is_tail, err))
             return false;
         if (i > 0 && log_tail(partition)->compacted_commit != 0 &&
             !drop_replaced(partition, earlier_entries, err))
             return false;
         const Segment *segment = log_tail(partition);
         if (partition->segments.count > 1 && segment[-1].end != segment->start)
-            return error_set(err, SQLSTATE_DATA_CORRUPTED,
-                             "log folder \"%s\" lacks offset %" PRId64 " of partition %s",
-                             partition->topic->folder, segment[-1].end, partition->name);
+            return log_refuse_gap(partition, segment[-1].end, err);
     }
     partition->start = partition->segments.items[0].start;
     return true;
 }
 
-/* The segment numbers of each partition, in order. */
-static NumberList *list_segments(const LogTopic *topic, Arena *arena, Error *err)
+NumberList *log_list_segments(const LogTopic *topic, Arena *arena, Error *err)
 {
     NameList names = {0};
     if (!folder_list(topic->folder, arena, &names, err))
@@ -266,7 +275,7 @@ static NumberList *list_segments(const LogTopic *topic, Arena *arena, Error *err
         if (*rest != '-' || partition < 0 || partition >= topic->partition_count)
             continue;
         int64_t number = strtoll(rest + 1, &rest, 10);
-        if (strcmp(rest, ".draft") == 0 &&
+        if (strcmp(rest, ".draft") == 0 && topic->inspection == NULL &&
             !file_remove(arena_printf(arena, "%s/%s", topic->folder, names.items[i]), err))
             return NULL;
         if (strcmp(rest, ".log") == 0)
@@ -300,7 +309,7 @@ bool log_recover(LogTopic *topic, Error *err)
 {
     Arena arena = {0};
     NumberList *numbers =
-        folder_create(topic->folder, 0, err) ? list_segments(topic, &arena, err) : NULL;
+        folder_create(topic->folder, 0, err) ? log_list_segments(topic, &arena, err) : NULL;
     bool ok = numbers != NULL;
     for (int i = 0; ok && i < topic->partition_count; i++)
         ok = numbers[i].count == 0 || load_partition(&topic->partitions[i], &numbers[i], err);

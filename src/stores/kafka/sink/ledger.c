@@ -41,14 +41,14 @@ SinkId sink_id_of(const char *text)
     return id;
 }
 
-static char *path_of(const char *data_dir, int64_t store_id)
+char *ledger_path(const char *data_dir, int64_t store_id)
 {
     return memory_printf("%s/kafka/%" PRId64, data_dir, store_id);
 }
 
 bool ledger_exists(const char *data_dir, int64_t store_id)
 {
-    char *path = path_of(data_dir, store_id);
+    char *path = ledger_path(data_dir, store_id);
     FileInfo info;
     Error ignored; /* Opening it reports that. */
     bool exists = !file_info_at(path, &info, &ignored) || info.exists;
@@ -84,7 +84,7 @@ Ledger *ledger_open(const char *data_dir, int64_t store_id, Error *err)
                        .newly_delivered = json_object(),
                        .carried = json_object()};
     char *folder = memory_printf("%s/kafka", data_dir);
-    char *path = path_of(data_dir, store_id);
+    char *path = ledger_path(data_dir, store_id);
     if (folder_create(folder, 0, err))
         ledger->log = commit_log_open(path, replay_frame, ledger, err);
     free(path);

@@ -28,6 +28,8 @@ static inline bool sink_id_is_none(SinkId id)
 typedef struct Ledger Ledger;
 
 bool ledger_exists(const char *data_dir, int64_t store_id);
+/* For the caller to free. */
+char *ledger_path(const char *data_dir, int64_t store_id);
 MUST_CHECK Ledger *ledger_open(const char *data_dir, int64_t store_id, Error *err);
 /* Accepts NULL. */
 void ledger_close(Ledger *ledger);
