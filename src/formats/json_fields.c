@@ -20,6 +20,8 @@ static void forget_fields(FieldTable *table)
     table->never = (Field){.followers = {&table->never, &table->never}, .length = UINT32_MAX};
     table->start = table->passing = table->never;
     memset((void *)table->buckets, 0, sizeof table->buckets);
+    for (size_t i = 0; i < LENGTH_OF(table->guesses[0]); i++)
+        table->guesses[0][i] = table->guesses[1][i] = &table->never;
     table->count = 0;
     arena_reset(&table->arena);
 }
@@ -133,6 +135,7 @@ Field *field_table_read(FieldTable *table, Field *previous, Scanner *scanner, co
     if (field != &table->passing) {
         previous->followers[1] = previous->followers[0];
         previous->followers[0] = field;
+        *field_table_guess(table, previous, at, scanner->end, scanner->plain_run) = field;
     }
     return field;
 }

@@ -28,6 +28,7 @@ struct Field {
 };
 
 #define FIELD_BUCKETS 1024
+#define GUESS_BITS 8
 
 typedef struct FieldTable {
     const Layout *layout;
@@ -35,6 +36,8 @@ typedef struct FieldTable {
     Field never;   /* Matches no input. */
     Field passing; /* Stands for a field that is not kept. */
     Field *buckets[FIELD_BUCKETS];
+    /* The field last seen with a name like this, at the start of a record and later. Never NULL. */
+    Field *guesses[2][1 << GUESS_BITS];
     size_t count;
     Arena arena;
     /* Chains of columns by the hash of their folded names. Zero ends one; n is column n - 1. */
@@ -50,6 +53,18 @@ void field_table_make_room(FieldTable *table);
 /* Parses the prefix at `at`, and notes that its field followed `previous`. Returns NULL at the
  * record's end, and then sets the scanner's fault if that is malformed. */
 Field *field_table_read(FieldTable *table, Field *previous, Scanner *scanner, const char *at);
+
+/* Where the field at `at` is likeliest to be noted, whichever came before. Any input will do. */
+static ALWAYS_INLINE Field **field_table_guess(FieldTable *table, const Field *previous,
+                                               const char *at, const char *end, PlainRun plain_run)
+{
+    const char *name = MIN(at + 2 + (at[1] == ' '), end);
+    size_t length = plain_run(name, false);
+    uint64_t start = length == 0 ? 0 : load_word(name) << (64 - 8 * MIN(length, 8));
+    uint64_t finish = length == 0 ? 0 : (uint8_t)name[length - 1];
+    uint64_t hash = ((start ^ start >> 29) + (length << 8) + finish) * UINT64_C(0x9e3779b97f4a7c15);
+    return &table->guesses[previous != &table->start][hash >> (64 - GUESS_BITS)];
+}
 
 /* Whether the input continues with this field's prefix, and then no more spaces. */
 static ALWAYS_INLINE bool field_is_at(const Field *field, const char *at, const char *end,

@@ -14,7 +14,8 @@
 
 /* With fewer records than this, preparing a sweep costs more than it saves. */
 #define FEWEST_LANES 4
-/* Records that have strayed from this many leaders have little in common. */
+/* Records that have strayed from this many leaders have little in common. A leader that most of
+ * them leave counts double. */
 #define MOST_LEADERS 3
 /* Each takes a kilobyte of tokens. */
 #define MOST_INNER_FIELDS 256
@@ -152,6 +153,9 @@ static ALWAYS_INLINE bool is_at_close(const ChunkScanner *chunk, Lane lane)
 /* NULL at the record's end, or on a fault. */
 static ALWAYS_INLINE Field *next_field(ChunkScanner *chunk, Field *last, Lane lane, Kernels kernels)
 {
+    Field *guess = *field_table_guess(&chunk->fields, last, lane.at, lane.end, kernels.plain_run);
+    if (LIKELY(field_is_at(guess, lane.at, lane.end, kernels.equal_run)))
+        return guess;
     for (size_t i = 0; i < LENGTH_OF(last->followers); i++)
         if (field_is_at(last->followers[i], lane.at, lane.end, kernels.equal_run))
             return last->followers[i];
@@ -391,7 +395,7 @@ static ALWAYS_INLINE void scan_convoy(ChunkScanner *chunk, Convoy *convoy, Kerne
             *convoy = strays;
             break;
         }
-        strays.former_leaders++;
+        strays.former_leaders += convoy->count < strays.count ? 2 : 1;
         if (strays.count > 0)
             kernels.scan_convoy(chunk, &strays);
     }
