@@ -18,17 +18,23 @@ def _filter(n: int) -> str:
     return f"SELECT * FROM events WHERE amount % 1000 = {n}"
 
 
-def _filters_cpu_seconds(bench: Bench, count: int, records: Path) -> float:
+def _filters_cpu_seconds(bench: Bench, count: int, records: Path, *, backlog: bool) -> float:
+    """With `backlog`, the records are there first, and creating the queries counts too."""
     with bench.millrace(
         "CREATE STORE files WITH ('type' = FILE)",
         "CREATE STORE nowhere WITH ('type' = BLACKHOLE)",
         "DROP STREAM events",
         f"CREATE STREAM {EVENTS} WITH ('store' = 'files')",
-        *(f"CREATE STREAM f{n} WITH ('store' = 'nowhere') AS {_filter(n)}" for n in range(count)),
-        "FLUSH",
     ) as (server, ours):
         before = server.cpu_seconds()
-        (server.files_dir / "events").hardlink_to(records)
+        if backlog:
+            (server.files_dir / "events").hardlink_to(records)
+        for n in range(count):
+            ours.db.execute(f"CREATE STREAM f{n} WITH ('store' = 'nowhere') AS {_filter(n)}")
+        if not backlog:
+            ours.settle()
+            before = server.cpu_seconds()
+            (server.files_dir / "events").hardlink_to(records)
         ours.db.execute("FLUSH")
         used = server.cpu_seconds() - before
         found = describe_query(ours.db, f"f{count - 1}")["records_out"]
@@ -42,9 +48,10 @@ def filters(bench: Bench) -> Iterator[Figure]:
         {"id": n, "region": n % 97, "name": f"customer {n}", "amount": n} for n in range(bench.rows)
     )
     records.write_text("".join(f"{json.dumps(row)}\n" for row in rows) * _COPIES)
-    figures = [_filters_cpu_seconds(bench, count, records) for count in (100, 1)]
+    for backlog, work in (False, "on one topic"), (True, "created one by one on its backlog"):
+        figures = [_filters_cpu_seconds(bench, n, records, backlog=backlog) for n in (100, 1)]
+        yield Figure(f"100 filters {work}, beside one", "CPU s", *figures)
     records.unlink()
-    yield Figure("100 filters on one topic, beside one", "CPU s", *figures)
 
 
 def _start_ms(server: Server) -> float:
@@ -93,6 +100,9 @@ def restart(bench: Bench) -> Iterator[Figure]:
         )
         first = f"SELECT * FROM totals WHERE id = {expected[0][0]} AND name = '{expected[0][1]}'"
         seconds = seconds_of(server.start) + seconds_of(lambda: server.connect().execute(first))
-        check("restart", server.connect().execute(sample).fetchall(), expected)
+        scanned_s = seconds + seconds_of(
+            lambda: check("restart", server.connect().execute(sample).fetchall(), expected)
+        )
     work = f"Restart with {size / 1e6:,.0f} MB of state, beside reading and checksumming it"
     yield Figure(work, "s", seconds, checksum_s)
+    yield Figure("The same, until a scan of the whole view is answered", "s", scanned_s, checksum_s)

@@ -55,6 +55,9 @@ def points(bench: Bench) -> Iterator[Figure]:
 
 def scans(bench: Bench) -> Iterator[Figure]:
     with bench.both(filled=True) as targets:
+        first = next(iter(SNAPSHOTS.values()))
+        rates = [1 / seconds_of(partial(target.rows, first)) for target in targets]
+        yield Figure("The first scan, with a filter", "per s", *rates)
         for work, sql in SNAPSHOTS.items():
             check(sql, *(target.rows(sql) for target in targets))
             rates = [1 / median_seconds(partial(target.rows, sql)) for target in targets]
