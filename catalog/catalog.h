@@ -22,10 +22,6 @@ Mailbox *catalog_mailbox(Catalog *catalog);
 /* The newest snapshot (on the loop, the last published), for the caller to release. Thread: any. */
 const CatalogSnapshot *catalog_snapshot(Catalog *catalog);
 
-/* Durably changes a user's password, in a change of its own. Thread: catalog. */
-MUST_CHECK bool catalog_set_password(Catalog *catalog, const char *name, const char *verifier,
-                                     Error *err);
-
 /* Durably records, with an event, a transition that the runtime has made; `error` may be NULL.
  * Without effect if the query is gone or `run` is no longer its own: a statement overtook the
  * report. Thread: catalog. */

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 
-static bool fail(sqlite3 *database, Error *err)
+bool database_fail(sqlite3 *database, Error *err)
 {
     const char *sqlstate = SQLSTATE_INTERNAL;
     switch (sqlite3_errcode(database)) {
@@ -42,15 +42,15 @@ sqlite3 *database_open(const char *path, Error *err)
     static const char settings[] = "PRAGMA journal_mode = WAL;"
                                    "PRAGMA synchronous = FULL;"
                                    "PRAGMA foreign_keys = ON;"
-                                   "PRAGMA secure_delete = ON;"
-                                   "PRAGMA busy_timeout = 5000;";
+                                   "PRAGMA secure_delete = ON;";
     if (!create_privately(path, err))
         return NULL;
     sqlite3 *database;
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
         SQLITE_OK)
-        fail(database, err);
-    else if (database_run_script(database, settings, err))
+        database_fail(database, err);
+    else if (sqlite3_busy_timeout(database, DATABASE_BUSY_TIMEOUT_MS) == SQLITE_OK &&
+             database_run_script(database, settings, err))
         return database;
     sqlite3_close(database);
     return NULL;
@@ -58,7 +58,8 @@ sqlite3 *database_open(const char *path, Error *err)
 
 bool database_run_script(sqlite3 *database, const char *sql, Error *err)
 {
-    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(database, err);
+    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           database_fail(database, err);
 }
 
 bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *err)
@@ -88,7 +89,7 @@ bool database_select(sqlite3 *database, const char *sql, Bindings bindings, RowV
         while (ok && (status = sqlite3_step(statement)) == SQLITE_ROW)
             ok = visit == NULL || visit(context, statement, err);
     if (ok && status != SQLITE_DONE)
-        ok = fail(database, err);
+        ok = database_fail(database, err);
     sqlite3_finalize(statement);
     return ok;
 }

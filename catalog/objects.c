@@ -359,11 +359,3 @@ bool catalog_set_owner(Catalog *catalog, Securable object, const char *owner, Er
     return database_run(catalog->database, sql, BIND(AS_TEXT(owner), AS_INTEGER(object.id)), err) &&
            touch_dependents(catalog, object, err);
 }
-
-bool catalog_set_password(Catalog *catalog, const char *name, const char *verifier, Error *err)
-{
-    bool ok = catalog_begin(catalog, err) &&
-              database_run(catalog->database, "UPDATE roles SET verifier = ? WHERE name = ?",
-                           BIND(AS_TEXT(verifier), AS_TEXT(name)), err);
-    return catalog_end_quietly(catalog, ok, err);
-}

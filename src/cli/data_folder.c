@@ -1,21 +1,21 @@
 #include "cli/data_folder.h"
 
 #include "base/log.h"
+#include "catalog/change.h"
 #include "catalog/scram.h"
 #include "cli/flags.h"
 
 #include <bsd/stdlib.h>
+#include <stdio.h>
+#include <unistd.h>
 
-#define LOCK_FILE "%s/lock"
 #define PASSWORD_FILE "%s/admin-password"
-#define ADDRESS_FILE "%s/address"
-#define URL_FILE "%s/http-address"
 
 File *data_folder_lock(const char *folder, Arena *arena, Error *err)
 {
     if (!folder_create(folder, 0, err))
         return NULL;
-    File *lock = file_open(arena_printf(arena, LOCK_FILE, folder), FILE_CREATE, err);
+    File *lock = file_open(arena_printf(arena, "%s/" LOCK_FILE, folder), FILE_CREATE, err);
     if (lock == NULL || file_lock(lock, err))
         return lock;
     file_close(lock);
@@ -27,48 +27,86 @@ File *data_folder_lock(const char *folder, Arena *arena, Error *err)
     return NULL;
 }
 
+bool data_folder_mark_running(File *lock, bool is_running, Error *err)
+{
+    char line[16] = "";
+    if (is_running)
+        snprintf(line, sizeof line, "%d\n", getpid());
+    return file_write(lock, 0, slice_of(line), err) &&
+           file_truncate(lock, (int64_t)strlen(line), err) && file_sync(lock, err);
+}
+
+bool data_folder_stopped_cleanly(File *lock)
+{
+    FileInfo info;
+    return file_info(lock, &info, &(Error){0}) && info.size == 0;
+}
+
 typedef struct NewAdmin {
     Catalog *catalog;
     const char *verifier;
+    Arena *arena;
     Error *err;
     bool ok;
 } NewAdmin;
 
-static void add_admin(void *context)
+/* It may have been dropped, demoted or barred from logging in. */
+static void put_admin(void *context)
 {
     NewAdmin *admin = context;
-    admin->ok = catalog_set_password(admin->catalog, ADMIN_USER, admin->verifier, admin->err);
+    Catalog *catalog = admin->catalog;
+    const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
+    RoleEntry role = {0, ADMIN_USER, SUPERUSER_ROLE_NAME, ROLE_USER, admin->verifier};
+    const RoleEntry *old = snapshot_role(snapshot, ADMIN_USER);
+    if (old != NULL) {
+        role.id = old->id;
+        role.created_us = old->created_us;
+    }
+    list_push_in(admin->arena, &role.member_of, SUPERUSER_ROLE_NAME);
+    admin->ok = catalog_begin(catalog, admin->err) &&
+                catalog_put_role(catalog, &role, admin->err) && catalog_commit(catalog, admin->err);
+    (admin->ok ? catalog_publish : catalog_rollback)(catalog);
+    snapshot_release(snapshot);
+}
+
+/* NULL if there is none. */
+static const char *given_password(void)
+{
+    const char *password = getenv(ADMIN_PASSWORD_VARIABLE);
+    return password != NULL && *password != '\0' ? password : NULL;
+}
+
+const char *data_folder_set_admin(const char *folder, Catalog *catalog, Arena *arena, Error *err)
+{
+    /* The file is settled first. A crash before the user is added makes the next start a first one
+     * again, so there is never a password that nobody knows. */
+    const char *path = arena_printf(arena, PASSWORD_FILE, folder);
+    bool given = given_password() != NULL;
+    const char *password = given_password() ?: scram_generate_password(arena);
+    if (given ? !file_remove(path, err)
+              : !file_replace(path, slice_of(arena_printf(arena, "%s\n", password)), err))
+        return NULL;
+    NewAdmin admin = {catalog, scram_make_verifier(password, arena), arena, err};
+    mailbox_call(catalog_mailbox(catalog), put_admin, &admin);
+    return !admin.ok ? NULL : given ? ADMIN_PASSWORD_VARIABLE : path;
 }
 
 bool data_folder_ensure_admin(const char *folder, Catalog *catalog, Arena *arena, Error *err)
 {
-    const char *password = getenv(ADMIN_PASSWORD_VARIABLE);
-    bool given = password != NULL && *password != '\0';
     const CatalogSnapshot *snapshot = catalog_snapshot(catalog);
     bool first = true;
     list_each (role, &snapshot->roles)
         first = first && (*role)->verifier == NULL;
     snapshot_release(snapshot);
     if (!first) {
-        if (given)
+        if (given_password() != NULL)
             log_info(ADMIN_PASSWORD_VARIABLE " counts only at the first start: the password stays");
         return true;
     }
-
-    /* The file is settled first. A crash before the user is added makes the next start a first one
-     * again, so there is never a password that nobody knows. */
-    const char *path = arena_printf(arena, PASSWORD_FILE, folder);
-    if (!given)
-        password = scram_generate_password(arena);
-    if (given ? !file_remove(path, err)
-              : !file_replace(path, slice_of(arena_printf(arena, "%s\n", password)), err))
-        return false;
-    NewAdmin admin = {catalog, scram_make_verifier(password, arena), err};
-    mailbox_call(catalog_mailbox(catalog), add_admin, &admin);
-    if (admin.ok)
-        log_info("created user " ADMIN_USER ", whose password is in %s",
-                 given ? ADMIN_PASSWORD_VARIABLE : path);
-    return admin.ok;
+    const char *place = data_folder_set_admin(folder, catalog, arena, err);
+    if (place != NULL)
+        log_info("created user " ADMIN_USER ", whose password is in %s", place);
+    return place != NULL;
 }
 
 bool data_folder_password(const char *folder, Arena *arena, const char **out, Error *err)
@@ -98,14 +136,14 @@ bool data_folder_publish(const char *folder, const Server *server, Arena *arena,
             url = arena_printf(arena, "%s\n", server_http_url(server));
     }
     /* Whoever waits for the address then finds both. */
-    return publish(arena_printf(arena, URL_FILE, folder), url, err) &&
-           publish(arena_printf(arena, ADDRESS_FILE, folder), address, err);
+    return publish(arena_printf(arena, "%s/" URL_FILE, folder), url, err) &&
+           publish(arena_printf(arena, "%s/" ADDRESS_FILE, folder), address, err);
 }
 
 bool data_folder_address(const char *folder, Arena *arena, Properties *out, Error *err)
 {
     static const Flag names[] = {{"host"}, {"port"}, {0}};
-    if (flags_load(names, arena_printf(arena, ADDRESS_FILE, folder), arena, out, err))
+    if (flags_load(names, arena_printf(arena, "%s/" ADDRESS_FILE, folder), arena, out, err))
         return true;
     if (!error_is(err, SQLSTATE_UNDEFINED_FILE))
         return false;

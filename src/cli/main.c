@@ -1,9 +1,12 @@
 #include "cli/command.h"
+#include "cli/maintenance/maintenance.h"
 #include "config.h"
 
 #include <stdio.h>
 
-static const Subcommand *const commands[] = {&serve_command, &shell_command};
+static const Subcommand *const commands[] = {
+    &serve_command, &shell_command, &backup_command,        &restore_command,
+    &check_command, &dump_command,  &reset_password_command};
 
 static void print_command_help(const Subcommand *command)
 {

@@ -2,23 +2,14 @@
 #include "cli/command.h"
 #include "cli/data_folder.h"
 #include "cli/machine.h"
+#include "cli/maintenance/backup_socket.h"
+#include "cli/maintenance/folder_format.h"
 #include "cli/serve_options.h"
 #include "config.h"
 #include "server/tls.h"
 #include "stores/postgres/environment.h"
 
 #include <signal.h>
-
-static SSL_CTX *load_tls(const ServeOptions *options, Arena *arena, Error *err)
-{
-    if (options->tls_certificate != NULL)
-        return tls_context_create(options->tls_certificate, options->tls_key, err);
-    const char *certificate = arena_printf(arena, "%s/server.crt", options->runtime.data_dir);
-    const char *key = arena_printf(arena, "%s/server.key", options->runtime.data_dir);
-    if (!tls_ensure_self_signed(certificate, key, err))
-        return NULL;
-    return tls_context_create(certificate, key, err);
-}
 
 static bool run(const ServeOptions *options, Server *server, Catalog *catalog, Arena *arena,
                 Error *err)
@@ -27,7 +18,8 @@ static bool run(const ServeOptions *options, Server *server, Catalog *catalog, A
     Runtime *runtime = runtime_start(&options->runtime, catalog, err);
     if (runtime == NULL)
         return false;
-    bool ok = data_folder_publish(folder, server, arena, err);
+    BackupSocket *backups = backup_socket_open(folder, catalog, err);
+    bool ok = backups != NULL && data_folder_publish(folder, server, arena, err);
     if (ok) {
         if (server_http_url(server) != NULL)
             log_info("the console and the HTTP API are at %s", server_http_url(server));
@@ -37,24 +29,30 @@ static bool run(const ServeOptions *options, Server *server, Catalog *catalog, A
         server_run(server, catalog, runtime);
         ok = data_folder_publish(folder, NULL, arena, err);
     }
+    backup_socket_close(backups);
     runtime_stop(runtime);
     return ok;
 }
 
-static bool serve(ServeOptions *options, Arena *arena, Error *err)
+static bool serve(const ServeOptions *options, Arena *arena, Error *err)
 {
     const char *folder = options->runtime.data_dir;
     Server *server = NULL;
     Catalog *catalog = NULL;
-    File *lock = data_folder_lock(folder, arena, err);
+    const ServerConfig *config = &options->server;
+    File *lock =
+        folder_format_check(folder, arena, err) ? data_folder_lock(folder, arena, err) : NULL;
     if (lock == NULL)
         return false;
     log_info("starting Millrace " PACKAGE_VERSION " with %d workers and %zu MB for query state",
              options->runtime.workers, options->runtime.memory_limit / MIB);
 
     bool ok = data_folder_publish(folder, NULL, arena, err) &&
-              (options->server.tls = load_tls(options, arena, err)) != NULL &&
-              (server = server_create(&options->server, err)) != NULL &&
+              (!options->is_self_signed ||
+               tls_ensure_self_signed(config->tls_certificate, config->tls_key, err)) &&
+              (server = server_create(config, err)) != NULL &&
+              folder_format_record(folder, arena, err) &&
+              data_folder_mark_running(lock, true, err) &&
               (catalog = catalog_open(folder, err)) != NULL &&
               data_folder_ensure_admin(folder, catalog, arena, err) &&
               run(options, server, catalog, arena, err);
@@ -62,7 +60,7 @@ static bool serve(ServeOptions *options, Arena *arena, Error *err)
         catalog_close(catalog);
     if (server != NULL)
         server_destroy(server);
-    SSL_CTX_free(options->server.tls);
+    ok = ok && data_folder_mark_running(lock, false, err);
     file_close(lock);
     if (ok)
         log_info("stopped");
@@ -81,7 +79,13 @@ static int run_serve(const CommandLine *line, Arena *arena)
     signal(SIGXFSZ, SIG_IGN);
     postgres_forget_environment();
     thread_adopt(THREAD_LOOP);
-    return serve(&options, arena, &err) ? EXIT_SUCCESS : flags_fail(&err, EXIT_FAILURE);
+    log_configure(options.log);
+    if (serve(&options, arena, &err))
+        return EXIT_SUCCESS;
+    if (options.log.format == LOG_FORMAT_TEXT)
+        return flags_fail(&err, EXIT_FAILURE);
+    log_error("%s%s%s", err.message, err.hint[0] != '\0' ? "; " : "", err.hint);
+    return EXIT_FAILURE;
 }
 
 const Subcommand serve_command = {

@@ -11,7 +11,7 @@
 #define MIN_MEMORY_LIMIT MIB
 
 const Flag serve_flags[] = {
-    {"data-dir", 0, "DIR", "where the data is kept (default ./millrace-data)"},
+    {"data-dir", 0, "DIR", "where the data is kept (default " DEFAULT_DATA_DIR ")"},
     {"listen", 0, "ADDR", "address to listen on (default 127.0.0.1)"},
     {"port", 0, "N", "Postgres protocol port; 0 picks a free one (default " DEFAULT_PORT ")"},
     {"http-port", 0, "N",
@@ -28,6 +28,8 @@ const Flag serve_flags[] = {
     {"tls-key", 0, "FILE", "PEM private key of that certificate"},
     {"max-connections", 0, "N", "most clients at once (default 4096)"},
     {"login-timeout", 0, "SECONDS", "time that a client has to log in (default 60)"},
+    {"log-level", 0, "LEVEL", "the least that is logged: info (default), warning or error"},
+    {"log-format", 0, "FORMAT", "text (default) or json"},
     {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
     {"config", 0, "FILE", "read these flags from name = value lines"},
     {0},
@@ -98,6 +100,33 @@ static bool read_memory_limit(const Properties *given, size_t *out, Error *err)
     return error_hint(err, "use a size of at least 1MB, such as 512MB or 4GB");
 }
 
+static bool read_log(const Properties *given, LogConfig *out, Error *err)
+{
+    const char *level = properties_text(given, "log-level", "info");
+    const char *format = properties_text(given, "log-format", "text");
+    for (*out = (LogConfig){0}; strcasecmp(log_level_names[out->lowest_level], level) != 0;)
+        if (log_level_names[++out->lowest_level] == NULL)
+            return refuse_value("log-level", level, err) ||
+                   error_hint(err, "use info, warning or error");
+    while (strcasecmp(log_format_names[out->format], format) != 0)
+        if (log_format_names[++out->format] == NULL)
+            return refuse_value("log-format", format, err) || error_hint(err, "use text or json");
+    return true;
+}
+
+static bool read_tls(const Properties *given, Arena *arena, ServeOptions *out, Error *err)
+{
+    const char *certificate = properties_text(given, "tls-cert", NULL);
+    const char *key = properties_text(given, "tls-key", NULL);
+    const char *folder = out->runtime.data_dir;
+    out->is_self_signed = certificate == NULL;
+    out->server.tls_certificate =
+        certificate ?: arena_printf(arena, "%s/" CERTIFICATE_FILE, folder);
+    out->server.tls_key = key ?: arena_printf(arena, "%s/" KEY_FILE, folder);
+    return (certificate == NULL) == (key == NULL) ||
+           error_set(err, SQLSTATE_CONFIG_ERROR, "--tls-cert and --tls-key go together");
+}
+
 static bool gather(const CommandLine *line, Arena *arena, Properties *given, Error *err)
 {
     if (line->operands.count > 0)
@@ -134,8 +163,6 @@ static bool check_folder(const char *name, const char *path, Error *err)
 
 static bool check_paths(const ServeOptions *options, Error *err)
 {
-    if ((options->tls_certificate == NULL) != (options->tls_key == NULL))
-        return error_set(err, SQLSTATE_CONFIG_ERROR, "--tls-cert and --tls-key go together");
     return check_folder("files-dir", options->runtime.files_dir, err) &&
            check_folder("processors-dir", options->runtime.processors_dir, err) &&
            check_folder("queries-dir", options->server.queries_dir, err);
@@ -148,7 +175,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
     if (!gather(line, arena, &given, err))
         return false;
     *out = (ServeOptions){
-        .runtime.data_dir = properties_text(&given, "data-dir", "./millrace-data"),
+        .runtime.data_dir = properties_text(&given, "data-dir", DEFAULT_DATA_DIR),
         .runtime.files_dir = properties_text(&given, "files-dir", NULL),
         .runtime.processors_dir = properties_text(&given, "processors-dir", NULL),
         .runtime.workers = MIN(machine_cores(), MAX_WORKERS),
@@ -159,8 +186,6 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
         .server.http_hosts = properties_text(&given, "http-hosts", NULL),
         .server.max_connections = 4096,
         .server.login_timeout_seconds = 60,
-        .tls_certificate = properties_text(&given, "tls-cert", NULL),
-        .tls_key = properties_text(&given, "tls-key", NULL),
     };
     ServerConfig *server = &out->server;
     int batch_rows = 0;
@@ -170,7 +195,9 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
               read_integer(&given, "login-timeout", 1, 3600, &server->login_timeout_seconds, err) &&
               read_integer(&given, "workers", 1, MAX_WORKERS, &out->runtime.workers, err) &&
               read_integer(&given, "batch-rows", 1, BATCH_ROWS, &batch_rows, err) &&
-              read_memory_limit(&given, &out->runtime.memory_limit, err) && check_paths(out, err);
+              read_memory_limit(&given, &out->runtime.memory_limit, err) &&
+              read_log(&given, &out->log, err) && read_tls(&given, arena, out, err) &&
+              check_paths(out, err);
     out->runtime.batch_rows = (uint32_t)batch_rows;
     return ok;
 }

@@ -1,6 +1,7 @@
 /* The settings of `millrace serve`: its flags, over its config file, over the defaults. */
 #pragma once
 
+#include "base/log.h"
 #include "cli/flags.h"
 #include "server/server.h"
 
@@ -10,7 +11,8 @@
 typedef struct ServeOptions {
     RuntimeConfig runtime;
     ServerConfig server;
-    const char *tls_certificate, *tls_key; /* Both NULL for the self-signed pair. */
+    LogConfig log;
+    bool is_self_signed; /* The certificate is the data folder's own. */
 } ServeOptions;
 
 extern const Flag serve_flags[];

@@ -130,14 +130,33 @@ bool recovery_add_commit(void *context, Slice commit, Error *err)
     return true;
 }
 
+/* The text of the query's last record, which is empty if it has none. `part` is left after it. */
+static Slice find_record(const Recovery *recovery, const char *first_id, Cursor *part)
+{
+    const json_t *place = json_object_get(recovery->index, first_id);
+    if (place == NULL)
+        return slice_of("");
+    *part = (Cursor){buffer_slice(&recovery->parts.items[json_integer_value(place)])};
+    cursor_sized(part);
+    return cursor_sized(part);
+}
+
+StateFiles recovery_state_files(const Recovery *recovery, const char *first_id)
+{
+    Slice text = find_record(recovery, first_id, &(Cursor){0});
+    json_t *record = json_loadb(text.data, text.length, 0, NULL);
+    CheckpointFacts facts = {0};
+    fields_load(fact_fields, record, &facts);
+    json_decref(record);
+    return facts.files;
+}
+
 void recovery_apply(const Recovery *recovery, Query *query)
 {
-    const json_t *place = json_object_get(recovery->index, query->first_id);
-    if (place == NULL)
+    Cursor part = {0};
+    Slice text = find_record(recovery, query->first_id, &part);
+    if (text.length == 0)
         return;
-    Cursor part = {buffer_slice(&recovery->parts.items[json_integer_value(place)])};
-    cursor_sized(&part);
-    Slice text = cursor_sized(&part);
     query->committed_record = memory_printf("%.*s", SLICE_PRINTF(text));
     json_t *record = json_loads(query->committed_record, 0, NULL);
     fields_load(fact_fields, record, &query->facts);

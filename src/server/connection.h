@@ -20,7 +20,7 @@ typedef struct Clients {
     ServerConfig config;
     Services services;
     struct event_base *events;
-    Buffer channel_binding;
+    SSL_CTX *tls; /* For new connections. Each keeps the one that it began with. */
     LIST_HEAD(, Connection) all;
     int count, logged_in_count;
     uint32_t last_id;

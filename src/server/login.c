@@ -5,6 +5,7 @@
 #include "catalog/scram.h"
 #include "server/reply.h"
 #include "server/startup.h"
+#include "server/tls.h"
 #include "server/wire.h"
 
 #include <openssl/rand.h>
@@ -202,7 +203,8 @@ static void ask_for_password(Connection *connection)
             login_find_verifier(clients->services.catalog, login->startup.user, &login->arena),
     };
     if (connection->transport.tls != NULL)
-        login->scram.channel_binding = buffer_slice(&clients->channel_binding);
+        login->scram.channel_binding =
+            tls_channel_binding(connection->transport.tls, &login->arena);
     reply_authentication(connection_output(connection), AUTHENTICATION_SASL,
                          login->scram.channel_binding.length > 0 ? (Slice){both, sizeof both}
                                                                  : (Slice){plain, sizeof plain});
@@ -251,7 +253,7 @@ static bool start_tls(Connection *connection, Error *err)
     if (transport_unsent(transport) > 0)
         connection->closing = true;
     else
-        transport_start_tls(transport, connection->clients->config.tls);
+        transport_start_tls(transport, connection->clients->tls);
     return true;
 }
 

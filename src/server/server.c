@@ -33,7 +33,7 @@ struct Server {
     Endpoint endpoint;
     bool accept_failing;
     int doorbell; /* An eventfd that other threads ring when they post to the loop. */
-    struct event *mail, *accept_again, *grace_over, *signals[LENGTH_OF(stop_signals)];
+    struct event *mail, *accept_again, *grace_over, *hangup, *signals[LENGTH_OF(stop_signals)];
 };
 
 static void ring(void *context)
@@ -113,6 +113,27 @@ static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *co
     saved_queries_stop(&server->clients.services);
 }
 
+static bool load_certificate(Clients *clients, Error *err)
+{
+    SSL_CTX *tls =
+        tls_context_create(clients->config.tls_certificate, clients->config.tls_key, err);
+    if (tls == NULL)
+        return false;
+    SSL_CTX_free(clients->tls);
+    clients->tls = tls;
+    return true;
+}
+
+static void on_hangup(evutil_socket_t signal UNUSED, short what UNUSED, void *context)
+{
+    Clients *clients = context;
+    Error err;
+    if (load_certificate(clients, &err))
+        log_info("reloaded certificate \"%s\"", clients->config.tls_certificate);
+    else
+        log_error("keeping the present certificate: %s", err.message);
+}
+
 static void on_grace_over(evutil_socket_t socket UNUSED, short what UNUSED, void *context)
 {
     Server *server = context;
@@ -164,7 +185,6 @@ Server *server_create(const ServerConfig *config, Error *err)
     clients->config = *config;
     clients->config.max_connections = fit_connections(config->max_connections);
     clients->services.loop = mailbox_create((Callback){ring, server});
-    tls_channel_binding(config->tls, &clients->channel_binding);
 
     struct event_base *events = clients->events = event_base_new();
     server->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -179,7 +199,9 @@ Server *server_create(const ServerConfig *config, Error *err)
         server->signals[i] = evsignal_new(events, stop_signals[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
     }
-    if (start_listening(server, config, err) &&
+    server->hangup = evsignal_new(events, SIGHUP, on_hangup, clients);
+    evsignal_add(server->hangup, NULL);
+    if (load_certificate(clients, err) && start_listening(server, config, err) &&
         start_listening_locally(server, config->socket_dir, err) &&
         (!config->serves_http || (server->http = http_create(clients, err)) != NULL))
         return server;
@@ -197,12 +219,13 @@ void server_destroy(Server *server)
     local_socket_close(server->local);
     for (size_t i = 0; i < LENGTH_OF(stop_signals); i++)
         event_free(server->signals[i]);
+    event_free(server->hangup);
     event_free(server->grace_over);
     event_free(server->accept_again);
     event_free(server->mail);
     event_base_free(server->clients.events);
     close(server->doorbell);
-    buffer_deinit(&server->clients.channel_binding);
+    SSL_CTX_free(server->clients.tls);
     free(server);
 }
 

@@ -8,8 +8,6 @@
 #include "runtime/runtime.h"
 #include "server/address.h"
 
-#include <openssl/ssl.h>
-
 #define DEFAULT_DATABASE "millrace"
 
 typedef struct Server Server;
@@ -26,10 +24,10 @@ typedef struct ServerConfig {
     const char *http_hosts;  /* More names that it answers to, with commas. May be NULL. */
     int max_connections;
     int login_timeout_seconds;
-    SSL_CTX *tls; /* Borrowed. */
+    const char *tls_certificate, *tls_key; /* Paths, which are read again on SIGHUP. */
 } ServerConfig;
 
-/* Binds the port, and takes over SIGTERM and SIGINT. Clients wait until server_run(). */
+/* Binds the port, and takes over SIGTERM, SIGINT and SIGHUP. Clients wait until server_run(). */
 MUST_CHECK Server *server_create(const ServerConfig *config, Error *err);
 void server_destroy(Server *server);
 

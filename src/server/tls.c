@@ -112,9 +112,9 @@ SSL_CTX *tls_context_create(const char *certificate_path, const char *key_path, 
     return NULL;
 }
 
-void tls_channel_binding(const SSL_CTX *context, Buffer *out)
+Slice tls_channel_binding(const SSL *connection, Arena *arena)
 {
-    X509 *certificate = SSL_CTX_get0_certificate(context);
+    X509 *certificate = SSL_get_certificate(connection);
     int algorithm = NID_undef;
     X509_get_signature_info(certificate, &algorithm, NULL, NULL, NULL);
     if (algorithm == NID_md5 || algorithm == NID_sha1)
@@ -122,6 +122,7 @@ void tls_channel_binding(const SSL_CTX *context, Buffer *out)
     const EVP_MD *digest = EVP_get_digestbynid(algorithm);
     unsigned char hash[EVP_MAX_MD_SIZE];
     unsigned size;
-    if (digest != NULL && X509_digest(certificate, digest, hash, &size))
-        buffer_append(out, hash, size);
+    if (digest == NULL || !X509_digest(certificate, digest, hash, &size))
+        return (Slice){0};
+    return arena_slice(arena, (Slice){(const char *)hash, size});
 }

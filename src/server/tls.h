@@ -1,7 +1,7 @@
-/* The server's certificate and TLS settings. These calls block. Thread: loop, before it serves. */
+/* The server's certificate and TLS settings. These calls block. Thread: loop. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/arena.h"
 #include "base/error.h"
 
 #include <openssl/ssl.h>
@@ -12,6 +12,6 @@ MUST_CHECK bool tls_ensure_self_signed(const char *certificate_path, const char 
 /* Loads a PEM certificate chain and its key. Release it with SSL_CTX_free(). */
 MUST_CHECK SSL_CTX *tls_context_create(const char *certificate_path, const char *key_path,
                                        Error *err);
-/* Appends the tls-server-end-point channel binding of RFC 5929, or nothing if the certificate's
+/* The tls-server-end-point channel binding of RFC 5929, or nothing if the certificate's
  * signature algorithm defines none. */
-void tls_channel_binding(const SSL_CTX *context, Buffer *out);
+Slice tls_channel_binding(const SSL *connection, Arena *arena);

@@ -293,14 +293,6 @@ START_TEST(only_the_latest_events_are_kept)
     arena_deinit(&arena);
 }
 
-START_TEST(password_can_be_changed)
-{
-    ASSERT_OK(catalog_set_password(catalog, "admin", "old", &err));
-    ASSERT_OK(catalog_set_password(catalog, "admin", "new", &err));
-    refresh();
-    ck_assert_str_eq(snapshot_role(snapshot, "admin")->verifier, "new");
-}
-
 START_TEST(newer_catalog_is_refused)
 {
     assert_refused_after("PRAGMA user_version = 1000", SQLSTATE_NOT_SUPPORTED);
@@ -326,7 +318,6 @@ int main(void)
     tcase_add_test(tests, name_alone_finds_the_latest_version);
     tcase_add_test(tests, statement_overtakes_a_report);
     tcase_add_test(tests, only_the_latest_events_are_kept);
-    tcase_add_test(tests, password_can_be_changed);
     tcase_add_test(tests, newer_catalog_is_refused);
     tcase_add_test(tests, damaged_row_is_refused);
     suite_add_tcase(suite, tests);

@@ -160,8 +160,8 @@ bool insert(Topic *topic, const char *words)
 
 bool insert_marked(Topic *topic, const char *words, uint64_t checkpoint, int64_t watermark_us)
 {
-    return submit(
-        (Append){&(AppendPart){topic, pack_words(words)}, 1, "query", checkpoint, watermark_us});
+    return submit((Append){&(AppendPart){topic, pack_words(words)}, 1, "query", checkpoint,
+                           watermark_us, .previous_checkpoint = MAX(checkpoint, 1) - 1});
 }
 
 Extent extent_of(Topic *topic)

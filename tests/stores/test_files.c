@@ -146,9 +146,10 @@ START_TEST(paths_stay_inside_the_files_folder)
 
 START_TEST(sinks_write_each_checkpoint_once)
 {
-    ASSERT_OK(insert_marked(reopen("out"), "a b", 0, 1));
+    ASSERT_OK(insert_marked(reopen("out"), "a b", 1, 1));
     Topic *topic = reopen("out");
-    ASSERT_OK(insert_marked(topic, "a b", 0, 1) && insert_marked(topic, "c", 1, 1));
+    ASSERT_OK(insert_marked(topic, "a b", 1, 1) && insert_marked(topic, "c", 2, 1));
+    ASSERT_FAILS(insert_marked(topic, "a b", 1, 1), SQLSTATE_WRONG_STATE);
     ASSERT_OK(insert(topic, "d"));
     ASSERT_FAILS(insert(topic, "e two\nlines"), SQLSTATE_DATA_EXCEPTION);
     ck_assert_str_eq(contents_of("out/query.jsonl"), "a\nb\nc\n");

@@ -132,7 +132,7 @@ struct bufferevent *channel_open(struct event_base *events, void *http)
     Clients *clients = channel->http->clients;
     channel->socket =
         channel->http->uses_tls
-            ? bufferevent_openssl_socket_new(events, -1, SSL_new(clients->config.tls),
+            ? bufferevent_openssl_socket_new(events, -1, SSL_new(clients->tls),
                                              BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE)
             : bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE);
     INVARIANT(channel->socket != NULL);

@@ -16,13 +16,14 @@ static bool is_listed(const char *host, const char *list)
     return false;
 }
 
-static bool is_own_name(const ServerConfig *config, const char *host)
+static bool is_own_name(const Clients *clients, const char *host)
 {
+    const ServerConfig *config = &clients->config;
     char machine[HOST_NAME_MAX + 1] = "localhost";
     gethostname(machine, sizeof machine - 1);
     return strcasecmp(host, "localhost") == 0 || strcasecmp(host, machine) == 0 ||
            strcasecmp(host, config->listen) == 0 || is_listed(host, config->http_hosts ?: "") ||
-           X509_check_host(SSL_CTX_get0_certificate(config->tls), host, 0,
+           X509_check_host(SSL_CTX_get0_certificate(clients->tls), host, 0,
                            X509_CHECK_FLAG_NEVER_CHECK_SUBJECT, NULL) == 1;
 }
 
@@ -36,7 +37,7 @@ bool guard_check_host(Request *request, Error *err)
         &request->arena, (Slice){header + is_v6, strcspn(header + is_v6, is_v6 ? "]" : ":")});
     struct in6_addr address;
     if (inet_pton(is_v6 ? AF_INET6 : AF_INET, host, &address) == 1 ||
-        is_own_name(&request->http->clients->config, host))
+        is_own_name(request->http->clients, host))
         return true;
     error_set(err, SQLSTATE_PROTOCOL_VIOLATION, "the Host header does not name this server");
     return error_hint(err, "if the name is right, add it to the server's --http-hosts");

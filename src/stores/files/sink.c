@@ -70,12 +70,27 @@ static bool take_back(Target *target, Intent intent, FileInfo *out, Error *err)
     return file_truncate(target->file, intent.from, err) && file_sync(target->file, err);
 }
 
+/* The file has more than the writer's previous output: this very output, or another copy's. */
+static bool check_repeated(const Target *target, const Append *append, const SidecarMarker *marker,
+                           Error *err)
+{
+    if (marker->next_checkpoint == append->checkpoint + 1 &&
+        marker->last_made_at_us == append->checkpoint_at_us)
+        return true;
+    error_set(err, SQLSTATE_WRONG_STATE,
+              "another copy of this data folder has written to file \"%s\" for this query",
+              file_path(target->file));
+    return error_hint(err,
+                      "to go on and write those records again, delete \"%s\" and RESTART QUERY",
+                      target->sidecar.path);
+}
+
 static bool write_output(Target *target, const Append *append, Output *output, Error *err)
 {
     SidecarMarker *marker =
         append->writer[0] == '\0' ? NULL : sidecar_marker(&target->sidecar, append->writer);
-    if (marker != NULL && marker->next_checkpoint > append->checkpoint)
-        return true;
+    if (marker != NULL && marker->next_checkpoint > append->previous_checkpoint + 1)
+        return check_repeated(target, append, marker, err);
     FileInfo info;
     if (!take_back(target, target->sidecar.intent, &info, err) ||
         !output_frame(target->topic, target->file, info.size, output, err))
@@ -91,8 +106,10 @@ static bool write_output(Target *target, const Append *append, Output *output, E
             save_intent(target, (Intent){0}, &ignored);
         return false;
     }
-    if (marker != NULL)
+    if (marker != NULL) {
         marker->next_checkpoint = append->checkpoint + 1;
+        marker->last_made_at_us = append->checkpoint_at_us;
+    }
     return save_intent(target, (Intent){0}, err);
 }
 
