@@ -100,7 +100,8 @@ bool scan_prepare(Scan *scan, Arena *arena, Error *err)
     if (!fill_cut(scan, &cut, size, splittable, err))
         return false;
     scan->chunks = cut.chunks;
-    bool small = cut.size < SMALLEST_SHARED_INPUT && size >= SMALLEST_SHARED_INPUT;
+    /* Steps smaller than that are those of costly rows, or of a job that has had no backlog yet. */
+    bool small = cut.size < (size >= SMALLEST_SHARED_INPUT ? SMALLEST_SHARED_INPUT : size / 8);
     scan->lane_count = job_lane_count(leader.job, !small);
 
     for (size_t i = 0; i < scan->subscribers.count; i++) {
