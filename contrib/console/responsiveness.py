@@ -31,8 +31,8 @@ def main() -> None:
     options = parser.parse_args()
     rows = options.rate * options.seconds
 
-    print("| Result | Rows/s shown | Frame gap, p99 | Longest | Heap, half way | At the end |")
-    print("|---|---|---|---|---|---|")
+    print("| Result | Rows/s | Page's CPU | Frame gap, p99 | Longest | Heap, half way | At end |")
+    print("|---|---|---|---|---|---|---|")
     with stage() as (browser, db):
         for number, (name, (sql, tab, last_status)) in enumerate(CASES.items()):
             stream = f"orders{number}"
@@ -41,18 +41,20 @@ def main() -> None:
                 CREATE STREAM {stream} (ts TIMESTAMP, orderid BIGINT, userid VARCHAR,
                     product VARCHAR, quantity INTEGER, price DECIMAL(10, 2))
                 WITH ('store' = '{stream}', 'topic' = 'orders', 'rows' = {rows})""")
-            start = time.monotonic()
-            browser.run(sql.format(stream))
+            start, cpu_before = time.monotonic(), browser.cpu_seconds()
             browser.click("[role=tab]", tab)
+            browser.run(sql.format(stream))
             time.sleep(options.seconds / 2)
             half_way = browser.heap_bytes()
             browser.script(WATCH_FRAMES)
             time.sleep(max(0, start + options.seconds - time.monotonic()))
             browser.find(".status", last_status.format(rows))
             rate = rows / (time.monotonic() - start)
+            cpu = (browser.cpu_seconds() - cpu_before) / options.seconds
             gaps = sorted(browser.script("return gaps"))
             print(
-                f"| {name} | {rate:,.0f} | {gaps[len(gaps) * 99 // 100]:.0f} ms | {gaps[-1]:.0f} ms"
+                f"| {name} | {rate:,.0f} | {cpu:.0%}"
+                f" | {gaps[len(gaps) * 99 // 100]:.0f} ms | {gaps[-1]:.0f} ms"
                 f" | {half_way / 1e6:.1f} MB | {browser.heap_bytes() / 1e6:.1f} MB |"
             )
 

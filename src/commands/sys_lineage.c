@@ -48,5 +48,7 @@ static bool fill_views(Filling *filling, Error *err UNUSED)
     return true;
 }
 
-const SystemTable view_relations_table = {SYSTEM_RELATION("view_relations", view_columns), fill_views};
-const SystemTable query_relations_table = {SYSTEM_RELATION("query_relations", query_columns), fill_queries};
+const SystemTable view_relations_table = {SYSTEM_RELATION("view_relations", view_columns),
+                                          fill_views};
+const SystemTable query_relations_table = {SYSTEM_RELATION("query_relations", query_columns),
+                                           fill_queries};

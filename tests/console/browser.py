@@ -17,7 +17,6 @@ from harness import PASSWORD, Server, wait_until
 
 LAPTOP = (1366, 820)
 PHONE = (390, 780)
-WAIT_S = 30.0
 
 _FLAGS = (
     "--headless",
@@ -45,7 +44,7 @@ class Browser:
     """One window. Whatever looks for something on the page waits until it is there."""
 
     def __init__(self, downloads: Path) -> None:
-        options = webdriver.ChromeOptions()
+        options: Any = webdriver.ChromeOptions()
         options.binary_location = _program("chromium")
         # Chromium refuses to start its sandbox as root.
         for flag in (*_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])):
@@ -81,7 +80,7 @@ class Browser:
         source = f"""return {_VISIBLE}.find((e) =>
             `${{e.textContent}} ${{e.ariaLabel ?? ""}}`.includes(arguments[1]))"""
         what = f"{selector} with {text!r}"
-        found: WebElement = wait_until(lambda: self.script(source, selector, text), what, WAIT_S)
+        found: WebElement = wait_until(lambda: self.script(source, selector, text), what)
         return found
 
     def click(self, selector: str, text: str = "") -> None:
@@ -92,10 +91,11 @@ class Browser:
                 return False
             return True
 
-        wait_until(clicked, f"a click on {selector}", WAIT_S)
+        wait_until(clicked, f"a click on {selector}")
 
     def hover(self, selector: str, text: str = "") -> None:
-        ActionChains(self.driver, duration=0).move_to_element(self.find(selector, text)).perform()
+        actions = ActionChains(self.driver, duration=0)  # type: ignore[no-untyped-call]
+        actions.move_to_element(self.find(selector, text)).perform()  # type: ignore[no-untyped-call]
 
     def press(self, *keys: str) -> None:
         """Types into whatever has the focus."""
@@ -129,7 +129,7 @@ class Browser:
 
     def expect_rows(self, expected: list[list[str]]) -> None:
         try:
-            wait_until(lambda: self.rows() == expected, "rows", WAIT_S)
+            wait_until(lambda: self.rows() == expected, "rows")
         except TimeoutError:
             raise AssertionError(f"the rows are {self.rows()}, not {expected}") from None
 
@@ -137,6 +137,12 @@ class Browser:
         """What the page's scripts hold on to."""
         self.driver.execute_cdp_cmd("HeapProfiler.collectGarbage", {})
         return int(self.driver.execute_cdp_cmd("Runtime.getHeapUsage", {})["usedSize"])
+
+    def cpu_seconds(self) -> float:
+        """What the page's main thread has used."""
+        self.driver.execute_cdp_cmd("Performance.enable", {})
+        metrics = self.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(float(each["value"]) for each in metrics if each["name"] == "ThreadTime")
 
     def faults(self) -> list[str]:
         """Exceptions, policy violations and missing files, since the last call."""

@@ -64,7 +64,8 @@ def test_hovering_an_edge_gives_its_statistics(page, db):
 
 def test_the_bottleneck_stands_out(page, db):
     db.execute("""CREATE STREAM posts (id BIGINT, text VARCHAR);
-        CREATE PROCESSOR slow RETURNS (id BIGINT) WITH ('program' = 'language.py', 'max.instances' = 1);
+        CREATE PROCESSOR slow RETURNS (id BIGINT)
+            WITH ('program' = 'language.py', 'max.instances' = 1);
         CREATE STREAM sorted AS SELECT * FROM slow(TABLE posts)""")
     db.execute("INSERT INTO posts SELECT n, 'the' FROM generate_series(1, 50000) AS t (n)")
     open_query(page, "sorted")
@@ -80,6 +81,7 @@ def test_an_events_change_chain(page, db):
     page.click("[role=tab]", "Change chain")
     page.find(".chain tr", "ADDnext9007199254740993")
     page.find(".chain tr", "REMOVEnote")
+    assert all(text.endswith(" UTC") for text in page.texts(".chain :is(label, tbody tr)"))
 
     [event] = page.texts(".chain label code")
     db.execute("INSERT INTO raw VALUES (1, 'y')")
@@ -117,5 +119,7 @@ def test_the_lineage_traces_a_name(page, db):
     from_left = [node.text.split("\n")[0] for node in sorted(nodes, key=lambda n: n.rect["x"])]
     assert from_left == ["local", "a, b", "total", "total"]
     assert len(page.driver.find_elements("css selector", ".edge")) == 3
+    db.execute("CREATE VIEW doubled AS SELECT 2 * sum FROM total")
+    page.find(".node", "doubled")
     page.click(".node", "materialized view")
     page.expect_rows([["4"]])

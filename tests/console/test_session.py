@@ -27,12 +27,18 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(visitor, server):
 
 def test_a_user_has_only_its_privileges(visitor, server, db):
     db.execute("CREATE STREAM salaries (n BIGINT); CREATE STREAM copied AS SELECT * FROM salaries")
+    db.execute("CREATE VIEW shown AS SELECT * FROM salaries")
     db.execute("CREATE USER guest WITH PASSWORD 'only-a-guest'")
+    visitor.sign_in(server)
+    visitor.run("SELECT 'private'")
+    visitor.expect_rows([["private"]])
+    visitor.driver.delete_all_cookies()
     visitor.sign_in(server, "guest", "only-a-guest")
+    assert visitor.sql() == ""
     visitor.run("SELECT * FROM salaries")
     visitor.find("[role=alert]", "42501")
-    visitor.run("SELECT count(*) FROM sys.query_relations")
-    visitor.expect_rows([["0"]])
+    visitor.run("SELECT 1 FROM sys.query_relations UNION SELECT 1 FROM sys.view_relations")
+    visitor.find("h3", "No rows")
     visitor.visit("queries")
     visitor.find("h3", "No queries yet")
 

@@ -37,6 +37,11 @@ def test_the_wizard_makes_a_pipeline_that_runs(page, db):
 
     page.click("button", "Create pipeline")
     page.find("h1", "By Language")
+    page.find(".node", "sorter")
+    assert sorted(page.texts(".node b")) == ["It's Other", "english", "posts", "sorter"]
+    assert len(page.texts(".edge-label")) == 3
+    page.click("label", "All operators")
+    page.find(".node", "Scan")
     db.execute("INSERT INTO posts VALUES (1, 'this is it'), (2, 'voilà')")
     assert db.execute("SELECT * FROM english LIMIT 1").fetchall() == [(1,)]
     assert db.execute("""SELECT * FROM "It's Other" LIMIT 1""").fetchall() == [(2,)]

@@ -19,7 +19,8 @@ def export(page):
 
 def test_a_stream_and_a_view_are_created_and_watched(page, db):
     page.run("""CREATE STREAM clicks (page VARCHAR, ms BIGINT);
-        CREATE MATERIALIZED VIEW per_page AS SELECT page, count(*) AS n FROM clicks GROUP BY page""")
+        CREATE MATERIALIZED VIEW per_page AS
+            SELECT page, count(*) AS n FROM clicks GROUP BY page""")
     page.find(".messages", "CREATE MATERIALIZED VIEW")
     page.hover("[role=treeitem]", "per_page")
     page.click("button", "Show the rows of per_page")

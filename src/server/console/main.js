@@ -9,6 +9,7 @@ import { queriesPage } from "./queries/list-page.js";
 import { queryPage } from "./queries/query-page.js";
 import { icon, iconButton } from "./widgets/controls.js";
 import { attempt, emptyState, problemBox } from "./widgets/feedback.js";
+import { keepHistoryOf } from "./workspace/history.js";
 import { workspacePage } from "./workspace/page.js";
 
 /**
@@ -65,7 +66,9 @@ function header(user) {
 }
 
 try {
-  document.body.append(header(await signedInUser()), main);
+  const user = await signedInUser();
+  keepHistoryOf(user);
+  document.body.append(header(user), main);
   addEventListener("hashchange", showPage);
   showPage();
 } catch (error) {

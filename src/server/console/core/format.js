@@ -42,7 +42,7 @@ export function parseTime(text) {
   const iso = text.replace(" ", "T");
   const zone = /T.*[+-]\d\d(:\d\d)?$/.exec(iso);
   if (zone) return Date.parse(zone[1] ? iso : `${iso}:00`);
-  return Date.parse(iso.includes("T") ? `${iso}Z` : iso);
+  return Date.parse(/T.*\d$/.test(iso) ? `${iso}Z` : iso);
 }
 
 /**

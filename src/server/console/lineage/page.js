@@ -6,7 +6,7 @@ import { h, patch } from "../core/dom.js";
 import { plural, rate } from "../core/format.js";
 import { shownName } from "../core/sql.js";
 import { queryAddress, toneOf } from "../queries/query.js";
-import { pageHead, searchBox } from "../widgets/controls.js";
+import { pageHead, searchBox, workspaceLink } from "../widgets/controls.js";
 import { emptyState } from "../widgets/feedback.js";
 import { Graph } from "../widgets/graph.js";
 import { poll } from "../widgets/poll.js";
@@ -74,13 +74,14 @@ function sharedTopicEdges(relations, written) {
 
 /** @returns {Promise<Lineage>} */
 async function loadLineage() {
-  const [stores, relations, queries, uses] = await results({
+  const [stores, relations, queries, uses, viewUses] = await results({
     sql: `${SELECT_STORES};
       ${SELECT_RELATIONS} ORDER BY id;
       SELECT id, name, state, records_in_per_second FROM sys.queries
         WHERE state <> 'TERMINATED' ORDER BY created_at;
       SELECT * FROM sys.query_relations
-        WHERE query_id IN (SELECT id FROM sys.queries WHERE state <> 'TERMINATED')`,
+        WHERE query_id IN (SELECT id FROM sys.queries WHERE state <> 'TERMINATED');
+      SELECT * FROM sys.view_relations`,
   });
   /** @type {GraphEdge[]} */
   const edges = uses.map(({ query_id, relation_id, direction }) => {
@@ -89,6 +90,10 @@ async function loadLineage() {
   });
   const nodes = [...relations.map(relationNode), ...queries.map(queryNode)];
   edges.push(...sharedTopicEdges(relations, new Set(edges.map((edge) => edge.to))));
+
+  for (const { relation_id, view_id } of viewUses) {
+    edges.push({ from: `relation ${relation_id}`, to: `relation ${view_id}` });
+  }
 
   // A store is drawn before the relations that data enters by, and after those that it leaves by.
   const written = new Set(edges.map((edge) => edge.to));
@@ -145,8 +150,12 @@ export function lineagePage(signal) {
 
     let excuse = null;
     if (nodes.length === 0) {
-      const start = h("a", { class: "button", href: "#/workspace" }, "Open the workspace");
-      excuse = emptyState("diagram-3", "Nothing to draw yet", "Create a stream first.", start);
+      excuse = emptyState(
+        "diagram-3",
+        "Nothing to draw yet",
+        "Create a stream first.",
+        workspaceLink(),
+      );
     } else if (shown.length === 0) {
       excuse = emptyState("search", "Nothing has that name", "Try a part of it.");
     } else if (shown.length > MAX_NODES) {

@@ -1,7 +1,14 @@
 // The wizard's three forms.
 
 import { h } from "../core/dom.js";
-import { button, dropdown, icon, iconButton, searchBox } from "../widgets/controls.js";
+import {
+  button,
+  dropdown,
+  icon,
+  iconButton,
+  searchBox,
+  workspaceLink,
+} from "../widgets/controls.js";
 import { emptyState } from "../widgets/feedback.js";
 
 /** @typedef {import("./draft.js").Flow} Flow */
@@ -32,9 +39,8 @@ function nameForm({ draft, edited }) {
 /** @param {Wizard} wizard */
 function nodesForm({ draft, available, edited }) {
   if (available.length === 0) {
-    const start = h("a", { class: "button", href: "#/workspace" }, "Open the workspace");
     const advice = "Make some with CREATE STREAM and CREATE PROCESSOR, then come back.";
-    return [emptyState("water", "No streams or processors yet", advice, start)];
+    return [emptyState("water", "No streams or processors yet", advice, workspaceLink())];
   }
   const choices = available.map((node) => {
     const checked = draft.nodes.some(({ name }) => name === node.name);

@@ -10,7 +10,7 @@ import { attempt, emptyState, problemBox } from "../widgets/feedback.js";
 import { Table } from "../widgets/table.js";
 
 /** @typedef {{query: string, step: string, field: string, change: string, value: string | null, omitted_bytes: string | null, at: string}} Change */
-/** @typedef {{id: string, at: string, chain: string | null}} TracedEvent */
+/** @typedef {{id: string, ms: string, chain: string | null}} TracedEvent */
 
 const MAX_EVENTS = 20;
 /** @type {Record<string, string>} */
@@ -112,7 +112,7 @@ export class ChangeChain {
   async #find(sink, id, signal) {
     patch(this.#found, h("p", { class: "padded muted" }, "Searching…"));
     const sql = `
-      SELECT rowid() AS id, rowtime() AS "at", rowtrace() AS chain FROM ${sink}
+      SELECT rowid() AS id, rowtime() AS ms, rowtrace() AS chain FROM ${sink}
       ${id && "WHERE rowid() = $1::uuid"} ORDER BY 2 DESC LIMIT ${MAX_EVENTS} EMIT SNAPSHOT`;
     const [events] = await results({ sql, parameters: id ? [id] : [], values: "text" }, signal);
     if (events.length === 0) {
@@ -138,7 +138,7 @@ export class ChangeChain {
           onchange: () => attempt(() => choose(event)),
         }),
         h("code", { class: "clip" }, event.id),
-        h("small", { class: "muted" }, time(event.at)),
+        h("small", { class: "muted" }, time(new Date(Number(event.ms)).toJSON())),
       ),
     );
     await choose(events[0]);

@@ -1,9 +1,11 @@
 // A query's nodes and edges, with their statistics, as a graph.
 
 import { select } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { h, patch } from "../core/dom.js";
 import { bytes, count, duration, percent, plural, rate } from "../core/format.js";
-import { facts } from "../widgets/controls.js";
+import { card, facts } from "../widgets/controls.js";
+import { emptyState } from "../widgets/feedback.js";
+import { Graph } from "../widgets/graph.js";
 
 /**
  * A row of sys.query_nodes.
@@ -27,6 +29,9 @@ import { facts } from "../widgets/controls.js";
 /** Rates wobble from one second to the next, so a ratio just under 1 is no alarm. */
 const KEEPING_UP = 0.9;
 const FAR_BEHIND = 0.5;
+/** Up to this many fit across a laptop's screen. */
+const SMALL_GRAPH_NODES = 6;
+const MINOR_KINDS = ["scan", "project", "filter", "union"];
 
 /** @type {Record<string, [icon: string, tone: string]>} */
 const LOOKS = {
@@ -53,7 +58,7 @@ function nodeOf(row) {
   return {
     id: String(row.node_id),
     icon,
-    title: row.kind === "scan" ? "Scan" : row.label,
+    title: row.kind === "scan" ? "Scan" : row.label.replace(/^Process with /, ""),
     subtitle: isRelation
       ? row.kind
       : `${bytes(row.state_bytes)} · ${plural(row.instances, "instance")}`,
@@ -73,11 +78,12 @@ function nodeOf(row) {
   };
 }
 
-/** @param {number | null} ratio */
-function toneOfRatio(ratio) {
-  if (ratio === null) return "";
-  if (ratio >= KEEPING_UP) return "good";
-  return ratio >= FAR_BEHIND ? "warn" : "bad";
+/** @param {EdgeRow} row */
+function ratioLabel({ throughput_ratio: ratio, queue_length }) {
+  if (ratio === null)
+    return queue_length > 0 ? { label: "queued", tone: "warn" } : { label: "idle" };
+  if (ratio >= KEEPING_UP) return { label: ratio >= 10 ? "≥10×" : percent(ratio), tone: "good" };
+  return { label: percent(ratio), tone: ratio >= FAR_BEHIND ? "warn" : "bad" };
 }
 
 /**
@@ -85,16 +91,14 @@ function toneOfRatio(ratio) {
  * @returns {import("../widgets/graph.js").GraphEdge}
  */
 function edgeOf(row) {
-  const ratio = row.throughput_ratio;
   return {
     from: String(row.from_node),
     to: String(row.to_node),
-    label: ratio === null ? "idle" : ratio >= 10 ? "≥10×" : percent(ratio),
-    tone: toneOfRatio(ratio),
+    ...ratioLabel(row),
     details: () => [
       h("b", {}, `${row.from_label} → ${row.to_label}`),
       facts([
-        ["Throughput ratio", percent(ratio)],
+        ["Throughput ratio", percent(row.throughput_ratio)],
         ["Produced", rate(row.produce_rate)],
         ["Processed", rate(row.process_rate)],
         ["Queue", `${count(row.queue_length)}, average ${count(row.average_queue_length)}`],
@@ -110,11 +114,73 @@ function edgeOf(row) {
   };
 }
 
-/** @param {string} id */
-export async function loadDataflow(id) {
-  const [nodes, edges] = await Promise.all([
-    select("SELECT * FROM sys.query_nodes WHERE query_id = $1 ORDER BY node_id", id),
-    select("SELECT * FROM sys.query_edges WHERE query_id = $1 ORDER BY from_node, to_node", id),
-  ]);
-  return { nodes: nodes.map(nodeOf), edges: edges.map(edgeOf) };
+/**
+ * Leaves out the row-for-row operators that have nothing to report. An arrow across some is then
+ * the edge with the longest queue among those that it stands for, or else the last.
+ * @param {NodeRow[]} nodes Inputs first.
+ * @param {EdgeRow[]} edges
+ */
+function withoutMinorNodes(nodes, edges) {
+  const entering = Map.groupBy(edges, (edge) => edge.to_node);
+  /** @type {Map<number, EdgeRow[]>} For each node that is left out, the arrow through it, if any. */
+  const through = new Map();
+  /** @type {(edge: EdgeRow) => EdgeRow[]} */
+  const extended = (edge) =>
+    (through.get(edge.from_node) ?? [edge]).map((before) => ({
+      ...(before.queue_length > edge.queue_length ? before : edge),
+      from_node: before.from_node,
+      to_node: edge.to_node,
+    }));
+
+  const kept = [];
+  for (const { node_id, kind, label, records_in, is_bottleneck } of nodes) {
+    const inputs = entering.get(node_id) ?? [];
+    const arrows = inputs.flatMap(extended);
+    const isQuiet = !is_bottleneck && inputs.every((edge) => edge.dropped === 0);
+    // A pipeline has one after each processor, for rows that name a flow which leads nowhere.
+    const isUnusedGuard = kind === "operator" && label.startsWith("Refuse") && records_in === 0;
+    if (isQuiet && isUnusedGuard) through.set(node_id, []);
+    else if (isQuiet && MINOR_KINDS.includes(kind) && arrows.length <= 1)
+      through.set(node_id, arrows);
+    else kept.push(...arrows);
+  }
+  return { nodes: nodes.filter((node) => !through.has(node.node_id)), edges: kept };
+}
+
+export class Dataflow {
+  #graph = new Graph("Dataflow");
+  #instead = h("div", { class: "slot" });
+  #showsAll = h("input", { type: "checkbox", onchange: () => this.#draw() });
+  #choice = h("label", { class: "row" }, this.#showsAll, "All operators");
+  /** @type {{nodes: NodeRow[], edges: EdgeRow[]}} */
+  #rows = { nodes: [], edges: [] };
+
+  constructor() {
+    const legend = "Arrows show rows processed as a share of rows produced. Hover for more.";
+    const note = h("span", { class: "row" }, legend, this.#choice);
+    this.element = card("Dataflow", note, this.#graph.element, this.#instead);
+    this.element.classList.add("dataflow");
+  }
+
+  /** @param {string} id */
+  async load(id) {
+    const [nodes, edges] = await Promise.all([
+      select("SELECT * FROM sys.query_nodes WHERE query_id = $1 ORDER BY node_id", id),
+      select("SELECT * FROM sys.query_edges WHERE query_id = $1 ORDER BY to_node, from_node", id),
+    ]);
+    this.#rows = { nodes, edges };
+    this.#draw();
+  }
+
+  #draw() {
+    const all = this.#rows;
+    const isLarge = all.nodes.length > SMALL_GRAPH_NODES;
+    const { nodes, edges } =
+      isLarge && !this.#showsAll.checked ? withoutMinorNodes(all.nodes, all.edges) : all;
+    const advice = "The server holds no plan for this query now.";
+    patch(this.#instead, nodes.length === 0 && emptyState("diagram-3", "No dataflow", advice));
+    this.#choice.hidden = !isLarge;
+    this.#graph.element.hidden = nodes.length === 0;
+    this.#graph.show(nodes.map(nodeOf), edges.map(edgeOf));
+  }
 }

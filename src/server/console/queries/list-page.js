@@ -3,7 +3,7 @@
 import { select } from "../core/api.js";
 import { h, svg } from "../core/dom.js";
 import { bytes, compact, count, rate } from "../core/format.js";
-import { dropdown, Figures, pageHead, searchBox } from "../widgets/controls.js";
+import { dropdown, Figures, pageHead, searchBox, workspaceLink } from "../widgets/controls.js";
 import { emptyState } from "../widgets/feedback.js";
 import { poll } from "../widgets/poll.js";
 import { Table } from "../widgets/table.js";
@@ -118,7 +118,7 @@ export function queriesPage(signal) {
             "activity",
             "No queries yet",
             "CREATE MATERIALIZED VIEW … AS SELECT starts one, and so does a pipeline.",
-            h("a", { class: "button", href: "#/workspace" }, "Open the workspace"),
+            workspaceLink(),
           ),
     );
   }

@@ -6,13 +6,12 @@ import { bytes, compact, count, rate, time } from "../core/format.js";
 import { card, facts, Figures } from "../widgets/controls.js";
 import { sqlBlock } from "../widgets/editor.js";
 import { emptyState } from "../widgets/feedback.js";
-import { Graph } from "../widgets/graph.js";
 import { poll } from "../widgets/poll.js";
 import { Tabs } from "../widgets/tabs.js";
 import { TimeChart } from "../widgets/time-chart.js";
 import { actionButtons } from "./actions.js";
 import { ChangeChain } from "./change-chain.js";
-import { loadDataflow } from "./dataflow.js";
+import { Dataflow } from "./dataflow.js";
 import { DeadLetters } from "./dead-letters.js";
 import { recordSamples, REFRESH_MS, samplesOf } from "./query.js";
 import { causeBox, eventsTable, loadEvents, stateButton } from "./state.js";
@@ -39,8 +38,7 @@ class QueryPage {
   #actions = h("div");
   #cause = h("div", { class: "slot" });
   #figures = new Figures();
-  #graph = new Graph("Dataflow");
-  #noGraph = h("div", { class: "slot" });
+  #dataflow = new Dataflow();
   #sql = h("div");
   #facts = h("div", { class: "padded" });
   #events = eventsTable();
@@ -70,16 +68,13 @@ class QueryPage {
     this.#rates = new TimeChart("Records per second", signal);
     this.#lag = new TimeChart("Lag", signal);
     this.#polling = poll(signal, REFRESH_MS, () => this.#load(decodeURIComponent(id)));
-    const legend = "Arrows show rows processed as a share of rows produced. Hover for more.";
-    const dataflow = card("Dataflow", legend, this.#graph.element, this.#noGraph);
-    dataflow.classList.add("dataflow");
     this.#content = h(
       "div",
       { class: "stack query", hidden: true },
       h("div", { class: "page-head" }, h("div", {}, this.#title, this.#flow), this.#actions),
       this.#cause,
       this.#figures.element,
-      dataflow,
+      this.#dataflow.element,
       h(
         "div",
         { class: "charts" },
@@ -107,19 +102,15 @@ class QueryPage {
 
   /** @param {string} id */
   async #load(id) {
-    const [[query], { nodes, edges }] = await Promise.all([
+    const [[query]] = await Promise.all([
       select("SELECT * FROM sys.queries WHERE id = $1", id),
-      loadDataflow(id),
+      this.#dataflow.load(id),
     ]);
     this.#content.hidden = !query;
     this.#missing.hidden = Boolean(query);
     if (!query || this.signal.aborted) return;
     this.#showSummary(query);
     this.#showCharts(query);
-    this.#graph.element.hidden = nodes.length === 0;
-    this.#graph.show(nodes, edges);
-    const advice = `The server holds none for this query, which is ${query.state}.`;
-    patch(this.#noGraph, nodes.length === 0 && emptyState("diagram-3", "No dataflow", advice));
 
     const { current } = this.#tabs;
     if (current === "History") this.#events.show(await loadEvents(id));

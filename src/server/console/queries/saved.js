@@ -50,7 +50,7 @@ export class SavedQueries {
         "div",
         { class: "named" },
         id ? h("a", { href: queryAddress(id) }, name) : h("b", {}, name ?? file),
-        h("small", { class: "muted" }, line ? `${file}:${line}` : file),
+        name && h("small", { class: "muted" }, `${file}:${line}`),
         error && h("small", { class: "cause" }, error),
       );
     }
@@ -59,7 +59,7 @@ export class SavedQueries {
       { title: "Definition", cell: definition },
       { title: "Kind", class: "wide-only", cell: (saved) => saved.kind },
       {
-        title: "File",
+        title: "Status",
         class: "tight",
         cell: ({ status }) => h("span", { class: `badge ${TONES[status] ?? ""}` }, status),
       },

@@ -32,6 +32,10 @@ export function iconButton(iconName, label, onclick) {
   return h("button", attributes, icon(iconName));
 }
 
+export function workspaceLink() {
+  return h("a", { class: "button", href: "#/workspace" }, "Open the workspace");
+}
+
 /**
  * @param {string} label
  * @param {() => void} oninput

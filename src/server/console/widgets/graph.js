@@ -28,9 +28,9 @@ import { Tooltip } from "./tooltip.js";
  */
 
 const NODE = { width: 184, height: 56 };
-const LABEL = { width: 52, height: 22 };
+const LABEL = { width: 56, height: 22 };
 /** A graph that would have to shrink more than this to fit scrolls instead. */
-const LEAST_FITTING_SCALE = 0.66;
+const LEAST_FITTING_SCALE = 0.7;
 /** Below this width, rows flow down rather than across. */
 const NARROW_PX = 620;
 
@@ -142,6 +142,10 @@ export class Graph {
       label.className = `edge-label clip ${edge.tone ?? ""}`;
       patch(label, edge.label);
     });
+    // For a page that would give the graph as much height as it needs at this width.
+    const acrossScale = Math.min(1, this.element.clientWidth / this.#size.width);
+    const height = this.#size.height * Math.max(LEAST_FITTING_SCALE, acrossScale);
+    this.element.style.setProperty("--drawn-height", `${height}px`);
     this.#drawing.style.zoom = String(this.#scale());
     this.#tooltip.refresh();
   }
@@ -174,7 +178,7 @@ export class Graph {
 
     const { width = 1, height = 1 } = layout.graph();
     this.#size = { width, height };
-    this.element.style.setProperty("--drawn-height", `${height}px`);
+
     this.#boxes = this.#nodes.map((_, i) => place(this.#box(i), layout.node(String(i)), NODE));
     this.#arrows = names.map((name, i) => {
       const { points, x, y } = layout.edge(name);

@@ -8,6 +8,7 @@ import { emptyState, openDialog } from "../widgets/feedback.js";
 
 const HISTORY_KEY = "millrace.history";
 const DRAFT_KEY = "millrace.draft";
+const USER_KEY = "millrace.user";
 const MAX_ENTRIES = 100;
 const MAX_CHARACTERS = 20_000;
 const SHOWN_CHARACTERS = 400;
@@ -20,10 +21,19 @@ const mayKeep = (sql) => sql.length <= MAX_CHARACTERS && !SECRET.test(sql);
 /** @returns {{sql: string, at: string}[]} Newest first. */
 const entries = () => JSON.parse(sessionStorage.getItem(HISTORY_KEY) ?? "[]");
 
+/**
+ * A sign-in can end without signing out, and the next may be another user's.
+ * @param {string} user
+ */
+export function keepHistoryOf(user) {
+  if (sessionStorage.getItem(USER_KEY) !== user) sessionStorage.clear();
+  sessionStorage.setItem(USER_KEY, user);
+}
+
 /** @param {string} sql */
 export function remember(sql) {
   if (!mayKeep(sql)) return;
-  const at = new Date().toISOString().slice(0, -"Z".length);
+  const at = new Date().toISOString();
   const all = [{ sql, at }, ...entries().filter((entry) => entry.sql !== sql)];
   sessionStorage.setItem(HISTORY_KEY, JSON.stringify(all.slice(0, MAX_ENTRIES)));
 }

@@ -137,6 +137,7 @@ export class Output {
   }
 
   #draw() {
+    this.#shown?.chart?.sample();
     const isInSight = this.element.isConnected && !document.hidden;
     if (this.#isRunning && !isInSight) return;
     if (!this.#isPaused) this.#drawResult();
@@ -168,10 +169,11 @@ export class Output {
       : emptyState("table", "No rows", "The result is empty.");
     patch(/** @type {Element} */ (this.#table.lastChild), grid.rows.length === 0 && whenEmpty);
 
-    if (this.#tabs.current === "Chart" && !shown.chart) {
+    if (this.#tabs.current !== "Chart") return;
+    if (!shown.chart) {
       shown.chart = new ResultChart(result, this.#resultLife.signal);
       this.#chartPanel.append(shown.chart.element);
     }
-    shown.chart?.refresh();
+    shown.chart.draw();
   }
 }

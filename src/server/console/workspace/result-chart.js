@@ -1,6 +1,6 @@
 // A result's values over time. Where the points come from depends on the result:
 //   live and append-only        every row, as it arrives
-//   live and updating, by clock the rows as they are at each refresh
+//   live and updating, by clock the rows as they are, once a second
 //   any other                   the rows that are held, afresh each time
 
 import { h, patch } from "../core/dom.js";
@@ -24,6 +24,7 @@ export class ResultChart {
   #chart;
   #chosen = { value: NO_COLUMN, time: NO_COLUMN, split: NO_COLUMN };
   #buckets = new Buckets(1000);
+  #sampledSecond = 0;
 
   /**
    * @param {import("./result.js").Result} result
@@ -81,7 +82,7 @@ export class ResultChart {
     const menu = dropdown(part, options, String(this.#chosen[part]), (place) => {
       this.#chosen[part] = Number(place);
       this.#restart();
-      this.refresh();
+      this.draw();
     });
     return h("label", { class: "row muted" }, label, menu);
   }
@@ -105,11 +106,20 @@ export class ResultChart {
     );
   }
 
-  refresh() {
-    if (!this.#chart) return;
+  /** Notes the present values, if the lines are made of those. The chart need not be in sight. */
+  sample() {
     const { isUpdating, isOpen, rows } = this.#result;
+    const second = Math.floor(Date.now() / 1000);
+    const isSampled = this.#chart && isUpdating && isOpen && this.#chosen.time === NO_COLUMN;
+    if (!isSampled || second === this.#sampledSecond) return;
+    this.#sampledSecond = second;
+    rows.list().forEach((row) => this.#add(row));
+  }
+
+  draw() {
+    if (!this.#chart) return;
+    const { isUpdating, isOpen } = this.#result;
     if (isUpdating && this.#chosen.time !== NO_COLUMN) this.#restart();
-    else if (isUpdating && isOpen) rows.list().forEach((row) => this.#add(row));
     const measure = this.#chosen.value === NO_COLUMN ? "rate" : "average";
     this.#chart.show(this.#buckets.series(measure, isOpen));
     patch(this.#note, this.#buckets.hasMoreLines && `Only the first ${MAX_LINES} lines show.`);

@@ -1,6 +1,6 @@
 // One statement's result, as it arrives.
 
-import { compact, count, plural } from "../core/format.js";
+import { count, plural, rate } from "../core/format.js";
 import { LatestRows, SnapshotRows, UpdatingRows } from "./rows.js";
 
 /** @typedef {import("../core/api.js").Row} Row */
@@ -10,7 +10,7 @@ export class Result {
   isOpen = true;
   /** @type {((row: Row) => void) | null} Sees every row, also those that are not held. */
   observer = null;
-  #rate = { at: performance.now(), received: 0, perSecond: 0 };
+  #rate = { at: performance.now(), received: 0, perSecond: NaN };
 
   /** @param {import("../core/api.js").ColumnsLine} line */
   constructor({ continuous, columns, key }) {
@@ -42,7 +42,8 @@ export class Result {
       const part = `${this.isContinuous ? "Latest" : "First"} ${count(shown)} of `;
       parts.push(`${isPartial ? part : ""}${plural(this.received, "row")}`);
     }
-    if (this.isContinuous && this.isOpen) parts.push(`${compact(this.#perSecond())}/s`);
+    const perSecond = this.isContinuous && this.isOpen ? this.#perSecond() : NaN;
+    if (!Number.isNaN(perSecond)) parts.push(rate(perSecond));
     return parts.join(" · ");
   }
 

@@ -163,7 +163,7 @@ export class Tree {
       "div",
       attributes,
       h("span", { class: "twist" }, hasChildren && icon("chevron-right")),
-      item.icon ? icon(item.icon) : null,
+      item.icon ? icon(item.icon) : h("span", { class: "twist" }),
       h("span", { class: "clip name" }, item.name),
       h("small", { class: "clip" }, item.note),
       show || null,
