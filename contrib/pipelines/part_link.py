@@ -1,7 +1,8 @@
-"""LINK beside a plain filter, which keeps every other row of the same two streams.
+"""LINK beside a plain filter over the same two streams, and that filter with and without ids.
 
-Each order has one delivery, some 50,000 events later, and no id expires. Every column is read and
-written, and the time runs until the last checkpoint, which holds all of LINK's state."""
+Each order has one delivery, up to 50,000 events later, and no id expires. The filter keeps every
+row, so both read and write every value once. The time runs until the last checkpoint, and LINK's
+checkpoints hold every row once more."""
 
 import random
 from collections.abc import Iterator
@@ -20,7 +21,10 @@ CREATE STREAM placed (id order_id KEY, customer BIGINT, item VARCHAR, cents BIGI
 CREATE STREAM delivery (order_ref order_id, courier BIGINT, address VARCHAR, due TIMESTAMP)
 """
 LINK = ["SELECT * FROM LINK(placed & delivery)"]
-FILTER = ["SELECT * FROM placed WHERE id % 2 = 0", "SELECT * FROM delivery WHERE order_ref % 2 = 0"]
+FILTER = ["SELECT * FROM placed WHERE cents >= 0", "SELECT * FROM delivery WHERE courier >= 0"]
+STREAM, NO_SINK = "'event.keep.ids' = false", "'store' = 'nowhere'"
+WITH_IDS = "'event.keep.ids' = true"
+GOAL = 0.5
 ORDERS_PER_WRITE = 25_000
 
 
@@ -41,16 +45,16 @@ def load(db: Connection, orders: int) -> None:
         write("delivery", (f"{n}\t{n % 97}\t{n} Long Lane, Northtown\t{at}\n" for n in ids))
 
 
-def run(db: Connection, store: str, selects: list[str], orders: int) -> float:
+def run(db: Connection, orders: int, sink: str, selects: list[str]) -> float:
     names = [f"answer{number}" for number in range(len(selects))]
     creates = [
-        f"CREATE STREAM {name} WITH ('store' = '{store}') AS {select}"
+        f"CREATE STREAM {name} WITH ({sink}) AS {select}"
         for name, select in zip(names, selects, strict=True)
     ]
     seconds = seconds_to_flush(db, ";".join(creates))
     written = sum(int(str(describe_query(db, name)["records_out"])) for name in names)
-    check(f"rows of {selects[0]}", written, orders)
-    if store == "local" and selects is LINK:
+    check(f"rows of {selects[0]}", written, orders * len(selects))
+    if sink == STREAM and selects is LINK:
         right = "cents = id * 7 AND address = id || ' Long Lane, Northtown'"
         found = db.execute(f"SELECT count(DISTINCT id) FROM answer0 WHERE {right} EMIT SNAPSHOT")
         check("orders with their own delivery", found.fetchall(), [(orders,)])
@@ -65,7 +69,10 @@ def compare(folder: Path, rows: int) -> Iterator[Comparison]:
         db = server.connect()
         db.execute(SCHEMA)
         load(db, orders)
-        for store, sink in ("local", "a stream"), ("nowhere", "no sink"):
-            link, plain = (partial(run, db, store, selects, orders) for selects in (LINK, FILTER))
-            work = f"LINK into {sink}, beside a filter"
-            yield Comparison(take_turns(work, 2 * orders, link, plain), 0.5)
+        for name, sink in ("into a stream", STREAM), ("into BLACKHOLE", NO_SINK):
+            link, plain = (partial(run, db, orders, sink, selects) for selects in (LINK, FILTER))
+            work = f"LINK {name}, beside a filter"
+            yield Comparison(take_turns(work, 2 * orders, link, plain), GOAL)
+        kept, plain = (partial(run, db, orders, sink, FILTER) for sink in (WITH_IDS, STREAM))
+        work = "A filter that keeps ids, beside one that does not"
+        yield Comparison(take_turns(work, 2 * orders, kept, plain))

@@ -12,12 +12,18 @@
  */
 #include "base/clock.h"
 #include "base/hash.h"
+#include "exec/aggregate/prefetch.h"
 #include "exec/operator.h"
 #include "sql/link/plan.h"
 #include "state/key.h"
 #include "state/row.h"
 
 #define PREFETCH_DISTANCE 12
+#define PREFETCHED_SLOTS 8
+#define USUAL_ENTRY_SIZE (3 * CACHE_LINE)
+#define SMALLEST_CRATE_SIZE 256
+#define LARGEST_CRATE_SIZE (16 * KIB)
+#define LONGEST_EXPECTED_ROW 256
 #define NO_ROW_LENGTH UINT32_MAX
 /* Sweeps this close together share a step. */
 #define SWEEP_GRAIN_US (100 * US_PER_MS)
@@ -30,15 +36,25 @@ typedef enum Effect {
 
 typedef struct Event {
     uint64_t hash;
-    const char *key, *row;
-    const char *own; /* The columns that are not kept, but for the two fixed ones. */
     int64_t time_us;
     struct Event *next; /* Of the same id. */
-    uint32_t key_length, row_length;
+    uint32_t key_length, own_length, kept_length;
     uint16_t input, effect;
+    /* The key; the columns that are not kept, but for the two fixed ones; and those that are. */
+    char bytes[];
 } Event;
 
-typedef List(Event) Events;
+/* Events lie one after the other, so that a key group's come into the cache in one stream. */
+typedef struct Crate {
+    struct Crate *next;
+    size_t used, capacity;
+    char events[];
+} Crate;
+
+typedef struct Shipment {
+    Crate *first, *last;
+    size_t count;
+} Shipment;
 
 /* An entry's value. The rows follow. */
 typedef struct Known {
@@ -51,9 +67,11 @@ typedef struct Link {
     const LinkPlan *plan;
     StateTable *ids;
     const char *nulls; /* A row of them, as long as any. */
-    Events *sent;      /* By lane, and then by key group. */
+    Shipment *sent;    /* By lane, and then by key group. */
     /* When each group is next searched for expired ids. That only frees memory: it is no state. */
     int64_t sweep_at_us[KEY_GROUP_COUNT];
+    /* By key group and input: the room that a new entry leaves for a row that is yet to come. */
+    uint32_t *expected;
 } Link;
 
 /* One lane's work in a step. The rows that it has yet to give lie in the step's arenas. */
@@ -63,6 +81,7 @@ typedef struct Pass {
     int64_t expired_us; /* Ids whose last event is not after this are gone. */
     Slice *latest;      /* For each input, of the id at hand. `data` is NULL for none. */
     Event **heads;      /* The same, of its events that are still to be taken. */
+    uint32_t *expected; /* Of the key group at hand. */
     uint32_t count;
     const char **kept; /* BATCH_ROWS for each input. */
     const char *own[BATCH_ROWS];
@@ -76,13 +95,15 @@ static bool link_init(Operator *base, Error *err UNUSED)
     self->plan = base->node->link;
     self->ids = operator_add_table(base, "ids", false);
     self->nulls = memset(arena_alloc(&base->flow->arena, width), *ROW_NULL_COLUMN.data, width);
+    self->expected =
+        ARENA_ARRAY(&base->flow->arena, uint32_t, KEY_GROUP_COUNT * self->plan->input_count);
     return true;
 }
 
 static void link_begin(Operator *base, Arena *step_arena)
 {
     ((Link *)base)->sent =
-        ARENA_ARRAY(step_arena, Events, base->flow->step.lane_count * KEY_GROUP_COUNT);
+        ARENA_ARRAY(step_arena, Shipment, base->flow->step.lane_count * KEY_GROUP_COUNT);
 }
 
 static bool is_fixed(const LinkPlan *plan, int column)
@@ -90,15 +111,58 @@ static bool is_fixed(const LinkPlan *plan, int column)
     return column >= plan->key_count && column < plan->key_count + LINK_FIXED_COLUMN_COUNT;
 }
 
-static const Slice *encode_columns_of(const LinkPlan *plan, int owner, const Batch *batch,
-                                      Lane *lane)
+static Slice key_of(const Event *event)
 {
-    Vector *columns = ARENA_ARRAY(lane->scratch, Vector, batch->column_count);
-    int count = 0;
-    for (int i = 0; i < batch->column_count; i++)
-        if (plan->owners[i] == owner && !is_fixed(plan, i))
-            columns[count++] = batch->columns[i];
-    return rows_encode(columns, count, batch->count, lane->step_arena);
+    return (Slice){event->bytes, event->key_length};
+}
+
+static size_t size_of(const Event *event)
+{
+    return sizeof *event +
+           roundup((size_t)event->key_length + event->own_length + event->kept_length, 8);
+}
+
+static void ship(Shipment *shipment, const Event *head, const char *key, const char *row,
+                 Arena *arena)
+{
+    size_t size = size_of(head);
+    Crate *crate = shipment->last;
+    if (crate == NULL || crate->used + size > crate->capacity) {
+        size_t capacity =
+            crate == NULL ? SMALLEST_CRATE_SIZE : MIN(4 * crate->capacity, LARGEST_CRATE_SIZE);
+        capacity = MAX(capacity, size);
+        Crate *fresh = arena_alloc(arena, sizeof *fresh + capacity);
+        *fresh = (Crate){.capacity = capacity};
+        *(crate == NULL ? &shipment->first : &crate->next) = fresh;
+        crate = shipment->last = fresh;
+    }
+    Event *event = (Event *)(crate->events + crate->used);
+    *event = *head;
+    memcpy(mempcpy(event->bytes, key, head->key_length), row,
+           (size_t)head->own_length + head->kept_length);
+    crate->used += size;
+    shipment->count++;
+    prefetch_bytes((char *)event + 2 * size, 2 * CACHE_LINE); /* For a later one. */
+}
+
+/* The event's own columns and then the input's, which begin at `kept`. */
+static const Slice *encode_rows(const LinkPlan *plan, int input, const Batch *batch, Arena *arena,
+                                const char **kept)
+{
+    Vector *columns = ARENA_ARRAY(arena, Vector, batch->column_count);
+    int count = 0, own_count = 0;
+    for (int i = 0; i < batch->column_count; i++) {
+        if (is_fixed(plan, i) || (plan->owners[i] != LINK_EVENT && plan->owners[i] != input))
+            continue;
+        columns[count++] = batch->columns[i];
+        own_count += plan->owners[i] == LINK_EVENT;
+    }
+    const Slice *rows = rows_encode(columns, count, batch->count, arena);
+    for (uint32_t row = 0; row < batch->count; row++)
+        kept[row] = rows[row].data;
+    for (int i = 0; i < own_count; i++)
+        rows_skip_column(kept, batch->count, columns[i].type);
+    return rows;
 }
 
 static Effect effect_of(const LinkPlan *plan, const Batch *batch, uint32_t row)
@@ -118,28 +182,27 @@ static bool link_push(Operator *base, Lane *lane, const Batch *batch, Error *err
     KeyPart *parts = ARENA_ARRAY(lane->scratch, KeyPart, plan->key_count);
     for (int i = 0; i < plan->key_count; i++)
         parts[i].column = &batch->columns[i];
-    const Slice *keys = keys_encode(parts, plan->key_count, batch->count, lane->step_arena);
-    const Slice *own = encode_columns_of(plan, LINK_EVENT, batch, lane);
-    const Slice *rows = encode_columns_of(plan, input, batch, lane);
-    Events *by_group = &self->sent[(size_t)lane->index * KEY_GROUP_COUNT];
+    const Slice *keys = keys_encode(parts, plan->key_count, batch->count, lane->scratch);
+    const char *kept[BATCH_ROWS];
+    const Slice *rows = encode_rows(plan, input, batch, lane->scratch, kept);
+    Shipment *by_group = &self->sent[(size_t)lane->index * KEY_GROUP_COUNT];
     for (uint32_t row = 0; row < batch->count; row++) {
         Effect effect = effect_of(plan, batch, row);
         if (batch_weight(batch, row) < 0 ? effect != EFFECT_DELETE || !plan->deletes[input]
                                          : effect == EFFECT_NONE && plan->needs_all)
             continue;
+        size_t own_length = (size_t)(kept[row] - rows[row].data);
         Event event = {
             .hash = hash_bytes(keys[row]),
-            .key = keys[row].data,
-            .row = rows[row].length > 0 ? rows[row].data : self->nulls,
-            .own = own[row].data,
             .time_us = vector_is_null(times, row) ? NO_TIME : ((const int64_t *)times->values)[row],
             .key_length = (uint32_t)keys[row].length,
-            .row_length = (uint32_t)rows[row].length,
+            .own_length = (uint32_t)own_length,
+            .kept_length = (uint32_t)(rows[row].length - own_length),
             .input = (uint16_t)input,
             .effect = (uint16_t)effect,
         };
-        Events *events = &by_group[key_group_of(event.hash)];
-        list_push_in(lane->step_arena, events, event);
+        ship(&by_group[key_group_of(event.hash)], &event, keys[row].data, rows[row].data,
+             lane->step_arena);
     }
     return true;
 }
@@ -171,13 +234,17 @@ static bool take_event(Pass *pass, const Event *event, Error *err)
 {
     const Link *self = pass->self;
     bool deletes = event->effect == EFFECT_DELETE, is_due = !deletes;
-    pass->latest[event->input] = deletes ? (Slice){0} : (Slice){event->row, event->row_length};
+    const char *own = event->bytes + event->key_length;
+    pass->latest[event->input] =
+        deletes ? (Slice){0} : (Slice){own + event->own_length, event->kept_length};
+    uint32_t *expected = &pass->expected[event->input];
+    *expected = MAX(MIN(event->kept_length, LONGEST_EXPECTED_ROW), *expected - (*expected > 0));
     for (int i = 0; i < self->plan->input_count; i++) {
         const char *row = pass->latest[i].data;
         is_due &= row != NULL || !self->plan->needs_all;
         pass->kept[(size_t)i * BATCH_ROWS + pass->count] = row ?: self->nulls;
     }
-    pass->own[pass->count] = event->own;
+    pass->own[pass->count] = own;
     pass->times_us[pass->count] = event->time_us;
     pass->count += is_due;
     return pass->count < self->base.flow->setup.batch_rows || flush(pass, err);
@@ -224,15 +291,19 @@ static void recall(Pass *pass, const Known *known)
     }
 }
 
-static void remember(const Pass *pass, Shard *shard, uint64_t hash, Slice key)
+/* `entry` is the id's, touched; or NULL if it has none. */
+static void remember(const Pass *pass, Shard *shard, Entry *entry, const Event *event)
 {
     const LinkPlan *plan = pass->self->plan;
-    size_t size = header_size(plan);
-    for (int i = 0; i < plan->input_count; i++)
+    size_t size = header_size(plan), room = 0;
+    for (int i = 0; i < plan->input_count; i++) {
         size += pass->latest[i].length;
-    Entry *entry = shard_touch(shard, hash, key, size, pass->lane->step_arena);
+        room += pass->latest[i].data == NULL ? pass->expected[i] : 0;
+    }
+    if (entry == NULL)
+        entry = shard_touch(shard, event->hash, key_of(event), size + room, pass->lane->step_arena);
     shard_set_value(shard, entry, (Slice){0});
-    Known *known = (Known *)shard_extend_value(shard, entry, size, 0);
+    Known *known = (Known *)shard_extend_value(shard, entry, size, size + room);
     known->last_event_us = pass->self->base.flow->step.now_us;
     entry->count = 0;
     char *at = (char *)known + header_size(plan);
@@ -244,11 +315,6 @@ static void remember(const Pass *pass, Shard *shard, uint64_t hash, Slice key)
             entry->count = 1;
         }
     }
-}
-
-static Slice key_of(const Event *event)
-{
-    return (Slice){event->key, event->key_length};
 }
 
 static bool link_id(Pass *pass, Shard *shard, Event *newest, Error *err)
@@ -264,39 +330,56 @@ static bool link_id(Pass *pass, Shard *shard, Event *newest, Error *err)
     if (!take_in_order(pass, newest, err))
         return false;
     if (has_id)
-        remember(pass, shard, newest->hash, key_of(newest));
+        remember(pass, shard, entry, newest);
     return true;
 }
 
-/* Chains each id's events, so that its entry is read and written once. Gives the chains. */
-static Event **chain_by_id(const Pass *pass, size_t group, size_t *id_count)
+/* A key group's events, chained by id so that each entry is read and written once in a step. */
+typedef struct Chains {
+    Event **newest;
+    size_t count;
+    uint32_t *slots; /* A hash table of places among those, from 1. */
+    size_t mask;
+} Chains;
+
+static void add_to_chain(Chains *chains, Event *event)
 {
-    const Events *sent = &pass->self->sent[group];
+    if (event->effect == EFFECT_NONE) {
+        chains->newest[chains->count++] = event;
+        return;
+    }
+    size_t at = event->hash & chains->mask;
+    for (; chains->slots[at] != 0; at = (at + 1) & chains->mask) {
+        Event **newest = &chains->newest[chains->slots[at] - 1];
+        if ((*newest)->hash == event->hash && slice_equals(key_of(*newest), key_of(event))) {
+            event->next = *newest;
+            *newest = event;
+            return;
+        }
+    }
+    chains->newest[chains->count++] = event;
+    chains->slots[at] = (uint32_t)chains->count;
+}
+
+static Chains chain_by_id(const Pass *pass, size_t group)
+{
+    const Shipment *sent = &pass->self->sent[group];
     size_t lane_count = (size_t)pass->self->base.flow->step.lane_count, total = 0, capacity = 2;
     for (size_t lane = 0; lane < lane_count; lane++)
         total += sent[lane * KEY_GROUP_COUNT].count;
-    *id_count = 0;
     if (total == 0)
-        return NULL;
-    while (capacity < 2 * total)
+        return (Chains){0};
+    while (capacity < 4 * total)
         capacity *= 2;
-    Event **chains = arena_alloc(pass->lane->scratch, total * sizeof(Event *));
-    uint32_t *slots = ARENA_ARRAY(pass->lane->scratch, uint32_t, capacity); /* A chain, from 1. */
+    Chains chains = {arena_alloc(pass->lane->scratch, total * sizeof(Event *)), 0,
+                     ARENA_ARRAY(pass->lane->scratch, uint32_t, capacity), capacity - 1};
     for (size_t lane = 0; lane < lane_count; lane++) {
-        list_each (event, &sent[lane * KEY_GROUP_COUNT]) {
-            if (event->effect == EFFECT_NONE) {
-                chains[(*id_count)++] = event;
-                continue;
+        for (Crate *crate = sent[lane * KEY_GROUP_COUNT].first; crate != NULL;
+             crate = crate->next) {
+            for (size_t at = 0; at < crate->used; at += size_of((Event *)(crate->events + at))) {
+                __builtin_prefetch(crate->events + at + PREFETCH_DISTANCE * CACHE_LINE);
+                add_to_chain(&chains, (Event *)(crate->events + at));
             }
-            size_t at = event->hash & (capacity - 1);
-            while (slots[at] != 0 && (chains[slots[at] - 1]->hash != event->hash ||
-                                      !slice_equals(key_of(chains[slots[at] - 1]), key_of(event))))
-                at = (at + 1) & (capacity - 1);
-            if (slots[at] == 0)
-                slots[at] = (uint32_t)++ * id_count;
-            else
-                event->next = chains[slots[at] - 1];
-            chains[slots[at] - 1] = event;
         }
     }
     return chains;
@@ -305,22 +388,18 @@ static Event **chain_by_id(const Pass *pass, size_t group, size_t *id_count)
 static bool link_group(Pass *pass, size_t group, Error *err)
 {
     ArenaMark mark = arena_mark(pass->lane->scratch);
-    size_t count;
-    Event **chains = chain_by_id(pass, group, &count);
-    Shard *shard = count == 0 ? NULL : state_table_shard(pass->self->ids, (int)group);
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count) {
-            const Event *ahead = chains[i + PREFETCH_DISTANCE];
-            key_map_prefetch(&shard->map, ahead->hash);
-            __builtin_prefetch(ahead->key);
-            __builtin_prefetch(ahead->row);
-            __builtin_prefetch(ahead->own);
-            if (ahead->next != NULL)
-                __builtin_prefetch(ahead->next->row);
-        }
-        if (i + PREFETCH_DISTANCE / 2 < count)
-            key_map_prefetch_entry(&shard->map, chains[i + PREFETCH_DISTANCE / 2]->hash);
-        if (!link_id(pass, shard, chains[i], err))
+    Chains chains = chain_by_id(pass, group);
+    Shard *shard = chains.count == 0 ? NULL : state_table_shard(pass->self->ids, (int)group);
+    pass->expected = &pass->self->expected[group * (size_t)pass->self->plan->input_count];
+    /* The probe for a new id runs on past its first cache line. */
+    for (size_t i = 0; i < chains.count; i++)
+        for (size_t slot = 0; slot < PREFETCHED_SLOTS; slot += CACHE_LINE / sizeof(Slot))
+            key_map_prefetch(&shard->map, chains.newest[i]->hash + slot);
+    for (size_t i = 0, fetched = 0; i < chains.count; i++) {
+        for (; fetched < MIN(i + PREFETCH_DISTANCE, chains.count); fetched++)
+            prefetch_bytes(key_map_guess(&shard->map, chains.newest[fetched]->hash),
+                           USUAL_ENTRY_SIZE);
+        if (!link_id(pass, shard, chains.newest[i], err))
             return false;
     }
     arena_rewind(pass->lane->scratch, mark);
@@ -347,9 +426,9 @@ static void drop_expired(const Pass *pass, Shard *shard)
 static void sweep_if_due(const Pass *pass, size_t group)
 {
     Link *self = pass->self;
-    Shard *shard = state_table_find(self->ids, group);
     int64_t ttl_us = self->plan->ttl_us, now_us = self->base.flow->step.now_us;
-    if (ttl_us == 0 || shard == NULL || shard->map.count == 0)
+    Shard *shard = ttl_us == 0 ? NULL : state_table_find(self->ids, group);
+    if (shard == NULL || shard->map.count == 0)
         return;
     int64_t *due_us = &self->sweep_at_us[group];
     if (*due_us <= now_us) {
