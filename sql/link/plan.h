@@ -18,7 +18,7 @@ enum {
 typedef struct LinkPlan {
     int input_count, key_count;
     bool needs_all;    /* It gives no row until every input has one for the key. */
-    const int *owners; /* For each column, the input that it is of. */
+    const int *owners; /* For each column, the input that it is of. The event's come first. */
     /* For each input: whether a tombstone, of weight -1, removes its row. Else it is passed over.
      */
     const bool *deletes;

@@ -98,7 +98,7 @@ static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *paylo
     INVARIANT(name.length >= SCHEMA_FRAME_SIZE);
     uint64_t wanted = 0, mask = UINT64_MAX >> (64 - 8 * name.length);
     memcpy(&wanted, name.data, name.length);
-    for (; row < run.count && run.records[row].headers.length == 0; row++) {
+    for (; row < run.count && !record_has_named_headers(&run.records[row]); row++) {
         Slice bytes = payloads[row];
         uint64_t word;
         for (size_t line = 0; line < PREFETCHED_LINES && row + PREFETCH_ROWS < run.count; line++)
@@ -117,7 +117,7 @@ static uint32_t strip_same(RecordRun run, uint32_t row, Slice name, Slice *paylo
 /* Follows a record without a frame. A loop this small has many cache misses under way at once. */
 static uint32_t pass_unframed(RecordRun run, uint32_t row, const Slice *payloads)
 {
-    while (row < run.count && run.records[row].headers.length == 0 &&
+    while (row < run.count && !record_has_named_headers(&run.records[row]) &&
            !schema_frame_begins(payloads[row]))
         row++;
     return row;

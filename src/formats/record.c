@@ -3,6 +3,8 @@
  *     u32 flags and value length | i64 timestamp | [u32 length, key] | [u32 length, headers] |
  * value
  *
+ * Headers that are only an id go without their length.
+ *
  * One load gives the place of the next record when there is neither key nor headers. The files that
  * hold packs carry the version; a reserved flag lets a later form be told from this one. */
 #include "formats/record.h"
@@ -10,8 +12,43 @@
 #define HAS_VALUE (UINT32_C(1) << 28)
 #define HAS_KEY (UINT32_C(1) << 29)
 #define HAS_HEADERS (UINT32_C(1) << 30)
-#define RESERVED (UINT32_C(1) << 31)
+#define ONLY_ID (UINT32_C(1) << 31) /* Without HAS_HEADERS, it is reserved. */
 #define LENGTH_MASK (HAS_VALUE - 1)
+
+/* An id's variant byte, whose top bit is set, swaps places with the top byte of what would be the
+ * length of a header's name. */
+#define VARIANT_BYTE 8
+#define MARKED_BYTE 3
+
+bool record_begins_with_id(Slice headers)
+{
+    return headers.length >= RECORD_ID_SIZE && (headers.data[MARKED_BYTE] & 0x80) != 0;
+}
+
+static void swap_variant(const char *from, char *to)
+{
+    memcpy(to, from, RECORD_ID_SIZE);
+    to[MARKED_BYTE] = from[VARIANT_BYTE];
+    to[VARIANT_BYTE] = from[MARKED_BYTE];
+}
+
+bool record_id_is_valid(const char *id)
+{
+    return (id[VARIANT_BYTE] & 0x80) != 0;
+}
+
+void record_id_pack(const char *id, char *headers)
+{
+    swap_variant(id, headers);
+}
+
+bool record_id_unpack(Slice headers, char *id)
+{
+    if (!record_begins_with_id(headers))
+        return false;
+    swap_variant(headers.data, id);
+    return true;
+}
 
 static void pack_part(Slice part, Buffer *out)
 {
@@ -26,11 +63,15 @@ void record_pack(const Record *record, Buffer *out)
     uint32_t head = (record->value.data != NULL ? HAS_VALUE | (uint32_t)record->value.length : 0) |
                     (record->key.data != NULL ? HAS_KEY : 0) |
                     (record->headers.length > 0 ? HAS_HEADERS : 0);
+    if (record->headers.length > 0 && !record_has_named_headers(record))
+        head |= ONLY_ID;
     buffer_append_u32(out, head);
     buffer_append_u64(out, (uint64_t)record->timestamp_us);
     if (head & HAS_KEY)
         pack_part(record->key, out);
-    if (head & HAS_HEADERS)
+    if (head & ONLY_ID)
+        buffer_append(out, record->headers.data, RECORD_ID_SIZE);
+    else if (head & HAS_HEADERS)
         pack_part(record->headers, out);
     if (head & HAS_VALUE)
         buffer_append_slice(out, record->value);
@@ -50,9 +91,10 @@ bool record_unpack(Cursor *cursor, Record *out)
     out->timestamp_us = (int64_t)cursor_u64(&at);
     out->offset = 0;
     out->key = unpack_part(&at, head & HAS_KEY);
-    out->headers = unpack_part(&at, head & HAS_HEADERS);
+    out->headers =
+        head & ONLY_ID ? cursor_slice(&at, RECORD_ID_SIZE) : unpack_part(&at, head & HAS_HEADERS);
     out->value = head & HAS_VALUE ? cursor_slice(&at, head & LENGTH_MASK) : (Slice){0};
-    if (UNLIKELY(head & RESERVED))
+    if (UNLIKELY((head & (ONLY_ID | HAS_HEADERS)) == ONLY_ID))
         at = (Cursor){.rest = {"", 0}, .overrun = true};
     *cursor = at;
     return !at.overrun;
@@ -72,6 +114,8 @@ void record_header_pack(RecordHeader header, Buffer *out)
 
 bool record_header_unpack(Cursor *cursor, RecordHeader *out)
 {
+    if (record_begins_with_id(cursor->rest))
+        cursor_slice(cursor, RECORD_ID_SIZE);
     if (cursor->rest.length == 0)
         return false;
     out->name = unpack_part(cursor, true);

@@ -35,6 +35,23 @@ bool record_header_unpack(Cursor *cursor, RecordHeader *out);
 /* The value of the last header of that name. `data` is NULL if there is none, or it is null. */
 Slice record_header_find(const Record *record, Slice name);
 
+/* In the local log, the headers may begin with an event's id, in a short form that the calls above
+ * pass over. An id is a UUID of RFC 9562's variant. */
+#define RECORD_ID_SIZE 16
+
+bool record_id_is_valid(const char *id);
+bool record_begins_with_id(Slice headers);
+void record_id_pack(const char *id, char *headers);
+/* False if they begin with none. */
+bool record_id_unpack(Slice headers, char *id);
+
+/* Whether its headers are more than an id. */
+static inline bool record_has_named_headers(const Record *record)
+{
+    return record->headers.length > 0 &&
+           !(record->headers.length == RECORD_ID_SIZE && record_begins_with_id(record->headers));
+}
+
 /* Fetches the start of a key or value. The processor cannot foresee hops between records. */
 static ALWAYS_INLINE void payload_prefetch(Slice payload)
 {

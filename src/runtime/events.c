@@ -7,10 +7,7 @@
 #include "sql/event_properties.h"
 #include "types/text.h"
 
-#define ID_SIZE 16
-#define ID_HEADER "millrace.id" /* As text. */
-/* As bytes. The name is no text, so rowheaders() leaves it out. */
-#define LOCAL_ID_HEADER "\xff"
+#define ID_HEADER "millrace.id" /* As text, where others may read it. */
 #define CHAIN_HEADER "millrace.trace"
 
 static uint64_t add_text(uint64_t seed, const char *text)
@@ -32,25 +29,24 @@ static uint64_t seed_of(const RecordOrigin *origin)
 
 static bool find_given_id(const Record *record, Arena *arena, char *out)
 {
-    Slice bytes = record_header_find(record, slice_of(LOCAL_ID_HEADER));
-    if (bytes.length != ID_SIZE) {
-        Slice text = record_header_find(record, slice_of(ID_HEADER));
-        Value value;
-        Error ignored; /* Anyone may have written the header. */
-        if (text.data == NULL || !text_check_encoding(text, &ignored) ||
-            !value_from_text((Type){TYPE_UUID}, text, NULL, arena, &value, &ignored))
-            return false;
-        bytes = value.bytes;
-    }
-    memcpy(out, bytes.data, ID_SIZE);
-    return true;
+    if (record_id_unpack(record->headers, out))
+        return true;
+    Slice text = record_header_find(record, slice_of(ID_HEADER));
+    Value value;
+    Error ignored; /* Anyone may have written the header. */
+    if (text.data == NULL || !text_check_encoding(text, &ignored) ||
+        !value_from_text((Type){TYPE_UUID}, text, NULL, arena, &value, &ignored))
+        return false;
+    memcpy(out, value.bytes.data, RECORD_ID_SIZE);
+    return record_id_is_valid(out);
 }
 
-/* Writes a UUID for each row, `stride` bytes apart. */
-static void write_ids(const Batch *batch, char *out, size_t stride, Arena *arena)
+/* A UUID for each row, one after the other. */
+static char *find_ids(const Batch *batch, Arena *arena)
 {
+    char *ids = arena_alloc(arena, (size_t)batch->count * RECORD_ID_SIZE), *out = ids;
     uint64_t seed = seed_of(batch->origin);
-    for (uint32_t row = 0; row < batch->count; row++, out += stride) {
+    for (uint32_t row = 0; row < batch->count; row++, out += RECORD_ID_SIZE) {
         const Record *record = record_behind(batch, row);
         if (record->headers.length > 0 && find_given_id(record, arena, out))
             continue;
@@ -58,17 +54,17 @@ static void write_ids(const Batch *batch, char *out, size_t stride, Arena *arena
         /* RFC 9562's version 8, and its variant. */
         uint64_t halves[] = {(hash.low64 & ~(UINT64_C(0xf0) << 48)) | UINT64_C(0x80) << 48,
                              (hash.high64 & ~UINT64_C(0xc0)) | 0x80};
-        memcpy(out, halves, ID_SIZE);
+        memcpy(out, halves, RECORD_ID_SIZE);
     }
+    return ids;
 }
 
 Vector events_ids(const Batch *batch, Arena *arena)
 {
     Vector ids = vector_create(TYPE_UUID, batch->count, arena);
-    char *bytes = arena_alloc(arena, (size_t)batch->count * ID_SIZE);
-    write_ids(batch, bytes, ID_SIZE, arena);
+    const char *bytes = find_ids(batch, arena);
     for (size_t row = 0; row < batch->count; row++)
-        ((Slice *)ids.values)[row] = (Slice){bytes + row * ID_SIZE, ID_SIZE};
+        ((Slice *)ids.values)[row] = (Slice){bytes + row * RECORD_ID_SIZE, RECORD_ID_SIZE};
     return ids;
 }
 
@@ -124,19 +120,15 @@ EventWriter event_writer_for(const Plan *plan, const Relation *sink, const Recor
                          plan->traces, is_local};
 }
 
-/* These are all alike but for their last bytes. */
 static Slice *local_id_headers(const Batch *batch, Arena *arena)
 {
-    Buffer model = {0};
-    record_header_pack((RecordHeader){slice_of(LOCAL_ID_HEADER), {(char[ID_SIZE]){0}, ID_SIZE}},
-                       &model);
-    size_t size = model.length;
+    const char *ids = find_ids(batch, arena);
+    char *bytes = arena_alloc(arena, (size_t)batch->count * RECORD_ID_SIZE);
     Slice *headers = arena_alloc(arena, batch->count * sizeof *headers);
-    char *bytes = arena_alloc(arena, batch->count * size);
-    for (size_t row = 0; row < batch->count; row++)
-        headers[row] = (Slice){memcpy(bytes + row * size, model.data, size - ID_SIZE), size};
-    write_ids(batch, bytes + size - ID_SIZE, size, arena);
-    buffer_deinit(&model);
+    for (size_t row = 0; row < batch->count; row++) {
+        record_id_pack(ids + row * RECORD_ID_SIZE, bytes + row * RECORD_ID_SIZE);
+        headers[row] = (Slice){bytes + row * RECORD_ID_SIZE, RECORD_ID_SIZE};
+    }
     return headers;
 }
 

@@ -180,8 +180,6 @@ bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out,
         if (MAX(frame.place.offset, chunk->from) < MIN(span.next.offset, chunk->to) &&
             !unpack_frame(&span, &frame, chunk, arena, out, err))
             return false;
-        list_push_in(arena, &out->receipts,
-                     ((Receipt){frame.place.offset, frame.header.appended_us}));
         if (span.next.offset <= chunk->to)
             out->watermark_us = frame.header.watermark_us;
     }
