@@ -122,7 +122,7 @@ static bool commit_as(Catalog *catalog, uint64_t version, Error *err)
     const CatalogSnapshot *previous = catalog->current;
     const CatalogSnapshot *next =
         load_snapshot(catalog->database, previous, &catalog->changed, version, err);
-    if (next == NULL || !database_run_script(catalog->database, "COMMIT", err)) {
+    if (next == NULL || !database_commit(catalog->database, err)) {
         snapshot_release(next);
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "catalog/internal.h"
+#include "catalog/page_checksums.h"
 #include "catalog/secrets.h"
 
 static sqlite3 *open_empty(void)
@@ -32,7 +33,7 @@ static bool load_file(sqlite3 *copy, const char *data_dir, Error *err)
     sqlite3 *original = NULL;
     bool ok = uri_of(path, &uri, err);
     if (ok && sqlite3_open_v2(buffer_text(&uri), &original, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI,
-                              NULL) != SQLITE_OK)
+                              page_checksums_vfs()) != SQLITE_OK)
         ok = database_fail(original, err);
     if (ok) {
         sqlite3_busy_timeout(original, DATABASE_BUSY_TIMEOUT_MS);
@@ -60,6 +61,7 @@ bool catalog_copy_bytes(const char *data_dir, Buffer *out, Error *err)
     sqlite3_int64 size = 0;
     unsigned char *bytes = ok ? sqlite3_serialize(copy, "main", &size, 0) : NULL;
     INVARIANT(bytes != NULL || size == 0);
+    page_checksums_stamp((char *)bytes, (size_t)size);
     buffer_append(out, bytes, (size_t)size);
     sqlite3_free(bytes);
     sqlite3_close(copy);

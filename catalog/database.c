@@ -1,6 +1,7 @@
 #include "catalog/database.h"
 
 #include "base/file.h"
+#include "catalog/page_checksums.h"
 
 bool database_fail(sqlite3 *database, Error *err)
 {
@@ -39,19 +40,24 @@ static bool create_privately(const char *path, Error *err)
 
 sqlite3 *database_open(const char *path, Error *err)
 {
+    /* SQLite takes damage to its write-ahead log for that log's end, so no commit stays there. */
     static const char settings[] = "PRAGMA journal_mode = WAL;"
+                                   "PRAGMA wal_autocheckpoint = 1;"
                                    "PRAGMA synchronous = FULL;"
                                    "PRAGMA foreign_keys = ON;"
                                    "PRAGMA secure_delete = ON;";
     if (!create_privately(path, err))
         return NULL;
     sqlite3 *database;
-    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-        SQLITE_OK)
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        page_checksums_vfs()) != SQLITE_OK) {
         database_fail(database, err);
-    else if (sqlite3_busy_timeout(database, DATABASE_BUSY_TIMEOUT_MS) == SQLITE_OK &&
-             database_run_script(database, settings, err))
-        return database;
+    } else {
+        page_checksums_reserve(database);
+        sqlite3_busy_timeout(database, DATABASE_BUSY_TIMEOUT_MS);
+        if (database_run_script(database, settings, err))
+            return database;
+    }
     sqlite3_close(database);
     return NULL;
 }
@@ -60,6 +66,17 @@ bool database_run_script(sqlite3 *database, const char *sql, Error *err)
 {
     return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ||
            database_fail(database, err);
+}
+
+/* One whose sync failed is whole in the write-ahead log, where a crash would bring it back after it
+ * was reported as failed. A commit that changes nothing takes its place there. */
+bool database_commit(sqlite3 *database, Error *err)
+{
+    if (database_run_script(database, "COMMIT", err))
+        return true;
+    sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(database, "PRAGMA application_id = 0", NULL, NULL, NULL);
+    return false;
 }
 
 bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *err)

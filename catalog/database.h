@@ -34,6 +34,8 @@ MUST_CHECK sqlite3 *database_open(const char *path, Error *err);
 bool database_fail(sqlite3 *database, Error *err);
 /* Runs any number of statements. */
 MUST_CHECK bool database_run_script(sqlite3 *database, const char *sql, Error *err);
+/* If it fails, the transaction has been rolled back. */
+MUST_CHECK bool database_commit(sqlite3 *database, Error *err);
 MUST_CHECK bool database_run(sqlite3 *database, const char *sql, Bindings bindings, Error *err);
 MUST_CHECK bool database_select(sqlite3 *database, const char *sql, Bindings bindings,
                                 RowVisitor visit, void *context, Error *err);

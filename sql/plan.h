@@ -231,6 +231,7 @@ typedef struct Plan {
     ChangeKey change_key;
     bool has_ttl;       /* 'state.ttl.millis' is set for the query. */
     bool reads_catalog; /* Or the session's settings. */
+    bool is_volatile;   /* It calls a function that reads the clock or is random. */
 
     /* For a sink, the root's columns beyond those; -1 if absent. */
     int op_column;    /* `_op`. */

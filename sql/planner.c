@@ -96,6 +96,7 @@ Plan *statement_finish(Planner *planner, Node *root, int column_count)
                    .continuous = planner->continuous,
                    .has_ttl = planner->state_ttl_us > 0,
                    .reads_catalog = planner->reads_catalog,
+                   .is_volatile = planner->volatile_position != 0,
                    .op_column = -1,
                    .stamp_column = -1};
     statement_settle_parameters(planner, plan);

@@ -259,10 +259,12 @@ bool folder_create(const char *path, int flags, Error *err)
     char *copy = memory_strdup(path);
     bool ok = folder_create(dirname(copy), flags, err) &&
               (CHANGE(mkdir(path, flags & FILE_SHARED ? 0777 : 0700)) == 0 ||
-               error_set_errno(err, "could not create folder \"%s\"", path)) &&
-              file_sync_parent(path, err);
+               error_set_errno(err, "could not create folder \"%s\"", path));
     free(copy);
-    return ok;
+    if (!ok || file_sync_parent(path, err))
+        return ok;
+    CHANGE(rmdir(path)); /* Or the next try would take its name for durable. */
+    return false;
 }
 
 static int by_name(const struct dirent **left, const struct dirent **right)

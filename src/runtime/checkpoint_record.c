@@ -12,6 +12,7 @@ static const Field fact_fields[] = {
     {"must_restart", offsetof(CheckpointFacts, must_restart)},
     {"shape", offsetof(CheckpointFacts, shape)},
     {"rebuilding", offsetof(CheckpointFacts, rebuilding)},
+    {"owes_output", offsetof(CheckpointFacts, owes_output)},
     {"result_version", offsetof(CheckpointFacts, result_version)},
     {"generation", offsetof(CheckpointFacts, files.generation)},
     {"length", offsetof(CheckpointFacts, files.length)},

@@ -33,6 +33,7 @@ typedef struct CheckpointFacts {
     int64_t definition; /* A digest of what its plan was made from. */
     int64_t shape;      /* A digest of its result's types and key. */
     int64_t rebuilding, must_restart;
+    int64_t owes_output; /* For input that it has read. */
     int64_t result_version;
     StateFiles files;
     Counters counters;
@@ -57,8 +58,9 @@ struct Query {
     int level;
     Outboxes outboxes;
 
-    bool restored;  /* Its state is in memory. */
-    bool has_tried; /* To restore it. */
+    bool restored;         /* Its state is in memory. */
+    bool has_tried;        /* To restore it. */
+    struct Replay *replay; /* While a damaged checkpoint is being rebuilt; else NULL. */
     uint64_t visit;
     Arena arena;
     const CatalogSnapshot *pins;

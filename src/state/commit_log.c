@@ -1,5 +1,7 @@
 #include "state/commit_log.h"
 
+#include "base/log.h"
+
 #define SMALL_FRAME_SIZE (64 * KIB)
 
 struct CommitLog {
@@ -8,6 +10,19 @@ struct CommitLog {
     int64_t size;
     int64_t allocated; /* Zeros follow the frames up to here, and read as a torn one. */
 };
+
+/* An empty frame, which the next write replaces, shows that the last was durable, so that damage to
+ * that is not taken for a torn write. It is not synced: losing it loses only this proof. */
+static void seal(CommitLog *log)
+{
+    Buffer empty = {0};
+    frame_begin(&empty);
+    frame_seal(&empty);
+    Error err;
+    if (log->size > 0 && !file_write(log->file, log->size, buffer_slice(&empty), &err))
+        log_warning("%s", err.message);
+    buffer_deinit(&empty);
+}
 
 CommitLog *commit_log_open(const char *path, FrameConsumer replay, void *context, Error *err)
 {
@@ -20,8 +35,12 @@ CommitLog *commit_log_open(const char *path, FrameConsumer replay, void *context
     if (log->file != NULL && file_info(log->file, &info, err) &&
         frames_read(log->file, info.size, &log->size, replay, context, err) &&
         file_truncate(log->file, log->size, err) && file_sync(log->file, err) &&
-        file_sync_parent(path, err))
+        file_sync_parent(path, err)) {
+        seal(log);
         return log;
+    }
+    if (error_is(err, SQLSTATE_DATA_CORRUPTED))
+        error_format_hint(err, "restore the data folder from a backup");
     commit_log_close(log);
     return NULL;
 }
@@ -50,10 +69,8 @@ static bool replace_with(CommitLog *log, Slice frame, Error *err)
     return log->file != NULL;
 }
 
-bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
+static bool append(CommitLog *log, Slice frame, Error *err)
 {
-    if (replace)
-        return replace_with(log, frame, err);
     if (!file_write_uncached(log->file, log->size, frame, err))
         return false;
     int64_t end = log->size + (int64_t)frame.length;
@@ -62,5 +79,13 @@ bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
     if (!file_sync(log->file, err))
         return false;
     log->size = end;
+    return true;
+}
+
+bool commit_log_write(CommitLog *log, Slice frame, bool replace, Error *err)
+{
+    if (!(replace ? replace_with : append)(log, frame, err))
+        return false;
+    seal(log);
     return true;
 }

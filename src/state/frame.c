@@ -129,7 +129,7 @@ bool frames_read(File *file, int64_t length, int64_t *intact_length, FrameConsum
             ok = check_torn(file, *intact_length, length, err);
             break;
         }
-        ok = consume(context, buffer_slice(&payload), err);
+        ok = payload.length == 0 || consume(context, buffer_slice(&payload), err);
     }
     buffer_deinit(&payload);
     return ok;

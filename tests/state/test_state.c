@@ -358,7 +358,9 @@ START_TEST(commit_log_drops_a_torn_tail_and_refuses_earlier_damage)
     for (size_t at = 0; at < second; at++) {
         assert_replays(path, (Slice){whole.data, at}, at < first ? "" : "one ");
         whole.data[at] ^= 1;
-        assert_replays(path, buffer_slice(&whole), at < first ? SQLSTATE_DATA_CORRUPTED : "one ");
+        assert_replays(path, buffer_slice(&whole), SQLSTATE_DATA_CORRUPTED);
+        assert_replays(path, (Slice){whole.data, second}, /* The seal has not reached the disk. */
+                       at < first ? SQLSTATE_DATA_CORRUPTED : "one ");
         whole.data[at] ^= 1;
     }
     buffer_deinit(&whole);
