@@ -291,7 +291,8 @@ static void set_outputs(const Draft *draft, Node *node, const Exprs *pair)
     for (int i = 0; i < count; i++) {
         const Column *column = i < width ? &joining->sides[0]->plan.columns[i]
                                          : &joining->sides[1]->plan.columns[i - width];
-        columns[i] = (Column){column->name, column->type};
+        columns[i] = *column;
+        columns[i].not_null = false;
         sources[i] = output_source(&node->plan, list_at(pair, i)->index);
     }
     columns[count] = (Column){"matched", {TYPE_BOOLEAN}};
