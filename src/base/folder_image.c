@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,9 +19,8 @@ typedef struct HeldFile {
     int descriptor; /* -1 for a folder, and once it has been let go. */
     dev_t device;
     ino_t inode;
-    pthread_mutex_t lock; /* Guards the descriptor and the rest. */
-    char **saved_pages;   /* NULL until the first is saved. */
-    bool is_spoiled;      /* A page could not be saved. */
+    char **saved_pages; /* NULL until the first is saved. */
+    bool is_spoiled;    /* A page could not be saved. */
 } HeldFile;
 
 struct FolderImage {
@@ -33,9 +33,11 @@ struct FolderImage {
     Arena arena;
 };
 
-/* Changes share it. Holding it alone is the pause, and allows setting `current`. */
+/* Changes share it. Holding it alone is the pause. */
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static FolderImage *current;
+/* Guards the end of `current`, and its files' descriptors and saved pages. */
+static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
+static FolderImage *_Atomic current;
 
 static int compare_inodes(const void *left, const void *right)
 {
@@ -80,15 +82,13 @@ void folder_change_begin_bytes(int descriptor, int64_t from, int64_t to)
         return;
     struct stat status;
     INVARIANT(fstat(descriptor, &status) == 0);
-    HeldFile **found = tfind(&(HeldFile){.device = status.st_dev, .inode = status.st_ino},
-                             &current->by_inode, compare_inodes);
-    if (found == NULL || from >= (*found)->entry.size)
-        return;
-    HeldFile *file = *found;
-    pthread_mutex_lock(&file->lock);
-    if (file->descriptor >= 0)
-        save_pages(file, from, MIN(to, file->entry.size));
-    pthread_mutex_unlock(&file->lock);
+    HeldFile key = {.device = status.st_dev, .inode = status.st_ino};
+    pthread_mutex_lock(&saving);
+    FolderImage *image = current;
+    HeldFile **found = image == NULL ? NULL : tfind(&key, &image->by_inode, compare_inodes);
+    if (found != NULL && (*found)->descriptor >= 0 && from < (*found)->entry.size)
+        save_pages(*found, from, MIN(to, (*found)->entry.size));
+    pthread_mutex_unlock(&saving);
 }
 
 void folder_change_end(void)
@@ -115,7 +115,6 @@ static bool hold(FolderImage *image, const char *name, Error *err)
     }
     HeldFile *file = ARENA_NEW(&image->arena, HeldFile);
     *file = (HeldFile){{name, S_ISDIR(status.st_mode)}, -1, status.st_dev, status.st_ino};
-    pthread_mutex_init(&file->lock, NULL);
     list_push_in(&image->arena, &image->files, file);
     if (file->entry.is_folder)
         return hold_folder(image, arena_printf(&image->arena, "%s/", name), err);
@@ -171,10 +170,10 @@ FolderImage *folder_image_take(const char *folder, bool (*wanted)(const char *na
 
 static void let_go(HeldFile *file)
 {
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&saving);
     int descriptor = file->descriptor;
     file->descriptor = -1;
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&saving);
     if (descriptor >= 0)
         close(descriptor);
     for (int64_t page = 0; file->saved_pages != NULL && page < page_count(file->entry.size); page++)
@@ -189,13 +188,11 @@ static void leave_to_arena(void *file UNUSED)
 
 void folder_image_destroy(FolderImage *image)
 {
-    pthread_rwlock_wrlock(&gate);
+    pthread_mutex_lock(&saving);
     current = NULL;
-    pthread_rwlock_unlock(&gate);
-    list_each (file, &image->files) {
+    pthread_mutex_unlock(&saving);
+    list_each (file, &image->files)
         let_go(*file);
-        pthread_mutex_destroy(&(*file)->lock);
-    }
     tdestroy(image->by_inode, leave_to_arena);
     arena_deinit(&image->arena);
     free(image);
@@ -217,7 +214,7 @@ bool folder_image_read(FolderImage *image, int64_t at, char *out, size_t size, E
         return error_set_errno(err, "could not read file \"%s/%s\"", image->folder,
                                file->entry.name);
     int64_t end = at + (int64_t)size;
-    pthread_mutex_lock(&file->lock);
+    pthread_mutex_lock(&saving);
     bool ok = !file->is_spoiled;
     for (int64_t page = at / PAGE; page < page_count(end); page++) {
         int64_t from = MAX(at, page * PAGE), to = MIN(end, (page + 1) * PAGE);
@@ -226,7 +223,7 @@ bool folder_image_read(FolderImage *image, int64_t at, char *out, size_t size, E
         else if (to > at + count)
             ok = false;
     }
-    pthread_mutex_unlock(&file->lock);
+    pthread_mutex_unlock(&saving);
     return ok || error_set(err, SQLSTATE_IO_ERROR, "could not read all of file \"%s/%s\"",
                            image->folder, file->entry.name);
 }
