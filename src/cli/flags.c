@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/suggest.h"
+#include "formats/framing.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -96,7 +97,7 @@ bool flags_load(const Flag *table, const char *path, Arena *arena, Properties *o
 {
     Buffer contents = {0};
     bool ok = file_load(path, &contents, err);
-    char *rest = ok ? arena_text(arena, buffer_slice(&contents)) : NULL;
+    char *rest = ok ? arena_text(arena, without_byte_order_mark(buffer_slice(&contents))) : NULL;
     buffer_deinit(&contents);
     for (int number = 1; rest != NULL; number++)
         if (!load_line(table, trim(strsep(&rest, "\n")), arena, out, err))
