@@ -138,6 +138,30 @@ Source *source_create(const json_t *saved)
     return source;
 }
 
+static SourcePartition *find_unseen(const Source *source, const char *name)
+{
+    const SourcePartitionList *unseen = &source->unseen;
+    SourcePartition wanted = {.name = (char *)name};
+    return unseen->count == 0
+               ? NULL
+               : bsearch(&wanted, unseen->items, unseen->count, sizeof wanted, by_name);
+}
+
+Source *source_create_replay(const Source *beginning, const Source *saved)
+{
+    Source *source = NEW(Source);
+    *source = (Source){.watermark_us = NO_TIME, .replayed = saved, .options = saved->options};
+    list_each (last, &saved->unseen) {
+        const SourcePartition *first = find_unseen(beginning, last->name);
+        Partition range = {.name = last->name,
+                           .incarnation = (uint64_t)last->incarnation,
+                           .start = first == NULL ? 0 : first->position,
+                           .end = last->position};
+        list_push(&source->unseen, source_partition_create(&range, last->position));
+    }
+    return source;
+}
+
 static void free_partitions(SourcePartitionList *partitions)
 {
     for (size_t i = 0; i < partitions->count; i++)
@@ -212,14 +236,11 @@ static void adopt_partition(Source *source, Partition found, bool knew_topic)
     if (knew_topic && source_is_remote(source) && !source->options.bounded)
         found.start = 0;
     SourcePartitionList *unseen = &source->unseen;
-    SourcePartition wanted = {.name = (char *)found.name};
-    SourcePartition *saved =
-        unseen->count == 0 ? NULL
-                           : bsearch(&wanted, unseen->items, unseen->count, sizeof wanted, by_name);
+    SourcePartition *saved = find_unseen(source, found.name);
+    bool is_limited = source->options.bounded || source->replayed != NULL;
     SourcePartition partition =
-        saved != NULL
-            ? *saved
-            : source_partition_create(&found, source->options.bounded ? found.start : INT64_MAX);
+        saved != NULL ? *saved
+                      : source_partition_create(&found, is_limited ? found.start : INT64_MAX);
     if (saved != NULL) {
         size_t index = (size_t)(saved - unseen->items);
         list_remove(unseen, index);
@@ -273,7 +294,16 @@ int64_t source_lag(const Source *source)
 
 bool source_has_ended(const Source *source)
 {
-    return source->options.bounded && source_lag(source) == 0;
+    return source->options.bounded && source->replayed == NULL && source_lag(source) == 0;
+}
+
+bool source_has_replayed(const Source *source)
+{
+    list_each (partition, &source->unseen)
+        if (partition->position < partition->limit)
+            return false;
+    return source->topic != NULL && source_lag(source) == 0 &&
+           source->watermark_us >= source->replayed->watermark_us;
 }
 
 bool source_is_level_with(const Source *source, const Source *other)

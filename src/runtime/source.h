@@ -43,6 +43,8 @@ typedef struct Source {
     /* The commit that it has read a part of, and reads to its end next; else 0. Time stands still
      * meanwhile, so that where steps happen to divide a transaction makes none of its rows late. */
     int64_t open_commit;
+    /* In a replay: the source whose past it reads again. Its limits and time end there. */
+    const struct Source *replayed;
 
     SourceOptions options;
     OpenTopic *topic; /* NULL until attached. */
@@ -62,6 +64,8 @@ MUST_CHECK json_t *source_fix_bounds(Topic *topic, const Extent *extent,
 bool source_learn_bounds(Topic *topic, const SourceOptions *options, int64_t since_us);
 /* From bounds or a checkpoint. */
 Source *source_create(const json_t *saved);
+/* One that reads from `beginning` to where `saved` is, which it borrows. Neither is attached. */
+Source *source_create_replay(const Source *beginning, const Source *saved);
 /* Accepts NULL. */
 void source_destroy(Source *source);
 json_t *source_save(Source *source);
@@ -112,6 +116,7 @@ static inline int64_t source_partition_ready(const Source *source, size_t index)
 
 int64_t source_lag(const Source *source);
 bool source_has_ended(const Source *source);
+bool source_has_replayed(const Source *source);
 /* Whether one cut would serve both. */
 bool source_is_level_with(const Source *source, const Source *other);
 /* For each partition. */

@@ -111,5 +111,8 @@ int64_t source_find_watermark(Source *source, Runtime *runtime)
     }
     if (source->options.idle_advance)
         lowest_us = MAX(lowest_us, follow_wall_clock(source, runtime));
+    if (source->replayed != NULL &&
+        (source_lag(source) == 0 || lowest_us > source->replayed->watermark_us))
+        lowest_us = source->replayed->watermark_us;
     return MAX(source->watermark_us, lowest_us);
 }
