@@ -81,16 +81,19 @@ static bool follow_partition(Source *source, SourcePartition *partition, const P
     }
     partition->is_vacant = false;
     /* Retention may move the earliest record before a new query has taken hold of it. */
-    if (source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
+    bool is_new = source->replayed == NULL;
+    if (is_new && source->options.start == START_EARLIEST && partition->highest_us == NO_TIME &&
         source->topic->topic->store->class->trim != NULL)
         partition->position = MAX(partition->position, found->start);
-    if (partition->position == 0) /* Nothing that was read is at stake. */
+    if (is_new && partition->position == 0) /* Nothing that was read is at stake. */
         partition->incarnation = (int64_t)found->incarnation;
 
     if (partition->incarnation != (int64_t)found->incarnation)
         return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was replaced", err);
     int64_t needed = partition->limit != INT64_MAX ? partition->limit : partition->position;
-    if (found->end + found->pending < needed)
+    /* Generated records end where the clock is, and that may have been set back. */
+    bool is_stored = source_is_local(source) || source->topic->topic->store->class->holds_files;
+    if (is_stored && found->end + found->pending < needed)
         return refuse_partition(source, partition, SQLSTATE_WRONG_STATE, "was truncated", err);
     partition->end = found->end;
     partition->pending = found->pending;
