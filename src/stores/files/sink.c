@@ -74,9 +74,10 @@ static bool take_back(Target *target, Intent intent, FileInfo *out, Error *err)
 static bool check_repeated(const Target *target, const Append *append, const SidecarMarker *marker,
                            Error *err)
 {
+    /* The try that saved the marker may have failed, or been killed, before it was durable. */
     if (marker->next_checkpoint == append->checkpoint + 1 &&
         marker->last_made_at_us == append->checkpoint_at_us)
-        return true;
+        return file_sync_parent(target->sidecar.path, err);
     error_set(err, SQLSTATE_WRONG_STATE,
               "another copy of this data folder has written to file \"%s\" for this query",
               file_path(target->file));
