@@ -45,6 +45,8 @@ static void read_rows(const Dataflow *flow, bool with_step)
         const RowCounts *rows = with_step ? &self->rows : &self->kept_rows;
         Gauge *gauge = &gauges[i];
         gauge->rows_out = rows->given;
+        if (gauge->has_load)
+            gauge->load = self->class->load(self);
         for (int side = 0; side < 2; side++) {
             if (gauge->sources[side] >= 0)
                 gauge->inputs[side].rows = gauges[gauge->sources[side]].rows_out;
@@ -74,8 +76,6 @@ void meter_read_state(const Dataflow *flow)
         gauge->state_size = 0;
         list_each (table, &self->tables)
             gauge->state_size += state_table_size(*table);
-        if (gauge->has_load)
-            gauge->load = self->class->load(self);
     }
 }
 

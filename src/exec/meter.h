@@ -48,7 +48,7 @@ Meter *meter_attach(Dataflow *flow, Arena *arena);
 void meter_keep_step(Meter *meter, int64_t busy_us);
 /* Suits the share of steps that are timed to their number since the last call. */
 void meter_pace(Meter *meter);
-/* Between steps, these bring the gauges up to date: their rows, and their sizes and loads. */
+/* Between steps, these bring the gauges up to date: their rows and loads, and their sizes. */
 void meter_read_rows(const Dataflow *flow);
 void meter_read_state(const Dataflow *flow);
 /* What a lane has read for a scan of a topic, and the time that took, with pushing the rows. */

@@ -90,7 +90,7 @@ struct OperatorClass {
      * Called before `absorb`. Without this hook it passes on the lower of its inputs'. */
     int64_t (*watermark)(const Operator *self);
     /* For an operator that works outside steps; the dataflow measures all others. Called between
-     * steps, once a second and at each commit. */
+     * steps. */
     OperatorLoad (*load)(const Operator *self);
 };
 

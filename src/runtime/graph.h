@@ -16,6 +16,8 @@ typedef struct Level {
 typedef struct EdgeTotals {
     int64_t sent, acknowledged, dropped;
     double queue_ns, round_trip_ns; /* Summed over rows. */
+    double length_ns; /* The queue's, over time. A processor's `queue_ns` lacks rows that still
+                         wait. */
 } EdgeTotals;
 
 typedef enum EdgeKind {
@@ -32,7 +34,7 @@ typedef struct Edge {
     EdgeTotals at_tick;
     int64_t queued_at_tick;
 
-    Level waiting;      /* To be read from a source, or to be committed for a sink. */
+    Level waiting;      /* To be read from a source, processed, or committed for a sink. */
     Level under_way;    /* To a sink: being committed and delivered. */
     Level sink_at_work; /* 1 while there are any. */
     const Input *input; /* From a source. */

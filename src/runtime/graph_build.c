@@ -17,9 +17,12 @@ static const char *kind_of(const Gauge *gauge)
         [PLAN_SORT] = "sort",      [PLAN_JOIN] = "join",           [PLAN_RANK] = "rank",
         [PLAN_OVER] = "over",      [PLAN_SESSION] = "session",     [PLAN_EXPIRE] = "expire",
         [PLAN_MATCH] = "match",    [PLAN_PROCESS] = "processor",   [PLAN_NET] = "net",
-        [PLAN_APPEND] = "append",  [PLAN_RECURSION] = "recursion", [PLAN_LINK] = "link",
+        [PLAN_APPEND] = "append",  [PLAN_RECURSION] = "recursion", [PLAN_REFUSE] = "refuse",
+        [PLAN_LINK] = "link",
     };
-    return gauge->is_mirror ? "mirror" : kinds[gauge->node->kind] ?: "operator";
+    if (gauge->is_mirror)
+        return "mirror";
+    return (gauge->node->kind < LENGTH_OF(kinds) ? kinds[gauge->node->kind] : NULL) ?: "operator";
 }
 
 /* An operator's line without its arguments. */

@@ -53,6 +53,8 @@ static void catch_up(const Query *query)
     list_each (edge, &graph->edges) {
         if (edge->kind == EDGE_FROM_SOURCE) {
             level_set(&edge->waiting, unread_rows(edge), now_us);
+        } else if (edge->gauge->has_load) {
+            level_set(&edge->waiting, edge->gauge->load.queue_length, now_us);
         } else if (edge->is_committed) {
             int64_t written = edge->gauge->inputs[0].rows - edge->gauge->inputs[0].dropped;
             level_set(&edge->waiting, edge->waiting.length + written - edge->rows_seen, now_us);
@@ -65,8 +67,7 @@ static void catch_up(const Query *query)
 
 static int64_t queue_length(const Edge *edge)
 {
-    return edge->gauge->has_load ? edge->gauge->load.queue_length
-                                 : edge->waiting.length + edge->under_way.length;
+    return edge->waiting.length + edge->under_way.length;
 }
 
 static bool leads_to_view(const Query *query, const Edge *edge)
@@ -79,9 +80,12 @@ static EdgeTotals totals_of(const Query *query, const Edge *edge)
     const Gauge *gauge = edge->gauge;
     if (gauge->has_load) {
         const OperatorLoad *load = &gauge->load;
-        return (EdgeTotals){load->sent, load->acknowledged, load->dropped,
+        return (EdgeTotals){load->sent,
+                            load->acknowledged,
+                            load->dropped,
                             (double)load->queue_us * NS_PER_US,
-                            (double)(load->queue_us + load->round_trip_us) * NS_PER_US};
+                            (double)(load->queue_us + load->round_trip_us) * NS_PER_US,
+                            edge->waiting.row_ns};
     }
     if (leads_to_view(query, edge)) {
         int64_t changes = query->graph->has_stepped
@@ -94,8 +98,12 @@ static EdgeTotals totals_of(const Query *query, const Edge *edge)
     int64_t dropped = MIN(input->dropped, input->rows);
     int64_t sent = input->rows + (edge->kind == EDGE_FROM_SOURCE ? edge->waiting.length : 0);
     double queue_ns = input->queue_ns + edge->waiting.row_ns + edge->under_way.row_ns;
-    return (EdgeTotals){sent, sent - dropped - queue_length(edge), dropped, queue_ns,
-                        input->round_trip_ns + edge->waiting.row_ns + edge->under_way.row_ns};
+    return (EdgeTotals){sent,
+                        sent - dropped - queue_length(edge),
+                        dropped,
+                        queue_ns,
+                        input->round_trip_ns + edge->waiting.row_ns + edge->under_way.row_ns,
+                        queue_ns};
 }
 
 static void report_node_totals(const Query *query, size_t index)
@@ -132,10 +140,7 @@ static void report_totals(const Query *query)
 static void sample(const Query *query)
 {
     Graph *graph = query->graph;
-    bool may_have_changed = graph->sampled_progress != query->progress;
-    for (size_t i = 0; i < graph->meter->count; i++)
-        may_have_changed |= graph->meter->gauges[i].has_load;
-    if (may_have_changed && query->job->flow != NULL)
+    if (graph->sampled_progress != query->progress && query->job->flow != NULL)
         meter_read_state(query->job->flow);
     graph->sampled_progress = query->progress;
 }
@@ -225,7 +230,7 @@ static bool report_edge(Edge *edge, EdgeTotals now, Work work, double elapsed_ns
     double finished = finished_since_tick(edge, now);
     out->produce_rate = (double)MAX(now.sent - then->sent, 0) * NS_PER_SECOND / elapsed_ns;
     out->process_rate = MAX(finished, 0) * NS_PER_SECOND / elapsed_ns;
-    out->average_queue_length = MAX(now.queue_ns - then->queue_ns, 0) / elapsed_ns;
+    out->average_queue_length = MAX(now.length_ns - then->length_ns, 0) / elapsed_ns;
     out->queue_ms = ms_per_row(now.queue_ns - then->queue_ns, finished);
     out->processing_ms = finished > 0 ? ms_per_row(work.busy_ns, work.rows) : NAN;
     out->round_trip_ms = ms_per_row(now.round_trip_ns - then->round_trip_ns, finished) +
