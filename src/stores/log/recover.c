@@ -186,7 +186,7 @@ bool log_load_index(LogPartition *partition, int64_t number)
     char *path = log_segment_path(partition, number, "index");
     Buffer bytes = {0};
     Error ignored;
-    bool ok = file_load(path, &bytes, &ignored);
+    bool is_found = file_load(path, &bytes, &ignored), ok = is_found;
     Cursor cursor = {ok ? buffer_slice(&bytes) : slice_of("")};
     uint64_t checksum = cursor_u64(&cursor);
     uint64_t version = cursor_u64(&cursor);
@@ -197,6 +197,8 @@ bool log_load_index(LogPartition *partition, int64_t number)
     if (ok) {
         list_push(&partition->segments, segment);
         partition->bytes += segment.size;
+    } else if (is_found) {
+        log_warning("index file \"%s\" is damaged, so its segment is scanned instead", path);
     }
     while (ok && cursor.rest.length > 0) {
         IndexEntry entry;
