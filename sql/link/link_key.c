@@ -28,11 +28,13 @@ static const char *domain_name(const Planner *planner, int64_t id)
 /* The input's columns of a domain: only the marked ones, if there are any. */
 static Places places_of_domain(Planner *planner, const LinkInput *input, int64_t id)
 {
-    Places all = {0}, marked = {0};
-    for (size_t i = 0; i < input->range.columns.count; i++)
+    Places others = {0}, marked = {0};
+    for (size_t i = 0; i < input->range.columns.count; i++) {
+        Places *places = is_marked(input, i) ? &marked : &others;
         if (link_input_column(input, i)->domain_id == id)
-            list_push_in(planner->arena, is_marked(input, i) ? &marked : &all, i);
-    return marked.count > 0 ? marked : all;
+            list_push_in(planner->arena, places, i);
+    }
+    return marked.count > 0 ? marked : others;
 }
 
 static const char *take_text(Planner *planner, Buffer *buffer)

@@ -180,7 +180,7 @@ static Node *combine(Planner *planner, const Select *select, const Nodes *arms)
     if (select->set_operation == SET_INTERSECT)
         return intersect(planner, select, arms->items, arms->count);
     if (select->set_operation == SET_EXCEPT)
-        return compare_sides(planner, select, arms->items[0],
+        return compare_sides(planner, select, list_at(arms, 0),
                              correlated_union(planner, &(Nodes){arms->items + 1, arms->count - 1}));
     Node *all = correlated_union(planner, arms);
     if (select->set_all)

@@ -105,3 +105,18 @@ def test_applications_and_pipelines_keep_ids_and_trace(db):
     ((event_id, chain),) = snapshot(db, "SELECT rowid(), rowtrace() FROM applied")
     assert [(event_id,)] == snapshot(db, "SELECT rowid() FROM s")
     assert changes(chain) == [("p", 1, "note", "remove", None), ("app", 2, "n", "replace", 2)]
+
+
+def test_a_trace_shows_what_a_processor_changed(make_server, tmp_path):
+    program = tmp_path / "shout"
+    program.write_text("#!/bin/sh\nexec sed -u s/quiet/LOUD/\n")
+    program.chmod(0o755)
+    db = make_server("--processors-dir", str(tmp_path)).connect()
+    db.execute(f"""
+        CREATE STREAM s (n INT, word VARCHAR);
+        CREATE PROCESSOR shout RETURNS (n INT, word VARCHAR) WITH ('program' = 'shout');
+        CREATE STREAM t AS SELECT * FROM shout(TABLE s) {TRACED};
+        INSERT INTO s VALUES (1, 'quiet')
+    """)
+    ((chain,),) = snapshot(db, "SELECT rowtrace() FROM t")
+    assert changes(chain) == [("t", 1, "word", "replace", "LOUD")]

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import describe_query, wait_until
+from harness import ROOT, describe_query, run, wait_until
 
 INPUTS = "abc"
 HOUR_MS = 3_600_000
@@ -126,3 +126,9 @@ def test_each_event_restarts_the_ttl_of_its_id(db):
         if time.monotonic() < aged + ttl_s:
             break
     assert found == (1, None)
+
+
+def test_the_benchmark_finds_its_answers_right():
+    finished = run(ROOT / "contrib/pipelines/run", "link", "--rows", "1000")
+    assert finished.returncode == 0, finished.stderr
+    assert finished.stdout.count("| rows/s |") == 3
