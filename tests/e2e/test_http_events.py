@@ -1,6 +1,7 @@
 """POST /api/v1/relations/{name}/events."""
 
 import json
+import random
 
 import pytest
 
@@ -92,3 +93,21 @@ def test_answered_events_survive_a_kill(api, server, db):
     assert api.post_events("s", body, CSV).json() == {"events": 50000}
     server.restart(kill=True)
     assert api.sql("SELECT * FROM v").rows() == [[50000, sum(range(50000))]]
+
+
+def test_a_damaged_array_is_taken_just_if_it_is_still_json(api, db):
+    db.execute("CREATE STREAM s (a JSON)")
+    chance = random.Random(1)
+    for _ in range(150):
+        body = list('[{"a": [1, "],"]}, {"a": {"b": "\\""}} ,\n{"a": true}]')
+        for _ in range(chance.randint(1, 2)):
+            place = chance.randrange(1, len(body))
+            body[place : place + chance.randint(0, 1)] = chance.choice(["", *'[]{},:" \n1'])
+        text = "".join(body)
+        try:
+            events = json.loads(text)
+        except ValueError:
+            events = [None]
+        is_good = all(isinstance(event, dict) and "a" in event for event in events)
+        answer = api.post_events("s", text)
+        assert answer.json().get("events") == (len(events) if is_good else None), text
