@@ -1,6 +1,7 @@
 #include "state/table.h"
 
 #include "base/hash.h"
+#include "state/order.h"
 #include "state/saved.h"
 
 #define PREFETCH_DISTANCE 8
@@ -9,11 +10,6 @@
 /* Windows empty and fill again, so a shard keeps some freed memory for later entries. */
 #define WASTE_FACTOR 3
 #define TOLERATED_WASTE (256 * KIB)
-
-/* In an ordered table, this precedes each entry in memory. */
-typedef struct OrderLink {
-    RB_ENTRY(OrderLink) link;
-} OrderLink;
 
 static Entry *entry_of(OrderLink *link)
 {

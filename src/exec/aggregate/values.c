@@ -2,6 +2,7 @@
  * for them. A CALL_BEST keeps no more than its result. A CALL_FOLD reads all of a group's values
  * for each result; any other call pays for a change by the logarithm of their number at most. */
 #include "exec/aggregate/aggregate.h"
+#include "state/order.h"
 #include "state/row.h"
 
 /* The first entry from this one on that is present, if its key begins so. */
@@ -103,12 +104,25 @@ static void merge_best(const Aggregate *self, Lane *lane, const CallLayout *call
         store(self, lane, call, key_group, group, offer->row, offer->key);
 }
 
+static void prefetch_list(const Shard *values, const Collected *collected)
+{
+    Slice keys[ORDER_PREFETCH_KEYS];
+    size_t count = 0;
+    for (size_t i = 0; i < ORDER_PREFETCH_KEYS && collected != NULL;
+         i++, collected = collected->next) {
+        key_map_prefetch(&values->map, collected->hash);
+        if (collected->count > 0)
+            keys[count++] = collected->key;
+    }
+    order_prefetch(values, keys, count);
+}
+
 static void merge_list(const Aggregate *self, Lane *lane, const CallLayout *call, Shard *values,
                        Entry *group, const Collected *collected)
 {
-    for (; collected != NULL; collected = collected->next) {
-        if (collected->next != NULL)
-            key_map_prefetch(&values->map, collected->next->hash);
+    for (size_t i = 0; collected != NULL; i++, collected = collected->next) {
+        if (i % ORDER_PREFETCH_KEYS == 0)
+            prefetch_list(values, collected);
         if (collected->count != 0 && call->mode == CALL_VARIANTS)
             merge_variant(self, lane, call, values, group, collected);
         else if (collected->count != 0)

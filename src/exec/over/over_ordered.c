@@ -80,19 +80,29 @@ static Entry *touch_copy(Outlet *out, Shard *shard, const Parcel *parcel, int64_
     return entry;
 }
 
+static void apply_arrival(Outlet *out, Shard *shard, const Parcel *parcel)
+{
+    bool inserts = parcel->weight > 0;
+    Entry *first = touch_copy(out, shard, parcel, 0);
+    int64_t copy = inserts ? first->count++ : --first->count;
+    if (copy > 0)
+        touch_copy(out, shard, parcel, copy)->count = inserts;
+    if (out->owner->ordering->pace == PACE_ON_WINDOW)
+        partitioned_set_timer(out, partitioned_row_time(out, parcel->row.data), parcel->key);
+}
+
 /* Inserts go first, so that every retraction finds its row. */
 static void apply_arrivals(Outlet *out, Shard *shard, bool inserts)
 {
-    Arrivals arrivals = {&out->owner->exchange, (size_t)out->group};
-    for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &(KeyMap){0})) != NULL;) {
-        if ((parcel->weight > 0) != inserts)
-            continue;
-        Entry *first = touch_copy(out, shard, parcel, 0);
-        int64_t copy = inserts ? first->count++ : --first->count;
-        if (copy > 0)
-            touch_copy(out, shard, parcel, copy)->count = inserts;
-        if (out->owner->ordering->pace == PACE_ON_WINDOW)
-            partitioned_set_timer(out, partitioned_row_time(out, parcel->row.data), parcel->key);
+    const Exchange *exchange = &out->owner->exchange;
+    for (int lane = 0; lane < exchange->lane_count; lane++) {
+        const ParcelList *list = exchange_list(exchange, lane, (size_t)out->group);
+        for (size_t i = 0; i < list->count; i++) {
+            if (inserts)
+                parcels_prefetch(shard, list->items, i, list->count);
+            if ((list->items[i].weight > 0) == inserts)
+                apply_arrival(out, shard, &list->items[i]);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "state/key.h"
+#include "state/order.h"
 #include "state/row.h"
 #include "types/datetime.h"
 
@@ -107,6 +108,18 @@ bool partitioned_push(Operator *base, Lane *lane, const Batch *batch, Error *err
         exchange_send(&self->exchange, lane, parcel);
     }
     return true;
+}
+
+void parcels_prefetch(const Shard *shard, const Parcel *parcels, size_t at, size_t count)
+{
+    if (at % ORDER_PREFETCH_KEYS != 0)
+        return;
+    Slice keys[ORDER_PREFETCH_KEYS];
+    size_t key_count = 0;
+    for (size_t i = at; i < MIN(at + ORDER_PREFETCH_KEYS, count); i++)
+        if (parcels[i].weight > 0)
+            keys[key_count++] = parcel_whole(&parcels[i]);
+    order_prefetch(shard, keys, key_count);
 }
 
 void bundles_add(Bundles *bundles, const Parcel *parcel)

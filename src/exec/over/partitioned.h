@@ -111,6 +111,10 @@ static inline Entry *entry_within(Entry *entry, Slice partition)
     return entry != NULL && slice_starts_with(entry_key(entry), partition) ? entry : NULL;
 }
 
+/* For a loop that files parcels in an ordered shard, by keys that begin with parcel_whole(). Call
+ * it before each: it fetches what the next few inserts will need. */
+void parcels_prefetch(const Shard *shard, const Parcel *parcels, size_t at, size_t count);
+
 /* Parcels by partition. Start from `(Bundles){.map.arena = scratch}`. */
 typedef struct Bundle {
     uint64_t hash;

@@ -83,6 +83,8 @@ static bool apply_bundle(Outlet *out, Shard *shard, const Bundle *bundle)
     Podium before = keeps_all ? (Podium){0} : read_podium(out, shard, bundle->partition);
     bool contested = false;
     for (size_t i = 0; i < bundle->parcels.count; i++) {
+        if (!trims)
+            parcels_prefetch(shard, bundle->parcels.items, i, bundle->parcels.count);
         bool beaten = is_beaten(&before, &bundle->parcels.items[i]);
         if (!beaten || !trims)
             apply(out, shard, &bundle->parcels.items[i]);
