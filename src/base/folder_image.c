@@ -157,10 +157,11 @@ FolderImage *folder_image_take(const char *folder, bool (*wanted)(const char *na
     if (!pause_changes(err))
         return NULL;
     INVARIANT(current == NULL);
-    FolderImage *image = current = NEW(FolderImage);
+    FolderImage *image = NEW(FolderImage);
     *image = (FolderImage){.wanted = wanted, .most_files = files.rlim_cur / 4};
     image->folder = arena_strdup(&image->arena, folder);
     bool ok = hold_folder(image, "", err);
+    current = image;
     pthread_rwlock_unlock(&gate);
     if (ok)
         return image;

@@ -96,9 +96,12 @@ static void add_grant(Script *script, const GrantEntry *grant)
 static size_t depth_of(const CatalogSnapshot *snapshot, const GrantEntry *grant)
 {
     size_t depth = 0;
-    for (; grant != NULL && grant->grantor != NULL && depth < snapshot->roles.count; depth++)
+    while (grant->grantor != NULL && ++depth < snapshot->roles.count) {
         grant = snapshot_grant(snapshot, grant->kind, grant->object_id, grant->privilege,
                                grant->grantor);
+        if (grant == NULL)
+            break;
+    }
     return depth;
 }
 
