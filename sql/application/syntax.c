@@ -38,7 +38,7 @@ static void shorten_virtual_name(void *application, const From *from)
 static const char *find_misfit(const Statement *member)
 {
     if (member->select != NULL && member->select->query_properties.count > 0)
-        return "QUERY WITH anywhere but after END APPLICATION";
+        return "QUERY WITH, in place of END APPLICATION WITH,";
     switch (member->kind) {
     case STATEMENT_USE:
     case STATEMENT_CREATE_RELATION:
