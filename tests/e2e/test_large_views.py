@@ -61,8 +61,8 @@ def test_a_scan_sees_a_replaced_view_and_not_a_failed_step(make_server):
 def test_no_row_is_read_from_a_damaged_checkpoint(server, db, damage):
     db.execute(f"""CREATE STREAM s (k INTEGER);
         INSERT INTO s SELECT * FROM generate_series(1, {ROWS});
-        CREATE MATERIALIZED VIEW v AS SELECT k, count(*) AS n FROM s
-            WHERE random() < 2 GROUP BY k""")  # So that it cannot be rebuilt.
+        CREATE MATERIALIZED VIEW v WITH ('retention.millis' = 86400000)
+            AS SELECT k, count(*) AS n FROM s GROUP BY k""")  # So it cannot be rebuilt.
     db.execute("FLUSH")
     server.stop()
     path = max((server.data_dir / "checkpoints").glob("*.*"), key=lambda path: path.stat().st_size)
