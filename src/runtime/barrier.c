@@ -217,7 +217,7 @@ static bool fix_goals(Barrier *barrier, Waypoint *waypoint)
     if (waypoint->asked_us == 0)
         ask_for_extents(barrier, waypoint);
     /* One that is backing off matters to a strict read only if it holds up a write. */
-    if ((!query_refresh(query) && barrier->flushes) || query->job == NULL)
+    if ((!query_refresh(query) && barrier->flushes) || query->job == NULL || query->replay != NULL)
         return false;
     for (size_t i = 0; !query->job->finished && i < query->inputs.count; i++) {
         const Source *source = query->inputs.items[i].source;
@@ -282,7 +282,8 @@ static bool has_delivered(const Barrier *barrier, const Waypoint *waypoint)
     const Query *query = waypoint->query;
     bool active = query_state_is_active(query->state);
     if (query->delivered_progress < waypoint->progress)
-        return !active && (query->faults & (FAULT_OF_COMMIT | FAULT_OF_DELIVERY)) != 0;
+        return !active &&
+               (!query->restored || (query->faults & (FAULT_OF_COMMIT | FAULT_OF_DELIVERY)) != 0);
     /* After FLUSH, a query that has reached its end shows as COMPLETED. */
     return !barrier->flushes || !active || !query_has_finished(query);
 }
@@ -361,7 +362,8 @@ static bool check_waypoint(Barrier *barrier, const Waypoint *waypoint, Error *er
 
     bool halted = waypoint->feeds_view ? keeps_view_stale(query)
                                        : waypoint->was_active && query->state == QUERY_ERRORED;
-    bool holds_up = waits && query->faults != 0 && (waypoint->leg != LEG_FIX || query->job == NULL);
+    bool holds_up = waits && query->faults != 0 &&
+                    (waypoint->leg != LEG_FIX || !query->restored || query->job == NULL);
     if (halted || holds_up)
         return refuse_stale(query, err);
     const Error *failure = commit_failure(barrier->runtime);

@@ -43,7 +43,7 @@ struct Runtime {
     size_t state_size;
     uint64_t step_number;
     size_t appends_under_way;
-    size_t replay_count; /* See replay.h. */
+    size_t replay_count;                     /* See replay.h. */
     List(struct ProcessPool *) closed_pools; /* Whose processes may still be ending. */
     atomic_int process_count;                /* Of all pools. */
 

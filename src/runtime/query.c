@@ -6,6 +6,7 @@
 #include "runtime/graph.h"
 #include "runtime/outlet.h"
 #include "runtime/processors/processing.h"
+#include "runtime/replay.h"
 #include "runtime/resting_views.h"
 
 /* Past this much output that has not been committed, a query waits. */
@@ -86,8 +87,11 @@ void query_transition(Query *query, QueryTrigger trigger, const char *error)
     query_publish(query);
 }
 
-void query_fail(Query *query, Fault fault, const Error *err)
+void query_fail(Query *query, Fault fault, const Error *failure)
 {
+    Error err = *failure;
+    if (fault == FAULT_OF_INPUT)
+        replay_explain(query, &err);
     Runtime *runtime = query->runtime;
     if (query->faults == 0)
         query->faulty_since_us = runtime->now_us;
@@ -96,9 +100,9 @@ void query_fail(Query *query, Fault fault, const Error *err)
     query->retry_at_us = runtime->now_us + query->backoff_us;
     runtime_wake_by(runtime, runtime->now_us); /* Somebody may be waiting for this query. */
 
-    bool passing = fault == FAULT_OF_COMMIT || error_is_transient(err);
-    char *cause = err->hint[0] == '\0' ? memory_strdup(err->message)
-                                       : memory_printf("%s (hint: %s)", err->message, err->hint);
+    bool passing = fault == FAULT_OF_COMMIT || error_is_transient(&err);
+    char *cause = err.hint[0] == '\0' ? memory_strdup(err.message)
+                                      : memory_printf("%s (hint: %s)", err.message, err.hint);
     query_transition(query, passing ? TRIGGER_PASSING_FAULT : TRIGGER_LASTING_FAULT, cause);
     free(cause);
 }
@@ -106,7 +110,7 @@ void query_fail(Query *query, Fault fault, const Error *err)
 void query_recover(Query *query, Fault fault)
 {
     query->faults &= ~(unsigned)fault;
-    if (query->faults != 0)
+    if (query->faults != 0 || query->replay != NULL)
         return;
     query->backoff_us = 0;
     query_transition(query, TRIGGER_PROGRESS, NULL);
@@ -198,8 +202,11 @@ static bool lacks_first_answer(const Query *query)
 bool query_wants_step(Query *query)
 {
     delivery_tend(query);
+    replay_tend(query);
     if (!query_refresh(query))
         return lacks_first_answer(query);
+    if (replay_pauses(query))
+        return false;
     /* A new view need not wait to know its sources: its first step reads none. */
     if (!query_is_current(query) && (query->job->started || query->view_id == 0))
         return false;
@@ -220,6 +227,10 @@ void query_take_yield(Query *query)
     if (yield->failure != NULL) {
         if (!error_is(yield->failure, SQLSTATE_PENDING))
             query_fail(query, FAULT_OF_INPUT, yield->failure);
+        return;
+    }
+    if (query->replay != NULL) {
+        replay_drop_yield(query);
         return;
     }
     query_advance(query);

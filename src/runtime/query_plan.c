@@ -11,6 +11,7 @@
 #include "runtime/outlet.h"
 #include "runtime/query.h"
 #include "runtime/reading_round.h"
+#include "runtime/replay.h"
 #include "state/state_load.h"
 #include "types/type_name.h"
 
@@ -68,8 +69,10 @@ bool query_has_shape_of(const Query *query, const Relation *view)
 
 void query_note_job_facts(Query *query)
 {
-    if (query->job == NULL)
+    if (query->job == NULL || !query->restored)
         return;
+    if (query->job->started)
+        query->facts.owes_output = query->job->holds || query->job->has_more;
     query->facts.finished = query->job->finished;
     query->facts.rebuilding = query->job->rebuilding;
     query->facts.must_restart = query->job->must_restart;
@@ -77,6 +80,7 @@ void query_note_job_facts(Query *query)
 
 void query_drop_job(Query *query)
 {
+    replay_abandon(query);
     query_note_job_facts(query);
     query_drop_graph(query);
     job_destroy(query->job);
@@ -122,10 +126,11 @@ static bool link_views(Query *query, Error *err)
             continue;
         if (input->upstream == NULL)
             input->upstream = query_retain(query_of_view(query->runtime, input->relation_id));
+        bool may_come = query_state_is_active(input->upstream->state);
         if (!input->upstream->restored)
-            return error_set(err, SQLSTATE_WRONG_STATE,
-                             "query \"%s\", whose view it reads, has failed",
-                             input->upstream->name);
+            return error_set(err, may_come ? SQLSTATE_IO_ERROR : SQLSTATE_WRONG_STATE,
+                             "query \"%s\", whose view it reads, has %s", input->upstream->name,
+                             may_come ? "yet to be restored" : "failed");
     }
     return true;
 }
@@ -319,8 +324,9 @@ static bool plan_live_query(Query *query, const CatalogSnapshot *snapshot, const
 
     if (former != NULL && fits)
         move_tables(former, query->job->flow);
-    if ((!query->restored && !load_tables(query, err)) ||
-        (!fits && !rebuild(query, view, entry, err)))
+    bool has_state =
+        query->restored || load_tables(query, err) || (fits && replay_begin(query, entry, err));
+    if (!has_state || (!fits && !rebuild(query, view, entry, err)))
         return false;
     query->job->rebuilding = facts->rebuilding;
     query->job->must_restart = facts->must_restart;
@@ -338,6 +344,7 @@ static bool plan_live_query(Query *query, const CatalogSnapshot *snapshot, const
 
 bool query_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry *entry, Error *err)
 {
+    replay_abandon(query);
     const Relation *view = snapshot_relation_by_id(snapshot, query->view_id);
     if (view != NULL && query->result == NULL) {
         query->result = view_create(view->keyed, view->keeps_order);
@@ -372,6 +379,6 @@ bool query_plan(Query *query, const CatalogSnapshot *snapshot, const QueryEntry 
         else
             query_drop_result(query);
     }
-    query->restored = query->restored || ok;
+    query->restored = query->restored || (ok && query->replay == NULL);
     return ok;
 }

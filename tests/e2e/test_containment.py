@@ -125,9 +125,10 @@ def test_a_source_that_is_away_at_the_start_is_waited_for(server, db):
     assert db.execute("SELECT * FROM total").fetchone() == (3,)
 
 
-def test_a_damaged_checkpoint_is_named_and_never_read_as_good(server, db):
+def test_a_checkpoint_that_cannot_be_rebuilt_fails_only_its_readers(server, db):
     db.execute("CREATE STREAM s (n BIGINT); INSERT INTO s VALUES (1)")
-    db.execute("CREATE MATERIALIZED VIEW damaged AS SELECT sum(n) FROM s")
+    db.execute("""CREATE MATERIALIZED VIEW damaged WITH ('retention.millis' = 86400000)
+                  AS SELECT sum(n) FROM s""")
     db.execute("CREATE MATERIALIZED VIEW reader AS SELECT * FROM damaged")
     db.execute("CREATE MATERIALIZED VIEW sound AS SELECT count(*) FROM s; FLUSH")
     query_id = describe_query(db, "damaged")["id"]
