@@ -1,0 +1,202 @@
+"""Power losses, failing calls and a full disk: nothing acknowledged is lost or doubled.
+
+A run is journalled, and then the disks that a power loss could have left along it are made and
+served. A sample of the crash points and failing calls is tried; with MILLRACE_THOROUGH=1, all.
+"""
+
+import itertools
+import os
+import random
+
+import psycopg
+import pytest
+
+from fault_workload import LATEST_KEYS, SEED, fresh_workload, insertion, owed
+from faulty_disk import Kind
+from harness import ServerError, describe_query, wait_until
+from power_loss import Disk, keep_inodes, materialise
+
+THOROUGH = "MILLRACE_THOROUGH" in os.environ
+
+
+@pytest.fixture
+def work():
+    with fresh_workload() as workload:
+        yield workload
+
+
+def images_at(moments, disk, changes, shares):
+    """With each share of the unsynced changes kept; but not the same image twice running."""
+    chance, last = random.Random(SEED), {}
+    for change in changes:
+        disk.apply(change)
+        for kept in shares if change.end in moments else ():
+            image = disk.image(chance, kept)
+            if image not in last.values():
+                yield change, kept, image
+            last[kept] = image
+
+
+def recover(work, image, certain, free):
+    materialise(image, work.disk.root)
+    work.disk.forget()
+    work.start()
+    work.look()
+    assert work.present - free == certain, f"differs in {(work.present - free) ^ certain}"
+    work.complete_schema()
+    work.insert()  # Its output must not be taken for some that was written before.
+    work.check()
+    work.db.close()
+    work.server.kill()
+
+
+def lose_power(work, disk, moments, shares, sample):
+    """Ends the run. `disk` is as it began."""
+    work.server.kill()
+    keep_inodes(work.disk.root)
+    changes, attempts, work.attempts = list(work.disk.changes()), work.attempts, []
+    if not THOROUGH:
+        moments = work.chance.sample(moments, min(sample, len(moments)))
+    count = 0
+    for change, kept, image in images_at(set(moments), disk, changes, shares):
+        count += 1
+        try:
+            recover(work, image, *owed(attempts, change.end))
+        except (AssertionError, psycopg.Error) as error:
+            recent = [c._replace(data=c.data[-32:]) for c in changes if c.end <= change.end][-12:]
+            error.add_note(f"with {kept:.0%} kept, after {recent}\n{work.server.log()}")
+            raise
+    print(f"{count} crash points")
+    assert count > 0
+
+
+def has_made(work, suffix):
+    changes = work.disk.changes()
+    return any(c.kind in (Kind.CREATE, Kind.RENAME) and suffix in c.data for c in changes)
+
+
+def test_power_loss_at_any_point(work):
+    disk = Disk(work.disk.root)
+    work.start()
+    work.complete_schema()
+    work.number = 0
+    for _ in range(11):
+        work.insert()
+        work.db.execute("FLUSH")
+    steps = [work.insert] * 24 + [work.create_copy] * 3 + [work.drop_copy] * 2 + [work.check] * 8
+    steps += [work.server.stop, work.server.kill, work.server.kill]
+    work.chance.shuffle(steps)
+    for step in steps:
+        step()
+        if work.server.process is None:
+            work.start()
+    wait_until(lambda: work.settle() or has_made(work, b".draft\0"), "the log's compaction")
+    bulky = describe_query(work.db, "bulky")["id"]
+    assert has_made(work, f"{bulky}.1".encode()), "no state was compacted"
+    work.insert()
+    work.check()
+    lose_power(work, disk, [change.end for change in work.disk.changes()], (0, 0.5, 1), sample=20)
+
+
+def insert(work):
+    work.insert()
+
+
+def define(work):
+    work.create_copy()
+    work.insert()
+    work.settle()
+    work.drop_copy()
+
+
+def start_again(work):
+    try:
+        work.start()
+    except ServerError as error:
+        assert "ended with status 1 " in str(error) and str(work.disk.root) in str(error)
+        work.start()
+
+
+def kill(work):
+    work.server.kill()
+    start_again(work)
+
+
+def stop(work):
+    process, work.server.process = work.server.process, None
+    process.terminate()
+    assert process.wait() in (0, 1)
+    start_again(work)
+
+
+def compact(work):
+    """Fills a segment of the changelog's topic with the same row, and lets its upkeep run."""
+    (batch,) = work.batches()
+    rows = ", ".join([f"({batch % LATEST_KEYS}, {batch})"] * 40)
+    work.attempt("latest", True, f"INSERT INTO latest VALUES {rows}")
+    for _ in range(4):
+        work.settle()
+
+
+@pytest.mark.parametrize("step", [insert, define, kill, stop, compact])
+def test_any_call_may_fail(work, step):
+    """The step is repeated with its Nth change failing, until it makes fewer than N."""
+    disk = Disk(work.disk.root)
+    work.start()
+    work.complete_schema()
+    work.insert()
+    work.check()
+    stride = 1 if THOROUGH else 37
+    controls, moments, count = work.disk.controls, [], 0
+    for number in itertools.count(work.chance.randint(1, min(stride, 8)), stride):
+        earlier = len(work.attempts)
+        controls.countdown = number
+        step(work)
+        work.settle()
+        if controls.countdown > 0:
+            break
+        count += 1
+        work.settle()
+        work.check()
+        moments += [
+            attempt.answered for attempt in work.attempts[earlier:] if not attempt.succeeded
+        ]
+        moments += [attempt.sent for attempt in work.attempts[earlier:][-1:] if not attempt.exists]
+        moments.append(work.disk.now())
+    controls.countdown = 0
+    print(f"{count} failing calls")
+    assert step is not compact or not THOROUGH or has_made(work, b".draft\0")
+    lose_power(work, disk, moments, (0, 1), sample=2)
+
+
+def test_a_full_disk_gives_errors_and_then_recovery_without_a_restart(work):
+    work.start()
+    work.complete_schema()
+    work.insert()
+    work.check()
+    db = work.db
+    db.execute("STOP QUERY copied; STOP QUERY branches")
+    work.insert()
+    db.execute("START QUERY branches; CREATE STREAM outside (n BIGINT) WITH ('store' = 'files')")
+    db.execute("CREATE MATERIALIZED VIEW from_outside AS SELECT count(*) FROM outside; FLUSH")
+
+    work.disk.controls.is_full = True
+    for statement in (insertion(99), "CREATE STREAM s (n INT)", "INSERT INTO outside VALUES (1)"):
+        with pytest.raises(psycopg.errors.DiskFull):
+            db.execute(statement)
+        db.rollback()
+    work.server.write_file("outside/a.jsonl", '{"n": 1}\n')
+    wait_until(lambda: describe_query(db, "from_outside")["state"] == "RESTARTING", "RESTARTING")
+    assert "No space left on device" in describe_query(db, "from_outside")["error"]
+    assert db.execute("SELECT * FROM counted EMIT SNAPSHOT").rowcount == 2
+
+    work.disk.controls.is_full = False
+    db.execute("START QUERY copied")
+    work.insert()
+    work.settle()
+    work.check()
+    assert db.execute("SELECT * FROM from_outside").fetchall() == [(1,)]
+    assert describe_query(db, "from_outside")["state"] == "RUNNING"
+    work.server.kill()
+    work.start()
+    work.check()
