@@ -161,8 +161,10 @@ static void copy_shard(const View *view, ShardCopy *shard, const KeyMap *map, Ar
     uint32_t count = 0;
     for (size_t i = 0; i < map->count; i++) {
         view_prefetch_row(slots[MIN(i + PREFETCH_DISTANCE, map->count - 1)].entry);
-        if (slots[i].entry->count == 1) {
-            rows[count] = view_row(view, slots[i].entry).data;
+        const Entry *entry = slots[i].entry;
+        INVARIANT(entry != NULL);
+        if (entry->count == 1) {
+            rows[count] = view_row(view, entry).data;
             hashes[count++] = slots[i].hash;
         } else {
             list_push(&shard->columns.loose, slots[i].hash);
