@@ -2,6 +2,7 @@
  * columns that follow a row, such as its event time. */
 #include "sql/application/pipeline.h"
 
+#include "catalog/access.h"
 #include "sql/application/assembly.h"
 #include "sql/application/flows.h"
 #include "sql/coerce.h"
@@ -181,6 +182,11 @@ static bool plan_sink(const Pipeline *self, const FlowNode *node, Outflow *out)
             "a flow cannot write to \"%s\", which is not a stream, a changelog or a "
             "table with a primary key",
             sink->name);
+    /* Before any error, or EXPLAIN, can tell of its columns. */
+    const Actor *actor = planner->context->actor;
+    if (actor != NULL && !actor_require(actor, PRIVILEGE_INSERT,
+                                        securable_of(SECURABLE_RELATION, sink), planner->err))
+        return false;
     Destination destination = {sink};
     int time_column;
     if (!gather(self, node, sink, out) ||

@@ -20,18 +20,36 @@ static bool is_same_part(const char *left, const char *right)
     return left == NULL || right == NULL ? left == right : strcmp(left, right) == 0;
 }
 
+static bool is_virtual(const Statement *application, const Name *name)
+{
+    list_each (member, &application->members) {
+        const Name *own = &(*member)->name;
+        if ((*member)->kind == STATEMENT_CREATE_VIRTUAL && is_same_part(name->name, own->name) &&
+            (name->schema == NULL || (is_same_part(name->schema, own->schema) &&
+                                      is_same_part(name->database, own->database))))
+            return true;
+    }
+    return false;
+}
+
 /* A virtual relation is in no schema, so a name that was written in full is cut to its last part.
  */
 static void shorten_virtual_name(void *application, const From *from)
 {
-    list_each (member, &((const Statement *)application)->members) {
-        const Name *name = &(*member)->name;
-        if (from->kind == FROM_RELATION && (*member)->kind == STATEMENT_CREATE_VIRTUAL &&
-            is_same_part(from->name.name, name->name) &&
-            is_same_part(from->name.schema, name->schema) &&
-            is_same_part(from->name.database, name->database))
-            ((From *)from)->name = (Name){.name = name->name, .position = from->name.position};
-    }
+    if (from->kind == FROM_RELATION && is_virtual(application, &from->name))
+        ((From *)from)->name = (Name){.name = from->name.name, .position = from->name.position};
+}
+
+/* It would be another relation than the one that the same name reads. */
+static void refuse_virtual_target(Parser *parser, const Statement *application,
+                                  const Statement *member)
+{
+    if (member->kind != STATEMENT_USE && member->kind != STATEMENT_CREATE_VIRTUAL &&
+        is_virtual(application, &member->name))
+        parser_fail(parser, member->name.position, SQLSTATE_WRONG_OBJECT,
+                    arena_printf(parser->arena,
+                                 "cannot create or write \"%s\", which is a virtual relation",
+                                 member->name.name));
 }
 
 /* What an application cannot do that the statement does; NULL if nothing. */
@@ -63,6 +81,8 @@ void ast_add_member(Parser *parser, Statement *application, const Statement *mem
     const char *misfit = find_misfit(member);
     if (misfit != NULL)
         parser_refuse(parser, member->position, misfit);
+    else
+        refuse_virtual_target(parser, application, member);
     if (application->members.count == MAX_MEMBERS)
         parser_fail(parser, member->position, SQLSTATE_TOO_COMPLEX,
                     arena_printf(parser->arena, "an application can have at most %d statements",

@@ -87,7 +87,9 @@ static Analysis *analysis_create(const Session *session, const Statement *statem
     plan_context_bind(&analysis->context, snapshot, arena);
     settings_bind_schemas(settings, analysis->user, &analysis->context);
     /* Their text is stored as it stands, and so has to do with the default schema. */
-    if (statement->kind == STATEMENT_APPLICATION || statement->kind == STATEMENT_CREATE_PIPELINE)
+    StatementKind kind =
+        (statement->kind == STATEMENT_EXPLAIN ? statement->inner : statement)->kind;
+    if (kind == STATEMENT_APPLICATION || kind == STATEMENT_CREATE_PIPELINE)
         analysis->context.search_path = (SchemaNames){0};
     return analysis;
 }

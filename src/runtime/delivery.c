@@ -107,7 +107,7 @@ static void note_appended(Append *append, const Error *err)
 /* No checkpoint is made while output is undelivered, so the facts are those of the last one. */
 static void mark_append(Append *append, const Query *query, const Outbox *outbox)
 {
-    memcpy(append->writer, query->first_id, WRITER_ID_SIZE);
+    memcpy(append->writer, outbox->writer, WRITER_ID_SIZE);
     append->checkpoint = (uint64_t)query->committed_number;
     append->checkpoint_at_us = query->committed_at_us;
     append->previous_checkpoint = (uint64_t)outbox->previous_output;

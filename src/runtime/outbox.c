@@ -1,5 +1,10 @@
 #include "runtime/outbox.h"
 
+#include "sql/parser.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
 Outbox *outboxes_for(Outboxes *outboxes, int64_t topic_id)
 {
     list_each (outbox, outboxes)
@@ -50,6 +55,35 @@ static void link_sink(Outboxes *outboxes, const Relation *sink, const QueryEntry
     outbox->is_local = class->owns_topics;
 }
 
+/* All versions of a query are alike in this, however many sinks each has. */
+static bool is_composite(const QueryEntry *entry)
+{
+    Arena arena = {0};
+    Statements stored;
+    bool found = parse_script(slice_of(entry->sql), &arena, &stored, &(Error){0}) &&
+                 (list_at(&stored, 0)->kind == STATEMENT_APPLICATION ||
+                  list_at(&stored, 0)->kind == STATEMENT_CREATE_PIPELINE);
+    arena_deinit(&arena);
+    return found;
+}
+
+static void name_writers(Outboxes *outboxes, const QueryEntry *entry)
+{
+    bool are_named = true;
+    list_each (outbox, outboxes)
+        are_named = are_named && (*outbox)->writer[0] != '\0';
+    if (are_named)
+        return;
+    bool names_topics = !entry->internal && is_composite(entry);
+    list_each (outbox, outboxes) {
+        char *writer = memcpy((*outbox)->writer, entry->first_id ?: entry->id, WRITER_ID_SIZE);
+        char *last_group = strrchr(writer, '-') + 1;
+        int digits = (int)strlen(last_group);
+        if (names_topics)
+            snprintf(last_group, (size_t)digits + 1, "%0*" PRId64, digits, (*outbox)->topic_id);
+    }
+}
+
 void outboxes_follow(Outboxes *outboxes, const CatalogSnapshot *snapshot, const QueryEntry *entry)
 {
     outboxes_for(outboxes, snapshot->dead_letters->id);
@@ -60,6 +94,7 @@ void outboxes_follow(Outboxes *outboxes, const CatalogSnapshot *snapshot, const 
         if (sink != NULL && sink->topic != NULL)
             link_sink(outboxes, sink, entry);
     }
+    name_writers(outboxes, entry);
     list_each (at, outboxes) {
         Outbox *outbox = *at;
         outbox->exists = outbox->topic_id == snapshot->dead_letters->id ||

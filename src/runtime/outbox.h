@@ -16,6 +16,8 @@ typedef struct Outbox {
     int64_t last_output, previous_output; /* Checkpoints with records for it; see Append. */
     Consignment unsaved, saved;
 
+    char writer[WRITER_ID_SIZE]; /* What its markers bear; see outboxes_follow(). */
+
     bool exists;   /* The topic has not been dropped. */
     bool is_sink;  /* The query's present version writes it. */
     bool is_local; /* Only of a sink, as are the next two. */
@@ -40,7 +42,9 @@ Outbox *outboxes_for(Outboxes *outboxes, int64_t topic_id);
 const Outbox *outboxes_find_sink(const Outboxes *outboxes, int64_t topic_id);
 bool outboxes_have_sink(const Outboxes *outboxes);
 size_t outboxes_unsaved_size(const Outboxes *outboxes);
-/* Learns which topics the query writes now, and which are gone. */
+/* Learns which topics the query writes now, and which are gone. Their markers bear the id of its
+ * first version. For an application or a pipeline that ends in the topic's id instead, as two of
+ * its topics may be one table or file, whose store would take one's output for the other's. */
 void outboxes_follow(Outboxes *outboxes, const CatalogSnapshot *snapshot, const QueryEntry *entry);
 /* What is unsaved becomes that of this checkpoint. Nothing saved is left undelivered. */
 void outboxes_save(Outboxes *outboxes, int64_t checkpoint);

@@ -96,3 +96,55 @@ def test_a_row_in_a_flow_that_leads_nowhere_is_a_bad_record(sorting):
     db.execute("RESTART QUERY p")
     assert snapshot(db, "archive") == [(1, "s"), (3, "s")]
     assert db.execute("SELECT record FROM sys.dead_letters").fetchall() == [("(2, s)",)]
+
+
+def test_two_stores_that_reach_one_file_each_write_their_rows(server, db):
+    db.execute(
+        """CREATE STREAM s (n BIGINT);
+           CREATE STORE a WITH ('type' = FILE); CREATE STORE b WITH ('type' = FILE);
+           CREATE STREAM by_a (n BIGINT) WITH ('store' = 'a', 'topic' = 'out.jsonl');
+           CREATE STREAM by_b (n BIGINT) WITH ('store' = 'b', 'topic' = 'out.jsonl');
+           CREATE PIPELINE p WITH ('flow.main' = 's >> by_a');
+           INSERT INTO s VALUES (1); FLUSH;
+           CREATE OR REPLACE PIPELINE p WITH ('flow.main' = 's >> by_b & by_a')"""
+    )
+    for n in 2, 3:
+        server.restart(kill=True)
+        db = server.connect()
+        db.execute(f"INSERT INTO s VALUES ({n})")
+        db.execute("FLUSH")
+    assert snapshot(db, "by_a") == [(1,), (2,), (2,), (3,), (3,)]
+
+
+def test_a_sink_is_not_described_to_a_role_that_may_not_write_it(db):
+    db.execute(
+        """CREATE STREAM s (n BIGINT); CREATE STREAM fits (n BIGINT); CREATE STREAM other (m DATE);
+           CREATE ROLE reader; GRANT SELECT ON s TO reader;
+           GRANT CREATE_QUERY ON ORGANIZATION TO reader; SET ROLE reader"""
+    )
+    for sql in (
+        "EXPLAIN CREATE PIPELINE p WITH ('flow.main' = 's >> fits')",
+        "CREATE PIPELINE p WITH ('flow.main' = 's >> other')",
+    ):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            db.execute(sql)
+
+
+def test_explain_looks_for_nodes_where_creation_does(db):
+    db.execute(
+        """CREATE STREAM sink (n BIGINT); CREATE SCHEMA later; CREATE STREAM later.s (n BIGINT);
+           SET search_path = public, later"""
+    )
+    for prefix in "EXPLAIN", "":
+        with pytest.raises(psycopg.Error, match='node "s" is neither'):
+            db.execute(f"{prefix} CREATE PIPELINE p WITH ('flow.main' = 's >> sink')")
+        db.execute(f"{prefix} CREATE PIPELINE p WITH ('flow.main' = 'later.s >> sink')")
+
+
+def test_a_query_named_after_its_sink_does_not_hide_a_pipeline(db):
+    define = "CREATE OR REPLACE PIPELINE p WITH ('flow.main' = 's >> sink')"
+    db.execute("CREATE STREAM s (n BIGINT); CREATE STREAM sink (n BIGINT)")
+    for sql in define, "CREATE STREAM p AS SELECT * FROM s", define, define:
+        db.execute(sql)
+    db.execute("INSERT INTO s VALUES (1)")
+    assert snapshot(db, "sink") == snapshot(db, "p") == [(1,)]

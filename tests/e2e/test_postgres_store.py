@@ -593,3 +593,27 @@ def test_tls_is_verified(server, db, pg):
     feed(db, 2, 50000, "t")
     assert pg.rows("SELECT count(*) FROM t") == [(50000,)]
     assert pg.rows("SELECT bool_or(ssl) FROM pg_stat_ssl") == [(True,)]
+
+
+def test_an_application_reaches_one_table_by_two_stores_and_by_a_new_relation(db, pg):
+    def table(name, store):
+        where = f"'store' = '{store}', 'postgresql.table.name' = 't'"
+        db.execute(f"CREATE TABLE {name} (n BIGINT, via VARCHAR) WITH ({where})")
+
+    def write(n, *sinks):
+        inserts = "".join(f"INSERT INTO {sink} SELECT n, '{sink}' FROM s;" for sink in sinks)
+        db.execute(f"BEGIN OR REPLACE APPLICATION both_ways {inserts} END APPLICATION")
+        feed(db, n, n)
+        db.execute("FLUSH")
+
+    db.execute(pg.create_store("again"))
+    db.execute("CREATE STREAM s (n BIGINT)")
+    table("a", "pg")
+    table("b", "again")
+    write(1, "a", "b")
+    write(2, "b")
+    db.execute("DROP TABLE a")
+    table("c", "pg")
+    write(3, "b", "c")
+    expected = [(1, "a"), (1, "b"), (2, "b"), (3, "b"), (3, "c")]
+    assert pg.rows("SELECT * FROM t ORDER BY n, via") == expected

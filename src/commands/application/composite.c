@@ -8,13 +8,16 @@
 #include "sql/event_properties.h"
 #include "sql/parser.h"
 
+/* Only one can have chosen the name, but others may since have taken it from their sinks. */
 const QueryEntry *composite_namesake(const CatalogSnapshot *snapshot, const Statement *statement)
 {
+    const QueryEntry *found = NULL;
     list_each (query, &snapshot->queries)
         if ((*query)->state != QUERY_TERMINATED && !(*query)->internal &&
-            strcmp((*query)->name, statement->name.name) == 0)
-            return *query;
-    return NULL;
+            strcmp((*query)->name, statement->name.name) == 0 &&
+            (found == NULL || properties_text(&(*query)->properties, "query.name", NULL) != NULL))
+            found = *query;
+    return found;
 }
 
 bool composite_check_name(Task *task, Error *err)
