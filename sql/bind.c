@@ -1,5 +1,6 @@
 #include "sql/bind.h"
 
+#include "base/stint.h"
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
 #include "sql/defaults.h"
@@ -361,8 +362,9 @@ const Expr *bind_part(const Binder *binder, const Ast *ast)
 bool planner_charge(Planner *planner, size_t size, int position)
 {
     planner->expression_size += size;
-    return planner->expression_size <= MAX_EXPRESSION_SIZE ||
-           planner_fail(planner, position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
+    if (planner->expression_size > MAX_EXPRESSION_SIZE)
+        return planner_fail(planner, position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
+    return stint_check_holding(planner->arena->size, planner->err);
 }
 
 static bool charge(Planner *planner, const Expr *expr, int position)

@@ -424,6 +424,18 @@ const char *plan_explain_node(const PlanNode *node, Arena *arena)
     return line;
 }
 
+const char *plan_node_title(const PlanNode *node, Arena *arena)
+{
+    static const char *const openers[] = {" by ", " on ", " of ", " from "};
+    const char *line = plan_explain_node(node, arena);
+    size_t length = strcspn(line, ":;");
+    for (size_t i = 0; i < LENGTH_OF(openers); i++) {
+        const char *found = memmem(line, length, openers[i], strlen(openers[i]));
+        length = found == NULL ? length : (size_t)(found - line);
+    }
+    return arena_text(arena, (Slice){line, length});
+}
+
 Lines plan_explain(const Plan *plan, Arena *arena)
 {
     Writer writer = {arena};

@@ -1,6 +1,7 @@
 #include "sql/parser.h"
 
 #include "base/secrecy.h"
+#include "base/stint.h"
 #include "sql/keywords.h"
 #include "sql/syntax.h"
 #include "sql/unsupported.h"
@@ -64,7 +65,8 @@ void parser_advance(Parser *parser)
 {
     Token *token = &parser->current;
     parser->previous = *token;
-    if (parser->failed || !keywords_next(&parser->lexer, token, parser->err)) {
+    if (parser->failed || !stint_check_holding(parser->arena->size, parser->err) ||
+        !keywords_next(&parser->lexer, token, parser->err)) {
         parser->failed = true;
         return;
     }

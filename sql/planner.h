@@ -120,3 +120,5 @@ typedef List(const char *) Lines;
 Lines plan_explain(const Plan *plan, Arena *arena);
 /* One operator's line of that. */
 const char *plan_explain_node(const PlanNode *node, Arena *arena);
+/* The same without its arguments. */
+const char *plan_node_title(const PlanNode *node, Arena *arena);

@@ -14,4 +14,8 @@ int64_t clock_wall_us(void);
 /* For durations and deadlines. Never goes back. */
 int64_t clock_steady_us(void);
 int64_t clock_steady_ns(void);
+/* The steady clock as of its last tick, a few milliseconds ago at most, but cheaper to read. */
+int64_t clock_coarse_us(void);
+/* The processor time that the calling thread has used. */
+int64_t clock_thread_cpu_us(void);
 void clock_sleep_us(int64_t duration_us);

@@ -201,6 +201,19 @@ static InputResult read_terminal(Input *input, const char *prompt, Slice *out, E
     return result;
 }
 
+/* A string that spans lines must mean the same in a file that Windows saved. In any other file, a
+ * CR is data. Returns the line's new length. */
+static ssize_t drop_carriage_return(Input *input, ssize_t length)
+{
+    bool has_crlf = length >= 2 && memcmp(input->text + length - 2, "\r\n", 2) == 0;
+    if (input->line == 1)
+        input->ends_lines_with_crlf = has_crlf && !input->is_argument;
+    if (!has_crlf || !input->ends_lines_with_crlf)
+        return length;
+    memcpy(input->text + length - 2, "\n", 2);
+    return length - 1;
+}
+
 InputResult input_read(Input *input, const char *prompt, Slice *out, Error *err)
 {
     input->line++;
@@ -212,6 +225,7 @@ InputResult input_read(Input *input, const char *prompt, Slice *out, Error *err)
     if (length < 0)
         return INPUT_END;
     input->bytes_read += length;
+    length = drop_carriage_return(input, length);
     *out = slice_of(input->text);
     if (out->length != (size_t)length) {
         error_set(err, SQLSTATE_INVALID_ENCODING, "%s:%d: the line holds a zero byte", input->name,

@@ -22,6 +22,7 @@ typedef struct Input {
     const char *name; /* For errors; NULL for -c and the terminal. */
     int line;         /* The number of the last one read. */
     bool is_argument, is_typed;
+    bool ends_lines_with_crlf; /* Going by the first. */
     int64_t opened_us, bytes_read;
     int64_t size;   /* 0 if it is not known. */
     Editor *editor; /* On the terminal... */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define GROUP_ROOT "/sys/fs/cgroup"
@@ -65,7 +66,10 @@ size_t machine_memory(void)
 {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double version_1 = read_limit("/memory", "memory.limit_in_bytes");
-    return (size_t)fmin(installed, fmin(group_limit("memory.max"), version_1));
+    struct rlimit data;
+    getrlimit(RLIMIT_DATA, &data);
+    return (size_t)fmin(fmin(installed, (double)data.rlim_cur),
+                        fmin(group_limit("memory.max"), version_1));
 }
 
 static int unmap_library(struct dl_phdr_info *library, size_t size UNUSED, void *context UNUSED)

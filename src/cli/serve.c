@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/stint.h"
 #include "cli/command.h"
 #include "cli/data_folder.h"
 #include "cli/machine.h"
@@ -44,7 +45,7 @@ static bool serve(const ServeOptions *options, Arena *arena, Error *err)
         folder_format_check(folder, arena, err) ? data_folder_lock(folder, arena, err) : NULL;
     if (lock == NULL)
         return false;
-    log_info("starting Millrace " PACKAGE_VERSION " with %d workers and %zu MB for query state",
+    log_info("starting Millrace " PACKAGE_VERSION " with %d workers and %zu MB for queries",
              options->runtime.workers, options->runtime.memory_limit / MIB);
 
     bool ok = data_folder_publish(folder, NULL, arena, err) &&
@@ -78,6 +79,8 @@ static int run_serve(const CommandLine *line, Arena *arena)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     postgres_forget_environment();
+    budget_set_limit(options.runtime.memory_limit);
+    stint_set_stall_limit(options.stall_limit_ms);
     thread_adopt(THREAD_LOOP);
     log_configure(options.log);
     if (serve(&options, arena, &err))

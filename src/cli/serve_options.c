@@ -1,5 +1,6 @@
 #include "cli/serve_options.h"
 
+#include "base/stint.h"
 #include "cli/data_folder.h"
 #include "cli/machine.h"
 
@@ -19,7 +20,7 @@ const Flag serve_flags[] = {
     {"http-hosts", 0, "NAMES", "more host names that HTTP answers to, with commas"},
     {"socket-dir", 0, "DIR", "also listen on a Unix socket in this folder (default: none)"},
     {"workers", 0, "N", "threads that run queries (default: the cores available)"},
-    {"memory-limit", 0, "SIZE", "for query state, such as 4GB (default: 60% of memory)"},
+    {"memory-limit", 0, "SIZE", "for all queries, such as 4GB (default: 60% of memory)"},
     {"files-dir", 0, "DIR", "the folder that FILE stores may use (default: none)"},
     {"queries-dir", 0, "DIR", "a folder of .sql files to apply and watch (default: none)"},
     {"queries-role", 0, "ROLE", "the role that those files run as (default " ADMIN_USER ")"},
@@ -30,6 +31,7 @@ const Flag serve_flags[] = {
     {"login-timeout", 0, "SECONDS", "time that a client has to log in (default 60)"},
     {"log-level", 0, "LEVEL", "the least that is logged: info (default), warning or error"},
     {"log-format", 0, "FORMAT", "text (default) or json"},
+    {"stall-limit", 0, "MS", "longest that a statement may keep others waiting (default 5000)"},
     {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
     {"config", 0, "FILE", "read these flags from name = value lines"},
     {0},
@@ -184,6 +186,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
         .server.listen = properties_text(&given, "listen", "127.0.0.1"),
         .server.socket_dir = properties_text(&given, "socket-dir", NULL),
         .server.http_hosts = properties_text(&given, "http-hosts", NULL),
+        .stall_limit_ms = DEFAULT_STALL_LIMIT_MS,
         .server.max_connections = 4096,
         .server.login_timeout_seconds = 60,
     };
@@ -193,6 +196,7 @@ bool serve_options_read(const CommandLine *line, Arena *arena, ServeOptions *out
               read_http_port(&given, arena, server, err) &&
               read_integer(&given, "max-connections", 1, 1000000, &server->max_connections, err) &&
               read_integer(&given, "login-timeout", 1, 3600, &server->login_timeout_seconds, err) &&
+              read_integer(&given, "stall-limit", 1, INT32_MAX, &out->stall_limit_ms, err) &&
               read_integer(&given, "workers", 1, MAX_WORKERS, &out->runtime.workers, err) &&
               read_integer(&given, "batch-rows", 1, BATCH_ROWS, &batch_rows, err) &&
               read_memory_limit(&given, &out->runtime.memory_limit, err) &&

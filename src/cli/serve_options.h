@@ -13,6 +13,7 @@ typedef struct ServeOptions {
     ServerConfig server;
     LogConfig log;
     bool is_self_signed; /* The certificate is the data folder's own. */
+    int stall_limit_ms;
 } ServeOptions;
 
 extern const Flag serve_flags[];

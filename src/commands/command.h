@@ -5,6 +5,7 @@
  * holds a reference, so a client may leave at any moment. Thread: loop. */
 #pragma once
 
+#include "base/budget.h"
 #include "commands/session.h"
 #include "sql/planner.h"
 
@@ -54,6 +55,7 @@ typedef struct Command {
 struct Analysis {
     size_t references;
     Arena arena;
+    Account account;
     const Statement *statement;
     bool simple;
     uint64_t settings_generation;

@@ -1,5 +1,6 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
+#include "base/stint.h"
 #include "commands/access/authorize.h"
 #include "commands/first_write.h"
 #include "commands/pg_catalog/pg_catalog.h"
@@ -192,7 +193,10 @@ Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Err
 {
     note_activity(execution);
     Output out = {.bytes = rows};
+    Stint stint = {0};
+    stint_begin(&stint);
     Progress progress = advance(execution, &out, err);
+    stint_end(&stint);
     *count = out.count;
     if (progress == PROGRESS_ROWS || progress == PROGRESS_DONE)
         setting_changes_apply(execution->setting_changes, &execution->session->settings);

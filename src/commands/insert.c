@@ -1,4 +1,5 @@
 /* INSERT and COPY FROM. A statement's records join the transaction only once it has succeeded. */
+#include "base/stint.h"
 #include "commands/change_set.h"
 #include "commands/groundwork.h"
 #include "commands/load.h"
@@ -180,6 +181,17 @@ static bool analyse_copy_from(Analysis *analysis, const Session *session UNUSED,
     return copy_format_from_options(&copy->properties, &description->copy, err);
 }
 
+static bool evaluate_default(Load *load, int column, const Batch *batch, Vector *out, Error *err)
+{
+    const CopyTarget *copy = load->execution->analysis->detail;
+    Evaluation evaluation = {&load->functions, .arena = &load->scratch};
+    Stint stint = {0};
+    stint_begin(&stint);
+    bool ok = evaluate(&evaluation, &copy->defaults[column], 1, batch, NULL, out, err);
+    stint_end(&stint);
+    return ok;
+}
+
 /* The columns that COPY leaves out get their defaults. */
 static bool add_copied(void *context, const Batch *input, Error *err)
 {
@@ -189,10 +201,8 @@ static bool add_copied(void *context, const Batch *input, Error *err)
     Vector *columns = ARENA_ARRAY(&load->scratch, Vector, relation->column_count);
     for (int i = 0; i < input->column_count; i++)
         columns[copy->columns[i]] = input->columns[i];
-    Evaluation evaluation = {&load->functions, .arena = &load->scratch};
     for (int i = 0; i < relation->column_count; i++)
-        if (columns[i].type == TYPE_UNKNOWN &&
-            !evaluate(&evaluation, &copy->defaults[i], 1, input, NULL, &columns[i], err))
+        if (columns[i].type == TYPE_UNKNOWN && !evaluate_default(load, i, input, &columns[i], err))
             return false;
     Batch batch = {input->count, relation->column_count, columns};
     return add_batch(load, &batch, err);
@@ -242,10 +252,8 @@ static bool fill_absent(Load *load, const Batch *batch, int column, const uint8_
                         Error *err)
 {
     const CopyTarget *copy = load->execution->analysis->detail;
-    Evaluation evaluation = {&load->functions, .arena = &load->scratch};
     Vector defaults;
-    if (!evaluate(&evaluation, &copy->defaults[copy->columns[column]], 1, batch, NULL, &defaults,
-                  err))
+    if (!evaluate_default(load, copy->columns[column], batch, &defaults, err))
         return false;
     for (uint32_t row = 0; row < batch->count; row++) {
         if (absent[row]) {

@@ -1,4 +1,5 @@
 /* Scripts, and statements with their cached analysis. */
+#include "base/stint.h"
 #include "commands/access/authorize.h"
 #include "commands/pg_catalog/pg_catalog.h"
 #include "commands/relations.h"
@@ -11,7 +12,15 @@ struct Script {
     Arena arena;
     Slice text;
     Statements statements;
+    Account account;
 };
+
+/* For as long as the statement is prepared. */
+static bool count_arena(Account *account, const Arena *arena, Error *err)
+{
+    account_set(account, arena->size);
+    return account_check(account, "the statement", "use a shorter one, deallocate others", err);
+}
 
 Script *script_parse(Slice sql, Error *err)
 {
@@ -24,7 +33,11 @@ Script *script_parse(Slice sql, Error *err)
     Script *script = NEW(Script);
     script->references = 1;
     script->text = (Slice){arena_text(&script->arena, sql), sql.length};
-    if (parse_script(script->text, &script->arena, &script->statements, err))
+    Stint stint = {0};
+    stint_begin(&stint);
+    bool ok = parse_script(script->text, &script->arena, &script->statements, err);
+    stint_end(&stint);
+    if (ok && count_arena(&script->account, &script->arena, err))
         return script;
     script_release(script);
     return NULL;
@@ -34,6 +47,7 @@ void script_release(Script *script)
 {
     if (script == NULL || --script->references > 0)
         return;
+    account_set(&script->account, 0);
     arena_deinit(&script->arena);
     free(script);
 }
@@ -99,6 +113,7 @@ void analysis_release(Analysis *analysis)
     if (analysis == NULL || --analysis->references > 0)
         return;
     snapshot_release(analysis->context.snapshot);
+    account_set(&analysis->account, 0);
     arena_deinit(&analysis->arena);
     free(analysis);
 }
@@ -138,10 +153,13 @@ static Analysis *analyse(const Session *session, const Statement *statement, con
     Actor *actor = actor_create(analysis->context.snapshot, analysis->user, &analysis->demands,
                                 &analysis->arena);
     analysis->context.actor = actor;
+    Stint stint = {0};
+    stint_begin(&stint);
     bool ok = authorize(analysis, &analysis->context, err) &&
               (command->analyse == NULL || command->analyse(analysis, session, err));
+    stint_end(&stint);
     actor->demands = NULL; /* The analysis must not change from here on. */
-    if (ok)
+    if (ok && count_arena(&analysis->account, &analysis->arena, err))
         return copy_settings(analysis, &session->settings);
     analysis_release(analysis);
     return NULL;

@@ -7,6 +7,7 @@ void transaction_deinit(Transaction *transaction)
     list_deinit(&transaction->savepoints);
     writes_destroy(transaction->pending);
     writes_destroy(transaction->committing);
+    account_set(&transaction->account, 0);
 }
 
 TransactionStatus session_transaction_status(const Session *session)
@@ -30,9 +31,21 @@ static Writes *pending_writes(Session *session)
     return session->transaction.pending;
 }
 
-bool transaction_has_room(const Session *session, const Relation *relation, size_t size, Error *err)
+/* Records are copied once on their way to the store. A table's rows are also in a change set and a
+ * journal. */
+static void count_writes(Transaction *transaction, size_t more)
 {
-    return writes_admit(session->transaction.pending, relation, size, err);
+    account_set(&transaction->account, 2 * (writes_size(transaction->pending) +
+                                            writes_size(transaction->committing) + more));
+}
+
+bool transaction_has_room(Session *session, const Relation *relation, size_t size, Error *err)
+{
+    Transaction *transaction = &session->transaction;
+    count_writes(transaction, relation->kind == RELATION_TABLE ? 2 * size : size);
+    return writes_admit(transaction->pending, relation, size, err) &&
+           account_check(&transaction->account, "the transaction",
+                         "write the rows in several transactions", err);
 }
 
 bool transaction_write_take(Session *session, const Relation *relation, Buffer *records,
@@ -73,6 +86,7 @@ static void discard_writes(Transaction *transaction)
 {
     writes_destroy(transaction->pending);
     transaction->pending = NULL;
+    count_writes(transaction, 0);
 }
 
 static void end(Session *session, bool committed)
@@ -104,6 +118,7 @@ Progress session_sync(Session *session, Error *err)
 {
     Progress progress =
         session->transaction.status == TRANSACTION_IDLE ? commit(session, err) : PROGRESS_DONE;
+    count_writes(&session->transaction, 0);
     if (progress != PROGRESS_WAITING)
         activity_note_idle(session);
     return progress;

@@ -2,6 +2,7 @@
  * session_sync(). Thread: loop. */
 #pragma once
 
+#include "base/budget.h"
 #include "commands/command.h"
 #include "commands/writes.h"
 
@@ -12,13 +13,14 @@ typedef struct Transaction {
     Writes *pending;    /* NULL while nothing has been written. */
     Writes *committing; /* On their way to the store. */
     List(Savepoint *) savepoints;
+    Account account; /* Its writes, with those of the statement under way. */
 } Transaction;
 
 void transaction_deinit(Transaction *transaction);
 /* Refuses all but its end in a transaction that has failed. */
 MUST_CHECK bool transaction_admits(const Session *session, const Command *command, Error *err);
 /* Whether `size` more bytes may be written to the relation. */
-MUST_CHECK bool transaction_has_room(const Session *session, const Relation *relation, size_t size,
+MUST_CHECK bool transaction_has_room(Session *session, const Relation *relation, size_t size,
                                      Error *err);
 /* Takes a whole statement's records, and for a table their journal, which is NULL otherwise. */
 MUST_CHECK bool transaction_write_take(Session *session, const Relation *relation, Buffer *records,

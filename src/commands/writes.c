@@ -81,6 +81,14 @@ bool writes_admit(const Writes *writes, const Relation *relation, size_t size, E
     return true;
 }
 
+size_t writes_size(const Writes *writes)
+{
+    size_t size = writes == NULL ? 0 : writes->size;
+    for (size_t i = 0; writes != NULL && i < writes->relations.count; i++)
+        size += writes->relations.items[i].journal.length;
+    return size;
+}
+
 static WrittenRelation *find_relation(const Writes *writes, int64_t id)
 {
     for (size_t i = writes->relations.count; i-- > 0;)

@@ -13,6 +13,8 @@ typedef struct Writes Writes;
 Writes *writes_create(Session *session);
 /* Accepts NULL. Not while a commit is under way. */
 void writes_destroy(Writes *writes);
+/* The bytes of its records and journals. Accepts NULL. */
+size_t writes_size(const Writes *writes);
 
 /* Whether `size` more bytes for this relation may join. `writes` may be NULL. */
 MUST_CHECK bool writes_admit(const Writes *writes, const Relation *relation, size_t size,

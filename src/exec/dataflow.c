@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "exec/footprint.h"
 #include "exec/meter.h"
 
 static const OperatorClass topic_scan_class = {sizeof(Operator)}; /* The runtime reads topics. */
@@ -121,9 +122,9 @@ bool dataflow_can_start_empty(const StateTable *table)
 
 size_t dataflow_state_size(const Dataflow *flow)
 {
-    size_t size = flow->held_size;
-    for (size_t i = 0; i < flow->tables.count; i++)
-        size += state_table_size(flow->tables.items[i]);
+    size_t size = 0;
+    list_each (self, &flow->operators)
+        size += operator_state_size(*self);
     return size;
 }
 
@@ -238,7 +239,7 @@ bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err)
         row_count_add(&owner->rows.dropped[0], lane->rejected);
     if (flow->is_timed)
         span_end_stage(&span);
-    return ok;
+    return ok || footprint_blame(owner, err);
 }
 
 StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)

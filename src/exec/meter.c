@@ -73,9 +73,7 @@ void meter_read_state(const Dataflow *flow)
     list_each (place, &flow->operators) {
         const Operator *self = *place;
         Gauge *gauge = &flow->meter->gauges[self->index];
-        gauge->state_size = 0;
-        list_each (table, &self->tables)
-            gauge->state_size += state_table_size(*table);
+        gauge->state_size = operator_state_size(self);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "exec/operator.h"
 
+#include "base/stint.h"
+#include "exec/footprint.h"
 #include "exec/meter.h"
 
 StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
@@ -14,6 +16,14 @@ StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
     return table;
 }
 
+size_t operator_state_size(const Operator *self)
+{
+    size_t size = self->held_size;
+    list_each (table, &self->tables)
+        size += state_table_size(*table);
+    return size;
+}
+
 /* A consumer without a target is the host. */
 static bool push(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
                  Error *err)
@@ -21,7 +31,9 @@ static bool push(const Dataflow *flow, Consumer consumer, Lane *lane, const Batc
     if (consumer.target == NULL)
         return flow->setup.host.emit(flow->setup.host.context, lane, batch, err);
     const OperatorClass *class = consumer.target->class;
-    return (consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch, err);
+    return (consumer.on_right ? class->push_right : class->push)(consumer.target, lane, batch,
+                                                                 err) ||
+           footprint_blame(consumer.target, err);
 }
 
 static bool push_timed(const Dataflow *flow, Consumer consumer, Lane *lane, const Batch *batch,
@@ -49,13 +61,36 @@ static bool push_measured(Operator *self, Consumer consumer, Lane *lane, const B
     return ok;
 }
 
+static bool emit_halves(Operator *self, Lane *lane, const Batch *batch, Error *err)
+{
+    uint16_t *rows = ARENA_ARRAY(lane->scratch, uint16_t, batch->count);
+    uint32_t count = rows_without(NULL, batch->count, rows);
+    for (int half = 0; half < 2; half++) {
+        Share share = share_of(count, half, 2);
+        ArenaMark mark = arena_mark(lane->scratch);
+        Batch part = batch_gather(batch, rows + share.from, (uint32_t)(share.to - share.from),
+                                  lane->scratch);
+        if (!operator_emit(self, lane, &part, err))
+            return false;
+        arena_rewind(lane->scratch, mark);
+    }
+    return true;
+}
+
 bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
 {
     const DataflowHost *host = &self->flow->setup.host;
     if (batch->count == 0)
         return true;
     if (!host->may_go_on(host->context, lane, err))
-        return false;
+        return footprint_blame(footprint_keeper(self), err);
+    size_t size = footprint_of_batch(self, batch);
+    if (UNLIKELY(size > HEAVY_BATCH_SIZE)) {
+        if (batch->count > 1)
+            return emit_halves(self, lane, batch, err);
+        if (!stint_check_holding(lane->scratch->size + size, err))
+            return footprint_blame(self, err);
+    }
     row_count_add(&self->rows.given, batch->count);
     if (self->consumers.count == 0)
         return push_measured(self, (Consumer){0}, lane, batch, err);

@@ -55,7 +55,8 @@ struct Operator {
     StateTable *watermarks;    /* Holds its own, if its class chooses it. */
     RowCounts rows, kept_rows; /* The second is as of before the latest step: see meter.h. */
     StateTableList tables;
-    size_t index; /* Among the dataflow's operators. */
+    size_t held_size; /* Bytes of state that it holds outside tables. */
+    size_t index;     /* Among the dataflow's operators. */
 };
 
 /* What an operator that works outside steps, as a pool of processes does, measures of its own
@@ -124,8 +125,7 @@ struct Dataflow {
     Operators scans;     /* Of topics and views, by Step.inputs. */
     List(Stage) stages;
     StateTableList tables;
-    size_t held_size; /* Bytes that operators hold outside tables. */
-    Meter *meter;     /* NULL if it is not measured. */
+    Meter *meter; /* NULL if it is not measured. */
 
     Step step;
     uint64_t step_number;
@@ -136,6 +136,7 @@ struct Dataflow {
 
 /* A table whose name in checkpoints is the node's identity and this role. */
 StateTable *operator_add_table(Operator *self, const char *role, bool ordered);
+size_t operator_state_size(const Operator *self);
 MUST_CHECK bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err);
 MUST_CHECK bool operator_reject(Operator *self, Lane *lane, const Batch *batch, uint32_t row,
                                 Rejection reason, Error *err);

@@ -46,7 +46,6 @@ typedef struct Recursion {
     Bag results[2];       /* Of the same two, as they stand. */
     Bag last, current;    /* Rounds. */
     Bag seen;             /* For UNION: an entry for each key. */
-    size_t size;
     int rounds;
     bool advanced; /* This step has made `current`. */
     bool finished;
@@ -217,10 +216,8 @@ static void recursion_arrange(Operator *base, Arena *step_arena UNUSED)
     base->ended = base->caught_up = self->finished;
     base->watermark_us = self->finished ? INT64_MAX : NO_TIME;
 
-    flow->held_size -= self->size;
-    self->size = self->results[SEED].arena.size + self->results[TERM].arena.size +
-                 self->last.arena.size + self->current.arena.size + self->seen.arena.size;
-    flow->held_size += self->size;
+    base->held_size = self->results[SEED].arena.size + self->results[TERM].arena.size +
+                      self->last.arena.size + self->current.arena.size + self->seen.arena.size;
 }
 
 static bool recursion_release(Operator *base, Lane *lane, Error *err)

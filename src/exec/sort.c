@@ -74,7 +74,7 @@ static void drop_runs(Sort *self, bool (*is_useless)(const Sort *self, const Run
             self->runs.items[kept++] = run;
             continue;
         }
-        self->base.flow->held_size -= run->size;
+        self->base.held_size -= run->size;
         free(run);
     }
     self->runs.count = kept;
@@ -238,7 +238,7 @@ static bool is_past_cutoff(const Sort *self, const Run *run)
 static void adopt_run(Sort *self, Run *run)
 {
     run->number = self->runs_made++;
-    self->base.flow->held_size += run->size;
+    self->base.held_size += run->size;
     list_push(&self->runs, run);
     self->is_heap = false;
 

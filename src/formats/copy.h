@@ -11,6 +11,14 @@
 /* The signature, no flags and no extension. */
 #define COPY_BINARY_HEADER ((Slice){"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19})
 
+/* What to make of a CSV line of delimiters alone. A spreadsheet saves its empty rows so, and
+ * PostgreSQL a row of NULLs. */
+typedef enum EmptyRows {
+    EMPTY_ROWS_REFUSE,
+    EMPTY_ROWS_SKIP,
+    EMPTY_ROWS_KEEP,
+} EmptyRows;
+
 typedef struct CopyFormat {
     bool csv, header;
     char delimiter, quote, escape;
@@ -22,10 +30,10 @@ typedef struct CopyFormat {
     bool in_records;
     bool skips_spaces; /* Those at the start of a field. */
     bool binary;       /* Then none of the above applies. */
+    EmptyRows empty_rows;
 } CopyFormat;
 
-/* Reads COPY's options (format, header, delimiter, null, quote, escape, encoding), whose names are
- * in lower case. *out borrows from them. Thread: any. */
+/* Reads COPY's options, whose names are in lower case. *out borrows from them. Thread: any. */
 MUST_CHECK bool copy_format_from_options(const Properties *options, CopyFormat *out, Error *err);
 
 /* For text and CSV. These append one line, with its newline. Thread: any. */

@@ -67,3 +67,24 @@ bool copy_read_header(const CopyFormat *format, const CopyFields *fields, const 
     explain_mismatch(fields, columns, count, err);
     return error_hint(err, "correct the header, or use HEADER without MATCH");
 }
+
+bool copy_header_is_spaced(const CopyFormat *format, Slice header)
+{
+    bool any = false;
+    for (size_t i = 0; i < header.length; i++) {
+        if (header.data[i] != format->delimiter)
+            continue;
+        if (i + 1 == header.length || header.data[i + 1] != ' ')
+            return false;
+        any = true;
+    }
+    return any && format->csv && format->delimiter != ' ';
+}
+
+bool copy_line_is_empty(const CopyFormat *format, Slice line)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if (line.data[i] != ' ' && line.data[i] != format->delimiter)
+            return false;
+    return true;
+}

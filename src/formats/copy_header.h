@@ -12,3 +12,8 @@ bool copy_fields_are_header(const CopyFields *fields, const Column *columns, int
 MUST_CHECK bool copy_read_header(const CopyFormat *format, const CopyFields *fields,
                                  const Column *columns, int count, int *order, bool *named,
                                  Error *err);
+
+/* Whether a space follows each delimiter of a CSV header, as it then will those of the rows. */
+bool copy_header_is_spaced(const CopyFormat *format, Slice header);
+/* Whether a line has nothing but delimiters and spaces. */
+bool copy_line_is_empty(const CopyFormat *format, Slice line);

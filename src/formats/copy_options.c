@@ -16,6 +16,8 @@ enum {
 };
 static const char *const header_choices[] = {"false", "true", "off", "on", "0", "1", "match", NULL};
 
+static const char *const empty_rows_choices[] = {"error", "skip", "keep", NULL};
+
 static const PropertySpec option_specs[] = {
     {"format", PROPERTY_CHOICE, .choices = format_choices, .summary = "text, csv or binary."},
     {"header", PROPERTY_CHOICE, .choices = header_choices,
@@ -24,6 +26,8 @@ static const PropertySpec option_specs[] = {
     {"null", .summary = "The text that stands for NULL."},
     {"quote", .summary = "The character around a CSV value."},
     {"escape", .summary = "The character before a quote within a CSV value."},
+    {"empty_rows", PROPERTY_CHOICE, .choices = empty_rows_choices,
+     .summary = "What to make of a CSV line of delimiters alone."},
     {"encoding", .summary = "UTF8."},
     {"freeze", .summary = "Has no effect."},
     {0},
@@ -124,6 +128,8 @@ bool copy_format_from_options(const Properties *options, CopyFormat *out, Error 
         .delimiter = csv ? ',' : '\t',
         .quote = '"',
         .null_text = properties_text(options, "null", csv ? "" : "\\N"),
+        .empty_rows =
+            properties_choice(options, "empty_rows", empty_rows_choices, EMPTY_ROWS_REFUSE),
     };
     out->header_denied = header >= 0 && !out->header;
     if (!check_binary(options, out, err) ||

@@ -16,6 +16,7 @@
 
 struct CopyReader {
     const CopyFormat *format;
+    CopyFormat field_format; /* The same, with what the header shows. */
     const Column *columns;
     int column_count;
     const TimeZone *zone;
@@ -61,7 +62,7 @@ CopyReader *copy_reader_create(const CopyFormat *format, const Column *columns, 
 {
     INVARIANT(count <= MAX_COLUMNS);
     CopyReader *reader = NEW(CopyReader);
-    *reader = (CopyReader){format, columns, count, zone, consume, context};
+    *reader = (CopyReader){format, *format, columns, count, zone, consume, context};
     reader->lines.format = format;
     reader->awaits_header = format->header;
     reader->order = NEW_ARRAY(int, (size_t)count);
@@ -201,8 +202,11 @@ static bool read_header(CopyReader *reader, Slice line, Error *err)
     reader->awaits_header = false;
     reader->header_size = reader->fields.count;
     if (copy_read_header(reader->format, &reader->fields, reader->columns, reader->column_count,
-                         reader->order, &reader->header_named, err))
+                         reader->order, &reader->header_named, err)) {
+        reader->field_format.skips_spaces =
+            reader->header_named && copy_header_is_spaced(reader->format, line);
         return true;
+    }
     if (reader->fields.count == 1)
         copy_advise_delimiter(reader->format, line, reader->column_count, err);
     return fail_at_line(reader, err);
@@ -217,6 +221,24 @@ static bool is_ignored_blank(const CopyReader *reader, Slice line)
     return reader->column_count > 1 || reader->awaits_header;
 }
 
+static bool is_empty_row(const CopyReader *reader, Slice line)
+{
+    const CopyFormat *format = reader->format;
+    return format->csv && format->empty_rows != EMPTY_ROWS_KEEP && reader->column_count > 1 &&
+           copy_line_is_empty(format, line);
+}
+
+static bool refuse_empty_row(const CopyReader *reader, Error *err)
+{
+    error_set(err, SQLSTATE_BAD_COPY_FORMAT, "the line has delimiters but no values");
+    bool may_be_title = reader->format->header && may_be_under_title(reader);
+    error_hint(err,
+               "%suse the option EMPTY_ROWS skip to leave out a spreadsheet's empty rows, or "
+               "EMPTY_ROWS keep to load them as NULLs",
+               may_be_title ? "remove the title above the header, if there is one; or " : "");
+    return fail_at_line(reader, err);
+}
+
 static bool read_line(CopyReader *reader, Slice line, Error *err)
 {
     if (reader->lines.line_number == 1)
@@ -224,11 +246,13 @@ static bool read_line(CopyReader *reader, Slice line, Error *err)
     reader->terminated = !reader->format->in_records && slice_equals(line, slice_of("\\."));
     if (reader->terminated || is_ignored_blank(reader, line))
         return true;
+    if (is_empty_row(reader, line))
+        return reader->format->empty_rows == EMPTY_ROWS_SKIP || refuse_empty_row(reader, err);
     if (!text_check_encoding(line, err)) {
         copy_advise_encoding(line, err);
         return fail_at_line(reader, err);
     }
-    if (!copy_split_fields(reader->format, line, &reader->arena, &reader->fields, err))
+    if (!copy_split_fields(&reader->field_format, line, &reader->arena, &reader->fields, err))
         return fail_at_line(reader, err);
     return reader->awaits_header ? read_header(reader, line, err) : read_row(reader, line, err);
 }

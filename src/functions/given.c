@@ -1,4 +1,5 @@
 /* The functions whose result type the planner gives. */
+#include "base/stint.h"
 #include "functions/array.h"
 #include "functions/cast.h"
 #include "types/struct_columns.h"
@@ -35,7 +36,7 @@ static bool try_cast(Row *row)
         return false;
     row->result = row->args[0];
     return cast_value(*cast, from.id, to, row->call, &row->result, row->err) ||
-           (!error_is(row->err, SQLSTATE_LIMIT_EXCEEDED) && row_null(row));
+           (!error_is(row->err, SQLSTATE_LIMIT_EXCEEDED) && !stint_is_stopped() && row_null(row));
 }
 ROW_KERNEL(try_cast)
 

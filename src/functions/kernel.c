@@ -1,6 +1,9 @@
 #include "functions/kernel.h"
 
+#include "base/stint.h"
 #include "types/datetime.h"
+
+#define UNCHECKED_ROWS 16
 
 static ALWAYS_INLINE void load_argument(const Vector *vector, uint32_t at, Value *out)
 {
@@ -22,6 +25,7 @@ bool map_rows(Call *call, RowStep step, int option, Vector *out, Error *err)
     Physical physical = type_physical(call->result.id);
     Row row = {.call = call, .args = args, .option = option, .err = err, .is_first = true};
     bool ok = true;
+    size_t checked_size = 0;
     uint16_t rows[BATCH_ROWS];
     uint32_t count = rows_without(out->nulls, call->count, rows);
     for (uint32_t n = 0; n < count && ok; n++) {
@@ -32,7 +36,9 @@ bool map_rows(Call *call, RowStep step, int option, Vector *out, Error *err)
         }
         row.result.is_null = false;
         row.text.length = 0;
-        ok = step(&row);
+        ok = (n % UNCHECKED_ROWS != 0 && call->arena->size == checked_size) ||
+             stint_check_holding(checked_size = call->arena->size, err);
+        ok = ok && step(&row);
         row.is_first = false;
         if (!ok)
             call->failed_row = i;

@@ -1,6 +1,12 @@
 /* Regular expressions, in PCRE2's syntax. Each thread keeps its last few patterns compiled to
- * machine code, and a match that backtracks too much is an error. */
+ * machine code, and a match that backtracks too much is an error.
+ *
+ * PCRE2 limits the work at each starting point, not that of a search, and does not count a scan
+ * such as a* at all. So only a short text is searched at full speed, with its share of the limit.
+ * A long one, or one that needs more, is searched by a second form of the pattern that calls back
+ * at every item, which lets the stint end it. */
 #include "base/memory.h"
+#include "base/stint.h"
 #include "functions/array.h"
 #include "functions/tables.h"
 #include "types/scan.h"
@@ -14,6 +20,8 @@
 #define CACHED_PATTERNS 32
 #define MATCH_LIMIT 10000000
 #define MATCH_MEMORY (16 * MIB)
+#define LONGEST_QUICK_TEXT (16 * KIB)
+#define UNCHECKED_CALLOUTS 32
 
 /* In PostgreSQL's functions, a newline is a character like any other. */
 #define POSTGRES_OPTIONS (PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY)
@@ -22,6 +30,7 @@ typedef struct Regex {
     Buffer pattern;
     uint32_t options;
     pcre2_code *code;
+    pcre2_code *watched_code; /* Made when first needed. */
     pcre2_match_data *match;
     uint32_t group_count;
     bool is_machine_code;
@@ -32,6 +41,8 @@ typedef struct Cache {
     size_t oldest;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
+    unsigned callout_count;
+    Error *err; /* Of the search under way. */
 } Cache;
 
 static pthread_key_t cache_key; /* Only to free the cache when its thread ends. */
@@ -42,6 +53,7 @@ static void regex_deinit(Regex *regex)
     buffer_deinit(&regex->pattern);
     pcre2_match_data_free(regex->match);
     pcre2_code_free(regex->code);
+    pcre2_code_free(regex->watched_code);
 }
 
 static void cache_destroy(void *self)
@@ -52,6 +64,12 @@ static void cache_destroy(void *self)
     pcre2_match_context_free(ended->limits);
     pcre2_jit_stack_free(ended->stack);
     free(ended);
+}
+
+static int on_callout(pcre2_callout_block *block UNUSED, void *context UNUSED)
+{
+    bool goes_on = ++cache->callout_count % UNCHECKED_CALLOUTS != 0 || stint_check(cache->err);
+    return goes_on ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 static void create_cache_key(void)
@@ -68,7 +86,7 @@ static void create_cache(void)
     INVARIANT(cache->limits != NULL);
     cache->stack = pcre2_jit_stack_create(32 * KIB, MATCH_MEMORY, NULL);
     pcre2_jit_stack_assign(cache->limits, NULL, cache->stack);
-    pcre2_set_match_limit(cache->limits, MATCH_LIMIT);
+    pcre2_set_callout(cache->limits, on_callout, NULL);
     pcre2_set_heap_limit(cache->limits, MATCH_MEMORY / KIB);
     pthread_setspecific(cache_key, cache);
 }
@@ -87,7 +105,33 @@ static bool fail(int code, const char *sqlstate, const char *what, Error *err)
 
 static bool match_failed(int code, Error *err)
 {
-    return fail(code, SQLSTATE_TOO_COMPLEX, "could not match regular expression", err);
+    return code != PCRE2_ERROR_CALLOUT &&
+           fail(code, SQLSTATE_TOO_COMPLEX, "could not match regular expression", err);
+}
+
+static pcre2_code *compile_code(Slice pattern, uint32_t options, int *fault)
+{
+    PCRE2_SIZE fault_at;
+    pcre2_code *code = pcre2_compile(units(pattern), pattern.length,
+                                     options | PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C,
+                                     fault, &fault_at, NULL);
+    if (code != NULL)
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    return code;
+}
+
+/* Sets the limits for a search of the row's text, and gives the form of the pattern to use. */
+static const pcre2_code *prepare_search(const Row *row, Regex *regex, bool watched)
+{
+    int fault; /* A pattern may be too large for its callouts. It then has only its share. */
+    if (watched && regex->watched_code == NULL)
+        regex->watched_code = compile_code(buffer_slice(&regex->pattern),
+                                           regex->options | PCRE2_AUTO_CALLOUT, &fault);
+    watched = watched && regex->watched_code != NULL;
+    uint32_t length = (uint32_t)MIN(row->args[0].bytes.length, LONGEST_QUICK_TEXT);
+    pcre2_set_match_limit(cache->limits, watched ? MATCH_LIMIT : MATCH_LIMIT / (length + 1));
+    cache->err = row->err;
+    return watched ? regex->watched_code : regex->code;
 }
 
 /* Valid until the thread's next call. */
@@ -101,15 +145,11 @@ static Regex *compile(Slice pattern, uint32_t options, Error *err)
             return regex;
     }
     int fault;
-    PCRE2_SIZE fault_at;
-    pcre2_code *code = pcre2_compile(units(pattern), pattern.length,
-                                     options | PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C,
-                                     &fault, &fault_at, NULL);
+    pcre2_code *code = compile_code(pattern, options, &fault);
     if (code == NULL) {
         fail(fault, SQLSTATE_INVALID_REGULAR_EXPRESSION, "invalid regular expression", err);
         return NULL;
     }
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     Regex *regex = &cache->regexes[cache->oldest++ % CACHED_PATTERNS];
     regex_deinit(regex);
     *regex = (Regex){.options = options,
@@ -163,14 +203,18 @@ static Regex *row_regex_with_flags(Row *row, int flags_arg)
 }
 
 /* `from` is a byte at which a character starts, or past the end. */
-static bool search(Row *row, const Regex *regex, size_t from, bool *found)
+static bool search(Row *row, Regex *regex, size_t from, bool *found)
 {
     Slice text = row->args[0].bytes;
-    /* The first skips the checks and the set-up of the second. */
-    typeof(pcre2_match) *match = regex->is_machine_code ? pcre2_jit_match : pcre2_match;
-    int status = from > text.length ? PCRE2_ERROR_NOMATCH
-                                    : match(regex->code, units(text), text.length, from,
-                                            PCRE2_NO_UTF_CHECK, regex->match, cache->limits);
+    int status = from > text.length ? PCRE2_ERROR_NOMATCH : PCRE2_ERROR_MATCHLIMIT;
+    for (int watched = text.length > LONGEST_QUICK_TEXT;
+         watched <= 1 && status == PCRE2_ERROR_MATCHLIMIT; watched++) {
+        /* The first skips the checks and the set-up of the second. */
+        typeof(pcre2_match) *match =
+            regex->is_machine_code && !watched ? pcre2_jit_match : pcre2_match;
+        status = match(prepare_search(row, regex, watched), units(text), text.length, from,
+                       PCRE2_NO_UTF_CHECK, regex->match, cache->limits);
+    }
     *found = status >= 0;
     return *found || status == PCRE2_ERROR_NOMATCH || match_failed(status, row->err);
 }
@@ -183,7 +227,7 @@ enum {
 static bool test(Row *row)
 {
     uint32_t options = POSTGRES_OPTIONS | (row->option & IGNORING_CASE ? PCRE2_CASELESS : 0);
-    const Regex *regex = read_flags(row, 2, &options, NULL) ? row_regex(row, options) : NULL;
+    Regex *regex = read_flags(row, 2, &options, NULL) ? row_regex(row, options) : NULL;
     bool found;
     return regex != NULL && search(row, regex, 0, &found) &&
            row_boolean(row, row->option & NEGATED ? !found : found);
@@ -203,7 +247,7 @@ static Value group_value(const Row *row, const Regex *regex, int64_t group)
     return (Value){.bytes = {text + bounds[0], bounds[1] - bounds[0]}};
 }
 
-static bool return_group(Row *row, const Regex *regex, int64_t group)
+static bool return_group(Row *row, Regex *regex, int64_t group)
 {
     if (group < 0 || group > regex->group_count)
         return error_set(row->err, SQLSTATE_INVALID_PARAMETER_VALUE,
@@ -217,7 +261,7 @@ static bool return_group(Row *row, const Regex *regex, int64_t group)
 
 static bool regexp_extract(Row *row)
 {
-    const Regex *regex = row_regex(row, 0);
+    Regex *regex = row_regex(row, 0);
     return regex != NULL &&
            return_group(row, regex, row->call->arg_count > 2 ? row->args[2].i64 : 0);
 }
@@ -225,14 +269,14 @@ ROW_KERNEL(regexp_extract)
 
 static bool regexp_substring(Row *row)
 {
-    const Regex *regex = row_regex(row, POSTGRES_OPTIONS);
+    Regex *regex = row_regex(row, POSTGRES_OPTIONS);
     return regex != NULL && return_group(row, regex, regex->group_count > 0);
 }
 ROW_KERNEL(regexp_substring)
 
 static bool regexp_match(Row *row)
 {
-    const Regex *regex = row_regex_with_flags(row, 2);
+    Regex *regex = row_regex_with_flags(row, 2);
     bool found;
     if (regex == NULL || !search(row, regex, 0, &found))
         return false;
@@ -246,7 +290,7 @@ static bool regexp_match(Row *row)
 ROW_KERNEL(regexp_match)
 
 /* Finds the next match, and moves `*from` past it. */
-static bool search_on(Row *row, const Regex *regex, size_t *from, bool *found)
+static bool search_on(Row *row, Regex *regex, size_t *from, bool *found)
 {
     if (!search(row, regex, *from, found))
         return false;
@@ -262,7 +306,7 @@ static bool search_on(Row *row, const Regex *regex, size_t *from, bool *found)
 /* An empty match does not split at either end of the text, or right after another match. */
 static bool regexp_split(Row *row)
 {
-    const Regex *regex = row_regex_with_flags(row, 2);
+    Regex *regex = row_regex_with_flags(row, 2);
     if (regex == NULL)
         return false;
     const char *text = (const char *)units(row->args[0].bytes);
@@ -292,7 +336,7 @@ static bool read_number(Row *row, int arg, const char *name, int64_t least, int6
 }
 
 /* Counts up to `most` matches, from the character that the third argument names. */
-static bool count_matches(Row *row, const Regex *regex, int64_t most, int64_t *count)
+static bool count_matches(Row *row, Regex *regex, int64_t most, int64_t *count)
 {
     int64_t start;
     if (regex == NULL || !read_number(row, 2, "start", 1, &start))
@@ -315,7 +359,7 @@ ROW_KERNEL(regexp_count)
 
 static bool regexp_substr(Row *row)
 {
-    const Regex *regex = row_regex_with_flags(row, 4);
+    Regex *regex = row_regex_with_flags(row, 4);
     int64_t wanted, group, count;
     if (regex == NULL || !read_number(row, 3, "n", 1, &wanted) ||
         !read_number(row, 5, "subexpr", 0, &group) || !count_matches(row, regex, wanted, &count))
@@ -347,7 +391,7 @@ static bool regexp_replace(Row *row)
 {
     uint32_t options = POSTGRES_OPTIONS;
     bool global = false;
-    const Regex *regex = read_flags(row, 3, &options, &global) ? row_regex(row, options) : NULL;
+    Regex *regex = read_flags(row, 3, &options, &global) ? row_regex(row, options) : NULL;
     if (regex == NULL)
         return false;
     translate_replacement(row->args[2].bytes, &row->text);
@@ -356,11 +400,17 @@ static bool regexp_replace(Row *row)
     Slice text = row->args[0].bytes;
     /* The result is built behind the replacement, in room that grows until it is enough. */
     for (size_t room = 2 * text.length + KIB;; room *= 4) {
-        PCRE2_SIZE length = MIN(room, MAX_VALUE_SIZE) + 1;
-        char *result = buffer_reserve(&row->text, length);
-        int status = pcre2_substitute(regex->code, units(text), text.length, 0, how, regex->match,
-                                      cache->limits, (PCRE2_SPTR)row->text.data, row->text.length,
-                                      (PCRE2_UCHAR *)result, &length);
+        PCRE2_SIZE capacity = MIN(room, MAX_VALUE_SIZE) + 1, length = 0;
+        char *result = buffer_reserve(&row->text, capacity);
+        int status = PCRE2_ERROR_MATCHLIMIT;
+        for (int watched = text.length > LONGEST_QUICK_TEXT;
+             watched <= 1 && status == PCRE2_ERROR_MATCHLIMIT; watched++) {
+            length = capacity;
+            status =
+                pcre2_substitute(prepare_search(row, regex, watched), units(text), text.length, 0,
+                                 how, regex->match, cache->limits, (PCRE2_SPTR)row->text.data,
+                                 row->text.length, (PCRE2_UCHAR *)result, &length);
+        }
         if (status >= 0)
             return status == 0 ? row_identity(row) : row_copy(row, (Slice){result, length});
         if (status != PCRE2_ERROR_NOMEMORY)

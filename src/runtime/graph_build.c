@@ -25,18 +25,6 @@ static const char *kind_of(const Gauge *gauge)
     return (gauge->node->kind < LENGTH_OF(kinds) ? kinds[gauge->node->kind] : NULL) ?: "operator";
 }
 
-/* An operator's line without its arguments. */
-static const char *title_of(const char *line, Arena *arena)
-{
-    static const char *const openers[] = {" by ", " on ", " of ", " from "};
-    size_t length = strcspn(line, ":;");
-    for (size_t i = 0; i < LENGTH_OF(openers); i++) {
-        const char *found = memmem(line, length, openers[i], strlen(openers[i]));
-        length = found == NULL ? length : (size_t)(found - line);
-    }
-    return arena_text(arena, (Slice){line, length});
-}
-
 static size_t add_node(Graph *graph, const Gauge *gauge, NodeReport node)
 {
     list_push_in(&graph->arena, &graph->gauges, gauge);
@@ -82,7 +70,7 @@ static size_t add_operator(Graph *graph, const Query *query, const Gauge *gauge,
     const PlanNode *plan = gauge->node;
     NodeReport report = {kind_of(gauge)};
     report.detail = gauge->is_mirror ? "Keep a copy" : plan_explain_node(plan, &graph->arena);
-    report.label = title_of(report.detail, &graph->arena);
+    report.label = plan_node_title(plan, &graph->arena);
     size_t source = NO_NODE;
     if (strcmp(report.kind, "scan") == 0) {
         report.relation_id = plan->scan.relation->id;

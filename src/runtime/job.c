@@ -1,9 +1,12 @@
 #include "runtime/job.h"
 
+#include "base/stint.h"
+#include "exec/footprint.h"
 #include "runtime/barrier.h"
 #include "runtime/common_cut.h"
 #include "runtime/cut.h"
 #include "runtime/dead_letters.h"
+#include "runtime/job_memory.h"
 #include "runtime/processors/process_operator.h"
 #include "runtime/processors/processing.h"
 #include "runtime/record_columns.h"
@@ -24,22 +27,17 @@
 
 static bool may_go_on(void *context, const Lane *lane, Error *err)
 {
-    const Job *job = context;
+    Job *job = context;
     if (job->setup.cancelled != NULL && *job->setup.cancelled)
         return error_set(err, SQLSTATE_CANCELED, "the query was cancelled");
     /* One row can join with millions, so a step's size does not bound what it holds. */
-    size_t limit = job->runtime->config.memory_limit;
-    if (lane->step_arena->size + job->lanes[lane->index].output_size <= MAX(limit, GIB))
-        return true;
-    error_set(err, SQLSTATE_OUT_OF_MEMORY, "one step of the query needs more than %zu MB",
-              MAX(limit, GIB) / MIB);
-    return error_hint(err, "check its joins' conditions, or raise --memory-limit");
+    return job_memory_enter(job, lane, err);
 }
 
 static bool reject(void *context, Lane *lane, const Batch *batch, uint32_t row, Rejection reason,
                    Error *err)
 {
-    return dead_letters_reject(context, lane, batch, row, reason, err);
+    return !stint_is_stopped() && dead_letters_reject(context, lane, batch, row, reason, err);
 }
 
 static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
@@ -127,6 +125,8 @@ static void study_plan(Job *job)
     job->splittable = !links && (for_client || (job->nets && all_parts_net(job->setup.flow.plan)));
     job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
     job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
+    job->largest_step_size = /* A step holds several times what it reads. */
+        MIN(job->largest_step_size, MAX(job->runtime->config.memory_limit / 128, MIB));
     if (joins && only_appends)
         job->largest_step_size =
             MIN(job->largest_step_size,
@@ -142,6 +142,7 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
     flow->host = (DataflowHost){may_go_on,      emit,           reject,
                                 .fetch = fetch, .context = job, .process_class = &process_class};
     flow->batch_rows = runtime->config.batch_rows;
+    job->account.is_persistent = setup->query_id != NULL;
     study_plan(job);
 
     bool ok = true;
@@ -200,16 +201,6 @@ void job_destroy(Job *job)
                          input->source,      input->upstream, input->version};
     }
     free(job);
-}
-
-bool job_measure_state(Job *job)
-{
-    const View *result = job->setup.flow.result;
-    size_t before = job->state_size;
-    job->state_size = (job->flow == NULL ? 0 : dataflow_state_size(job->flow)) +
-                      (result == NULL ? 0 : view_size(result));
-    job->runtime->state_size += job->state_size - before;
-    return job->state_size > before;
 }
 
 int64_t job_lag(const Job *job)
@@ -390,8 +381,11 @@ void job_fail_lane(Job *job, Lane *lane, const Error *err)
 bool job_lane_is_live(Job *job, Lane *lane)
 {
     Error err;
-    if (!may_go_on(job, lane, &err))
+    if (job->lanes[lane->index].failure == NULL && !may_go_on(job, lane, &err)) {
+        footprint_blame(
+            footprint_largest(job->flow) ?: footprint_keeper(job->flow->operators.items[0]), &err);
         job_fail_lane(job, lane, &err);
+    }
     return job->lanes[lane->index].failure == NULL;
 }
 

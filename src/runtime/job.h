@@ -2,6 +2,7 @@
  * step makes. A step either succeeds whole or changes nothing. */
 #pragma once
 
+#include "base/budget.h"
 #include "runtime/input.h"
 
 typedef struct Counters {
@@ -20,6 +21,7 @@ typedef struct Yield {
     Counters counters;
     Error *failure; /* In a step arena. */
     int64_t busy_us;
+    size_t gathered_size, counted_size; /* Of the step arena; and in the job's account. */
 } Yield;
 
 /* Appends result rows to `out`, on several lanes at once. If one row is at fault, it says which. */
@@ -66,6 +68,7 @@ typedef struct Job {
     uint64_t last_step_number;
     int64_t lone_steps; /* In a row, with no other job in them or between them. */
     size_t state_size;
+    Account account;    /* What its step holds, and for a client its state too. */
     int64_t wake_at_us; /* By the wall clock. */
     bool started, has_more, finished;
     bool holds;         /* Its result is behind the input that it has read. */
@@ -102,8 +105,6 @@ void job_destroy(Job *job);
 void job_leave_view(Input *input);
 /* Frees the operators' state, which a job that has finished no longer needs. */
 void job_finish(Job *job);
-/* Counts the job's state toward the memory limit, and returns whether it has grown. */
-bool job_measure_state(Job *job);
 
 /* The records that its topics hold, and it has yet to read. */
 int64_t job_lag(const Job *job);

@@ -1,9 +1,14 @@
 #include "runtime/point_read.h"
 
+#include "base/clock.h"
+#include "base/stint.h"
 #include "runtime/resting_views.h"
 
 /* The stepper may be waiting to change the view. */
 #define MOST_KEYS 100
+/* Beyond these it is no quick read, and goes to the stepper. */
+#define MOST_BYTES MIB
+#define LONGEST_US (10 * US_PER_MS)
 
 typedef struct PointRead {
     const ReadingRequest *request;
@@ -25,9 +30,11 @@ static const ScanPlan *narrow_scan(const ReadingRequest *request)
     return is_narrow ? &node->scan : NULL;
 }
 
-static bool may_go_on(void *context UNUSED, const Lane *lane UNUSED, Error *err UNUSED)
+static bool may_go_on(void *context, const Lane *lane UNUSED, Error *err)
 {
-    return true;
+    const PointRead *read = context;
+    return read->rows->length <= MOST_BYTES ||
+           error_set(err, SQLSTATE_LIMIT_EXCEEDED, "the rows are too large for a quick read");
 }
 
 static bool emit(void *context, Lane *lane UNUSED, const Batch *batch, Error *err)
@@ -76,8 +83,11 @@ bool point_read_try(Runtime *runtime, const ReadingRequest *request, Buffer *row
                            request->bindings,
                            .batch_rows = runtime->config.batch_rows};
     Error repeated_by_reading;
+    Stint stint = {.limit_us = LONGEST_US};
+    stint_begin(&stint);
     Dataflow *flow = dataflow_create(&setup, &repeated_by_reading);
     bool ok = flow != NULL && take_step(flow, view, request->context.now_us, &repeated_by_reading);
+    stint_end(&stint);
     resting_views_return(runtime->resting);
     dataflow_destroy(flow);
     *count = ok ? read.count : 0;

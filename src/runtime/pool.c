@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/thread.h"
 
+#include <malloc.h>
+
 #define CACHE_LINE 64
 
 typedef struct Member {
@@ -18,7 +20,7 @@ struct Pool {
     Task task;
     void *context;
     size_t next, count, unfinished;
-    bool stopping;
+    bool stopping, must_release;
     int member_count;
     Member *members;
 };
@@ -105,14 +107,22 @@ Worker *pool_own_worker(Pool *pool)
     return &pool->members[0].worker;
 }
 
+void pool_release_soon(Pool *pool)
+{
+    pool->must_release = true;
+}
+
 void pool_end_step(Pool *pool, bool release)
 {
     for (int i = 0; i < pool->member_count; i++) {
         Worker *worker = &pool->members[i].worker;
         arena_reset(&worker->step_arena);
-        if (release) {
+        if (release || pool->must_release) {
             arena_deinit(&worker->step_arena);
             arena_deinit(&worker->scratch);
         }
     }
+    if (pool->must_release) /* Or it would be of use only to the thread that took it. */
+        malloc_trim(0);
+    pool->must_release = false;
 }

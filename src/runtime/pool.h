@@ -24,3 +24,5 @@ void pool_run_alone(Pool *pool, size_t count, Task task, void *context);
 Worker *pool_own_worker(Pool *pool);
 /* Empties the step arenas. With `release`, their memory goes back to the system too. */
 void pool_end_step(Pool *pool, bool release);
+/* Memory has run short, so the next pool_end_step() gives back all that it can. */
+void pool_release_soon(Pool *pool);

@@ -8,6 +8,7 @@
 #include "exec/view_index.h"
 #include "runtime/commit.h"
 #include "runtime/graph.h"
+#include "runtime/job_memory.h"
 #include "runtime/outlet.h"
 #include "runtime/query.h"
 #include "runtime/reading_round.h"

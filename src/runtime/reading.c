@@ -3,6 +3,7 @@
 #include "runtime/barrier.h"
 #include "runtime/common_cut.h"
 #include "runtime/delivery.h"
+#include "runtime/job_memory.h"
 #include "runtime/reading_round.h"
 
 /* With this much waiting for the client, a query pauses. */
@@ -273,6 +274,7 @@ static bool wants_step(Reading *reading, int level, Error *err, bool *failed)
         return false;
     size_t queued = queued_size(reading);
     bool follows_view = false;
+    *failed = !job_memory_check_held(reading->job, err);
     for (size_t i = 0; i < reading->inputs.count && !*failed; i++) {
         const Input *input = &reading->inputs.items[i];
         follows_view = follows_view || input->view != NULL;

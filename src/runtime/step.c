@@ -1,6 +1,7 @@
 #include "runtime/step.h"
 
 #include "runtime/gather.h"
+#include "runtime/job_memory.h"
 #include "runtime/processors/processing.h"
 #include "runtime/query.h"
 #include "runtime/scan.h"
@@ -215,6 +216,7 @@ static void scan_task(void *context, size_t index, Worker *worker)
 {
     Assignment assignment = ((Stepping *)context)->assignments.items[index];
     scan_run(assignment.scan, assignment.lane, worker);
+    job_memory_leave();
 }
 
 static void run_scans(Stepping *self)
@@ -254,6 +256,7 @@ static void stage_task(void *context, size_t index, Worker *worker)
     Error err;
     if (job_lane_is_live(job, &lane) && !dataflow_run(job->flow, self->stage, &lane, &err))
         job_fail_lane(job, &lane, &err);
+    job_memory_leave();
     job->lanes[lane.index].busy_us += clock_steady_us() - started_us;
 }
 
@@ -273,22 +276,6 @@ static void run_stages(Stepping *self)
     }
 }
 
-static void enforce_memory_limit(Stepping *self, Job *job)
-{
-    Runtime *runtime = self->runtime;
-    size_t before = job->state_size;
-    /* It is the large queries that must give way, not any that happens to add a row. */
-    if (!job_measure_state(job) || runtime->state_size <= runtime->config.memory_limit ||
-        before + job->state_size < runtime->config.memory_limit / 64 || failure_of(job) != NULL)
-        return;
-    Error err;
-    error_set(&err, SQLSTATE_OUT_OF_MEMORY,
-              "the query's state of %zu MB does not fit in the memory limit of %zu MB",
-              job->state_size / MIB, runtime->config.memory_limit / MIB);
-    error_hint(&err, "raise --memory-limit, or bound the state with a final window or a LIMIT");
-    fail_job(self, job, &err);
-}
-
 static void settle_task(void *context, size_t index, Worker *worker UNUSED)
 {
     Assignment assignment = ((Stepping *)context)->assignments.items[index];
@@ -301,7 +288,9 @@ static void settle(Stepping *self)
         Job *job = self->jobs->items[i];
         if (failure_of(job) == NULL)
             job->outcome = dataflow_outcome(job->flow, self->arena);
-        enforce_memory_limit(self, job);
+        Error err;
+        if (!job_memory_check_growth(job, &err) && failure_of(job) == NULL)
+            fail_job(self, job, &err);
         if (job->state_size > 0)
             assign_lanes(self, job);
     }
@@ -379,6 +368,8 @@ static void end_job(const Stepping *self, Job *job)
                 rewind_source(job->inputs[i].source, &job->turn->rewinds[i]);
         if (job->setup.flow.result != NULL)
             view_end_step(job->setup.flow.result);
+        if (error_is(job->yield.failure, SQLSTATE_OUT_OF_MEMORY))
+            pool_release_soon(self->runtime->pool);
         /* Whoever restarts the query may have mended a program, so its answers must not stay. */
         if (!error_is(job->yield.failure, SQLSTATE_PENDING))
             processing_rest(job);

@@ -62,6 +62,17 @@ static bool check_length(const Connection *connection, char type, uint32_t lengt
                      length, limit);
 }
 
+static bool await_message(Connection *connection, size_t size)
+{
+    bool arrived = transport_await(&connection->transport, size);
+    account_set(&connection->input_account,
+                arrived ? 0 : transport_input(&connection->transport).length);
+    Error err;
+    if (!account_check(&connection->input_account, "the message", "send a shorter one", &err))
+        connection_fail(connection, &err);
+    return arrived;
+}
+
 bool connection_receive(Connection *connection, Message *out)
 {
     Transport *transport = &connection->transport;
@@ -83,7 +94,7 @@ bool connection_receive(Connection *connection, Message *out)
         connection->copy_left = body_size;
         body_size = 0;
     }
-    if (!transport_await(transport, WIRE_HEADER_SIZE + body_size))
+    if (!await_message(connection, WIRE_HEADER_SIZE + body_size))
         return false;
     *out = (Message){header[0], {.rest = {header + WIRE_HEADER_SIZE, body_size}}};
     transport_take(transport, WIRE_HEADER_SIZE + body_size);
@@ -269,6 +280,7 @@ void connection_destroy(Connection *connection)
         clients->logged_in_count--;
     }
     login_destroy(connection->login);
+    account_set(&connection->input_account, 0);
     transport_deinit(&connection->transport);
     event_free(connection->resume);
     event_free(connection->linger);

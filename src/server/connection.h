@@ -5,6 +5,7 @@
  * the client is behind with reading, so its memory stays bounded. Thread: loop. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/cursor.h"
 #include "server/portal.h"
 #include "server/server.h"
@@ -39,6 +40,7 @@ struct Connection {
     LIST_ENTRY(Connection) link;
     Clients *clients;
     Transport transport;
+    Account input_account; /* A message that is arriving. */
     Endpoint peer;
     uint32_t id, cancel_key;
     struct event *resume, *linger, *alarm, *deadline;

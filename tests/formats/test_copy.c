@@ -77,6 +77,11 @@ static const struct {
     {CSV " quote=' escape=\\", "1,'\\'\\\\\\x'\n2,\\\n", "1|'\\\\x;2|\\;"},
     {CSV, "\xef\xbb\xbf\"1\",a\r\n\r\n  \r\n2,b\r\n\r\n", "1|a;2|b;"},
     {CSV, "1,a\r2,b\r", "1|a;2|b;"},
+    {CSV, "1,a\n,\n", "!22P04 line 2: the line has delimiters but no values"},
+    {HEADED " empty_rows=skip", ",\nid,name\n1,a\n, ,\n", "1|a;"},
+    {CSV " empty_rows=keep", "1,a\n,\n", "!23502 line 2, column \"id\""},
+    {HEADED, "id, name\n1, \"a, b\"\n", "1|a, b;"},
+    {HEADED, "id,name\n1, a\n", "1| a;"},
     {CSV, "1,\"\n\\.\n\"\r\n\\.\r\n2,b", "1|\n\\.\n;"},
     {CSV, "1,\"a\nb\"\n\nx,c\n", "!22P02 line 4, column \"id\""},
     {CSV, "1,a\n2,\"b\n3,c\n", "!22P04 line 2: unterminated CSV quoted field"},
@@ -203,6 +208,7 @@ START_TEST(random_text_round_trips)
     CopyFormat format;
     Error err;
     ASSERT_OK(parse_options(writings[_i][0], &format, &err));
+    format.empty_rows = EMPTY_ROWS_KEEP;
     Buffer out = {0}, expected = {0};
     for (int round = 0; round < 5; round++) {
         Vector vectors[2];

@@ -34,7 +34,6 @@ typedef struct LookupJoin {
     const PlanNode *scan;
     const int *key_columns; /* Of the scan. */
     RowCache cache;
-    size_t charged_size;
 
     RowFetch *fetch; /* Under way, or failed; else NULL. */
     Slices asked;    /* Its keys, in its arena. */
@@ -104,8 +103,7 @@ static void lookup_begin(Operator *base, Arena *step_arena)
     }
     self->delay = self->fetch == NULL ? NULL : take_answer(self, step_arena);
     self->misses = ARENA_ARRAY(step_arena, Misses, flow->step.lane_count);
-    flow->held_size += row_cache_size(&self->cache) - self->charged_size;
-    self->charged_size = row_cache_size(&self->cache);
+    base->held_size = row_cache_size(&self->cache);
 }
 
 /* Whether the key is new to the map, which then has it. */

@@ -1,4 +1,5 @@
 /* Moves frames along a partition, and gives the calls' results. */
+#include "base/stint.h"
 #include "exec/over/window.h"
 
 #include "state/row.h"
@@ -308,9 +309,12 @@ bool pass_compute(Pass *pass, int64_t index, Arena *arena, Slice *out, Error *er
     bool ok = true;
     for (int i = 0; i < count; i++) /* Every frame moves, even after a failure. */
         ok &= compute(pass, i, index, err);
-    if (ok)
-        *out = *rows_encode(pass->result_columns, count, 1, arena);
-    return ok;
+    if (!ok)
+        return false;
+    *out = *rows_encode(pass->result_columns, count, 1, arena);
+    /* Each row of a running string_agg repeats all before it, and is folded, encoded and kept. */
+    pass->made_size += 3 * out->length;
+    return out->length < KIB || stint_check_holding(pass->made_size, err);
 }
 
 void pass_skip_to(Pass *pass, int64_t index)

@@ -81,6 +81,7 @@ struct Pass {
     CallState *states;
     Value *results;
     Vector *result_columns;
+    size_t made_size; /* What all results so far take. */
 };
 
 /* Starts at `first` with empty frames, or goes on from what pass_save() gave, which must outlive

@@ -91,17 +91,6 @@ static bool refuse_header(const Codec *codec, Error *err)
     return false;
 }
 
-/* Whether a space follows each delimiter of the header, as it then will those of the rows. */
-static bool is_spaced(const Codec *codec)
-{
-    char delimiter = codec->dialect.delimiter;
-    for (size_t i = 0; i + 1 < codec->header.length; i++)
-        if (codec->header.data[i] == delimiter && codec->header.data[i + 1] != ' ')
-            return false;
-    return codec->field_count > 1 && delimiter != ' ' &&
-           codec->header.data[codec->header.length - 1] != delimiter;
-}
-
 static bool read_header(Codec *codec, Arena *arena, Error *err)
 {
     const Layout *layout = codec->layout;
@@ -116,7 +105,7 @@ static bool read_header(Codec *codec, Arena *arena, Error *err)
         return error_set(err, SQLSTATE_TOO_MANY_COLUMNS, "the file has more than %d fields",
                          MAX_COLUMNS);
     bool names_any = false;
-    codec->dialect.skips_spaces = is_spaced(codec);
+    codec->dialect.skips_spaces = copy_header_is_spaced(&codec->dialect, codec->header);
     memset(codec->field_of, -1, sizeof(int) * (size_t)layout->column_count);
     for (size_t i = 0; i < codec->field_count; i++) {
         int column =
@@ -163,9 +152,8 @@ static void *create_decoder(const Layout *layout, const WriterSchema *writer, Er
 
 static bool is_skipped(const Codec *codec, Slice line)
 {
-    for (size_t i = 0; i < line.length; i++)
-        if (line.data[i] != ' ' && line.data[i] != codec->dialect.delimiter)
-            return false;
+    if (!copy_line_is_empty(&codec->dialect, line))
+        return false;
     bool in_file = codec->header.data != NULL || !codec->dialect.header;
     return codec->skips_empty || (in_file && line.length == 0 && codec->field_count > 1);
 }

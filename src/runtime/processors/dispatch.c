@@ -201,8 +201,9 @@ Verdict dispatcher_take_answers(Dispatcher *self, Instance *instance, Error *err
     }
     if (self->held_size > self->memory_limit) {
         error_set(err, SQLSTATE_OUT_OF_MEMORY,
-                  "the program's answers do not fit in the memory limit of %zu MB",
+                  "the processor's answers do not fit in the memory limit of %zu MB",
                   self->memory_limit / MIB);
+        error_hint(err, "write its input in smaller transactions, or raise --memory-limit");
         return VERDICT_FATAL;
     }
     if (instance_pending_size(instance) <= LONGEST_ANSWER)

@@ -116,7 +116,8 @@ static bool start(Run *run, Events *events, Error *err)
                                    .quote = '"',
                                    .escape = '"',
                                    .null_text = "",
-                                   .in_records = true},
+                                   .in_records = true,
+                                   .empty_rows = EMPTY_ROWS_SKIP},
                         .rest = events->body};
     if (!read_header(self, arena, err))
         return false;
