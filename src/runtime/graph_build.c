@@ -91,6 +91,14 @@ static bool is_output(const Gauge *gauge)
     return gauge->node == NULL || gauge->node->kind == PLAN_OUTPUT;
 }
 
+/* Whether it comes after an output or a refusal, which pass on no rows. */
+static bool follows_end(const Meter *meter, const Gauge *gauge, const size_t *nodes)
+{
+    int source = gauge->sources[0];
+    return source >= 0 &&
+           (nodes[source] == NO_NODE || meter->gauges[source].node->kind == PLAN_REFUSE);
+}
+
 static void add_sink(Graph *graph, const Query *query, const QueryEntry *entry, const Gauge *gauge,
                      size_t from)
 {
@@ -117,8 +125,7 @@ void query_build_graph(Query *query, const QueryEntry *entry)
     size_t *nodes = ARENA_ARRAY(&graph->arena, size_t, meter->count);
     for (size_t i = 0; i < meter->count; i++) {
         const Gauge *gauge = &meter->gauges[i];
-        bool is_hidden =
-            is_output(gauge) || (gauge->sources[0] >= 0 && nodes[gauge->sources[0]] == NO_NODE);
+        bool is_hidden = is_output(gauge) || follows_end(meter, gauge, nodes);
         nodes[i] = is_hidden ? NO_NODE : add_operator(graph, query, gauge, nodes);
     }
     for (const Gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count; gauge++)
