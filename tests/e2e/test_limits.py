@@ -1,14 +1,18 @@
 """Goes past the limits of docs/limits.md. Each gives its error, and the server serves on."""
 
 import resource
+import socket
 import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
+from api import JSON_LINES, Api
 from frontend import error_of, logged_in
-from harness import ROOT, Server, describe_query, wait_until
+from harness import ROOT, TIMEOUT_S, Server, describe_query, wait_until
 from wire import Wire
 
 MIB = 1 << 20
@@ -171,6 +175,21 @@ def test_messages_that_never_end_cannot_fill_the_memory(capped):
         assert error_of(client.until())["C"] == "53200"
     finally:
         client.close()
+
+
+def test_strangers_who_hold_on_to_bodies_do_not_crowd_out_an_upload(tmp_path):
+    with capped_server(tmp_path, "--http-port", "auto") as server, ExitStack() as strangers:
+        api = Api(server)
+        address = ("127.0.0.1", urlsplit(server.http_url()).port)
+        head = f"POST /api/v1/sql HTTP/1.1\r\nContent-Length: {64 * MIB}\r\n\r\n".encode()
+        assert api.post_events("s", '{"n": 1}', JSON_LINES).status == 200
+        for _ in range(5):  # They would hold more than the 128 MB that all share.
+            stranger = strangers.enter_context(socket.create_connection(address, TIMEOUT_S))
+            with suppress(ConnectionError):
+                stranger.sendall(head + bytes(31 * MIB))
+        wait_until(lambda: "closed an HTTP connection" in server.log(), "a stranger's end")
+        events = ('{"n": 1, "v": "' + "x" * MIB + '"}\n') * 12
+        assert api.post_events("s", events, JSON_LINES).json() == {"events": 12}
 
 
 def test_a_step_that_does_not_fit_is_undone_and_can_be_taken_later(tmp_path):

@@ -1,15 +1,18 @@
 #include "server/http/channel.h"
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "server/http/logins.h"
 #include "server/http/request.h"
 #include "server/listener.h"
+#include "types/scan.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
 
-/* libevent holds a whole body before anyone can look at its login, so all share this much. */
-#define MAX_RECEIVED (8 * MAX_BODY_SIZE)
+/* How much of a request is searched for its Authorization header. */
+#define HEAD_SIZE (4 * KIB)
 /* So small a request is taken however much the others hold. */
 #define SMALL_REQUEST_SIZE (64 * KIB)
 /* Connections beyond the limit that are told so. Any more are closed unheard. */
@@ -41,19 +44,82 @@ static void on_check(evutil_socket_t socket UNUSED, short what UNUSED, void *con
         watch_progress(channel);
 }
 
-static void on_input(struct evbuffer *input UNUSED, const struct evbuffer_cb_info *change,
-                     void *context)
+static void forget_received(Channel *channel)
+{
+    channel->http->received -= channel->received;
+    channel->received = 0;
+    channel->is_known = false;
+    buffer_deinit(&channel->head);
+}
+
+/* libevent holds a whole body before anyone can look at it, so all share this much. */
+static size_t most_received(const HttpServer *http)
+{
+    size_t share = runtime_memory_limit(http->clients->services.runtime) / 4;
+    return MIN(MAX(share, 2 * MAX_BODY_SIZE), 8 * MAX_BODY_SIZE);
+}
+
+/* The input ends with the bytes that were just added. */
+static void keep_head(Channel *channel, struct evbuffer *input, size_t added)
+{
+    size_t size = MIN(added, HEAD_SIZE - channel->head.length);
+    struct evbuffer_ptr start;
+    if (size > 0 &&
+        evbuffer_ptr_set(input, &start, evbuffer_get_length(input) - added, EVBUFFER_PTR_SET) == 0)
+        evbuffer_copyout_from(input, &start, buffer_extend(&channel->head, size), size);
+}
+
+/* This only ranks the request. Its login is checked like any other once it has arrived. */
+static bool shows_known_login(Channel *channel)
+{
+    static const char name[] = "\nAuthorization:";
+    const char *header = strcasestr(buffer_text(&channel->head), name);
+    if (header == NULL)
+        return false;
+    const char *value = header + strlen(name);
+    return logins_know(channel->http->logins, CREDENTIAL_HEADER,
+                       slice_trim((Slice){value, strcspn(value, "\r\n")}));
+}
+
+static bool is_sending_much(const Channel *channel)
+{
+    return channel->received > SMALL_REQUEST_SIZE && !channel->is_answering && !channel->is_doomed;
+}
+
+/* The stranger that has been sending longest gives way, so that it takes a login to crowd anybody
+ * out by just holding on. */
+static void make_room(Channel *sender)
+{
+    HttpServer *http = sender->http;
+    Channel *chosen = sender;
+    list_each (place, &http->channels) {
+        Channel *other = *place;
+        if (other != NULL && is_sending_much(other) && !other->is_known &&
+            (chosen->is_known || other->started_us < chosen->started_us))
+            chosen = other;
+    }
+    log_warning("closed an HTTP connection from %s: requests under way hold more than %zu MB",
+                chosen->peer.text, most_received(http) / MIB);
+    forget_received(chosen);
+    close_soon(chosen);
+}
+
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     Channel *channel = context;
-    channel->moved += change->n_added;
-    channel->received += change->n_added;
-    channel->http->received += change->n_added;
-    if (channel->http->received <= MAX_RECEIVED || channel->received <= SMALL_REQUEST_SIZE ||
-        channel->is_answering || channel->is_doomed)
+    size_t added = change->n_added, before = channel->received;
+    if (added == 0)
         return;
-    log_warning("closed an HTTP connection from %s: requests under way hold more than %zu MB",
-                channel->peer.text, MAX_RECEIVED / MIB);
-    close_soon(channel);
+    if (before == 0)
+        channel->started_us = clock_steady_us();
+    keep_head(channel, input, added);
+    channel->moved += added;
+    channel->received += added;
+    channel->http->received += added;
+    if (before <= SMALL_REQUEST_SIZE && channel->received > SMALL_REQUEST_SIZE)
+        channel->is_known = shows_known_login(channel);
+    while (is_sending_much(channel) && channel->http->received > most_received(channel->http))
+        make_room(channel);
 }
 
 static void on_output(struct evbuffer *output UNUSED, const struct evbuffer_cb_info *change,
@@ -61,12 +127,6 @@ static void on_output(struct evbuffer *output UNUSED, const struct evbuffer_cb_i
 {
     Channel *channel = context;
     channel->moved += change->n_deleted;
-}
-
-static void forget_received(Channel *channel)
-{
-    channel->http->received -= channel->received;
-    channel->received = 0;
 }
 
 static void on_closed(struct evhttp_connection *parser UNUSED, void *context)

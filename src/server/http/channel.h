@@ -38,6 +38,9 @@ struct Channel {
     struct event *check; /* Closes it if it is doomed, or has stalled. */
     size_t received;     /* Bytes of the request that is being read or answered. */
     size_t moved;        /* Bytes in and out since the last check. */
+    Buffer head;         /* The start of that request, */
+    int64_t started_us;  /* when it came, */
+    bool is_known;       /* and for a large one, whether it shows a login that was found good. */
     bool is_doomed;
     bool is_answering; /* From a request's arrival until its answer has been sent. */
     Request *request;  /* Until its answer has been written. */

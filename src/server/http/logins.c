@@ -71,21 +71,29 @@ static void attach(Request *request, HttpLogin *login)
     request_defer(request, release, login);
 }
 
-bool logins_resume(Request *request, Credential credential, Slice secret)
+static HttpLogin *find(const Logins *logins, Credential credential, Slice secret)
 {
-    const Logins *logins = request->http->logins;
     uint8_t digest[SHA256_DIGEST_LENGTH];
     digest_secret(logins, secret, digest);
-    for (size_t i = 0; i < logins->all.count; i++) {
-        HttpLogin *login = logins->all.items[i];
-        if (login->credential != credential || memcmp(login->digest, digest, sizeof digest) != 0)
-            continue;
-        if (still_holds(request->http, login))
-            attach(request, login);
-        else
-            logins_end(request->http, login);
-        break;
-    }
+    list_each (login, &logins->all)
+        if ((*login)->credential == credential &&
+            memcmp((*login)->digest, digest, sizeof digest) == 0)
+            return *login;
+    return NULL;
+}
+
+bool logins_know(const Logins *logins, Credential credential, Slice secret)
+{
+    return find(logins, credential, secret) != NULL;
+}
+
+bool logins_resume(Request *request, Credential credential, Slice secret)
+{
+    HttpLogin *login = find(request->http->logins, credential, secret);
+    if (login != NULL && still_holds(request->http, login))
+        attach(request, login);
+    else if (login != NULL)
+        logins_end(request->http, login);
     return request->login != NULL;
 }
 

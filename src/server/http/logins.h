@@ -28,6 +28,8 @@ typedef struct HttpLogin {
 Logins *logins_create(void);
 void logins_destroy(Logins *logins);
 
+/* Whether the secret is that of a login, which may have lapsed since. */
+bool logins_know(const Logins *logins, Credential credential, Slice secret);
 /* Sets the request's login, if the secret is that of one. */
 bool logins_resume(Request *request, Credential credential, Slice secret);
 /* Sets it to a new one, for a role that has proved itself. */
