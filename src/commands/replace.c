@@ -92,6 +92,9 @@ bool query_check_succession(Task *task, const QueryEntry *query, const Plan *nex
                  "it has ended, or needs other sources or state; starting over would write "
                  "its records to \"%s\" a second time",
                  sink->name);
+    if (next->part_count > 0)
+        return error_hint(err, "put what is new in another query; or terminate this one, and "
+                               "create it again with new sinks");
     return error_hint(err, "drop the relation and create it again; or choose a new name; or "
                            "terminate the query, and use INSERT INTO with 'starting.position' = "
                            "'latest'");
@@ -205,7 +208,8 @@ static const QueryEntry *query_to_replace(const Task *task, const Relation *old,
     error_set(
         err, SQLSTATE_WRONG_STATE, "cannot replace %s \"%s\", %s", relation_noun(old), old->name,
         query == NULL ? "which was not created with AS SELECT" : "whose query has been terminated");
-    error_hint(err, "drop it and create it again");
+    error_hint(err, "drop it and create it again%s",
+               query == NULL ? "; or, if an application created it, replace the application" : "");
     return NULL;
 }
 

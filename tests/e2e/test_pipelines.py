@@ -98,6 +98,18 @@ def test_a_row_in_a_flow_that_leads_nowhere_is_a_bad_record(sorting):
     assert db.execute("SELECT record FROM sys.dead_letters").fetchall() == [("(2, s)",)]
 
 
+def test_the_edges_of_a_pipeline_end_in_its_sinks_and_refusals(sorting):
+    sorting.feed(1, 3, {2: "odd"})
+    sorting.db.execute("FLUSH")
+    edges = [row[:2] for row in sorting.db.execute("DESCRIBE QUERY METRICS p")]
+    starts, ends = zip(*edges, strict=True)
+    assert set(starts) - set(ends) == {"s", "other"}
+    assert sorted(end for end in ends if end not in starts) == [
+        *["Refuse rows whose flow ends here"] * 2,
+        *["archive", "review", "scored"],
+    ]
+
+
 def test_two_stores_that_reach_one_file_each_write_their_rows(server, db):
     db.execute(
         """CREATE STREAM s (n BIGINT);
