@@ -64,7 +64,8 @@ def test_a_flipped_byte_is_named_in_any_file(used):
         for at in (0, size // 3, size - 1):
             with spoiled(path, flipped(path, at)):
                 assert_named(used, path)
-    for name, at in [("catalog.db", 3), ("catalog.db", 4096), ("server.key", 3), ("server.crt", 3)]:
+    text = (used.data_dir / "catalog.db").read_bytes().index(b"GROUP BY n")
+    for name, at in [("catalog.db", 3), ("catalog.db", text), ("server.key", 3), ("server.crt", 3)]:
         with spoiled(used.data_dir / name, flipped(used.data_dir / name, at)):
             assert_named(used, used.data_dir / name)
 
