@@ -1,6 +1,5 @@
 /* Preloaded into a server by faulty_disk.py. It journals each change to the files in one folder,
  * fails those that it is told to, and shifts the clocks. A sync is only journalled. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,12 +16,17 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The functions here that take a lock make system calls directly, past any sanitizer. */
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
-/* These three are mirrored in faulty_disk.py. */
+/* These four are mirrored in faulty_disk.py. */
+typedef enum Call {
+    CALL_WRITE,
+    CALL_SYNC,
+    CALL_NAME
+} Call;
+
 typedef struct Controls {
-    volatile int64_t countdown; /* The change that brings it to 0 fails. */
+    volatile int64_t counted, countdown; /* The Call that brings it to 0 fails. */
     volatile int64_t is_full, wall_shift_s, steady_shift_s;
 } Controls;
 
@@ -48,15 +52,23 @@ static int journal = -1;
 static __typeof__(&clock_gettime) next_clock_gettime;
 static __typeof__(&pthread_cond_clockwait) next_clockwait;
 
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    if (value == NULL)
+        abort();
+    return value;
+}
+
 __attribute__((constructor)) static void begin(void)
 {
     next_clock_gettime = NEXT(clock_gettime);
     next_clockwait = NEXT(pthread_cond_clockwait);
-    root = getenv("FAULTY_DISK_ROOT");
-    int file = openat(AT_FDCWD, getenv("FAULTY_DISK_CONTROLS"), O_RDWR);
+    root = setting("FAULTY_DISK_ROOT");
+    int file = openat(AT_FDCWD, setting("FAULTY_DISK_CONTROLS"), O_RDWR);
     controls = mmap(NULL, sizeof *controls, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
-    journal = openat(AT_FDCWD, getenv("FAULTY_DISK_JOURNAL"), O_WRONLY | O_APPEND | O_CLOEXEC);
+    journal = openat(AT_FDCWD, setting("FAULTY_DISK_JOURNAL"), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (controls == MAP_FAILED || journal < 0)
         abort();
 }
@@ -78,12 +90,12 @@ static void note_name(Kind kind, int descriptor, const char *path)
 }
 
 /* Takes the lock, and says whether the change may be made. */
-static bool begin_change(bool needs_space)
+static bool begin_change(Call call, bool needs_space)
 {
     pthread_mutex_lock(&lock);
     if (controls->is_full && needs_space)
         errno = ENOSPC;
-    else if (controls->countdown > 0 && --controls->countdown == 0)
+    else if (call == controls->counted && controls->countdown > 0 && --controls->countdown == 0)
         errno = EIO;
     else
         return true;
@@ -109,7 +121,7 @@ int open(const char *path, int flags, ...)
     va_end(arguments);
     if (!(flags & O_CREAT) || !is_ours(path) || access(path, F_OK) == 0)
         return openat(AT_FDCWD, path, flags, mode);
-    int descriptor = begin_change(true) ? openat(AT_FDCWD, path, flags, mode) : -1;
+    int descriptor = begin_change(CALL_NAME, true) ? openat(AT_FDCWD, path, flags, mode) : -1;
     if (descriptor >= 0)
         note_name(CREATE, descriptor, path);
     return end_change(descriptor);
@@ -117,7 +129,7 @@ int open(const char *path, int flags, ...)
 
 int mkdir(const char *path, mode_t mode)
 {
-    if (!begin_change(true) || mkdirat(AT_FDCWD, path, mode) != 0)
+    if (!begin_change(CALL_NAME, true) || mkdirat(AT_FDCWD, path, mode) != 0)
         return end_change(-1);
     int descriptor = openat(AT_FDCWD, path, O_RDONLY);
     note_name(MAKE_FOLDER, descriptor, path);
@@ -127,18 +139,20 @@ int mkdir(const char *path, mode_t mode)
 
 int rename(const char *from, const char *to)
 {
-    if (!begin_change(false) || syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) != 0)
+    if (!begin_change(CALL_NAME, false) ||
+        syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) != 0)
         return end_change(-1);
     char both[strlen(from) + strlen(to) + 2];
-    strcpy(stpcpy(both, from) + 1, to);
+    stpcpy(stpcpy(both, from) + 1, to);
     note(RENAME, -1, 0, both, sizeof both - 1);
     return end_change(0);
 }
 
 int remove(const char *path)
 {
-    if (!begin_change(false) || (unlinkat(AT_FDCWD, path, 0) != 0 &&
-                                 (errno != EISDIR || unlinkat(AT_FDCWD, path, AT_REMOVEDIR) != 0)))
+    if (!begin_change(CALL_NAME, false) ||
+        (unlinkat(AT_FDCWD, path, 0) != 0 &&
+         (errno != EISDIR || unlinkat(AT_FDCWD, path, AT_REMOVEDIR) != 0)))
         return end_change(-1);
     note_name(REMOVE, -1, path);
     return end_change(0);
@@ -147,7 +161,7 @@ int remove(const char *path)
 /* One that fails leaves half of its bytes. */
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
-    bool ok = begin_change(true);
+    bool ok = begin_change(CALL_WRITE, true);
     int cause = errno;
     long count = syscall(SYS_pwrite64, descriptor, bytes, ok ? size : size / 2, offset);
     if (count > 0)
@@ -158,7 +172,7 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 
 int ftruncate(int descriptor, off_t size)
 {
-    if (!begin_change(false) || syscall(SYS_ftruncate, descriptor, size) != 0)
+    if (!begin_change(CALL_WRITE, false) || syscall(SYS_ftruncate, descriptor, size) != 0)
         return end_change(-1);
     note(TRUNCATE, descriptor, size, NULL, 0);
     return end_change(0);
@@ -166,7 +180,7 @@ int ftruncate(int descriptor, off_t size)
 
 int fsync(int descriptor)
 {
-    bool ok = begin_change(false);
+    bool ok = begin_change(CALL_SYNC, false);
     note(ok ? SYNC : FAILED_SYNC, descriptor, 0, NULL, 0);
     return end_change(ok ? 0 : -1);
 }

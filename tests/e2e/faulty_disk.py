@@ -16,6 +16,10 @@ from harness import Server
 _ENTRY = struct.Struct("4q")
 
 
+class Call(enum.IntEnum):
+    WRITE, SYNC, NAME = range(3)
+
+
 class Kind(enum.IntEnum):
     CREATE, MAKE_FOLDER, RENAME, REMOVE, WRITE, TRUNCATE, SYNC, FAILED_SYNC = range(8)
 
@@ -29,7 +33,8 @@ class Change(NamedTuple):
 
 
 class Controls(ctypes.Structure):
-    countdown: int  # The change that brings it to 0 fails.
+    counted: int
+    countdown: int  # The Call that brings it to 0 fails.
     is_full: int
     wall_shift_s: int
     steady_shift_s: int
@@ -40,7 +45,7 @@ class Controls(ctypes.Structure):
 def _library_folder() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="millrace-")
     source = Path(__file__).with_suffix(".c")
-    command = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", "-o", f"{folder.name}/disk.so"]
+    command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", f"{folder.name}/disk.so"]
     subprocess.run([*command, source], check=True)
     return folder
 

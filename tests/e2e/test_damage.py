@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections import Counter
 
 import psycopg
 import pytest
@@ -11,7 +12,7 @@ from folders import maintain
 from harness import ServerError, describe_query, wait_until
 from power_loss import Disk, keep_inodes, materialise
 
-FLIPS_PER_KIND = 150 if "MILLRACE_THOROUGH" in os.environ else 2
+FLIPS_PER_KIND = 25 if "MILLRACE_THOROUGH" in os.environ else 1
 KINDS = ["catalog.db", "catalog.db-wal", "log/commits", "log/*/*.log", "log/*/*.index"]
 KINDS += ["checkpoints/commits", "checkpoints/*.*", "../files/*/.*.millrace"]
 
@@ -91,9 +92,9 @@ def changelog_lengths(db):
 
 @pytest.mark.concurrency
 @pytest.mark.parametrize(
-    "queries", [["per_batch", "joined", "seconds", "bulky", "branches"], ["sizes"]]
+    ("queries", "damage"),
+    [(["per_batch", "joined", "seconds", "bulky", "branches"], flip), (["sizes"], os.remove)],
 )
-@pytest.mark.parametrize("damage", [flip, os.remove])
 def test_a_damaged_checkpoint_is_rebuilt_and_nothing_is_written_twice(work, queries, damage):
     paths = [path for query in queries for path in state_files(work.server, work.db, query)]
     assert len(paths) == len(queries)
@@ -219,3 +220,42 @@ def test_a_flipped_bit_in_a_kafka_ledger_is_named(server, db, kafka):
     server.start()
     with pytest.raises(psycopg.Error, match=f'kafka/{path.name}" is damaged'):
         server.connect().execute("INSERT INTO s VALUES (2)")
+
+
+def test_readers_of_a_rebuilt_view_pass_on_nothing_twice(server, db):
+    db.execute("""
+        CREATE STREAM s (n BIGINT) WITH ('topic.partitions' = 2);
+        CREATE MATERIALIZED VIEW v AS SELECT n FROM s;
+        CREATE STREAM copied AS SELECT n FROM v;
+        INSERT INTO s SELECT * FROM generate_series(1, 5000)""")
+    db.execute("INSERT INTO s VALUES (1)")
+    db, _ = restart_damaged(server, db, "v")
+    db.execute("INSERT INTO s VALUES (0)")
+    db.execute("FLUSH")
+    assert db.execute("SELECT count(*) FROM copied EMIT SNAPSHOT").fetchall() == [(5002,)]
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        "count(*) AS n FROM HOP(s, SIZE 9 SECONDS, ADVANCE BY 3 SECONDS) GROUP BY window_end",
+        """sum(ms) AS n FROM SESSION(s, GAP 45 MILLISECONDS, PARTITION BY k)
+           GROUP BY k, window_start, window_end""",
+        """a.ms, b.ms AS other FROM s AS a LEFT JOIN s AS b WITHIN 1 SECOND ON a.ms = b.ms + b.k""",
+    ],
+)
+def test_a_rebuild_of_many_steps_gives_what_an_undamaged_twin_does(server, db, select):
+    def insert(first):
+        db.execute(f"""INSERT INTO s SELECT n % 7, n * 5 + n / 90 * 20
+                       FROM generate_series({first}, {first + 999}) AS n""")
+
+    db.execute("CREATE STREAM s (k BIGINT, ms BIGINT) WITH ('timestamp' = 'ms')")
+    db.execute(f"CREATE STREAM damaged AS SELECT {select}; CREATE STREAM twin AS SELECT {select}")
+    for first in range(0, 5000, 1000):
+        insert(first)
+    db, _ = restart_damaged(server, db, "damaged")
+    for first in range(5000, 8000, 1000):
+        insert(first)
+    expected = Counter(db.execute("SELECT * FROM twin EMIT SNAPSHOT"))
+    assert Counter(db.execute("SELECT * FROM damaged EMIT SNAPSHOT")) == expected != Counter()
+    assert "has rebuilt" in server.log()

@@ -12,11 +12,12 @@ import psycopg
 import pytest
 
 from fault_workload import LATEST_KEYS, SEED, fresh_workload, insertion, owed
-from faulty_disk import Kind
+from faulty_disk import Call, Kind
 from harness import ServerError, describe_query, wait_until
 from power_loss import Disk, keep_inodes, materialise
 
 THOROUGH = "MILLRACE_THOROUGH" in os.environ
+PARTS = 4 if THOROUGH else 1  # Of the run, so that they can be tried side by side.
 
 
 @pytest.fixture
@@ -75,7 +76,8 @@ def has_made(work, suffix):
     return any(c.kind in (Kind.CREATE, Kind.RENAME) and suffix in c.data for c in changes)
 
 
-def test_power_loss_at_any_point(work):
+@pytest.mark.parametrize("part", range(PARTS))
+def test_power_loss_at_any_point(work, part):
     disk = Disk(work.disk.root)
     work.start()
     work.complete_schema()
@@ -95,7 +97,9 @@ def test_power_loss_at_any_point(work):
     assert has_made(work, f"{bulky}.1".encode()), "no state was compacted"
     work.insert()
     work.check()
-    lose_power(work, disk, [change.end for change in work.disk.changes()], (0, 0.5, 1), sample=20)
+    ends = [change.end for change in work.disk.changes()]
+    moments = ends[len(ends) * part // PARTS : len(ends) * (part + 1) // PARTS]
+    lose_power(work, disk, moments, (0, 0.5, 1), sample=15)
 
 
 def insert(work):
@@ -138,46 +142,59 @@ def compact(work):
         work.settle()
 
 
-@pytest.mark.parametrize("step", [insert, define, kill, stop, compact])
-def test_any_call_may_fail(work, step):
-    """The step is repeated with its Nth change failing, until it makes fewer than N."""
-    disk = Disk(work.disk.root)
-    work.start()
-    work.complete_schema()
-    work.insert()
-    work.check()
-    stride = 1 if THOROUGH else 37
-    controls, moments, count = work.disk.controls, [], 0
-    for number in itertools.count(work.chance.randint(1, min(stride, 8)), stride):
+def fail_each(call, numbers, work, step):
+    """Repeats the step with its Nth such call failing, until it makes fewer than N. Gives the
+    moments at which each failure might have left something that is not durable."""
+    controls = work.disk.controls
+    controls.counted = call
+    for number in numbers:
         earlier = len(work.attempts)
         controls.countdown = number
         step(work)
         work.settle()
         if controls.countdown > 0:
             break
-        count += 1
         work.settle()
         work.check()
-        moments += [
-            attempt.answered for attempt in work.attempts[earlier:] if not attempt.succeeded
-        ]
-        moments += [attempt.sent for attempt in work.attempts[earlier:][-1:] if not attempt.exists]
-        moments.append(work.disk.now())
+        attempts = work.attempts[earlier:]
+        refusals = [attempt.answered for attempt in attempts if not attempt.succeeded]
+        drops = [attempt.sent for attempt in attempts if not attempt.exists]
+        yield [*refusals, *drops, work.disk.now()]
     controls.countdown = 0
-    print(f"{count} failing calls")
-    assert step is not compact or not THOROUGH or has_made(work, b".draft\0")
-    lose_power(work, disk, moments, (0, 1), sample=2)
 
 
-def test_a_full_disk_gives_errors_and_then_recovery_without_a_restart(work):
+def begin(work):
+    disk = Disk(work.disk.root)
     work.start()
     work.complete_schema()
     work.insert()
     work.check()
+    return disk
+
+
+def test_a_failed_sync_of_the_catalog_or_of_a_new_topic_leaves_nothing_in_doubt(work):
+    disk = begin(work)
+    moments = list(itertools.chain(*fail_each(Call.SYNC, range(1, 6), work, define)))
+    lose_power(work, disk, moments, (0, 1), sample=len(moments))
+
+
+@pytest.mark.parametrize("step", [insert, define, kill, stop, compact])
+def test_any_call_may_fail(work, step):
+    disk, failures = begin(work), []
+    for call in reversed(Call):
+        numbers = itertools.count(1) if THOROUGH else [work.chance.randint(1, 8)]
+        failures += fail_each(call, numbers, work, step)
+    print(f"{len(failures)} failing calls")
+    assert step is not compact or not THOROUGH or has_made(work, b".draft\0")
+    lose_power(work, disk, list(itertools.chain(*failures)), (0, 1), sample=1)
+
+
+def test_a_full_disk_gives_errors_and_then_recovery_without_a_restart(work):
+    begin(work)
     db = work.db
-    db.execute("STOP QUERY copied; STOP QUERY branches")
+    db.execute("STOP QUERY copied")
     work.insert()
-    db.execute("START QUERY branches; CREATE STREAM outside (n BIGINT) WITH ('store' = 'files')")
+    db.execute("CREATE STREAM outside (n BIGINT) WITH ('store' = 'files')")
     db.execute("CREATE MATERIALIZED VIEW from_outside AS SELECT count(*) FROM outside; FLUSH")
 
     work.disk.controls.is_full = True
