@@ -46,6 +46,7 @@ typedef struct Planner {
     int recursion_depth; /* Of recursive terms, within which even a snapshot's rows change. */
     int recursion_count;
     size_t expression_size; /* Of all that have been bound. */
+    size_t pushed_count;    /* Of conjuncts, for each node that they have been tried on. */
     int volatile_position;  /* Of the last call that reads the clock or is random. */
 } Planner;
 

@@ -4,6 +4,9 @@
 #include "sql/relational/join.h"
 #include "sql/relational/logic.h"
 
+/* Conjuncts times nodes. Beyond it filters stay where they are, which is slower but as right. */
+#define MAX_PUSHED 200000
+
 /* How many of the node's first columns a filter may test and still go below it; -1 if none may. */
 static int passable_count(const PlanNode *node)
 {
@@ -94,6 +97,9 @@ Node *node_filter_all(Planner *planner, Node *node, const Exprs *conjuncts)
     Exprs above = {0}, below = {0};
     if (node->joining != NULL)
         return place(planner, join_filter(planner, node, conjuncts, &above), &above);
+    planner->pushed_count += conjuncts->count;
+    if (planner->pushed_count > MAX_PUSHED)
+        return place(planner, node, conjuncts);
     for (size_t i = 0; i < conjuncts->count; i++) {
         const Expr *lowered = lower(planner, &node->plan, conjuncts->items[i]);
         if (lowered != NULL)

@@ -108,6 +108,11 @@ static Node *plan_windows(Query *query, Node *node)
         logic_collect(planner, outputs->items[i].expr, is_window_call, &calls);
     if (calls.count == 0)
         return node;
+    if (calls.count > MAX_COLUMNS) {
+        planner_fail(planner, query->select->position, SQLSTATE_TOO_MANY_COLUMNS,
+                     "a query can have at most %d different window calls", MAX_COLUMNS);
+        return NULL;
+    }
     for (size_t i = 0; i < calls.count; i++) {
         if (!select_check_repeatable(planner, node, calls.items[i], USE_OTHER))
             return NULL;
@@ -152,7 +157,8 @@ static Node *plan_outputs(Query *query, Node *node)
     node = lowering_apply(planner, node, &places);
     if (!check_outputs(planner, node, outputs, is_result ? USE_RESULT : USE_OTHER))
         return NULL;
-    node = generator_lower(planner, node, outputs, false, NULL);
+    if ((node = generator_lower(planner, node, outputs, false, NULL)) == NULL)
+        return NULL;
     node =
         select->distinct ? plan_distinct(query, node) : correlated_project(planner, node, *outputs);
     if (node != NULL)

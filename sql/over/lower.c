@@ -21,8 +21,7 @@ static size_t find(const Exprs *exprs, const Expr *expr)
 
 static void collect_calls(Planner *planner, const Expr *expr, Exprs *calls)
 {
-    if (expr->kind == EXPR_WINDOW_CALL && calls->count <= MAX_COLUMNS &&
-        find(calls, expr) == calls->count)
+    if (expr->kind == EXPR_WINDOW_CALL && find(calls, expr) == calls->count)
         list_push_in(planner->arena, calls, expr);
     for (int i = 0; expr->kind != EXPR_WINDOW_CALL && i < expr->arg_count; i++)
         collect_calls(planner, expr->args[i], calls);
@@ -131,12 +130,6 @@ Node *over_lower(Planner *planner, Node *input, Outputs *outputs)
     Exprs calls = {0};
     for (size_t i = 0; planner->window_calls != NULL && i < outputs->count; i++)
         collect_calls(planner, outputs->items[i].expr, &calls);
-    if (calls.count > MAX_COLUMNS) {
-        planner_fail(planner, record_of(planner, calls.items[0])->position,
-                     SQLSTATE_TOO_MANY_COLUMNS,
-                     "a query can have at most %d different window calls", MAX_COLUMNS);
-        return NULL;
-    }
     int *columns = ARENA_ARRAY(planner->arena, int, calls.count);
     bool *placed = ARENA_ARRAY(planner->arena, bool, calls.count);
     int window_count = 0;

@@ -249,13 +249,17 @@ static Node *equate(Planner *planner, Node *node, const Expr *inner, const Expr 
     return node;
 }
 
+/* Each adds a projection that the next must pass. Any more stay ordinary conditions. */
+#define MAX_EQUATIONS 32
+
 Node *correlation_equate(Planner *planner, Node *node, Exprs *conjuncts)
 {
     Exprs rest = {0};
     for (size_t i = 0; i < conjuncts->count; i++) {
         const Expr *inner, *outer;
         bool nulls_match;
-        if (read_equation(conjuncts->items[i], &inner, &outer, &nulls_match))
+        if (i - rest.count < MAX_EQUATIONS &&
+            read_equation(conjuncts->items[i], &inner, &outer, &nulls_match))
             node = equate(planner, node, inner, outer, nulls_match);
         else
             list_push_in(planner->arena, &rest, conjuncts->items[i]);

@@ -109,6 +109,8 @@ static Node *plan_rows(Planner *planner, const From *from, Node *input, Outputs 
     const Expr *ordinality;
     input = lowering_apply(planner, input, &places);
     Node *rows = generator_lower(planner, input, columns, keeps_empty, &ordinality);
+    if (rows == NULL)
+        return NULL;
     if (from->ordinality)
         outputs_add(planner, columns, ordinality, "ordinality");
     *offset = rows->plan.column_count;

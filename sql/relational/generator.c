@@ -297,6 +297,11 @@ Node *generator_lower(Planner *planner, Node *input, Outputs *outputs, bool keep
         *ordinality = logic_bigint(planner, 1);
     if (found.count == 0)
         return input;
+    if (found.count > MAX_COLUMNS) {
+        planner_fail(planner, 0, SQLSTATE_TOO_MANY_COLUMNS,
+                     "a query can call at most %d functions that give rows", MAX_COLUMNS);
+        return NULL;
+    }
     for (size_t i = 0; i < found.count; i++)
         list_push_in(planner->arena, &calls, found.items[i]);
     input = compute_arguments(planner, input, &calls);

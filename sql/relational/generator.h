@@ -10,6 +10,7 @@ const Expr *generator_call(Planner *planner, const char *name, const Arguments *
 bool generator_is_call(const Expr *expr);
 /* Repeats each row for the longest of the calls in `outputs`, and puts their values in their
  * places. With `keeps_empty`, a row for which they have none is given once, with NULLs.
- * *ordinality, if asked for, counts from 1. The input's columns keep their places. */
+ * *ordinality, if asked for, counts from 1. The input's columns keep their places. NULL after
+ * an error. */
 Node *generator_lower(Planner *planner, Node *input, Outputs *outputs, bool keeps_empty,
                       const Expr **ordinality);

@@ -289,7 +289,7 @@ static Node *plan_group_input(Query *query, Outputs *keys)
         if (!select_check_repeatable(planner, input, *places.items[i], USE_OTHER))
             return NULL;
     input = generator_lower(planner, input, keys, false, NULL);
-    return query->sets.count > 1 ? node_share(planner, input) : input;
+    return input != NULL && query->sets.count > 1 ? node_share(planner, input) : input;
 }
 
 /* `places` has each key's column in the set's groups, or -1. */

@@ -146,7 +146,7 @@ void logic_collect(Planner *planner, const Expr *expr, bool (*wanted)(const Expr
     if (!wanted(expr)) {
         for (int i = 0; i < expr->arg_count; i++)
             logic_collect(planner, expr->args[i], wanted, found);
-    } else if (logic_find(found, expr) < 0) {
+    } else if (found->count <= MAX_COLUMNS && logic_find(found, expr) < 0) {
         list_push_in(planner->arena, found, expr);
     }
 }

@@ -38,7 +38,8 @@ const Expr *logic_relabel(Planner *planner, const Expr *expr, Type type);
 const Expr *logic_unlabel(const Expr *expr);
 /* The expression's place in the list, or -1. */
 int logic_find(const Exprs *list, const Expr *expr);
-/* The outermost parts that `wanted` accepts are added to the list, each once. */
+/* The outermost parts that `wanted` accepts are added to the list, each once. It stops once the
+ * list has more than MAX_COLUMNS, so a caller that needs them all must refuse so many. */
 void logic_collect(Planner *planner, const Expr *expr, bool (*wanted)(const Expr *), Exprs *found);
 
 /* Adds the parts of an AND, which may be NULL, and what all the arms of an OR have in common. */

@@ -1,6 +1,7 @@
 /* PostgreSQL's functions that look into JSON. */
 #include "functions/json.h"
 
+#include "base/stint.h"
 #include "functions/array.h"
 #include "functions/tables.h"
 #include "types/decimal.h"
@@ -195,6 +196,8 @@ static bool json_contains(Row *row)
     row->result.boolean = token_is_array(&whole) && part.kind != TOKEN_NESTED
                               ? some_element_contains(&test, &whole, &part)
                               : token_contains(&test, &whole, &part);
+    if (test.bytes_read > MIB && !stint_check(row->err))
+        return false;
     return test.bytes_read <= MAX_CONTAINMENT_BYTES ||
            error_set(row->err, SQLSTATE_TOO_COMPLEX,
                      "JSON values are too large to test for containment");

@@ -1,6 +1,7 @@
 /* LIKE and ILIKE. A pattern is cut at each % into pieces of a fixed number of characters. The first
  * and last are tied to the ends of the text, and each other one is best matched as early as it
  * can be, so nothing is ever tried again. */
+#include "base/stint.h"
 #include "functions/strings.h"
 #include "functions/tables.h"
 #include "types/scan.h"
@@ -106,6 +107,8 @@ static bool like(Row *row)
     }
     size_t work = 0;
     row->result.boolean = matches(text, (Slice){pattern->compiled, pattern->length}, &work);
+    if (work > MIB && !stint_check(row->err))
+        return false;
     return work <= MAX_EXTRA_WORK || error_set(row->err, SQLSTATE_TOO_COMPLEX,
                                                "LIKE pattern takes too much work on this text");
 }

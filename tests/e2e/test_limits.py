@@ -103,6 +103,10 @@ STATED = {
     "Elements of a `CUBE`": f"SELECT 1 FROM t GROUP BY CUBE ({many(13, 'k + {i}')})",
     "Values in a": f"VALUES ({many(1600, '1')}), {many(21000, '(1)')}",
     "Properties": "CREATE STREAM p (n INT) WITH (" + many(1001, "'p{i}' = 1") + ")",
+    "Combinations": f"GRANT SELECT ON {many(400, 't')} TO {many(400, 'admin')}",
+    "Columns of a relation or a result; grouped columns; aggregates; window calls; calls": (
+        f"SELECT ARRAY[{many(1601, 'generate_series(1, {i})')}]"
+    ),
     "Time windows": "SELECT count(*) FROM HOP(timed, SIZE 100001 SECONDS, ADVANCE BY 1 SECOND)"
     " GROUP BY window_start, window_end",
     "A value": f"SELECT repeat('x', {64 * MIB + 1})",
@@ -224,6 +228,8 @@ ENDLESS = {
     "one step": "WITH c0 AS (SELECT 1), "
     + many(60, "c{i} AS (SELECT * FROM c{before} UNION ALL SELECT * FROM c{before})")
     + " SELECT count(*) FROM c60",
+    "patterns": f"SELECT repeat('a', 20000) || n LIKE '%' || repeat('a_', 2000) || 'b%'"
+    f" FROM {series(1024)}",
     "a read by key": f"SELECT {SCANS.format('k')} FROM t WHERE k = 1",
     "inserted values": f"INSERT INTO s VALUES (1, ({SCANS.format(0)})::text)",
     "arguments": f"PREPARE p (boolean) AS SELECT $1; EXECUTE p ({SCANS.format(0)})",
@@ -246,6 +252,17 @@ def test_a_row_is_never_skipped_for_the_time_that_its_batch_took(impatient):
     )
     with pytest.raises(psycopg.Error, match="--stall-limit"):
         db.execute("SELECT * FROM found")
+
+
+def test_conditions_that_are_too_many_to_move_still_hold(capped):
+    db = capped.connect()
+    arms = many(500, "SELECT {i} AS n", " UNION ALL ")
+    rows = db.execute(f"SELECT n FROM ({arms}) u WHERE {many(499, 'n <> {i}', ' AND ')}")
+    assert rows.fetchall() == [(500,)]
+    for last, found in ("a.k", 1), ("a.k + 1", 0):
+        equations = many(40, "b.k + {i} = a.k + {i}", " AND ")
+        inner = f"SELECT count(*) FROM t b WHERE {equations} AND b.k = {last}"
+        assert db.execute(f"SELECT ({inner}) FROM t a").fetchone() == (found,)
 
 
 def test_searches_beyond_the_quick_ones_still_find_their_answers(capped):

@@ -4,6 +4,8 @@
 #include "catalog/change.h"
 #include "commands/access/naming.h"
 
+#define MAX_GRANTS_AT_ONCE 100000
+
 /* PostgreSQL and DeltaStream each have their word for two of them. */
 static const char *usual_name(const char *name, SecurableKind kind)
 {
@@ -37,6 +39,13 @@ bool rights_read(const PlanContext *context, const Statement *statement, Rights 
     Securables objects;
     if (!resolve_securables(context, statement, LOCAL_STORE_NAME, &objects, err))
         return false;
+    if ((double)objects.count * (double)statement->granted.count *
+            (double)MAX(statement->roles.count, 1) >
+        MAX_GRANTS_AT_ONCE)
+        return error_set(
+            err, SQLSTATE_LIMIT_EXCEEDED,
+            "a statement can name at most %d combinations of privilege, object and role",
+            MAX_GRANTS_AT_ONCE);
     list_each (object, &objects)
         list_each (name, &statement->granted)
             if (!add_rights(name, *object, context->arena, out, err))
