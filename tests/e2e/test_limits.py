@@ -265,6 +265,12 @@ def test_conditions_that_are_too_many_to_move_still_hold(capped):
         assert db.execute(f"SELECT ({inner}) FROM t a").fetchone() == (found,)
 
 
+def test_the_most_aggregates_are_not_taken_for_columns_of_their_table(capped):
+    cursor = capped.connect().execute(f"SELECT {many(1600, 'sum(k + {i})')} FROM t")
+    assert cursor.fetchone() == tuple(range(2, 1602))
+    assert {cursor.pgresult.ftable(i) for i in range(1600)} == {0}
+
+
 def test_searches_beyond_the_quick_ones_still_find_their_answers(capped):
     row = capped.connect().execute(
         "SELECT substring(repeat('ab', 20000) || 'c7' FROM 'b(c\\d)'),"
