@@ -154,6 +154,18 @@ bool file_sync(File *file, Error *err)
            error_set_errno(err, "could not sync file \"%s\"", file->path);
 }
 
+bool file_sync_again(File *file, int64_t at, int64_t end, Error *err)
+{
+    char bytes[64 * KIB];
+    for (; at < end; at += (int64_t)sizeof bytes) {
+        size_t size = MIN(sizeof bytes, (size_t)(end - at));
+        if (!file_read(file, at, bytes, size, err) ||
+            !file_write(file, at, (Slice){bytes, size}, err))
+            return false;
+    }
+    return file_sync(file, err);
+}
+
 static FileInfo info_of(const struct stat *status)
 {
     return (FileInfo){

@@ -40,6 +40,9 @@ MUST_CHECK bool file_write_uncached(File *file, int64_t at, Slice bytes, Error *
 int64_t file_preallocate(File *file, int64_t length);
 MUST_CHECK bool file_truncate(File *file, int64_t size, Error *err);
 MUST_CHECK bool file_sync(File *file, Error *err);
+/* For bytes that an earlier process wrote. If its sync failed, they may be only
+ * in the kernel's cache, where no later sync looks for them; so they are written again first. */
+MUST_CHECK bool file_sync_again(File *file, int64_t at, int64_t end, Error *err);
 MUST_CHECK bool file_info(File *file, FileInfo *out, Error *err);
 /* Takes a lock that ends with the file or the process; SQLSTATE_OBJECT_IN_USE if it is held. */
 MUST_CHECK bool file_lock(File *file, Error *err);

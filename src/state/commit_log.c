@@ -30,12 +30,14 @@ CommitLog *commit_log_open(const char *path, FrameConsumer replay, void *context
     log->path = memory_strdup(path);
     log->file = file_open(path, FILE_CREATE, err);
     FileInfo info;
+    FrameSpan last;
     /* The sync is for a last commit that reached the page cache but not the disk: its output is
      * about to be delivered. */
     if (log->file != NULL && file_info(log->file, &info, err) &&
-        frames_read(log->file, info.size, &log->size, replay, context, err) &&
-        file_truncate(log->file, log->size, err) && file_sync(log->file, err) &&
-        file_sync_parent(path, err)) {
+        frames_read(log->file, info.size, &last, replay, context, err) &&
+        file_truncate(log->file, last.end, err) &&
+        file_sync_again(log->file, last.at, last.end, err) && file_sync_parent(path, err)) {
+        log->size = last.end;
         seal(log);
         return log;
     }

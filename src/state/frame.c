@@ -117,16 +117,16 @@ static bool check_torn(File *file, int64_t at, int64_t length, Error *err)
            find_later_header(file, at, length, &damaged, err) && !damaged;
 }
 
-bool frames_read(File *file, int64_t length, int64_t *intact_length, FrameConsumer consume,
-                 void *context, Error *err)
+bool frames_read(File *file, int64_t length, FrameSpan *last, FrameConsumer consume, void *context,
+                 Error *err)
 {
     Buffer payload = {0};
     FrameSpan span;
     bool ok = true;
-    for (*intact_length = 0; ok && *intact_length < length; *intact_length = span.end) {
-        if (!frame_find(file, *intact_length, length, &span, err) ||
+    for (*last = (FrameSpan){0}; ok && last->end < length; *last = span) {
+        if (!frame_find(file, last->end, length, &span, err) ||
             !frame_read(file, span, &payload, err)) {
-            ok = check_torn(file, *intact_length, length, err);
+            ok = check_torn(file, last->end, length, err);
             break;
         }
         ok = payload.length == 0 || consume(context, buffer_slice(&payload), err);

@@ -27,6 +27,6 @@ MUST_CHECK bool frame_verify(File *file, Slice contents, FrameSpan span, Slice *
 typedef bool (*FrameConsumer)(void *context, Slice payload, Error *err);
 
 /* Reads the frames in the first `length` bytes, and passes over empty ones. The last may be torn:
- * reading then ends before it, at *intact_length. */
-MUST_CHECK bool frames_read(File *file, int64_t length, int64_t *intact_length,
-                            FrameConsumer consume, void *context, Error *err);
+ * reading then ends before it, with *last the frame before, or all zeros. */
+MUST_CHECK bool frames_read(File *file, int64_t length, FrameSpan *last, FrameConsumer consume,
+                            void *context, Error *err);

@@ -47,12 +47,12 @@ bool inspect_commit_log(Inspection *inspection, const char *path, FrameConsumer 
 {
     Error err;
     FileInfo info;
-    int64_t intact_length;
+    FrameSpan last;
     size_t earlier_faults = inspection->faults.count;
     File *file = file_open(path, FILE_READ, &err);
     if (file == NULL || !file_info(file, &info, &err) ||
-        !frames_read(file, info.size, &intact_length, replay, context, &err) ||
-        !inspect_end(inspection, file, intact_length, info.size, &err))
+        !frames_read(file, info.size, &last, replay, context, &err) ||
+        !inspect_end(inspection, file, last.end, info.size, &err))
         inspection_fault(inspection, &err);
     file_close(file);
     return inspection->faults.count == earlier_faults;

@@ -4,6 +4,7 @@ A run is journalled, and then the disks that a power loss could have left along 
 served. A sample of the crash points and failing calls is tried; with MILLRACE_THOROUGH=1, all.
 """
 
+import contextlib
 import itertools
 import os
 import random
@@ -176,6 +177,23 @@ def test_a_failed_sync_of_the_catalog_or_of_a_new_topic_leaves_nothing_in_doubt(
     disk = begin(work)
     moments = list(itertools.chain(*fail_each(Call.SYNC, range(1, 6), work, define)))
     lose_power(work, disk, moments, (0, 1), sample=len(moments))
+
+
+def test_a_start_writes_again_what_an_earlier_one_failed_to_sync(work):
+    disk = begin(work)
+    work.server.kill()
+    work.disk.controls.counted = Call.SYNC
+    for work.disk.controls.countdown in range(1, 30):
+        with contextlib.suppress(ServerError):
+            work.start()
+            work.server.kill()
+        if "checkpoints/commits" in work.server.log():
+            break
+    assert "could not sync" in work.server.log()
+    work.start()
+    work.insert()
+    work.settle()
+    lose_power(work, disk, [work.disk.now()], [0], sample=1)
 
 
 @pytest.mark.parametrize("step", [insert, define, kill, stop, compact])

@@ -86,9 +86,10 @@ Decisions *decisions_open(const char *folder, Error *err)
     Decisions *decisions = open_file(folder, FILE_WRITE, err);
     /* A killed server may have left its last decision, or the name of this file or of a topic's
      * folder, only in the kernel's cache. */
-    if (decisions->file != NULL && file_lock(decisions->file, err) &&
-        file_sync(decisions->file, err) && file_sync_parent(file_path(decisions->file), err) &&
-        load_slots(decisions, err))
+    if (decisions->file != NULL && file_lock(decisions->file, err) && load_slots(decisions, err) &&
+        file_sync_again(decisions->file, 0, (int64_t)(decisions->decided.count * sizeof(Slot)),
+                        err) &&
+        file_sync_parent(file_path(decisions->file), err))
         return decisions;
     decisions_close(decisions);
     return NULL;

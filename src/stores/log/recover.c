@@ -14,7 +14,8 @@ typedef struct Scan {
     int64_t size;
     Buffer window;
     int64_t window_at;
-    bool failed; /* A read did, and `err` says why. */
+    int64_t durable_size; /* As far as the frames prove. */
+    bool failed;          /* A read did, and `err` says why. */
     Error *err;
 } Scan;
 
@@ -86,7 +87,7 @@ static bool frame_at(Scan *scan, int64_t position, FrameHeader *out)
 static int64_t scan_frames(Scan *scan)
 {
     LogPartition *partition = scan->partition;
-    int64_t position = log_tail(partition)->size;
+    int64_t position = scan->durable_size = log_tail(partition)->size;
     FrameHeader frame;
     while (frame_at(scan, position, &frame) && !(frame.flags & FRAME_SEAL)) {
         const char *payload = view(scan, position + (int64_t)sizeof frame, frame.length);
@@ -95,6 +96,8 @@ static int64_t scan_frames(Scan *scan)
         if ((frame.flags & FRAME_SPANNING) &&
             !decisions_committed(log_store_of(partition)->decisions, frame.sequence))
             break;
+        if (frame.flags & FRAME_AFTER_SYNC)
+            scan->durable_size = position;
         if (frame.flags & FRAME_MARKED)
             note_marker(scan, payload + frame.length - sizeof(Marker));
         list_push(&partition->unpublished, frame);
@@ -157,7 +160,7 @@ static bool settle_tail(Scan *scan, int64_t stop)
         log_info("cut an unfinished write from log file \"%s\"", file_path(scan->file));
     partition->allocated = clean ? scan->size : size;
     /* A killed server may have left whole commits that are only in the kernel's cache. */
-    return (sealed && clean) || file_sync(scan->file, scan->err);
+    return (sealed && clean) || file_sync_again(scan->file, scan->durable_size, size, scan->err);
 }
 
 bool log_scan_segment(LogPartition *partition, int64_t number, bool is_tail, Error *err)
