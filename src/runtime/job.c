@@ -220,9 +220,9 @@ bool job_lease(Job *job, Error *err)
     return true;
 }
 
-bool job_awaits_schema(const Job *job)
+bool job_is_put_off(const Job *job)
 {
-    return !runtime_is_due(job->runtime, job->schema_due_us);
+    return !runtime_is_due(job->runtime, job->retry_due_us);
 }
 
 static bool looks_up(const Job *job)
@@ -268,7 +268,7 @@ static void tend_gate(Job *job)
 
 bool job_input_is_paused(const Job *job, const Input *input)
 {
-    return job->pauses_topics || job->is_congested || job_awaits_schema(job) ||
+    return job->pauses_topics || job->is_congested || job_is_put_off(job) ||
            (job->gate != NULL && !input->is_looked_up);
 }
 
@@ -357,7 +357,7 @@ bool job_has_work(Job *job)
     if (looks_up(job))
         tend_gate(job);
     bool has_answers = processing_tend(job);
-    bool waits = job_awaits_schema(job); /* Then only a view's changes cannot. */
+    bool waits = job_is_put_off(job); /* Then only a view's changes cannot. */
     bool any = !waits && (!job->started || has_answers || (job->has_more && !job->is_congested) ||
                           timer_is_due(job) ||
                           (job->holds && !processing_has_rows(job) && !job_must_hold(job)));

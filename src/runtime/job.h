@@ -75,8 +75,8 @@ typedef struct Job {
     bool rebuilding;    /* It holds until it has caught up, from scratch. */
     bool must_restart;  /* Its next step is from scratch. */
     bool pauses_topics; /* It reads only its views, which cannot wait. */
-    /* A record needs a schema that is on its way. Its topics are paused until this steady time. */
-    int64_t schema_due_us, schema_wait_us;
+    /* A step lacks a schema or looked-up rows. Its topics are paused until this steady time. */
+    int64_t retry_due_us, retry_wait_us;
 
     bool has_processors; /* See processing.h for these three. */
     bool is_congested;   /* They have enough to do, so it makes no rows and reads no topic. */
@@ -112,13 +112,13 @@ int64_t job_lag(const Job *job);
 void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number);
 /* Has remote stores fetch its input. Call it in each round in which it may read topics. */
 MUST_CHECK bool job_lease(Job *job, Error *err);
-bool job_awaits_schema(const Job *job);
+bool job_is_put_off(const Job *job);
 /* Keeps the tries of a pending step to the input that is there now. Or else each could bring rows
  * that need something more fetched, and none would succeed. */
 void job_begin_retries(Job *job);
 static inline bool job_is_retrying(const Job *job)
 {
-    return job->schema_wait_us > 0;
+    return job->retry_wait_us > 0;
 }
 /* Whether it must leave a topic alone for now. */
 bool job_input_is_paused(const Job *job, const Input *input);

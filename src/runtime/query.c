@@ -212,7 +212,7 @@ bool query_wants_step(Query *query)
         return false;
     if (job_has_work(query->job))
         return outboxes_unsaved_size(&query->outboxes) < MOST_UNSAVED_OUTPUT;
-    if (!job_awaits_schema(query->job))
+    if (!job_is_put_off(query->job))
         query_recover(query, FAULT_OF_INPUT);
     if (query->job->finished && query->delivered_progress == query->progress &&
         query->phase == PHASE_IDLE)

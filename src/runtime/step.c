@@ -12,8 +12,8 @@
 #define HEAVY_ROWS 2048
 /* Jobs that last took less than this together are done sooner than a worker could be woken. */
 #define SLIGHT_WORK_US 100
-/* A step that lacks a schema is undone, and tried again after at most this long. */
-#define LONGEST_SCHEMA_WAIT_US (100 * US_PER_MS)
+/* A step that lacks what is on its way is undone, and tried again after at most this long. */
+#define LONGEST_RETRY_WAIT_US (100 * US_PER_MS)
 
 typedef struct Assignment {
     union {
@@ -396,8 +396,8 @@ static bool put_off_topics(Job *job)
 {
     if (!job_is_retrying(job))
         job_begin_retries(job);
-    job->schema_wait_us = MIN(MAX(2 * job->schema_wait_us, US_PER_MS), LONGEST_SCHEMA_WAIT_US);
-    job->schema_due_us = clock_steady_us() + job->schema_wait_us;
+    job->retry_wait_us = MIN(MAX(2 * job->retry_wait_us, US_PER_MS), LONGEST_RETRY_WAIT_US);
+    job->retry_due_us = clock_steady_us() + job->retry_wait_us;
     list_each (input, job->setup.inputs)
         if (input->view != NULL && input->version != input->view->version)
             return true;
@@ -411,7 +411,7 @@ void step_run(Runtime *runtime, const JobList *jobs)
     list_each (item, jobs) {
         Job *job = *item;
         if (job->yield.failure == NULL || !error_is(job->yield.failure, SQLSTATE_PENDING))
-            job->schema_wait_us = job_awaits_schema(job) ? job->schema_wait_us : 0;
+            job->retry_wait_us = job_is_put_off(job) ? job->retry_wait_us : 0;
         else if (put_off_topics(job))
             list_push(&again, job);
     }
