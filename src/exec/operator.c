@@ -97,9 +97,12 @@ bool operator_emit(Operator *self, Lane *lane, const Batch *batch, Error *err)
 
     bool all_satisfied = true;
     for (size_t i = 0; i < self->consumers.count; i++) {
+        ArenaMark mark = arena_mark(lane->scratch);
         lane->satisfied = false;
         if (!push_measured(self, self->consumers.items[i], lane, batch, err))
             return false;
+        if (self->consumers.count > 1) /* Or shared nodes above shared nodes would pile it up. */
+            arena_rewind(lane->scratch, mark);
         all_satisfied = all_satisfied && lane->satisfied;
     }
     lane->satisfied = all_satisfied;

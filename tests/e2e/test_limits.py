@@ -1,5 +1,6 @@
 """Goes past the limits of docs/limits.md. Each gives its error, and the server serves on."""
 
+import os
 import resource
 import socket
 import tempfile
@@ -25,7 +26,7 @@ def capped_server(folder, *flags):
     server = Server(folder, "--memory-limit", f"{LIMIT_MB}MB", "--workers", "2", *flags)
     server.start()
     pid = server.process.pid
-    if "san.so" not in Path(f"/proc/{pid}/maps").read_text():  # A sanitizer takes far more.
+    if "MILLRACE_SANITIZERS" not in os.environ:  # A sanitizer takes far more.
         cap = server.memory_bytes("VmData") + HEADROOM
         resource.prlimit(pid, resource.RLIMIT_DATA, (cap, cap))
     db = server.connect()

@@ -133,12 +133,12 @@ function withoutMinorNodes(nodes, edges) {
     }));
 
   const kept = [];
-  for (const { node_id, kind, label, records_in, is_bottleneck } of nodes) {
+  for (const { node_id, kind, records_in, is_bottleneck } of nodes) {
     const inputs = entering.get(node_id) ?? [];
     const arrows = inputs.flatMap(extended);
     const isQuiet = !is_bottleneck && inputs.every((edge) => edge.dropped === 0);
     // A pipeline has one after each processor, for rows that name a flow which leads nowhere.
-    const isUnusedGuard = kind === "operator" && label.startsWith("Refuse") && records_in === 0;
+    const isUnusedGuard = kind === "refuse" && records_in === 0;
     if (isQuiet && isUnusedGuard) through.set(node_id, []);
     else if (isQuiet && MINOR_KINDS.includes(kind) && arrows.length <= 1)
       through.set(node_id, arrows);
