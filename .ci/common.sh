@@ -42,6 +42,8 @@ test_sanitized() {
     local folder=build/$1
     build_sanitized "$1"
     export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=${sanitizers[$1]}
+    # The seeded tests run a share of what the plain build does.
+    export MILLRACE_KILLS=15 MILLRACE_ORACLE_SEEDS=8 MILLRACE_PATTERN_SEEDS=2
     shift
     "${fixed_addresses[@]}" make --no-print-directory -C "$folder" -j"$(nproc)" check VERBOSE=1
     "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n 4 --durations 10 tests/e2e "$@"

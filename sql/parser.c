@@ -215,5 +215,7 @@ const Ast *parse_expression(const char *sql, Arena *arena, Error *err)
     Statements statements;
     if (!parse_script(slice_of(arena_printf(arena, "SELECT %s", sql)), arena, &statements, err))
         return NULL;
-    return list_at(&statements, 0)->select->items.items[0].expr;
+    const Select *select = list_at(&statements, 0)->select;
+    INVARIANT(select != NULL);
+    return list_at(&select->items, 0).expr;
 }

@@ -160,7 +160,8 @@ void input_open_terminal(Input *input, Completer complete, void *context)
     el_set(editor->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(editor->line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
-    el_set(editor->line, EL_ADDFN, "complete", "Complete the word", on_tab);
+    /* The narrow form leaks copies of its strings. */
+    el_wset(editor->line, EL_ADDFN, L"complete", L"Complete the word", on_tab);
     el_set(editor->line, EL_BIND, "^I", "complete", NULL);
     el_source(editor->line, NULL);
     *input = (Input){.is_typed = true, .editor = editor};

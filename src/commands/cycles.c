@@ -152,7 +152,7 @@ bool query_check_no_cycle(Task *task, const QueryDraft *draft, Error *err)
     Flows flows = flows_of_others(task->context.snapshot, draft->predecessor, arena);
     sort_flows(&flows);
     for (int i = 0; i < plan_output_count(plan); i++) {
-        const Relation *sink = plan_output(plan, i)->sink ?: draft->sink;
+        const Relation *sink = plan->part_count > 0 ? plan->parts[i]->sink : draft->sink;
         if (!check_unreached(sink, follow(&flows, sink, &scans, arena), err))
             return false;
     }

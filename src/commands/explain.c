@@ -74,8 +74,8 @@ static const char *statement_type(const Statement *statement, const Relation *wr
 {
     if (statement->kind == STATEMENT_INSERT)
         return "INSERT_INTO";
-    if (statement->kind != STATEMENT_CREATE_RELATION &&
-        statement->kind != STATEMENT_CREATE_RELATION_AS)
+    if (written == NULL || (statement->kind != STATEMENT_CREATE_RELATION &&
+                            statement->kind != STATEMENT_CREATE_RELATION_AS))
         return command_of(statement)->tag;
     return arena_upper(arena, arena_printf(arena, "CREATE_%s%s", relation_kind_name(written->kind),
                                            statement->select != NULL ? "_AS" : ""));

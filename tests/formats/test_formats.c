@@ -116,6 +116,7 @@ int main(void)
 {
     Suite *suite = suite_create("formats");
     TCase *tests = tcase_create("formats");
+    tcase_set_tags(tests, "exhaustive");
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, packed_records_keep_absent_apart_from_empty);
     tcase_add_test(tests, packed_form_is_stable_and_refused_when_cut);

@@ -283,6 +283,7 @@ START_TEST(full_segments_are_verified_when_read)
 TCase *recovery_tests(void)
 {
     TCase *tests = fixture_case("recovery");
+    tcase_set_tags(tests, "exhaustive");
     tcase_add_loop_test(tests, power_loss_at_any_sync_keeps_commits_whole, 0, 3);
     tcase_add_loop_test(tests, failed_syncs_have_no_effect, 0, 3);
     tcase_add_test(tests, a_write_that_does_not_fit_has_no_effect);
