@@ -81,6 +81,14 @@ Outputs node_outputs(Planner *planner, const Node *node, int count)
     return outputs;
 }
 
+int columns_find(const Column *columns, int count, const char *name)
+{
+    for (int i = 0; i < count; i++)
+        if (strcmp(columns[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
 int node_find_role(const Node *node, Role role)
 {
     for (int i = 0; i < node->plan.column_count; i++)

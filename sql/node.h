@@ -83,6 +83,8 @@ void outputs_add(Planner *planner, Outputs *outputs, const Expr *expr, const cha
 int outputs_include(Planner *planner, Outputs *outputs, const Expr *expr, const char *name);
 /* The place of the expression among the outputs, or -1. */
 int outputs_find(const Outputs *outputs, const Expr *expr);
+/* The first column of that name, or -1. */
+int columns_find(const Column *columns, int count, const char *name);
 /* The first column with the role, or -1. */
 int node_find_role(const Node *node, Role role);
 /* Whether no two of its rows agree in the first `count` columns. */

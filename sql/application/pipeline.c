@@ -50,14 +50,6 @@ static Node *project_visible(Planner *planner, const Node *rows, const Outputs *
     return node;
 }
 
-static int find_visible(const Node *rows, const char *name)
-{
-    for (int i = 0; i < rows->visible_count; i++)
-        if (strcmp(rows->plan.columns[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
 static int find_hidden(const Node *rows, Role role)
 {
     for (int i = rows->visible_count; role != ROLE_NONE && i < rows->plan.column_count; i++)
@@ -91,7 +83,7 @@ static bool check_shares_column(Planner *planner, const FlowEdge *edge, const No
                                 const Relation *target)
 {
     for (int i = 0; i < target->column_count; i++)
-        if (find_visible(rows, target->columns[i].name) >= 0)
+        if (columns_find(rows->plan.columns, rows->visible_count, target->columns[i].name) >= 0)
             return true;
     planner_fail(planner, edge->from->name.position, SQLSTATE_INVALID_DEFINITION,
                  "\"%s\" and \"%s\" have no column in common", edge->from->name.name, target->name);
@@ -112,7 +104,7 @@ static Node *take_edge(const Pipeline *self, const FlowNode *node, const FlowEdg
     Outputs outputs = {0};
     for (int i = 0; i < target->column_count; i++) {
         const Column *column = &target->columns[i];
-        int found = find_visible(rows, column->name);
+        int found = columns_find(rows->plan.columns, rows->visible_count, column->name);
         const Expr *value = found < 0 ? default_bind(planner, target, i, node->name.position)
                                       : coerce_to_column(planner, node_column(planner, rows, found),
                                                          column, node->name.position);

@@ -13,14 +13,6 @@ const Expr *process_text(Planner *planner, const char *text)
     return expr_constant(planner, (Type){TYPE_VARCHAR}, value);
 }
 
-static int find_named(const Column *columns, int count, const char *name)
-{
-    for (int i = 0; i < count; i++)
-        if (strcmp(columns[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
 static bool check_input(Planner *planner, const Node *input, const ProcessCall *call)
 {
     const char *name = call->processor->name;
@@ -34,7 +26,7 @@ static bool check_input(Planner *planner, const Node *input, const ProcessCall *
     }
     for (int i = 0; i < input->visible_count; i++) {
         const char *field = input->plan.columns[i].name;
-        bool repeats = find_named(input->plan.columns, i, field) >= 0;
+        bool repeats = columns_find(input->plan.columns, i, field) >= 0;
         if (!repeats && strcmp(field, CONTROL_FIELD) != 0)
             continue;
         planner_fail(planner, call->position, SQLSTATE_DUPLICATE_COLUMN,
@@ -92,7 +84,7 @@ static Node *make_node(Planner *planner, const Node *input, int sent_count, cons
     List(Column) columns = {0};
     for (int i = 0; i < processor->column_count; i++)
         list_push_in(planner->arena, &columns, processor->columns[i]);
-    if (call->flow != NULL && find_named(columns.items, (int)columns.count, FLOW_FIELD) < 0)
+    if (call->flow != NULL && columns_find(columns.items, (int)columns.count, FLOW_FIELD) < 0)
         list_push_in(planner->arena, &columns, flow_column);
     int returned_count = (int)columns.count;
     for (int i = sent_count; i < input->plan.column_count; i++)
@@ -118,7 +110,7 @@ static Node *choose_flow(Planner *planner, const Node *node)
 {
     int carried = node->plan.process->returned_count;
     const Expr *flows[] = {
-        node_column(planner, node, find_named(node->plan.columns, carried, FLOW_FIELD)),
+        node_column(planner, node, columns_find(node->plan.columns, carried, FLOW_FIELD)),
         node_column(planner, node, carried),
     };
     Outputs outputs = node_outputs(planner, node, node->visible_count);

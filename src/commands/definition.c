@@ -34,13 +34,11 @@ static bool choose_store(const PlanContext *context, const Statement *create,
            topic_check_name(out->topic.name, err);
 }
 
-static const PropertySpec none[] = {{0}};
-
 static const PropertySpec *own_properties(ObjectKind object)
 {
     switch (object) {
     case OBJECT_VIEW:
-        return none;
+        return no_properties;
     case OBJECT_MATERIALIZED_VIEW:
         return view_properties;
     case OBJECT_TABLE:
@@ -57,15 +55,17 @@ static bool read_properties(const Statement *create, Arena *arena, Definition *o
     const PropertySpec *own = is_remote ? remote_table_properties : own_properties(create->object);
     bool names_topic = own == record_properties;
     bool is_tuned = names_topic || own == view_properties;
-    const PropertySpec *of_topic = names_topic ? out->class->topic_properties : none;
+    const PropertySpec *of_topic = names_topic ? out->class->topic_properties : no_properties;
     const PropertySpec *of_query =
-        create->select == NULL || own == none ? none : query_name_properties;
+        create->select == NULL || own == no_properties ? no_properties : query_name_properties;
     const PropertySpec *const *tables = PROPERTY_TABLES(
-        own, names_topic ? source_position_properties : none, names_topic ? key_properties : none,
-        names_topic ? event_properties : none, names_topic ? format_properties(arena) : none,
-        is_tuned ? source_tuning_properties : none,
-        own == view_properties ? view_retention_properties : none, of_topic, of_query,
-        is_remote ? lookup_properties : none,
+        own, names_topic ? source_position_properties : no_properties,
+        names_topic ? key_properties : no_properties,
+        names_topic ? event_properties : no_properties,
+        names_topic ? format_properties(arena) : no_properties,
+        is_tuned ? source_tuning_properties : no_properties,
+        own == view_properties ? view_retention_properties : no_properties, of_topic, of_query,
+        is_remote ? lookup_properties : no_properties,
         writing_properties_of(names_topic ? out->topic.store : NULL), foreign_properties);
     Properties kept = {0};
     if (!with_accept(&create->properties, tables, arena, &kept, &out->ignored, err))

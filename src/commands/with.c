@@ -27,6 +27,8 @@ const PropertySpec view_properties[] = {
     {0},
 };
 
+const PropertySpec no_properties[] = {{0}};
+
 const PropertySpec table_properties[] = {
     {"store", PROPERTY_TEXT, .summary = "The local store, unless it names a database."},
     {"timestamp", PROPERTY_TEXT, .summary = "The event-time column."},
@@ -60,10 +62,10 @@ static const PropertySpec unsupported_properties[] = {
 
 const PropertySpec *writing_properties_of(const StoreEntry *store)
 {
-    static const PropertySpec none[] = {{0}};
     Error ignored; /* The catalog holds only types that exist. */
     const StoreClass *class = store == NULL ? NULL : store_class_find(store->type, &ignored);
-    return class == NULL || class->writing_properties == NULL ? none : class->writing_properties;
+    return class == NULL || class->writing_properties == NULL ? no_properties
+                                                              : class->writing_properties;
 }
 
 const PropertySpec *writing_properties_into(const Relation *sink)
@@ -75,7 +77,7 @@ const PropertySpec *tracing_properties_into(const Relation *sink)
 {
     bool has_headers = sink->topic != NULL && sink->kind != RELATION_TABLE &&
                        !store_class_of(sink->topic->store)->holds_files;
-    return has_headers ? trace_properties : writing_properties_of(NULL);
+    return has_headers ? trace_properties : no_properties;
 }
 
 /* For a property that the statement does not take, but that is no misspelling. */

@@ -6,6 +6,7 @@
 #define UPSERT_MODE_PROPERTY "enable.upsert.mode"
 #define PROPERTY_TABLES(...) ((const PropertySpec *const[]){__VA_ARGS__, NULL})
 
+extern const PropertySpec no_properties[];
 extern const PropertySpec record_properties[]; /* Of streams and changelogs. */
 extern const PropertySpec view_properties[];
 extern const PropertySpec query_name_properties[]; /* Wherever a query is created. */

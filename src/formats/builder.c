@@ -1,6 +1,5 @@
 #include "formats/builder.h"
 
-#include "formats/convert.h"
 #include "types/text.h"
 
 #include <stdarg.h>
@@ -85,14 +84,6 @@ bool builder_set(RowBuilder *rows, int column, uint32_t row, Value value)
         return builder_reject(rows, row, rows->columns[column].name, &err);
     vector_set(&rows->vectors[column], row, &value, rows->count, rows->arena);
     return true;
-}
-
-bool builder_set_from(RowBuilder *rows, int column, uint32_t row, TypeId from, Value value)
-{
-    Error err;
-    if (!value_convert(from, (Type){rows->columns[column].type.id}, &value, rows->arena, &err))
-        return builder_reject(rows, row, rows->columns[column].name, &err);
-    return builder_set(rows, column, row, value);
 }
 
 bool builder_set_missing(RowBuilder *rows, int column, uint32_t row)

@@ -44,8 +44,6 @@ bool builder_reject_as(RowBuilder *rows, uint32_t row, const char *field, const 
 
 /* A value of the column's type, or NULL. Applies the type's modifier. */
 bool builder_set(RowBuilder *rows, int column, uint32_t row, Value value);
-/* A value of another type: see convert.h. */
-bool builder_set_from(RowBuilder *rows, int column, uint32_t row, TypeId from, Value value);
 /* NULL, for a field that the record lacks. */
 bool builder_set_missing(RowBuilder *rows, int column, uint32_t row);
 

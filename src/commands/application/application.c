@@ -10,6 +10,7 @@
 #include "commands/application/composite.h"
 #include "commands/application/members.h"
 #include "commands/relations.h"
+#include "commands/with.h"
 
 /* The task or errand that is under way has it to itself. */
 typedef struct Launch {
@@ -67,7 +68,6 @@ static void forget_previews(Launch *launch)
 
 static bool try_launch(Task *task, Error *err)
 {
-    static const PropertySpec none[] = {{0}};
     Launch *launch = task->execution->state;
     const Statement *application = task->statement;
     const Analysis *analysis = task->analysis;
@@ -90,7 +90,7 @@ static bool try_launch(Task *task, Error *err)
     task->context = outer;
     task->context.snapshot = launch->context.snapshot;
     task->context.actor = launch->context.actor;
-    ok = ok && composite_define(task, plan_application, none, err);
+    ok = ok && composite_define(task, plan_application, no_properties, err);
     task->context = outer;
     return ok;
 }
