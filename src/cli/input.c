@@ -21,6 +21,7 @@ struct Editor {
     History *history;
     char *history_path; /* NULL without a home folder. */
     const char *prompt;
+    bool was_interrupted;
     Completer complete;
     void *context;
 };
@@ -48,11 +49,22 @@ void input_open_argument(Input *input, const char *text)
     INVARIANT(input->file != NULL);
 }
 
-static const char *current_prompt(EditLine *line)
+static Editor *editor_of(EditLine *line)
 {
     Editor *editor;
     el_get(line, EL_CLIENTDATA, &editor);
-    return editor->prompt;
+    return editor;
+}
+
+static const char *current_prompt(EditLine *line)
+{
+    return editor_of(line)->prompt;
+}
+
+static unsigned char on_ctrl_c(EditLine *line, int key UNUSED)
+{
+    editor_of(line)->was_interrupted = true;
+    return CC_EOF;
 }
 
 static bool continues_character(char byte)
@@ -113,8 +125,7 @@ static unsigned char use_completions(EditLine *line, const Completions *found, A
 /* A tab with more input right behind it was pasted, and must not change the text around it. */
 static unsigned char on_tab(EditLine *line, int key UNUSED)
 {
-    Editor *editor;
-    el_get(line, EL_CLIENTDATA, &editor);
+    Editor *editor = editor_of(line);
     int waiting = 0;
     ioctl(STDIN_FILENO, FIONREAD, &waiting);
     const LineInfo *typed = el_line(line);
@@ -163,6 +174,10 @@ void input_open_terminal(Input *input, Completer complete, void *context)
     /* The narrow form leaks copies of its strings. */
     el_wset(editor->line, EL_ADDFN, L"complete", L"Complete the word", on_tab);
     el_set(editor->line, EL_BIND, "^I", "complete", NULL);
+    /* Ctrl-C is read as a key: a signal would be missed if it came just before the read. */
+    el_set(editor->line, EL_SETTY, "-d", "-intr", "intr=", NULL);
+    el_wset(editor->line, EL_ADDFN, L"interrupt", L"Abandon the statement", on_ctrl_c);
+    el_set(editor->line, EL_BIND, "^C", "interrupt", NULL);
     el_source(editor->line, NULL);
     *input = (Input){.is_typed = true, .editor = editor};
 }
@@ -190,14 +205,20 @@ static InputResult read_failure(const Input *input, Error *err)
 
 static InputResult read_terminal(Input *input, const char *prompt, Slice *out, Error *err)
 {
-    input->editor->prompt = prompt;
+    Editor *editor = input->editor;
+    editor->prompt = prompt;
+    editor->was_interrupted = false;
+    /* libedit would show the prompt first, and lose a Ctrl-D that was typed at once. */
+    el_set(editor->line, EL_PREP_TERM, 1);
     int count;
-    const char *text = el_gets(input->editor->line, &count);
+    const char *text = el_gets(editor->line, &count);
     if (text != NULL) {
         *out = slice_of(text);
         return INPUT_LINE;
     }
-    InputResult result = count < 0 ? read_failure(input, err) : INPUT_END;
+    InputResult result = editor->was_interrupted ? INPUT_INTERRUPTED
+                         : count < 0             ? read_failure(input, err)
+                                                 : INPUT_END;
     putchar('\n');
     return result;
 }
