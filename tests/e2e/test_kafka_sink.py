@@ -8,7 +8,7 @@ from psycopg import errors
 
 from harness import describe_query, wait_until
 
-PRODUCE, INIT_PRODUCER_ID, ADD_PARTITIONS_TO_TXN, END_TXN = 0, 22, 24, 26
+PRODUCE, LIST_OFFSETS, INIT_PRODUCER_ID, ADD_PARTITIONS_TO_TXN, END_TXN = 0, 2, 22, 24, 26
 NOT_LEADER, TOPIC_DENIED, INVALID_TXN_STATE, ID_DENIED, FENCED = 6, 29, 48, 53, 90
 
 
@@ -99,6 +99,16 @@ def test_a_topic_that_may_not_be_written_is_named(db, kafka, topic):
         db.execute("INSERT INTO output VALUES (2)")
     assert topic in f"{caught.value}"
     assert numbers(kafka, topic) == [1]
+
+
+def test_a_broker_that_falls_silent_while_a_writer_connects_is_given_up_on(db, kafka):
+    name = kafka.topic()
+    patient = "'kafka.socket.timeout.ms' = '300000', 'kafka.transaction.timeout.ms' = '300000'"
+    db.execute(kafka.create_store("k", patient))
+    db.execute(f"CREATE STREAM {name} (n BIGINT) WITH ('store' = 'k')")
+    kafka.call("broker_push_request_error_rtts", 1, LIST_OFFSETS, ctypes.c_size_t(1), 0, 300_000)
+    with pytest.raises(errors.OperationalError, match="could not read the markers"):
+        db.execute(f"INSERT INTO {name} VALUES (1)")
 
 
 def test_at_least_once_needs_no_transactions(db, kafka):

@@ -173,13 +173,26 @@ static bool scan(MarkerReader *reader, int64_t from, int64_t until, Error *err)
     return ok;
 }
 
-static bool find_bounds(const MarkerReader *reader, int64_t *start, int64_t *end, Error *err)
+/* Not rd_kafka_query_watermark_offsets(): before 2.3, it ignores its time-out if the broker goes.
+ */
+static rd_kafka_resp_err_t ask_bound(const MarkerReader *reader, int64_t which, int wait_ms,
+                                     int64_t *out)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, reader->place->topic, MARKER_PARTITION)->offset = which;
+    rd_kafka_resp_err_t code =
+        rd_kafka_offsets_for_times(reader->client, list, wait_ms) ?: list->elems->err;
+    *out = list->elems->offset;
+    rd_kafka_topic_partition_list_destroy(list);
+    return code ?: *out < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static bool find_bound(const MarkerReader *reader, int64_t which, int64_t *out, Error *err)
 {
     Patience patience = patience_begin(reader->context, PATIENCE_TO_REACH_US);
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
     for (int wait_ms; (wait_ms = patience_slice_ms(&patience)) > 0;) {
-        code = rd_kafka_query_watermark_offsets(reader->client, reader->place->topic,
-                                                MARKER_PARTITION, start, end, wait_ms);
+        code = ask_bound(reader, which, wait_ms, out);
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
             return true;
         clock_sleep_us(ASK_AGAIN_US);
@@ -190,7 +203,8 @@ static bool find_bounds(const MarkerReader *reader, int64_t *start, int64_t *end
 bool marker_read_last(MarkerReader *reader, Marker *out, Error *err)
 {
     int64_t start, end;
-    if (!find_bounds(reader, &start, &end, err))
+    if (!find_bound(reader, RD_KAFKA_OFFSET_BEGINNING, &start, err) ||
+        !find_bound(reader, RD_KAFKA_OFFSET_END, &end, err))
         return false;
     start = MAX(start, reader->searched_to);
     Marker earlier = reader->last;
