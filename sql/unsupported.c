@@ -14,7 +14,8 @@ static const Feature statements[] = {
     {"commit and", "AND CHAIN"}, {"rollback and", "AND CHAIN"}, {"call"}, {"do"},
     {"listen"}, {"notify"}, {"vacuum"}, {"analyze"}, {"reindex"}, {"cluster"},
     {"checkpoint"}, {"lock"}, {"refresh"}, {"move backward"}, {"move absolute"}, {"move relative"},
-    {"drop query"},
+    {"drop query"}, {"pause query"}, {"resume query"}, {"subscribe"}, {"show create"},
+    {"create source"}, {"create sink"}, {"desc"},
     {"alter relation"}, {"alter stream"}, {"alter changelog"}, {"alter materialized view"},
     {"alter table"}, {"alter view"}, {"alter index"}, {"alter function"}, {"alter database"},
     {"alter schema"}, {"alter domain"}, {"comment on domain"},
@@ -73,7 +74,42 @@ static const Feature types[] = {
     {"bigserial", "type BIGSERIAL"},
     {0},
 };
+
+#define USE_TERMINATE "use TERMINATE QUERY"
+#define USE_REPLACE "use CREATE OR REPLACE ... AS to change its query, or drop and create it"
+
+/* By the feature's name in the error. */
+static const struct {
+    const char *feature, *hint;
+} advice[] = {
+    {"DROP QUERY", USE_TERMINATE}, {"DROP PIPELINE", USE_TERMINATE},
+    {"DROP APPLICATION", USE_TERMINATE},
+    {"PAUSE QUERY", "use STOP QUERY"}, {"RESUME QUERY", "use START QUERY"},
+    {"ALTER STREAM", USE_REPLACE}, {"ALTER CHANGELOG", USE_REPLACE},
+    {"ALTER MATERIALIZED VIEW", USE_REPLACE}, {"ALTER VIEW", USE_REPLACE},
+    {"ALTER STORE", "use UPDATE STORE name WITH (...)"},
+    {"REFRESH", "a materialized view is kept up to date by its query"},
+    {"SUBSCRIBE", "use SELECT ... EMIT CHANGES"}, {"LISTEN", "use SELECT ... EMIT CHANGES"},
+    {"DESC", "use DESCRIBE"},
+    {"SHOW CREATE", "column \"sql\" of sys.relations has each definition"},
+    {"CREATE SOURCE", "use CREATE STORE, then CREATE STREAM name (...) WITH ('store' = ...)"},
+    {"CREATE SINK", "use CREATE STREAM or CREATE CHANGELOG name WITH ('store' = ...) AS SELECT"},
+    {"CREATE APPLICATION", "use BEGIN APPLICATION name ... END APPLICATION"},
+    {"CREATE FUNCTION_SOURCE", "use CREATE PROCESSOR to run a program of your own"},
+    {"EXPLAIN ANALYZE", "DESCRIBE QUERY METRICS shows where a running query's time goes"},
+    {"TABLE(...)", "write the call by itself, as in FROM TUMBLE(clicks, SIZE 1 MINUTE)"},
+    {"WATERMARK FOR", "name the event-time column in WITH ('timestamp' = 'column')"},
+    {"COPY with a file or program of the server", "use \\copy, or a FILE store"},
+    {"listing \"topics\"", "use LIST ENTITIES [IN STORE name]"},
+};
 /* clang-format on */
+
+void unsupported_advise(const char *feature, Error *err)
+{
+    for (size_t i = 0; i < LENGTH_OF(advice); i++)
+        if (strcmp(advice[i].feature, feature) == 0)
+            error_format_hint(err, "%s", advice[i].hint);
+}
 
 /* The name of the first feature whose phrase comes next; steps over it. */
 static const char *accept_feature(Lexer *lexer, const Feature *feature)

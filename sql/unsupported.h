@@ -3,11 +3,15 @@
 
 #include "sql/lexer.h"
 
+/* Gives the error a hint, if something else does the feature's job here. */
+void unsupported_advise(const char *feature, Error *err);
+
 /* Sets "<feature> is not supported", and returns false. */
 static inline bool refuse_feature(const char *feature, int position, Error *err)
 {
     error_format(err, SQLSTATE_NOT_SUPPORTED, "%s is not supported", feature);
     error_at(err, position);
+    unsupported_advise(feature, err);
     return false;
 }
 

@@ -42,8 +42,14 @@ static bool refuse_name(const char *name, const PropertySpec *const *tables, Err
 {
     Suggestion suggestion = {.typed = name};
     for (; *tables != NULL; tables++)
-        for (const PropertySpec *spec = *tables; spec->name != NULL; spec++)
+        for (const PropertySpec *spec = *tables; spec->name != NULL; spec++) {
             suggestion_consider(&suggestion, spec->name);
+            /* A last part alone, as "format" for "value.format", is as near as a name can be. */
+            const char *dot = strrchr(spec->name, '.');
+            if (dot != NULL && strcmp(dot + 1, name) == 0 &&
+                (suggestion.nearest == NULL || suggestion.distance > 0))
+                suggestion = (Suggestion){.typed = name, .nearest = spec->name};
+        }
     error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown property \"%s\"", name);
     return suggestion_hint(&suggestion, err);
 }

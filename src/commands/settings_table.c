@@ -139,7 +139,7 @@ const Setting settings_table[SETTING_COUNT] = {
                               "Writers wait for a lock until they are cancelled.", ONLY("0")},
     [SETTING_MAX_IDENTIFIER_LENGTH] = {"max_identifier_length", "255",
                                        "The longest name, in bytes.", SETTING_FIXED},
-    [SETTING_MAX_INDEX_KEYS] = {"max_index_keys", "1600", "The most columns in a key or an index.",
+    [SETTING_MAX_INDEX_KEYS] = {"max_index_keys", "1600", "The most columns in a primary key.",
                                 SETTING_FIXED},
     [SETTING_PASSWORD_ENCRYPTION] = {"password_encryption", "scram-sha-256",
                                      "The form in which passwords are kept.",
