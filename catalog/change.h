@@ -66,6 +66,13 @@ MUST_CHECK bool catalog_control_query(Catalog *catalog, const char *id, QuerySta
                                       QueryTrigger trigger, const char *message, Error *err);
 /* For a query that this change terminates, and whose next version it adds. */
 MUST_CHECK bool catalog_mark_replaced(Catalog *catalog, const char *id, Error *err);
+typedef List(const char *) QueryIds;
+
+/* Appends the terminated queries that no relation or saved definition needs, but for the `kept`
+ * that ended last. The list lasts as long as the change. */
+MUST_CHECK bool catalog_old_queries(Catalog *catalog, int kept, QueryIds *out, Error *err);
+/* Its events go too. */
+MUST_CHECK bool catalog_remove_query(Catalog *catalog, const char *id, Error *err);
 /* Stores the entry's properties, tags and description, and records an event. */
 MUST_CHECK bool catalog_alter_query(Catalog *catalog, const QueryEntry *query, const char *message,
                                     Error *err);

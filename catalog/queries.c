@@ -81,6 +81,40 @@ bool catalog_mark_replaced(Catalog *catalog, const char *id, Error *err)
                         BIND(AS_TEXT(id)), err);
 }
 
+typedef struct IdReader {
+    Arena *arena;
+    QueryIds *ids;
+} IdReader;
+
+static bool read_id(void *context, sqlite3_stmt *row, Error *err UNUSED)
+{
+    IdReader *reader = context;
+    const char *id = arena_strdup(reader->arena, (const char *)sqlite3_column_text(row, 0));
+    list_push_in(reader->arena, reader->ids, id);
+    return true;
+}
+
+/* A saved definition names any version of its query, and learns from the last that it has ended. */
+bool catalog_old_queries(Catalog *catalog, int kept, QueryIds *out, Error *err)
+{
+    return database_select(
+        catalog->database,
+        "SELECT id FROM queries WHERE state = 'TERMINATED'"
+        "    AND (replaced OR NOT created_sink OR sink_id NOT IN (SELECT id FROM relations))"
+        "    AND ifnull(first_id, id) NOT IN (SELECT ifnull(first_id, id)"
+        "        FROM saved_definitions JOIN queries ON id = query_id) "
+        "ORDER BY updated_us DESC, number DESC LIMIT -1 OFFSET ?",
+        BIND(AS_INTEGER(kept)), read_id, &(IdReader){&catalog->scratch, out}, err);
+}
+
+bool catalog_remove_query(Catalog *catalog, const char *id, Error *err)
+{
+    sqlite3 *database = catalog->database;
+    return database_run(database, "DELETE FROM query_events WHERE query_id = ?", BIND(AS_TEXT(id)),
+                        err) &&
+           database_run(database, "DELETE FROM queries WHERE id = ?", BIND(AS_TEXT(id)), err);
+}
+
 bool catalog_alter_query(Catalog *catalog, const QueryEntry *query, const char *message, Error *err)
 {
     Arena *arena = &catalog->scratch;
