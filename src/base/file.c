@@ -15,6 +15,10 @@
 
 #define DIRECT_ALIGNMENT ((size_t)4096)
 #define DIRECT_WRITE_SIZE (2 * MIB)
+/* A longer write makes the kernel cache it in huge pages, which a virtual machine has often given
+ * back to its host. Fetching them again costs several times the write. */
+#define CACHED_WRITE_SIZE (256 * KIB)
+#define EARLY_WRITEBACK_SIZE MIB
 #define MAX_PREALLOCATION ((int64_t)MIB)
 
 /* Every system call that changes a file or a folder is made through one of these, so that an image
@@ -86,12 +90,15 @@ bool file_read(File *file, int64_t at, void *out, size_t size, Error *err)
 bool file_write(File *file, int64_t at, Slice bytes, Error *err)
 {
     for (size_t done = 0; done < bytes.length;) {
-        ssize_t count =
-            write_some(file, at + (int64_t)done, bytes.data + done, bytes.length - done);
+        ssize_t count = write_some(file, at + (int64_t)done, bytes.data + done,
+                                   MIN(bytes.length - done, CACHED_WRITE_SIZE));
         if (count < 0 && errno != EINTR)
             return error_set_errno(err, "could not write file \"%s\"", file->path);
         done += (size_t)MAX(count, 0);
     }
+    /* The disk can work while the caller makes more. Any failure is the next sync's to report. */
+    if (bytes.length >= EARLY_WRITEBACK_SIZE)
+        sync_file_range(file->descriptor, at, (off_t)bytes.length, SYNC_FILE_RANGE_WRITE);
     return true;
 }
 
