@@ -46,12 +46,12 @@ void held_add(Shard *held, Slice block, Arena *step_arena)
     shard_set_value(held, entry, block);
 }
 
-Slice held_take(Shard *held, uint64_t number, Arena *step_arena)
+Slice held_take(Shard *held, uint64_t number, bool copies, Arena *step_arena)
 {
     Entry *block = held == NULL ? NULL : find_block(held, number);
     if (block == NULL)
         return (Slice){0};
-    shard_touch_entry(held, block, step_arena);
+    (copies ? shard_touch_entry : shard_drop_entry)(held, block, step_arena);
     block->count = 0;
     return held->touched.items[held->touched.count - 1].value_before;
 }

@@ -129,11 +129,12 @@ static void put_aside_unsummed(Shard *held, Arrivals arrivals, Lane *lane)
     buffer_deinit(&block);
 }
 
-static void take_back(Shard *held, Ledger *ledger, Lane *lane)
+static void take_back(Shard *held, bool copies, Ledger *ledger, Lane *lane)
 {
     Cursor block = {0};
     Parcel parcel;
-    for (uint64_t i = 0; (block.rest = held_take(held, i, lane->step_arena)).data != NULL; i++)
+    for (uint64_t i = 0; (block.rest = held_take(held, i, copies, lane->step_arena)).data != NULL;
+         i++)
         while (held_unpack(&block, &parcel))
             ledger_add(ledger, &parcel);
 }
@@ -210,7 +211,8 @@ static bool net_group(Net *self, size_t group, RowQueue *queue, Error *err)
     Ledger ledger = {.map.arena = lane->scratch};
     if (view != NULL && flow->step.from_scratch)
         retract_kept_rows(&ledger, view, state_table_find(view->table, group), lane);
-    take_back(state_table_find(self->held, group), &ledger, lane);
+    bool is_read_later = view != NULL && view->reader_count > 0;
+    take_back(state_table_find(self->held, group), held != NULL || is_read_later, &ledger, lane);
     for (const Parcel *parcel; (parcel = arrivals_next(&arrivals, &ledger.map)) != NULL;)
         ledger_add(&ledger, parcel);
 

@@ -222,6 +222,14 @@ void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena)
     list_push_in(step_arena, &shard->touched, touch);
 }
 
+void shard_drop_entry(Shard *shard, Entry *entry, Arena *step_arena)
+{
+    INVARIANT(!entry->touched);
+    entry->touched = true;
+    list_push_in(step_arena, &shard->touched, ((Touch){entry, entry->count, entry_value(entry)}));
+    entry->count = 0;
+}
+
 Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena)
 {
     Entry *entry = key_map_find(&shard->map, hash, key);
@@ -320,7 +328,7 @@ void shard_undo(Shard *shard)
         touch->entry->count = touch->count_before;
         if (touch->count_before == 0)
             remove_entry(shard, touch->entry);
-        else
+        else if (touch->value_before.data != touch->entry->value)
             shard_set_value(shard, touch->entry, touch->value_before);
     }
     memset(&shard->touched, 0, sizeof shard->touched);

@@ -100,6 +100,8 @@ void state_table_set_number(StateTable *table, int64_t number, Arena *step_arena
 /* The entry for a key, ready to change. A new one has count 0 and `value_length` zero bytes. */
 Entry *shard_touch(Shard *shard, uint64_t hash, Slice key, size_t value_length, Arena *step_arena);
 void shard_touch_entry(Shard *shard, Entry *entry, Arena *step_arena);
+/* Sets an untouched entry's count to 0. Its value is not copied, so the step must not change it. */
+void shard_drop_entry(Shard *shard, Entry *entry, Arena *step_arena);
 /* Of a touched entry. `value` must not point into it. */
 void shard_set_value(Shard *shard, Entry *entry, Slice value);
 /* Makes a touched entry's value longer, and returns the new bytes. If it has to move, it gets room
