@@ -13,14 +13,6 @@
 #include "runtime/remote_source.h"
 #include "runtime/watermark.h"
 
-/* Steps start small, as nothing is known yet of what a row costs or gives. */
-#define FIRST_STEP_SIZE (32 * KIB)
-#define FIRST_PROCESSED_STEP_SIZE (4 * KIB) /* A program may take seconds for each row. */
-#define LARGEST_STEP_SIZE (128 * MIB)
-/* For each worker. A join holds all of a step's rows, and gains nothing from having more. */
-#define LARGEST_JOINED_STEP_SIZE (4 * MIB)
-/* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
-#define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
 /* Timers that are close together share a step. */
 #define SHORTEST_TIMER_US (10 * US_PER_MS)
 #define NO_ROW UINT32_MAX
@@ -102,35 +94,19 @@ static bool all_parts_net(const Plan *plan)
     return true;
 }
 
-static void study_plan(Job *job)
+static void study_plan(Job *job, const PlanNodes *nodes)
 {
-    Arena arena = {0};
-    bool for_client = job->setup.query_id == NULL;
-    bool streamed = for_client, joins = false, only_appends = true;
     bool links = false; /* Then its rows depend on the order of commits, across partitions. */
-    PlanNodes nodes = plan_nodes(job->setup.flow.plan, &arena);
-    for (size_t i = 0; i < nodes.count; i++) {
-        const PlanNode *node = nodes.items[i];
-        job->has_processors |= node->kind == PLAN_PROCESS;
+    list_each (item, nodes) {
+        const PlanNode *node = *item;
         links |= node->kind == PLAN_LINK;
-        joins |= node->kind == PLAN_JOIN;
-        only_appends &= node->append_only;
-        job->nets = job->nets || node->kind == PLAN_NET;
-        job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
-        streamed = streamed && node->kind != PLAN_AGGREGATE;
+        job->has_processors |= node->kind == PLAN_PROCESS;
+        job->nets |= node->kind == PLAN_NET;
         if (node->kind == PLAN_JOIN && node->join.timing == JOIN_TEMPORAL)
             mark_looked_up(job, node->right);
     }
-    arena_deinit(&arena);
+    bool for_client = job->setup.query_id == NULL;
     job->splittable = !links && (for_client || (job->nets && all_parts_net(job->setup.flow.plan)));
-    job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
-    job->largest_step_size = streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
-    job->largest_step_size = /* A step holds several times what it reads. */
-        MIN(job->largest_step_size, MAX(job->runtime->config.memory_limit / 128, MIB));
-    if (joins && only_appends)
-        job->largest_step_size =
-            MIN(job->largest_step_size,
-                LARGEST_JOINED_STEP_SIZE * (size_t)job->runtime->config.workers);
 }
 
 Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
@@ -143,7 +119,11 @@ Job *job_create(Runtime *runtime, const JobSetup *setup, Error *err)
                                 .fetch = fetch, .context = job, .process_class = &process_class};
     flow->batch_rows = runtime->config.batch_rows;
     job->account.is_persistent = setup->query_id != NULL;
-    study_plan(job);
+    Arena arena = {0};
+    PlanNodes nodes = plan_nodes(flow->plan, &arena);
+    study_plan(job, &nodes);
+    job_choose_step_size(job, &nodes);
+    arena_deinit(&arena);
 
     bool ok = true;
     list_each (input, job->setup.inputs) {
@@ -350,6 +330,14 @@ static bool timer_is_due(const Job *job)
     return wait_us <= 0;
 }
 
+/* Whether a step would do something even with no new input. */
+static bool has_work_of_its_own(const Job *job)
+{
+    bool can_make_more = job->has_more && !job->is_congested;
+    return !job->started || can_make_more || timer_is_due(job) ||
+           (job->holds && !processing_has_rows(job) && !job_must_hold(job));
+}
+
 bool job_has_work(Job *job)
 {
     if (job->finished)
@@ -358,12 +346,12 @@ bool job_has_work(Job *job)
         tend_gate(job);
     bool has_answers = processing_tend(job);
     bool waits = job_is_put_off(job); /* Then only a view's changes cannot. */
-    bool any = !waits && (!job->started || has_answers || (job->has_more && !job->is_congested) ||
-                          timer_is_due(job) ||
-                          (job->holds && !processing_has_rows(job) && !job_must_hold(job)));
-    for (size_t i = 0; !any && i < job->input_count; i++)
-        any = (!waits || job->inputs[i].source == NULL) && input_has_work(job, &job->inputs[i]);
-    return any;
+    if (!waits && (has_answers || has_work_of_its_own(job)))
+        return true;
+    list_each (input, job->setup.inputs)
+        if ((!waits || input->source == NULL) && input_has_work(job, input))
+            return true;
+    return false;
 }
 
 int job_lane_count(const Job *job, bool heavy)

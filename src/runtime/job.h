@@ -108,6 +108,8 @@ void job_finish(Job *job);
 
 /* The records that its topics hold, and it has yet to read. */
 int64_t job_lag(const Job *job);
+/* Before its first step, from its plan's nodes. */
+void job_choose_step_size(Job *job, const PlanNodes *nodes);
 /* After a step, which it shared with `job_count` jobs in all. */
 void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number);
 /* Has remote stores fetch its input. Call it in each round in which it may read topics. */

@@ -3,6 +3,14 @@
  * with. Smaller steps would only repeat that work more often, and make a backlog quadratic. */
 #include "runtime/job.h"
 
+/* Steps start small, as nothing is known yet of what a row costs or gives. */
+#define FIRST_STEP_SIZE (32 * KIB)
+#define FIRST_PROCESSED_STEP_SIZE (4 * KIB) /* A program may take seconds for each row. */
+#define LARGEST_STEP_SIZE (128 * MIB)
+/* For each worker. A join holds all of a step's rows, and gains nothing from having more. */
+#define LARGEST_JOINED_STEP_SIZE (4 * MIB)
+/* For a client that is sent rows as they come: a filter may start to pass them all at any time. */
+#define LARGEST_STREAMED_STEP_SIZE (4 * MIB)
 #define STEP_TIME_US (20 * US_PER_MS)
 #define LONE_STEP_TIME_US (80 * US_PER_MS)
 #define LONE_STEPS 12
@@ -11,6 +19,26 @@
 #define SUSPECT_STEP_SIZE (256 * KIB)
 /* A step may always take this many times its fixed cost. */
 #define FIXED_COST_MULTIPLE 3
+
+void job_choose_step_size(Job *job, const PlanNodes *nodes)
+{
+    bool is_streamed = job->setup.query_id == NULL, joins = false, only_appends = true;
+    list_each (item, nodes) {
+        const PlanNode *node = *item;
+        is_streamed &= node->kind != PLAN_AGGREGATE;
+        joins |= node->kind == PLAN_JOIN;
+        only_appends &= node->append_only;
+        job->sums_changes |= node->kind == PLAN_AGGREGATE && !node->append_only;
+    }
+    const RuntimeConfig *config = &job->runtime->config;
+    size_t largest = is_streamed ? LARGEST_STREAMED_STEP_SIZE : LARGEST_STEP_SIZE;
+    /* A step holds several times what it reads. */
+    largest = MIN(largest, MAX(config->memory_limit / 128, MIB));
+    if (joins && only_appends)
+        largest = MIN(largest, LARGEST_JOINED_STEP_SIZE * (size_t)config->workers);
+    job->largest_step_size = largest;
+    job->step_size = job->has_processors ? FIRST_PROCESSED_STEP_SIZE : FIRST_STEP_SIZE;
+}
 
 /* From two steps of clearly different sizes: the time that one without input would take. */
 static void estimate_fixed_cost(Job *job)
