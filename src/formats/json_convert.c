@@ -79,7 +79,8 @@ static inline bool usual_text(Type type, const Token *token, void *values, size_
     return !type.modified || text.length <= (size_t)type.precision;
 }
 
-/* The last timestamp that was read in full. The next mostly lies in the same second. */
+/* The last timestamp with a fraction that was read in full. The next mostly lies in the same
+ * second, and so begins alike as far as the point. */
 typedef struct KnownSecond {
     const char *text;
     int64_t us;
@@ -99,7 +100,8 @@ static ALWAYS_INLINE bool read_timestamp(Slice text, KnownSecond *known, int64_t
     bool had_zone;
     if (!timestamp_parse_fast(text, us, &had_zone))
         return false;
-    *known = (KnownSecond){text.data, *us - floor_modulo(*us, US_PER_SECOND)};
+    if (text.length > whole)
+        *known = (KnownSecond){text.data, *us - floor_modulo(*us, US_PER_SECOND)};
     return true;
 }
 

@@ -183,6 +183,19 @@ START_TEST(timestamps_in_one_second_keep_their_own_fractions)
     ASSERT_CONTAINS(together, "!5 22007 t");
 }
 
+START_TEST(an_offset_is_not_taken_for_a_fraction_of_the_second_before)
+{
+    const char *const tails[] = {"+05:30", "+05", "-01:00", "-0130", "Z", "Z5"};
+    Record records[LENGTH_OF(tails)];
+    for (size_t i = 0; i < LENGTH_OF(tails); i++)
+        records[i].value =
+            padded(arena_printf(&arena, "{\"t\":\"2031-03-09 10:00:00%s\"}", tails[i]));
+    RecordLayout layout = {&(Column){"t", {TYPE_TIMESTAMP}}, 1};
+    ASSERT_CONTAINS(decode(&layout, records, LENGTH_OF(records), everything),
+                    "2031-03-09 04:30:00;2031-03-09 05:00:00;2031-03-09 11:00:00;"
+                    "2031-03-09 11:30:00;2031-03-09 10:00:00;!5 22007 t");
+}
+
 START_TEST(nesting_is_capped)
 {
     for (size_t depth = JSON_MAX_DEPTH; depth <= JSON_MAX_DEPTH + 1; depth++) {
@@ -356,6 +369,7 @@ void add_json_tests(TCase *tests)
     tcase_add_loop_test(tests, fields_match_columns, 0, LENGTH_OF(objects));
     tcase_add_test(tests, unwanted_columns_are_checked_only_for_syntax);
     tcase_add_test(tests, timestamps_in_one_second_keep_their_own_fractions);
+    tcase_add_test(tests, an_offset_is_not_taken_for_a_fraction_of_the_second_before);
     tcase_add_test(tests, nesting_is_capped);
     tcase_add_test(tests, tombstones_are_rows_only_in_a_changelog);
     tcase_add_loop_test(tests, values_round_trip, 0, LENGTH_OF(encodings));
