@@ -3,6 +3,7 @@
 #include "types/decimal.h"
 #include "types/json_value.h"
 #include "types/nested.h"
+#include "types/object_id.h"
 #include "types/text.h"
 
 #include <math.h>
@@ -84,6 +85,7 @@ static void write_json_in_record(Slice text, Buffer *out)
         copy[i] = text.data[i] == '\n' || text.data[i] == '\r' ? (char)' ' : text.data[i];
 }
 
+/* For the types whose text needs no escape, but for the backslash that begins bytes. */
 static void write_as_text(TypeId type, const Value *value, Buffer *out)
 {
     buffer_append_text(out, type == TYPE_VARBINARY ? "\"\\" : "\"");
@@ -152,8 +154,10 @@ static void write_nested(TypeId type, Slice value, const JsonStyle *style, Buffe
 
 static void write_unbounded(TypeId type, const Value *value, const JsonStyle *style, Buffer *out)
 {
-    if (type == TYPE_VARCHAR)
+    if (type == TYPE_VARCHAR || type == TYPE_CHAR)
         json_write_string(value->bytes, out);
+    else if (type_names_object(type))
+        json_write_string(object_id_name(value->bytes), out);
     else if (type == TYPE_VARBINARY && !style->postgres)
         write_base64(value->bytes, out);
     else if (type == TYPE_JSON && style->in_record)
