@@ -163,11 +163,21 @@ static void schedule(Fetcher *self, bool is_tick)
     }
 }
 
+/* The new settings may lead to another cluster, whose topics only share their names. */
+static void leave_cluster(Fetcher *self)
+{
+    disconnect(self);
+    pthread_mutex_lock(&self->source->lock);
+    list_each (topic, &self->source->topics)
+        source_topic_doubt(*topic);
+    pthread_mutex_unlock(&self->source->lock);
+}
+
 static void tick(Fetcher *self)
 {
     uint64_t version = kafka_settings_version(self->source->store);
     if (version != self->settings_version)
-        disconnect(self);
+        leave_cluster(self);
     self->settings_version = version;
     for (int i = 0; i < CONSUMER_COUNT; i++)
         if (self->consumers[i].client != NULL)
@@ -178,6 +188,7 @@ static void tick(Fetcher *self)
 void fetcher_run(void *context)
 {
     Fetcher self = {context, .receiver.intakes = &self.intakes};
+    self.settings_version = kafka_settings_version(self.source->store);
     while (!self.source->stopping) {
         bool is_tick = clock_steady_us() >= self.next_tick_us ||
                        kafka_settings_version(self.source->store) != self.settings_version;
