@@ -1,5 +1,6 @@
 #include "stores/postgres/postgres.h"
 
+#include <inttypes.h>
 #include <poll.h>
 
 #define PATIENCE_TO_CONNECT_US (5 * US_PER_SECOND)
@@ -160,6 +161,18 @@ static void ignore_notice(void *context UNUSED, const char *message UNUSED)
 {
 }
 
+/* PostgreSQL goes on with a statement whose client has given up, so each new try would add one
+ * more. The limit lies beyond our patience, as it also counts the time in which rows travel. */
+static bool limit_statements(PgConnection *self, Error *err)
+{
+    const char *limit_ms =
+        arena_printf(&self->arena, "%" PRId64, 2 * self->patience_us / US_PER_MS);
+    return pg_query(self,
+                    "SELECT set_config('statement_timeout', $1, false)"
+                    " WHERE current_setting('statement_timeout') = '0'",
+                    PG_PARAMETERS(limit_ms), err);
+}
+
 static bool connect_to(PgConnection *self, const char *conninfo, Error *err)
 {
     self->conn = PQconnectStart(conninfo);
@@ -173,7 +186,7 @@ static bool connect_to(PgConnection *self, const char *conninfo, Error *err)
                                 PATIENCE_TO_CONNECT_US, err))
             return false;
     PQsetnonblocking(self->conn, true);
-    if (pg_run(self, session_settings, err))
+    if (pg_run(self, session_settings, err) && limit_statements(self, err))
         return true;
     disconnect(self);
     return false;
