@@ -4,6 +4,8 @@
 #include "base/secrecy.h"
 #include "cli/display.h"
 #include "cli/screen.h"
+#include "formats/framing.h"
+#include "types/utf8.h"
 
 #include <errno.h>
 #include <histedit.h>
@@ -14,7 +16,6 @@
 
 #define HISTORY_ENTRIES 1000
 #define MAX_WORDS_LISTED 100
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 struct Editor {
     EditLine *line;
@@ -45,7 +46,8 @@ bool input_open_file(Input *input, const char *path, Error *err)
 
 void input_open_argument(Input *input, const char *text)
 {
-    *input = (Input){.is_argument = true, .file = fmemopen((void *)text, strlen(text), "r")};
+    *input = (Input){
+        .is_argument = true, .keeps_crlf = true, .file = fmemopen((void *)text, strlen(text), "r")};
     INVARIANT(input->file != NULL);
 }
 
@@ -67,11 +69,6 @@ static unsigned char on_ctrl_c(EditLine *line, int key UNUSED)
     return CC_EOF;
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 /* The words are in order, so the first and the last differ the soonest. */
 static Slice common_start(const Completions *found)
 {
@@ -79,7 +76,7 @@ static Slice common_start(const Completions *found)
     size_t length = 0;
     while (first[length] != '\0' && first[length] == last[length])
         length++;
-    while (length > 0 && continues_character(first[length]))
+    while (length > 0 && utf8_is_continuation(first[length]))
         length--;
     return (Slice){first, length};
 }
@@ -112,11 +109,8 @@ static unsigned char use_completions(EditLine *line, const Completions *found, A
         list_words(found);
         return CC_REDISPLAY;
     }
-    const char *cursor = el_line(line)->cursor;
-    int characters = 0;
-    for (const char *at = cursor - found->replaced; at < cursor; at++)
-        characters += !continues_character(*at);
-    el_deletestr(line, characters);
+    Slice replaced = {el_line(line)->cursor - found->replaced, found->replaced};
+    el_deletestr(line, (int)utf8_length(replaced));
     bool is_whole = found->words.count == 1 && strchr(".(", common.data[common.length - 1]) == NULL;
     el_insertstr(line, arena_printf(arena, "%.*s%s", SLICE_PRINTF(common), is_whole ? " " : ""));
     return CC_REFRESH;
@@ -229,7 +223,7 @@ static ssize_t drop_carriage_return(Input *input, ssize_t length)
 {
     bool has_crlf = length >= 2 && memcmp(input->text + length - 2, "\r\n", 2) == 0;
     if (input->line == 1)
-        input->ends_lines_with_crlf = has_crlf && !input->is_argument;
+        input->ends_lines_with_crlf = has_crlf && !input->keeps_crlf;
     if (!has_crlf || !input->ends_lines_with_crlf)
         return length;
     memcpy(input->text + length - 2, "\n", 2);
@@ -255,9 +249,22 @@ InputResult input_read(Input *input, const char *prompt, Slice *out, Error *err)
         error_hint(err, "save the file as UTF-8");
         return INPUT_FAILED;
     }
-    if (input->line == 1 && slice_starts_with(*out, slice_of(BYTE_ORDER_MARK)))
-        *out = slice_of(input->text + strlen(BYTE_ORDER_MARK));
+    if (input->line == 1)
+        *out = without_byte_order_mark(*out);
     return INPUT_LINE;
+}
+
+InputResult input_read_bytes(Input *input, size_t size, Buffer *out, Error *err)
+{
+    char *room = buffer_reserve(out, size);
+    char *end = room + fread(room, 1, size, input->file);
+    if (ferror(input->file))
+        return read_failure(input, err);
+    out->length += (size_t)(end - room);
+    input->bytes_read += end - room;
+    for (char *at = room; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++)
+        input->line++;
+    return feof(input->file) ? INPUT_END : INPUT_LINE;
 }
 
 void input_remember(Input *input, const char *entry)

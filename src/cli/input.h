@@ -21,7 +21,7 @@ typedef bool (*Completer)(void *context, Slice before, Slice after, Arena *arena
 typedef struct Input {
     const char *name; /* For errors; NULL for -c and the terminal. */
     int line;         /* The number of the last one read. */
-    bool is_argument, is_typed;
+    bool is_argument, is_typed, keeps_crlf;
     bool ends_lines_with_crlf; /* Going by the first. */
     int64_t opened_us, bytes_read;
     int64_t size;   /* 0 if it is not known. */
@@ -46,5 +46,7 @@ void input_close(Input *input);
 
 /* *out is terminated, keeps its line ending, and is valid until the next call. */
 InputResult input_read(Input *input, const char *prompt, Slice *out, Error *err);
+/* Appends up to `size` bytes of a file, as they are. INPUT_END comes with the last of them. */
+InputResult input_read_bytes(Input *input, size_t size, Buffer *out, Error *err);
 /* Adds what was typed to the terminal's history, unless it may hold a secret. */
 void input_remember(Input *input, const char *entry);
