@@ -3,6 +3,7 @@
 #include "catalog/change.h"
 #include "commands/access/authorize.h"
 #include "commands/session_state.h"
+#include "runtime/forgetting.h"
 
 #define MAX_ERRANDS_RUNNING 32
 #define MAX_ERRANDS_WAITING 1024
@@ -69,7 +70,8 @@ static bool change_catalog(Task *task, Error *err)
     task->context.allows_parameters = false; /* What is stored must plan again without them. */
     task->context.declared_count = 0;
     if (!catalog_begin(task->catalog, err) || !work_with_rider(task, err) ||
-        (takes_access(task) && !access_settle(task, err)) || !catalog_commit(task->catalog, err)) {
+        (takes_access(task) && !access_settle(task, err)) ||
+        !forgetting_remove_entries(task->runtime, err) || !catalog_commit(task->catalog, err)) {
         catalog_rollback(task->catalog);
         return false;
     }

@@ -34,7 +34,7 @@ struct Runtime {
     /* Held to change `queries` or a query's published status, and by other threads to read them. */
     pthread_mutex_t status_lock;
     List(Query *) queries; /* One for each in the catalog, with all its versions. */
-    size_t known_entries; /* How many of the catalog's queries, which only grow, those stand for. */
+    int64_t known_number;  /* Of the last of the catalog's queries that those stand for. */
     uint64_t last_visit;
     List(Reading *) readings;
     List(struct OpenTopic *) watched; /* The topics that have readers. */

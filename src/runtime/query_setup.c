@@ -116,6 +116,8 @@ void query_follow_definition(Query *query, const CatalogSnapshot *snapshot)
     if (!query_first_visit(query))
         return;
     const QueryEntry *entry = snapshot_query_by_id(snapshot, query->id);
+    if (entry == NULL) /* Forgotten, but for a last watermark that is on its way. */
+        return;
     bool terminated = query->state == QUERY_TERMINATED;
     query->level = 0;
     for (int i = 0; !terminated && !entry->internal && i < entry->source_count; i++) {

@@ -1,5 +1,6 @@
 /* The stepper's loop, and how the runtime starts, stops and follows the catalog. */
 #include "runtime/commit.h"
+#include "runtime/forgetting.h"
 #include "runtime/processors/process_pool.h"
 #include "runtime/reading_round.h"
 #include "runtime/remote_source.h"
@@ -211,15 +212,18 @@ static void follow_catalog(void *context)
     runtime->now_us = clock_steady_us();
     runtime->dead_letters_id = snapshot->dead_letters->id;
     resting_views_recall_all(runtime->resting);
+    forgetting_release_queries(runtime, snapshot);
 
     for (size_t i = 0; i < runtime->queries.count; i++) {
         const QueryEntry *entry = snapshot_query_by_id(snapshot, runtime->queries.items[i]->id);
-        if (!entry->replaced)
+        if (entry != NULL && !entry->replaced)
             query_follow_entry(runtime->queries.items[i], snapshot, entry);
     }
-    for (; runtime->known_entries < snapshot->queries.count; runtime->known_entries++)
-        if (!snapshot->queries.items[runtime->known_entries]->replaced)
-            adopt_entry(following, snapshot->queries.items[runtime->known_entries]);
+    list_each (entry, &snapshot->queries) {
+        if ((*entry)->number > runtime->known_number && !(*entry)->replaced)
+            adopt_entry(following, *entry);
+        runtime->known_number = MAX(runtime->known_number, (*entry)->number);
+    }
     runtime->last_visit++;
     for (size_t i = 0; i < runtime->queries.count; i++)
         query_follow_definition(runtime->queries.items[i], snapshot);
