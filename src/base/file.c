@@ -276,12 +276,18 @@ bool folder_create(const char *path, int flags, Error *err)
     if (info.is_folder)
         return true;
     char *copy = memory_strdup(path);
-    bool ok = folder_create(dirname(copy), flags, err) &&
-              (CHANGE(mkdir(path, flags & FILE_SHARED ? 0777 : 0700)) == 0 ||
-               error_set_errno(err, "could not create folder \"%s\"", path));
+    bool has_parent = folder_create(dirname(copy), flags, err);
     free(copy);
-    if (!ok || file_sync_parent(path, err))
-        return ok;
+    if (!has_parent)
+        return false;
+    if (CHANGE(mkdir(path, flags & FILE_SHARED ? 0777 : 0700)) != 0) {
+        error_set_errno(err, "could not create folder \"%s\"", path);
+        /* Another thread may have come first. */
+        return file_info_at(path, &info, &(Error){0}) && info.is_folder &&
+               file_sync_parent(path, err);
+    }
+    if (file_sync_parent(path, err))
+        return true;
     CHANGE(rmdir(path)); /* Or the next try would take its name for durable. */
     return false;
 }

@@ -452,6 +452,14 @@ def test_a_kafka_backlog_is_looked_up_in_small_steps(server, pg, kafka):
     assert pg.rows("TABLE t ORDER BY n") == [(n, None if n % 2 else -n) for n in range(6000)]
 
 
+def test_postgres_is_told_to_end_what_is_no_longer_waited_for(db, pg):
+    pg.db.execute("CREATE VIEW d AS SELECT 1 AS n, current_setting('statement_timeout') AS most")
+    db.execute("CREATE TABLE d WITH ('store' = 'pg'); CREATE STREAM s (n INTEGER)")
+    db.execute("CREATE MATERIALIZED VIEW v AS SELECT most FROM s JOIN d USING (n)")
+    db.execute("INSERT INTO s VALUES (1); FLUSH")
+    assert rows(db, "SELECT most FROM v") == [("2min",)]
+
+
 def test_the_cache_batches_misses_and_forgets(db, pg):
     """Each statement that reads the view draws one number."""
     pg.db.execute(
