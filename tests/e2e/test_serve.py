@@ -12,7 +12,7 @@ from frontend import error_of, logged_in, query
 from harness import PROGRAM, ROOT, TIMEOUT_S, clean_environment, run, wait_until
 
 
-@pytest.mark.parametrize(("command", "page"), [("serve", "server.md"), ("sql", "shell.md")])
+@pytest.mark.parametrize(("command", "page"), [("serve", "configuration.md"), ("sql", "shell.md")])
 def test_help_and_manual_name_every_flag(command, page):
     result = run(PROGRAM, command, "--help")
     assert (result.returncode, result.stderr) == (0, "")
