@@ -2,13 +2,13 @@
 
 import pytest
 
-from conftest import db, make_server, server
+from conftest import db, make_server, outlasting, server
 from harness import Connection, Server
 from sample_catalog import SAMPLE
 
 from .scenario import create_relations
 
-__all__ = ["db", "make_server", "server"]
+__all__ = ["db", "make_server", "outlasting", "server"]
 
 
 @pytest.fixture

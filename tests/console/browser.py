@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common import exceptions
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.keys import Keys
@@ -29,6 +30,11 @@ _FLAGS = (
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 )
+_PAGE_CHANGED = (
+    exceptions.StaleElementReferenceException,
+    exceptions.ElementClickInterceptedException,
+    exceptions.ElementNotInteractableException,
+)
 _MISSING_FILE = re.compile(r"^(?!.*/api/v1/).*status of 40")
 _VISIBLE = "[...document.querySelectorAll(arguments[0])].filter((e) => e.checkVisibility())"
 
@@ -38,6 +44,14 @@ def _program(name: str) -> str:
     if path is None:
         raise FileNotFoundError(f"{name} is not on PATH; .ci/console installs it")
     return path
+
+
+def expect(look: Callable[[], object], expected: object) -> None:
+    """Waits until that is what the page shows."""
+    try:
+        wait_until(lambda: look() == expected, "the page")
+    except TimeoutError:
+        raise AssertionError(f"the page shows {look()}, not {expected}") from None
 
 
 class Browser:
@@ -84,18 +98,26 @@ class Browser:
         return found
 
     def click(self, selector: str, text: str = "") -> None:
-        def clicked() -> bool:
+        self._act_on(selector, text, WebElement.click)
+
+    def hover(self, selector: str, text: str = "") -> None:
+        def move_to(element: WebElement) -> None:
+            actions: Any = ActionChains(self.driver, duration=0)  # type: ignore[no-untyped-call]
+            actions.move_to_element(element).perform()
+
+        self._act_on(selector, text, move_to)
+
+    def _act_on(self, selector: str, text: str, action: Callable[[WebElement], None]) -> None:
+        """A refresh may replace the element, or move another over it, once it has been found."""
+
+        def has_acted() -> bool:
             try:
-                self.find(selector, text).click()
-            except StaleElementReferenceException:  # The page was refreshed in between.
+                action(self.find(selector, text))
+            except _PAGE_CHANGED:
                 return False
             return True
 
-        wait_until(clicked, f"a click on {selector}")
-
-    def hover(self, selector: str, text: str = "") -> None:
-        actions = ActionChains(self.driver, duration=0)  # type: ignore[no-untyped-call]
-        actions.move_to_element(self.find(selector, text)).perform()  # type: ignore[no-untyped-call]
+        wait_until(has_acted, f"{selector} with {text!r} to hold still")
 
     def press(self, *keys: str) -> None:
         """Types into whatever has the focus."""
@@ -128,10 +150,7 @@ class Browser:
         return found
 
     def expect_rows(self, expected: list[list[str]]) -> None:
-        try:
-            wait_until(lambda: self.rows() == expected, "rows")
-        except TimeoutError:
-            raise AssertionError(f"the rows are {self.rows()}, not {expected}") from None
+        expect(self.rows, expected)
 
     def heap_bytes(self) -> int:
         """What the page's scripts hold on to."""

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from conftest import db, make_server
+from conftest import db, make_server, outlasting
 from harness import ROOT, Server
 
 from .browser import LAPTOP, Browser
 
-__all__ = ["db", "make_server"]
+__all__ = ["db", "make_server", "outlasting"]
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,9 @@
 
 from selenium.webdriver.common.keys import Keys
 
-from harness import describe_query, wait_until
+from harness import describe_query
+
+from .browser import expect
 
 SHARES = """CREATE STREAM bills (amount BIGINT, people BIGINT);
     CREATE STREAM shares AS SELECT amount / people AS share FROM bills"""
@@ -20,7 +22,7 @@ def test_an_errored_query_shows_its_cause_and_then_its_dead_letter(page, db):
     page.visit("queries")
     page.click("button.badge", "ERRORED")
     page.find("dialog .problem", "division by zero")
-    assert page.texts("dialog .badge") == ["ERRORED", "RUNNING", "NEW"]
+    expect(lambda: page.texts("dialog .badge"), ["ERRORED", "RUNNING", "NEW"])
     page.press(Keys.ESCAPE)
 
     db.execute(
@@ -69,7 +71,7 @@ def test_the_bottleneck_stands_out(page, db):
         CREATE STREAM sorted AS SELECT * FROM slow(TABLE posts)""")
     db.execute("INSERT INTO posts SELECT n, 'the' FROM generate_series(1, 50000) AS t (n)")
     open_query(page, "sorted")
-    assert "slow" in page.find(".node", "Bottleneck").text
+    expect(lambda: ["slow" in text for text in page.texts(".node") if "Bottleneck" in text], [True])
 
 
 def test_an_events_change_chain(page, db):
@@ -87,9 +89,9 @@ def test_an_events_change_chain(page, db):
     db.execute("INSERT INTO raw VALUES (1, 'y')")
     db.execute("FLUSH")
     page.find("form input").send_keys(Keys.ENTER)
-    wait_until(lambda: len(page.texts(".chain label")) == 2, "both events")
+    expect(lambda: len(page.texts(".chain label")), 2)
     page.find("form input").send_keys(event, Keys.ENTER)
-    wait_until(lambda: page.texts(".chain label code") == [event], "the one event")
+    expect(lambda: page.texts(".chain label code"), [event])
 
 
 def test_a_saved_query_is_enabled(page, db, queries_dir):
@@ -115,9 +117,10 @@ def test_the_lineage_traces_a_name(page, db):
     page.visit("lineage")
     page.find(".node", "shares")
     page.find("[type=search]").send_keys("total")
-    nodes = page.driver.find_elements("css selector", ".node")
-    from_left = [node.text.split("\n")[0] for node in sorted(nodes, key=lambda n: n.rect["x"])]
-    assert from_left == ["local", "a, b", "total", "total"]
+    from_left = """return [...document.querySelectorAll(".node b")]
+        .sort((a, b) => a.getBoundingClientRect().x - b.getBoundingClientRect().x)
+        .map((name) => name.textContent)"""
+    expect(lambda: page.script(from_left), ["local", "a, b", "total", "total"])
     assert len(page.driver.find_elements("css selector", ".edge")) == 3
     db.execute("CREATE VIEW doubled AS SELECT 2 * sum FROM total")
     page.find(".node", "doubled")

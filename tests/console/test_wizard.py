@@ -3,6 +3,8 @@
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
+from .browser import expect
+
 NODES = """CREATE STREAM posts (id BIGINT, text VARCHAR);
     CREATE STREAM english (id BIGINT);
     CREATE STREAM "It's Other" (id BIGINT);
@@ -17,7 +19,7 @@ def test_the_wizard_makes_a_pipeline_that_runs(page, db):
     page.find("[name=name]").send_keys("By Language", Keys.ENTER)
     for node in ("posts", "sorter", "english", "It's Other"):
         page.click(".choice", node)
-    assert len(page.texts(".node")) == 4
+    expect(lambda: len(page.texts(".node")), 4)
     page.click("button", "Next")
     page.click("button", "Add an arrow")
     page.click("button", "Add a flow")
@@ -26,7 +28,7 @@ def test_the_wizard_makes_a_pipeline_that_runs(page, db):
     page.click(".flow-fields:last-of-type button", "Add an arrow")
     Select(page.find(".flow-fields:last-of-type select", "From")).select_by_visible_text("sorter")
     Select(page.find(".flow-fields:last-of-type select", "To")).select_by_visible_text("It's Other")
-    assert page.texts(".edge-label") == ["main", "main", "other"]
+    expect(lambda: page.texts(".edge-label"), ["main", "main", "other"])
     assert page.sql().splitlines() == [
         'CREATE PIPELINE "By Language" WITH (',
         "  'flow.main' = 'posts >> sorter >> english',",
@@ -37,8 +39,7 @@ def test_the_wizard_makes_a_pipeline_that_runs(page, db):
 
     page.click("button", "Create pipeline")
     page.find("h1", "By Language")
-    page.find(".node", "sorter")
-    assert sorted(page.texts(".node b")) == ["It's Other", "english", "posts", "sorter"]
+    expect(lambda: sorted(page.texts(".node b")), ["It's Other", "english", "posts", "sorter"])
     assert len(page.texts(".edge-label")) == 3
     page.click("label", "All operators")
     page.find(".node", "Scan")
@@ -61,5 +62,5 @@ def test_the_sql_is_edited_instead(page, db):
     page.find("[role=alert]", '"nowhere"')
     page.find(".error-mark")
     write("posts>>english")
-    page.find("h1", "p")
+    expect(lambda: page.texts("h1"), ["p"])
     page.find(".node", "english")

@@ -7,6 +7,8 @@ from selenium.webdriver.common.keys import Keys
 
 from harness import wait_until
 
+from .browser import expect
+
 CHART = "Chart.getChart(document.querySelector('canvas'))"
 
 
@@ -113,7 +115,7 @@ def test_rows_are_sorted_scrolled_and_opened(page):
     page.find("[role=cell]", "5000")
     page.click(".head button", "n")
     page.click(".head button", "n")
-    wait_until(lambda: page.rows()[-1][0] == "1", "the order to turn")
+    expect(lambda: [row[0] for row in page.rows()[-1:]], ["1"])
     page.find(".grid").send_keys(Keys.ARROW_DOWN, Keys.ENTER)
     page.find("dialog")
     assert page.texts("dialog pre") == ["5000", "x" * 5000]
@@ -146,11 +148,10 @@ def test_a_result_is_charted_over_its_time_column(page, db):
     page.find(".grid")
     page.click("[role=tab]", "Chart")
     page.find("canvas")
-    wait_until(lambda: lines() == [["Oslo", [[1000, 1]]]], "the first point")
+    expect(lines, [["Oslo", [[1000, 1]]]])
     db.execute("""INSERT INTO s VALUES ('1970-01-01 00:00:01', 'Oslo', 2),
         ('1970-01-01 00:00:05', 'Oslo', 4), ('1970-01-01 00:00:05', 'Rome', 9)""")
-    expected = [["Oslo", [[1000, 3], [5000, 4]]], ["Rome", [[5000, 9]]]]
-    wait_until(lambda: lines() == expected, "the updated points")
+    expect(lines, [["Oslo", [[1000, 3], [5000, 4]]], ["Rome", [[5000, 9]]]])
 
 
 def test_a_flood_of_rows_takes_bounded_memory(page, db):

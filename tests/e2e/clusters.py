@@ -181,11 +181,27 @@ class Broker(Cluster):
         return confluent_kafka.admin.AdminClient(self._settings())
 
     def topic(self, partitions: int = 1, config: dict[str, str] | None = None) -> str:
-        name, admin = unique(), self.admin()
+        name = unique()
+        self.create_topic(name, partitions, config)
+        return name
+
+    def create_topic(
+        self, name: str, partitions: int = 1, config: dict[str, str] | None = None
+    ) -> None:
+        admin = self.admin()
         new = confluent_kafka.cimpl.NewTopic(name, partitions, 1, config=config or {})
         admin.create_topics([new], operation_timeout=TIMEOUT_S)[name].result()
-        wait_until(lambda: name in admin.list_topics(timeout=TIMEOUT_S).topics, "the new topic")
-        return name
+        wait_until(lambda: self.partition_count(name) == partitions, "the new topic")
+
+    def delete_topic(self, name: str) -> None:
+        admin = self.admin()
+        admin.delete_topics([name], operation_timeout=TIMEOUT_S)[name].result()
+        wait_until(lambda: self.partition_count(name) == 0, "the topic to go")
+
+    def partition_count(self, topic: str) -> int:
+        """0 if there is no such topic. The broker learns of a change after its controller."""
+        found = self.admin().list_topics(timeout=TIMEOUT_S).topics.get(topic)
+        return len(found.partitions) if found else 0
 
     def _pid(self) -> int:
         return int((self.folder / "pid").read_text())

@@ -14,7 +14,15 @@ from registry import Registry
 
 
 @pytest.fixture
-def make_server() -> Iterator[Callable[..., Server]]:
+def outlasting() -> Iterator[ExitStack]:
+    """Holds what servers talk to until they have ended. A server that was left trying a closed
+    port could reach whatever another test opens there."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def make_server(outlasting: ExitStack) -> Iterator[Callable[..., Server]]:
     """make_server(*flags, start=True) gives a server on a fresh folder."""
     numbers = itertools.count()
     with tempfile.TemporaryDirectory(prefix="millrace-") as folder, ExitStack() as servers:
@@ -41,17 +49,15 @@ def db(server: Server) -> Connection:
 
 
 @pytest.fixture
-def registry() -> Iterator[Registry]:
+def registry(outlasting: ExitStack) -> Registry:
     """An empty schema registry."""
-    with Registry() as made:
-        yield made
+    return outlasting.enter_context(Registry())
 
 
 @pytest.fixture
-def kafka() -> Iterator[MockCluster]:
+def kafka(outlasting: ExitStack) -> MockCluster:
     """A mock Kafka cluster. Tests that need a real one are in tests/kafka."""
-    with closing(MockCluster()) as cluster:
-        yield cluster
+    return outlasting.enter_context(closing(MockCluster()))
 
 
 @pytest.fixture

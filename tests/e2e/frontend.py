@@ -1,6 +1,7 @@
 """A Postgres client that sends single messages, for what no driver lets a test do."""
 
 import base64
+import functools
 import hashlib
 import hmac
 import socket
@@ -63,6 +64,11 @@ def error_of(replies: list[Reply]) -> dict[str, str]:
     return {field[0]: field[1:] for field in body.decode().split("\0") if field}
 
 
+@functools.cache
+def _salted_password(salt: str, rounds: int) -> bytes:
+    return hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), base64.b64decode(salt), rounds)
+
+
 class Frontend:
     def __init__(self, server: Server) -> None:
         self.socket = socket.create_connection(("127.0.0.1", server.port), TIMEOUT_S)
@@ -107,9 +113,7 @@ class Frontend:
         replies = self.ask(opening, until="RE")
         challenge = self.challenge()
         nonce, salt, rounds = (part[2:] for part in challenge.split(","))
-        salted = hashlib.pbkdf2_hmac(
-            "sha256", PASSWORD.encode(), base64.b64decode(salt), int(rounds)
-        )
+        salted = _salted_password(salt, int(rounds))
         key = hmac.digest(salted, b"Client Key", "sha256")
         final = f"c=biws,r={nonce}"
         signed = f"n=,r=nonce,{challenge},{final}".encode()

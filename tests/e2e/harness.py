@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ PROGRAM = Path(os.environ.get("MILLRACE", ROOT / "build/millrace")).resolve()
 PASSWORD = "correct-horse-battery"
 TIMEOUT_S = 60.0
 
-_LISTENING = re.compile(r"listening on \S+:(\d+)\b.*\n")
+_STARTED = re.compile(r"listening on \S+:(\d+)\b.*connect with[^\n]*\n", re.DOTALL)
 _FAULT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: |broken invariant")
 
 T = TypeVar("T")
@@ -96,7 +97,7 @@ class Server:
         return [str(PROGRAM), "serve", "--data-dir", str(self.data_dir), *ports, *files, *given]
 
     def start(self, *flags: str) -> None:
-        """Returns once the server listens. These flags hold for this run only."""
+        """Returns once the server listens and has said so. These flags hold for this run only."""
         assert self.process is None, "the server is already running"
         with self._log_path.open("ab") as log:
             self._log_start = log.tell()
@@ -113,7 +114,7 @@ class Server:
             if process.poll() is not None:
                 self.process = None
                 raise self._failure(f"ended with status {process.returncode} while starting")
-            return _LISTENING.search(self.log())
+            return _STARTED.search(self.log())
 
         self.port = int(wait_until(listening, "the server to listen")[1])
 
@@ -146,6 +147,18 @@ class Server:
         """Resident memory now; with "VmHWM", its peak."""
         assert self.process is not None
         return process_memory_bytes(self.process.pid, field)
+
+    def thread_names(self) -> list[str]:
+        assert self.process is not None
+        return run("ps", "-To", "comm=", "-p", str(self.process.pid)).stdout.split()
+
+    def stored_bytes(self) -> bytes:
+        """All that the data folder holds. A running server may remove a file at any time."""
+        contents = []
+        for path in self.data_dir.rglob("*"):
+            with suppress(FileNotFoundError, IsADirectoryError):
+                contents.append(path.read_bytes())
+        return b"".join(contents)
 
     def cpu_seconds(self) -> float:
         assert self.process is not None
@@ -228,3 +241,32 @@ def process_cpu_seconds(pid: int) -> float:
 def describe_query(connection: Connection, query: str) -> dict[str, str | None]:
     """DESCRIBE QUERY as a dictionary."""
     return {row[0]: row[1] for row in connection.execute(f"DESCRIBE QUERY {query}")}
+
+
+def state_bytes(connection: Connection, query: str) -> int:
+    return int(str(describe_query(connection, query)["state_bytes"]))
+
+
+def await_state(connection: Connection, query: str, state: str, cause: str = "") -> str:
+    """Waits until the query has that state and an error that holds `cause`. Returns the error."""
+    described: dict[str, str | None] = {}
+
+    def has_reached() -> bool:
+        described.update(describe_query(connection, query))
+        return described["state"] == state and cause in (described["error"] or "")
+
+    try:
+        wait_until(has_reached, f"query {query} to be {state} {cause}")
+    except TimeoutError as error:
+        error.add_note(f"It is {described['state']}: {described['error']}")
+        raise
+    return described["error"] or ""
+
+
+def refusal(connection: Connection, sql: str) -> str:
+    """The error of a statement that must fail."""
+    try:
+        connection.execute(sql)
+    except psycopg.Error as error:
+        return str(error)
+    raise AssertionError(f"this did not fail: {sql}")

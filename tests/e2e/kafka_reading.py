@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from harness import Connection, describe_query, wait_until
+from harness import Connection
 
 
 def numbered(numbers: Iterable[int], **more: object) -> list[dict[str, object]]:
@@ -35,9 +35,3 @@ def totals(db: Connection, view: str, *, flush: bool = True) -> tuple[Any, ...] 
 
 def snapshot(db: Connection, source: str) -> list[int]:
     return sorted(row[0] for row in db.execute(f"SELECT n FROM {source} EMIT SNAPSHOT"))
-
-
-def await_state(db: Connection, query: str, state: str) -> str:
-    """Returns the query's error."""
-    wait_until(lambda: describe_query(db, query)["state"] == state, f"{query} to be {state}")
-    return describe_query(db, query)["error"] or ""

@@ -20,9 +20,13 @@ _USER = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
 _FOR_TIMING = "-c shared_buffers=1GB -c work_mem=64MB -c max_wal_size=8GB"
 
 
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+@contextmanager
+def _reserved_port() -> Iterator[int]:
+    """PostgreSQL may listen on it, and nobody else is given it, also while PostgreSQL is down."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        yield holder.getsockname()[1]
 
 
 def _programs() -> Path:
@@ -37,9 +41,9 @@ class Postgres:
     db: Connection
     _process: subprocess.Popen[bytes]
 
-    def __init__(self, folder: Path, *, listens: bool, for_timing: bool) -> None:
+    def __init__(self, folder: Path, port: int, *, listens: bool, for_timing: bool) -> None:
         self.folder = folder
-        self.port = _free_port() if listens else 5432
+        self.port = port
         tuning = _FOR_TIMING if for_timing else "-c fsync=off"
         self._flags = f"-k {folder} -p {self.port} {tuning} -c jit=off -c timezone=UTC".split()
         self._flags += ["-h", "127.0.0.1" if listens else ""]
@@ -87,6 +91,7 @@ class Postgres:
         """To each of its processes. The first is stopped meanwhile, so that it makes no more."""
         pid = self._process.pid
         os.kill(pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             with suppress(ProcessLookupError):
                 os.kill(int(child), number)
@@ -122,8 +127,8 @@ class Postgres:
 
 @contextmanager
 def _running(*, listens: bool, for_timing: bool) -> Iterator[Postgres]:
-    with tempfile.TemporaryDirectory(prefix="millrace-oracle-") as folder:
-        server = Postgres(Path(folder), listens=listens, for_timing=for_timing)
+    with tempfile.TemporaryDirectory(prefix="millrace-oracle-") as folder, _reserved_port() as port:
+        server = Postgres(Path(folder), port, listens=listens, for_timing=for_timing)
         try:
             server.start()
             yield server

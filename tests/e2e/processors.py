@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from harness import ROOT, Connection, Server, describe_query, wait_until
+from harness import ROOT, Connection, Server, await_state, wait_until
 
 # It answers with the record, how many it has seen (its state) and its pid, but first obeys "act".
 # An act that ends in "?" is obeyed only the first time, and "wait" lasts until file "go" exists.
@@ -92,8 +92,7 @@ class Theatre:
         return "\n".join(row[3] or "" for row in self.db.execute("DESCRIBE QUERY EVENTS o"))
 
     def await_error(self) -> str:
-        wait_until(lambda: describe_query(self.db, "o")["state"] == "ERRORED", "the query to fail")
-        return describe_query(self.db, "o")["error"] or ""
+        return await_state(self.db, "o", "ERRORED")
 
     def await_file(self, name: str) -> None:
         wait_until((self.folder / name).exists, f"file {name}")

@@ -156,6 +156,8 @@ def _entry(body: Json) -> Json:
 
 
 class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # A connection past it is tried again only after seconds.
+
     def __init__(self, registry: Registry) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.registry = registry

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import describe_query, wait_until
+from harness import await_state
 from postgres import postgres
 
 # Each as Millrace orders it unasked, and as PostgreSQL must be told to.
@@ -110,7 +110,7 @@ def test_large_sets_match_postgres(server, db, kind):
                 db.execute(statement)
                 oracle.execute(statement)
             if turn == 2:
-                wait_until(lambda db=db: describe_query(db, "v")["state"] == "ERRORED", "a fault")
+                await_state(db, "v", "ERRORED")
                 db.execute("ALTER QUERY v SET ('source.deserialization.error.handling' = 'IGNORE')")
                 db.execute("RESTART QUERY v")
                 continue

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from folders import contents_of, maintain
-from harness import PROGRAM, TIMEOUT_S, describe_query, wait_until
+from harness import PROGRAM, TIMEOUT_S, await_state, wait_until
 
 CHAIN = """
 CREATE STREAM ticks (writer INTEGER, n BIGINT, padding VARCHAR)
@@ -226,9 +226,7 @@ def test_a_restored_query_does_not_write_to_a_file_that_has_moved_on(make_server
     copy.start()
     db = copy.connect()
     db.execute("INSERT INTO s VALUES (3)")
-    wait_until(lambda: describe_query(db, "out")["state"] == "ERRORED", "the query to fail")
-    error = describe_query(db, "out")["error"]
-    assert "another copy of this data folder" in error
+    assert "another copy of this data folder" in await_state(db, "out", "ERRORED")
     (sidecar,) = server.files_dir.glob(".out.json*")
     sidecar.unlink()
     db.execute("RESTART QUERY out; FLUSH")

@@ -7,13 +7,9 @@ import shutil
 import psycopg
 import pytest
 
-from harness import describe_query, wait_until
+from harness import await_state, describe_query, wait_until
 
 MIB = 1 << 20
-
-
-def state_of(db, query):
-    return describe_query(db, query)["state"]
 
 
 def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(make_server):
@@ -95,12 +91,12 @@ def test_a_checkpoint_that_cannot_be_written_is_retried(server, db):
     unlimited = resource.RLIM_INFINITY
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (8 * MIB, unlimited))
     db.execute("INSERT INTO s SELECT * FROM generate_series(1, 100)")
-    wait_until(lambda: state_of(db, "padded") == "RESTARTING", "the fault")
+    await_state(db, "padded", "RESTARTING")
     with pytest.raises(psycopg.Error, match="padded"):
         db.execute("SELECT count(*) FROM padded EMIT SNAPSHOT")
 
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-    wait_until(lambda: state_of(db, "padded") == "RUNNING", "the recovery")
+    await_state(db, "padded", "RUNNING")
     assert db.execute("SELECT count(*), sum(n) FROM padded EMIT SNAPSHOT").fetchone() == (100, 5050)
     wait_until(lambda: describe_query(db, "padded")["restarts"] == "1", "the restart's record")
 

@@ -9,7 +9,7 @@ import pytest
 
 from fault_workload import SEED, fresh_workload
 from folders import maintain
-from harness import ServerError, describe_query, wait_until
+from harness import ServerError, await_state, describe_query, wait_until
 from power_loss import Disk, keep_inodes, materialise
 
 FLIPS_PER_KIND = 25 if "MILLRACE_THOROUGH" in os.environ else 1
@@ -127,11 +127,6 @@ def restart_damaged(server, db, query):
     return server.connect(), path
 
 
-def wait_for_error(db, query):
-    wait_until(lambda: describe_query(db, query)["state"] == "ERRORED", "the query to fail")
-    return describe_query(db, query)["error"]
-
-
 def test_a_rebuild_stops_where_the_checkpoint_was_and_keeps_dead_letters_single(server, db):
     db.execute("""
         CREATE STREAM s (n BIGINT) WITH ('topic.partitions' = 3);
@@ -173,7 +168,7 @@ def test_state_that_depends_on_the_clock_is_not_rebuilt(server, db):
     db.execute("CREATE STREAM s (n BIGINT); INSERT INTO s VALUES (1)")
     db.execute("CREATE MATERIALIZED VIEW v AS SELECT n, now() AS seen FROM s")
     db, path = restart_damaged(server, db, "v")
-    error = wait_for_error(db, "v")
+    error = await_state(db, "v", "ERRORED")
     assert path.name in error and "depends on more than its records" in error
     with pytest.raises(psycopg.Error, match="is damaged"):
         db.execute("SET read_consistency = available; SELECT * FROM v")
@@ -188,7 +183,7 @@ def test_state_is_not_rebuilt_from_a_topic_that_retention_has_cut(server, db):
     count = "SELECT count(*) FROM s EMIT SNAPSHOT"
     wait_until(lambda: db.execute(count).fetchall() == [(0,)], "retention")
     db, path = restart_damaged(server, db, "v")
-    error = wait_for_error(db, "v")
+    error = await_state(db, "v", "ERRORED")
     assert path.name in error and "could not rebuild it" in error
     with pytest.raises(psycopg.Error, match="is damaged"):
         db.execute("SET read_consistency = available; SELECT * FROM v")
@@ -207,7 +202,7 @@ def test_state_is_not_rebuilt_from_a_file_that_was_replaced(server, db):
     flip(path)
     server.write_file("s/a.jsonl", '{"n": 2}\n')
     server.start()
-    assert "was replaced" in wait_for_error(server.connect(), "v")
+    assert "was replaced" in await_state(server.connect(), "v", "ERRORED")
 
 
 def test_a_flipped_bit_in_a_kafka_ledger_is_named(server, db, kafka):

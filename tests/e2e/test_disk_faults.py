@@ -14,7 +14,7 @@ import pytest
 
 from fault_workload import LATEST_KEYS, SEED, fresh_workload, insertion, owed
 from faulty_disk import Call, Kind
-from harness import ServerError, describe_query, wait_until
+from harness import ServerError, await_state, describe_query, wait_until
 from power_loss import Disk, keep_inodes, materialise
 
 THOROUGH = "MILLRACE_THOROUGH" in os.environ
@@ -221,8 +221,7 @@ def test_a_full_disk_gives_errors_and_then_recovery_without_a_restart(work):
             db.execute(statement)
         db.rollback()
     work.server.write_file("outside/a.jsonl", '{"n": 1}\n')
-    wait_until(lambda: describe_query(db, "from_outside")["state"] == "RESTARTING", "RESTARTING")
-    assert "No space left on device" in describe_query(db, "from_outside")["error"]
+    await_state(db, "from_outside", "RESTARTING", "No space left on device")
     assert db.execute("SELECT * FROM counted EMIT SNAPSHOT").rowcount == 2
 
     work.disk.controls.is_full = False

@@ -3,15 +3,17 @@
 import psycopg
 import pytest
 
-from harness import describe_query, run, wait_until
+from harness import TIMEOUT_S, await_state, wait_until
 
 
-def begin_creating(server, registry, name):
-    """Returns a connection whose CREATE is under way."""
-    connection = server.connect()
-    sql = f"CREATE SCHEMA_REGISTRY {name} WITH ('type' = CONFLUENT, 'uris' = '{registry.url}')"
-    connection.pgconn.send_query(sql.encode())
-    return connection
+def begin_creating(server, registry, names):
+    """Returns connections whose CREATE is under way. All log in first, as that is slow and a
+    request to the registry waits only seconds."""
+    connections = [server.connect() for _ in names]
+    for connection, name in zip(connections, names, strict=True):
+        sql = f"CREATE SCHEMA_REGISTRY {name} WITH ('type' = CONFLUENT, 'uris' = '{registry.url}')"
+        connection.pgconn.send_query(sql.encode())
+    return connections
 
 
 def outcome(connection):
@@ -31,12 +33,14 @@ def silent(registry):
 
 
 def test_a_cancelled_or_abandoned_statement_changes_nothing(server, db, silent):
-    cancelled, abandoned, kept = (begin_creating(server, silent, name) for name in "abc")
+    cancelled, abandoned, kept = begin_creating(server, silent, ["a", "b", "c"])
     wait_until(lambda: len(silent.requests) == 3, "three requests")
     db.execute("CREATE STREAM s (n INT)")
     cancelled.cancel()
     assert outcome(cancelled) == b"57014"
+    session = f"SELECT pid FROM pg_stat_activity WHERE pid = {abandoned.info.backend_pid}"
     abandoned.close()
+    wait_until(lambda: db.execute(session).rowcount == 0, "the session to end")
     db.execute("INSERT INTO s VALUES (1)")
     silent.open.set()
     assert outcome(kept) == b"CREATE SCHEMA_REGISTRY"
@@ -45,7 +49,7 @@ def test_a_cancelled_or_abandoned_statement_changes_nothing(server, db, silent):
 
 
 def test_more_statements_than_threads_take_turns(server, db, silent):
-    waiting = [begin_creating(server, silent, f"r{number % 39}") for number in range(40)]
+    waiting = begin_creating(server, silent, [f"r{number % 39}" for number in range(40)])
     wait_until(lambda: len(silent.requests) >= 32, "all threads to be busy")
     db.execute("CREATE ENTITY e")
     assert len(silent.requests) == 32
@@ -55,12 +59,12 @@ def test_more_statements_than_threads_take_turns(server, db, silent):
 
 
 def test_the_server_stops_during_an_errand(server, silent):
-    begin_creating(server, silent, "r")
+    begin_creating(server, silent, ["r"])
     wait_until(lambda: silent.requests, "a request")
     server.process.terminate()
     wait_until(lambda: "shutting down" in server.log(), "the server to begin stopping")
     silent.open.set()
-    assert server.process.wait(30) == 0
+    assert server.process.wait(TIMEOUT_S) == 0
     server.process = None
 
 
@@ -79,15 +83,12 @@ def test_with_the_broker_away_only_what_needs_it_fails(server, db, kafka):
 
 
 def test_a_dropped_store_waits_for_a_hanging_broker_by_itself(server, db, kafka):
-    def has_threads():
-        return "kafka" in run("ps", "-To", "comm=", "-p", str(server.process.pid)).stdout
-
     db.execute(kafka.create_store("k"))
     db.execute(f"CREATE STREAM s (n INT) WITH ('store' = k, 'topic' = '{kafka.topic()}')")
     db.execute("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
     db.execute("INSERT INTO s VALUES (1); FLUSH")
     kafka.call("broker_set_rtt", 1, 60_000)
-    wait_until(lambda: describe_query(db, "v")["state"] == "RESTARTING", "the broker to be missed")
+    await_state(db, "v", "RESTARTING")
     db.execute("DROP STORE k CASCADE")
     db.execute("CREATE STREAM s (n INT); INSERT INTO s VALUES (1)")
-    wait_until(lambda: not has_threads(), "the store's threads to end")
+    wait_until(lambda: "kafka" not in str(server.thread_names()), "the store's threads to end")

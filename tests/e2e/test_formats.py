@@ -1,13 +1,10 @@
 """Every format on every store that holds bytes, and the schemas that a new relation settles on."""
 
-import io
-import json
-
-import avro.io
-import avro.schema
 import psycopg
 import pytest
 
+import avros
+from avros import record
 from harness import describe_query, wait_until
 
 COLUMNS = (
@@ -87,17 +84,8 @@ def test_equal_keys_meet_in_each_format(db, key_format):
     assert rows(db, "c") == [(0, "", 4), (1.5, "a,b", 2)]
 
 
-def record(name, /, **fields):
-    listed = [{"name": field, "type": kind} for field, kind in fields.items()]
-    return {"type": "record", "name": name, "fields": listed}
-
-
 def framed(schema_id, schema, value):
-    out = io.BytesIO(b"\0" + schema_id.to_bytes(4, "big"))
-    out.seek(0, io.SEEK_END)
-    writer = avro.io.DatumWriter(avro.schema.parse(json.dumps(schema)))
-    writer.write(value, avro.io.BinaryEncoder(out))
-    return out.getvalue()
+    return avros.frame(schema_id, avros.encode(schema, value))
 
 
 @pytest.fixture

@@ -15,9 +15,8 @@ BROKERS, PARTITIONS = 3, 6
 
 
 @pytest.fixture
-def kafka():
-    with closing(MockCluster(BROKERS)) as cluster:
-        yield cluster
+def kafka(outlasting):
+    return outlasting.enter_context(closing(MockCluster(BROKERS)))
 
 
 def test_a_query_follows_leaders_as_they_move(db, kafka):

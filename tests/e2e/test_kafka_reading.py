@@ -8,9 +8,8 @@ import psycopg
 import pytest
 
 import avros
-from harness import describe_query, wait_until
+from harness import await_state, describe_query, wait_until
 from kafka_reading import (
-    await_state,
     create_stream,
     create_totals,
     numbered,

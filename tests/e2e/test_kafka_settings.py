@@ -3,16 +3,8 @@
 import os
 import socket
 
-import psycopg
-import pytest
-
 from clusters import unique
-
-
-def refusal(db, statement):
-    with pytest.raises(psycopg.Error) as raised:
-        db.execute(statement)
-    return str(raised.value)
+from harness import refusal
 
 
 def test_nothing_that_loads_runs_reads_or_weakens_is_passed_through(db, kafka):

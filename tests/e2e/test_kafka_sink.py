@@ -6,7 +6,7 @@ import ctypes
 import pytest
 from psycopg import errors
 
-from harness import describe_query, wait_until
+from harness import await_state, describe_query
 
 PRODUCE, LIST_OFFSETS, INIT_PRODUCER_ID, ADD_PARTITIONS_TO_TXN, END_TXN = 0, 2, 22, 24, 26
 NOT_LEADER, TOPIC_DENIED, INVALID_TXN_STATE, ID_DENIED, FENCED = 6, 29, 48, 53, 90
@@ -34,10 +34,6 @@ def numbers(kafka, topic):
     return [value["n"] for value in kafka.values(topic)]
 
 
-def wait_for_state(db, state):
-    wait_until(lambda: describe_query(db, "output")["state"] == state, state)
-
-
 @pytest.mark.concurrency
 def test_delivered_output_is_not_sent_again(server, kafka, topic):
     for n, kill in enumerate([True, False, True], 2):
@@ -55,9 +51,9 @@ def test_output_outlasts_a_stop_while_the_broker_is_away(server, db, kafka, topi
     db = server.connect()
     with pytest.raises(errors.ConnectionFailure, match="could not write to Kafka"):
         db.execute("INSERT INTO output VALUES (-1)")
-    wait_for_state(db, "RESTARTING")
+    await_state(db, "output", "RESTARTING")
     kafka.start()
-    wait_for_state(db, "RUNNING")
+    await_state(db, "output", "RUNNING")
     db.execute("FLUSH")
     assert numbers(kafka, topic) == [1, 2]
 
@@ -86,7 +82,7 @@ def test_a_query_learns_later_that_its_commit_went_through(db, kafka, topic):
     fail_next(kafka, END_TXN, INVALID_TXN_STATE)
     fail_next(kafka, INIT_PRODUCER_ID, ID_DENIED)
     db.execute("INSERT INTO input VALUES (2)")
-    wait_for_state(db, "ERRORED")
+    await_state(db, "output", "ERRORED")
     assert "at_least_once" in describe_query(db, "output")["error"]
     db.execute("RESTART QUERY output")
     db.execute("FLUSH")

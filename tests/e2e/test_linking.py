@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import ROOT, describe_query, run, wait_until
+from harness import ROOT, run, state_bytes, wait_until
 
 INPUTS = "abc"
 HOUR_MS = 3_600_000
@@ -78,10 +78,6 @@ def link_with(db, key):
     return found.fetchall()[-1][0]
 
 
-def state_bytes(db):
-    return int(describe_query(db, "l")["state_bytes"])
-
-
 def test_the_ttl_changes_while_the_query_runs_and_state_stays(server, db):
     start_link(db, HOUR_MS)
     db.execute("INSERT INTO a SELECT n, n FROM generate_series(1, 5000) n")
@@ -93,9 +89,9 @@ def test_the_ttl_changes_while_the_query_runs_and_state_stays(server, db):
     db = server.connect()
     assert link_with(db, 4) == 4
 
-    full = state_bytes(db)
+    full = state_bytes(db, "l")
     db.execute("ALTER QUERY l SET ('state.ttl.millis' = 1)")
-    wait_until(lambda: state_bytes(db) < full / 10, "expired ids to be freed, with no event")
+    wait_until(lambda: state_bytes(db, "l") < full / 10, "expired ids to be freed, with no event")
     assert link_with(db, 5) is None
     db.execute("FLUSH")
     db.execute(f"ALTER QUERY l SET ('state.ttl.millis' = {HOUR_MS})")

@@ -8,7 +8,7 @@ import pytest
 from psycopg.rows import namedtuple_row
 
 from api import Api
-from harness import ROOT, run, wait_until
+from harness import ROOT, await_state, run, wait_until
 
 MONITORING = ROOT / "contrib/monitoring"
 LENIENT = "'source.deserialization.error.handling' = 'IGNORE'"
@@ -69,6 +69,7 @@ def test_each_edge_counts_its_rows(server, flags):
 def test_a_halted_query_queues_and_a_failed_step_counts_nothing(db):
     db.execute("CREATE STREAM s (n INT); CREATE STREAM q AS SELECT 1 / n AS m FROM s")
     db.execute("INSERT INTO s VALUES (1), (0), (1)")
+    await_state(db, "q", "ERRORED")
 
     def queueing():
         edges = rows_of(db, "query_edges", "q")

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from harness import describe_query, wait_until
+from harness import describe_query, state_bytes, wait_until
 from postgres import postgres
 
 EPOCH = datetime(1969, 12, 31, 23, 58)
@@ -256,10 +256,6 @@ def feed(db, first, count):
         " AS numbers (i)"
     )
     db.execute("FLUSH")
-
-
-def state_bytes(db, query):
-    return int(describe_query(db, query)["state_bytes"])
 
 
 def test_state_stays_flat(db):

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness import describe_query, wait_until
+from harness import await_state, describe_query
 from processors import Theatre
 
 
@@ -90,8 +90,7 @@ def test_a_processor_routes_rows_in_order_and_once_through_crashes(sorting):
 def test_a_row_in_a_flow_that_leads_nowhere_is_a_bad_record(sorting):
     db = sorting.db
     sorting.feed(1, 3, {2: "lost"})
-    wait_until(lambda: describe_query(db, "p")["state"] == "ERRORED", "the query to fail")
-    assert 'no edge leaves "sorter" in flow "lost"' in describe_query(db, "p")["error"]
+    assert 'no edge leaves "sorter" in flow "lost"' in await_state(db, "p", "ERRORED")
     db.execute("ALTER QUERY p SET ('source.deserialization.error.handling' = 'IGNORE_AND_LOG')")
     db.execute("RESTART QUERY p")
     assert snapshot(db, "archive") == [(1, "s"), (3, "s")]

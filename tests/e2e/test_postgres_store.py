@@ -8,7 +8,7 @@ import threading
 import psycopg
 import pytest
 
-from harness import describe_query, run, wait_until
+from harness import await_state, describe_query, run, wait_until
 from postgres import STORE_PASSWORD, postgres_for_stores
 
 
@@ -38,14 +38,6 @@ def refused(db, sql, sqlstate, text):
     with pytest.raises(psycopg.Error, match=text) as caught:
         db.execute(sql)
     assert caught.value.sqlstate == sqlstate, caught.value
-
-
-def await_state(db, query, state, cause=""):
-    def reached():
-        described = describe_query(db, query)
-        return described["state"] == state and cause in (described["error"] or "")
-
-    wait_until(reached, f"query {query} to be {state} {cause}")
 
 
 def await_rows(pg, sql, expected):

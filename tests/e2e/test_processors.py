@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from harness import PASSWORD, describe_query, wait_until
+from harness import PASSWORD, describe_query, refusal, wait_until
 from processors import PUPPET, Theatre
 
 STATEFUL = "'kind' = STATEFUL"
@@ -27,12 +27,6 @@ def t(make_server):
 
 def rows(db, sql):
     return db.execute(sql).fetchall()
-
-
-def refusal(db, sql):
-    with pytest.raises(psycopg.Error) as caught:
-        db.execute(sql)
-    return str(caught.value)
 
 
 def numbers(last, *, without=()):
@@ -436,7 +430,7 @@ def test_children_get_nothing_of_the_server_and_do_not_outlive_it(t):
         return found if names == ["sleep\n"] * 2 else None
 
     for process in wait_until(sleepers, "the program and its own child"):
-        environment = (process / "environ").read_text()
+        environment = wait_until((process / "environ").read_text, "the end of its exec")
         assert PASSWORD not in environment
         names = {entry.partition("=")[0] for entry in environment.split("\0") if entry}
         assert names - {"PWD", "SHLVL", "_"} == {"PATH", "LANG", "PYTHONUNBUFFERED"}

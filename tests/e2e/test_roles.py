@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from psycopg import errors
 
-from harness import describe_query, wait_until
+from harness import await_state
 
 SECRET = "a very long passphrase"
 
@@ -66,9 +66,8 @@ def test_all_of_it_survives_a_crash_and_no_secret_is_kept(server, db, user):
         again = server.connect(user=name, password=password)
         assert column(again, "SELECT count(*) FROM t") == [0]
         refused(again, "INSERT INTO t VALUES (1)")
-    kept = b"".join(path.read_bytes() for path in server.data_dir.rglob("*") if path.is_file())
     for secret in ("passphrase", token):
-        assert secret.encode() not in kept + server.log().encode()
+        assert secret.encode() not in server.stored_bytes() + server.log().encode()
 
 
 def test_set_role_narrows_and_the_role_owns_what_is_made(server, db, user):
@@ -296,7 +295,7 @@ def test_a_revoke_stops_the_queries_that_relied_on_it(db, user):
     ann = user("ann", "sysadmin", "SELECT ON s")
     ann.execute("CREATE MATERIALIZED VIEW mv AS SELECT n FROM s; FLUSH")
     db.execute("REVOKE SELECT ON s FROM ann; INSERT INTO s VALUES (2)")
-    wait_until(lambda: describe_query(ann, "mv")["state"] == "STOPPED" or None, "the stop")
+    await_state(ann, "mv", "STOPPED")
     refused(ann, "START QUERY mv", "RESTART QUERY mv")
     ann.execute("SET read_consistency = 'available'")
     assert column(ann, "SELECT n FROM mv") == [1]

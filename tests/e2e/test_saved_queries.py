@@ -136,7 +136,8 @@ def test_an_edit_upgrades_a_query_and_leaves_it_as_it_ran(running):
     restyled = (
         "\ufeff-- Note\r\ncreate or replace stream SLOW as\r\nselect * from clicks where ms>50;"
     )
-    (running.path / "slow.sql").unlink()
+    (running.path / "moved").mkdir()
+    (running.path / "slow.sql").rename(running.path / "moved/other.sql")
     row = running.change(moved__other=restyled)["slow"]
     assert (row.file, row.line, row.version) == ("moved/other.sql", 2, 2)
     assert is_running(running, "slow")

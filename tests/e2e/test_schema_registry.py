@@ -8,7 +8,7 @@ import pytest
 
 import avros
 from avros import record
-from harness import describe_query, run, wait_until
+from harness import await_state, describe_query, run, wait_until
 from registry import Registry, guid_of, refusal
 
 FIRST = record("R", v="int")
@@ -43,11 +43,6 @@ def topic(db, kafka, registry):
 def total(db):
     db.execute("FLUSH")
     return db.execute("SELECT * FROM total").fetchone()[0]
-
-
-def await_state(db, state):
-    wait_until(lambda: describe_query(db, "total")["state"] == state, f"the query to be {state}")
-    return describe_query(db, "total")["error"]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +153,7 @@ def test_a_failing_registry_loses_no_record(db, kafka, registry, topic, answer):
     db.execute("ALTER QUERY total SET ('source.deserialization.error.handling' = 'IGNORE')")
     registry.override = answer
     kafka.produce(topic, [avros.framed(registry, "other", SECOND, {"w": "", "v": 2})])
-    assert registry.url in await_state(db, "RESTARTING")
+    assert registry.url in await_state(db, "total", "RESTARTING")
     registry.override = None
     assert total(db) == 2
 
@@ -176,11 +171,7 @@ def test_unknown_ids_are_bad_records_and_asked_for_once(db, kafka, registry, top
 
 
 def test_an_idle_registry_has_no_thread(server, db, kafka, registry, topic):
-    def has_thread():
-        tasks = run("ps", "-To", "comm=", "-p", str(server.process.pid)).stdout
-        return "schemas" in tasks.split()
-
     for count, schema in enumerate([record("A", v="int"), record("B", v="long")], 1):
         kafka.produce(topic, [avros.framed(registry, "other", schema, {"v": 1})])
         assert total(db) == count
-        wait_until(lambda: not has_thread(), "the thread to end")
+        wait_until(lambda: "schemas" not in server.thread_names(), "the thread to end")

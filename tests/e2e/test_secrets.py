@@ -25,10 +25,6 @@ def everything_shown(server):
     return str([db.execute(statement).fetchall() for statement in statements]) + server.log()
 
 
-def everything_stored(server):
-    return b"".join(path.read_bytes() for path in server.data_dir.rglob("*") if path.is_file())
-
-
 def test_secrets_are_in_no_file_and_no_listing(server, db, kafka):
     with Registry(login=f"me:{SECRET}") as registry:
         db.execute(create_registry(registry))
@@ -40,7 +36,7 @@ def test_secrets_are_in_no_file_and_no_listing(server, db, kafka):
         registry.login = f"me:{NEXT_SECRET}"
         db.execute(f"UPDATE SCHEMA_REGISTRY r WITH ('confluent.password' = '{NEXT_SECRET}')")
         for _ in range(2):
-            shown, stored = everything_shown(server), everything_stored(server)
+            shown, stored = everything_shown(server), server.stored_bytes()
             assert '"confluent.password":"********"' in shown
             assert b"confluent.password" in stored
             for secret in (SECRET, NEXT_SECRET):
@@ -78,7 +74,7 @@ def test_errors_quote_no_secret(server):
             assert "ERROR" in finished.stderr or "unterminated" in finished.stderr, statement
             assert "hunter2" not in finished.stdout + finished.stderr, statement
     assert "hunter2" not in server.log()
-    assert b"hunter2" not in everything_stored(server)
+    assert b"hunter2" not in server.stored_bytes()
     assert "character 78 of the statement" in server.psql("-c", MISTAKES[0]).stderr
 
 

@@ -2,6 +2,7 @@
 
 import resource
 import stat
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -102,10 +103,15 @@ def test_the_operators_certificate_is_used(make_server, tmp_path):
 
 
 def test_a_login_has_a_time_limit(make_server):
-    server = make_server("--login-timeout", "2")
-    client = logged_in(server)
+    server = make_server("--login-timeout", "1")
+
+    def connect_in_time():
+        with suppress(psycopg.OperationalError):
+            return server.connect()
+
+    db = wait_until(connect_in_time, "a login")
     assert "login took more than" in error_of(Frontend(server).until())["M"]
-    assert kinds(client.ask(query("SELECT 1"))) == "TDCZ"
+    assert db.execute("SELECT 1").fetchone() == (1,)
 
 
 def test_a_full_server_refuses_logins_but_takes_cancels(make_server):

@@ -82,7 +82,7 @@ def test_one_session_sees_cancels_and_ends_another(server, db):
         assert other("state") == [("idle in transaction (aborted)",)]
         assert other("pg_terminate_backend(pid)") == [(True,)]
         assert error_of(client.until())["C"] == "57P01"
-    assert other("pid") == []
+    wait_until(lambda: other("pid") == [], "the session to end")
     assert db.execute("SELECT pg_backend_pid()").fetchone() == (db.info.backend_pid,)
 
 

@@ -514,7 +514,7 @@ def test_flush_names_what_it_waits_for(terminal, db, kafka):
     db.execute("INSERT INTO s VALUES (1)")
     shell = terminal("-c", "FLUSH")
     screen = Screen(shell)
-    assert re.fullmatch(r"FLUSH: [\d.]+ s, waiting for (stores|o \(.+\))", *screen.until("FLUSH"))
+    assert re.fullmatch(r"FLUSH: [\d.]+ s, waiting for (stores|o \(.+\))", *screen.until("waiting"))
     shell.sendintr()
     assert screen.at(pexpect.EOF) == ["Canceled"]
     kafka.start()

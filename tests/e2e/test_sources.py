@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness import describe_query, wait_until
+from harness import await_state
 
 TWO_LINES = '{"v": 1}\n{"v": 2}\n'
 
@@ -22,11 +22,6 @@ def folder(server, db):
 def totals(db):
     db.execute("FLUSH")
     return db.execute("SELECT * FROM totals").fetchone()
-
-
-def await_state(db, query, state):
-    wait_until(lambda: describe_query(db, query)["state"] == state, f"{query} to be {state}")
-    return describe_query(db, query)["error"]
 
 
 def test_a_file_that_was_finished_may_be_deleted(server, db, folder):

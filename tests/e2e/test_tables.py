@@ -9,6 +9,8 @@ import psycopg
 import pytest
 from psycopg import errors
 
+from harness import wait_until
+
 pytestmark = pytest.mark.concurrency
 
 SMALL = ("--batch-rows", "1", "--workers", "3")
@@ -69,12 +71,10 @@ def transfer_until_killed(connection, seed, acknowledged):
     assert connection.closed
 
 
-def follow_until_killed(connection):
-    seen = []
+def follow_until_killed(connection, seen):
     with suppress(psycopg.OperationalError):
         for _, held, astray, _ in connection.cursor().stream("SELECT * FROM total EMIT CHANGES"):
             seen.append((held, astray))
-    return seen
 
 
 @pytest.mark.parametrize("flags", [(), SMALL])
@@ -87,7 +87,8 @@ def test_transfers_are_never_seen_out_of_balance(make_server, flags):
         assert db.execute("SELECT held, astray FROM total").fetchall() == [(0, 0)]
         available.execute("SET read_consistency = available")
         with ThreadPoolExecutor(WRITERS + 1) as pool:
-            follower = pool.submit(follow_until_killed, server.connect())
+            seen = []
+            follower = pool.submit(follow_until_killed, server.connect(), seen)
             writers = [
                 pool.submit(transfer_until_killed, server.connect(), life * 10 + n, acknowledged)
                 for n in range(WRITERS)
@@ -100,12 +101,12 @@ def test_transfers_are_never_seen_out_of_balance(make_server, flags):
                         total = reader.execute("SELECT held, astray FROM total").fetchall()
                         assert total == [(0, 0)]
                         assert reader.execute(ACROSS_VIEWS).fetchall() == [(0, 0)]
+                wait_until(lambda seen=seen: len(seen) > 1, "the follower to see a change")
             finally:
                 server.kill()
-        for writer in writers:
-            writer.result()
-        assert len(follower.result()) > 1
-        assert set(follower.result()) == {(0, 0)}
+        for job in follower, *writers:
+            job.result()
+        assert set(seen) == {(0, 0)}
         server.start()
     count = server.connect().execute("SELECT count(*) FROM transfers").fetchone()[0]
     assert len(acknowledged) <= count <= len(acknowledged) + 3 * WRITERS

@@ -266,12 +266,12 @@ def test_a_ttl_frees_a_joins_rows_without_further_input(db):
         db.execute(f"CREATE STREAM {name} ({COLUMNS}) {OPTIONS}")
     db.execute(
         "CREATE STREAM joined AS SELECT a.id AS l, b.id AS r FROM a JOIN b ON a.k = b.k"
-        " QUERY WITH ('state.ttl.millis' = 1500)"
+        " QUERY WITH ('state.ttl.millis' = 200)"
     )
-    db.execute("BEGIN")
-    db.execute("INSERT INTO a SELECT n, n, '1970-01-01' FROM generate_series(1, 5000) AS s (n)")
-    db.execute("INSERT INTO b VALUES (0, 1, '1970-01-01')")
-    db.execute("COMMIT")
+    with db.transaction():  # One step takes both, so neither expires before the other has come.
+        db.execute("INSERT INTO a VALUES (1, 1, '1970-01-01')")
+        db.execute("INSERT INTO b VALUES (0, 1, '1970-01-01')")
+    db.execute("INSERT INTO a SELECT n, n, '1970-01-01' FROM generate_series(2, 5000) AS s (n)")
     db.execute("FLUSH")
     wait_until(lambda: figure(db, "state_bytes") < 50_000, "the rows to expire")
     insert(db, "b", [(-1, 2, 0)])

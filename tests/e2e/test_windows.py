@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import psycopg
 import pytest
 
-from harness import describe_query, wait_until
+from harness import await_state, describe_query, state_bytes, wait_until
 
 EPOCH = datetime(1970, 1, 1)
 LATENCY = 12
@@ -159,7 +159,7 @@ def test_final_windows_outlast_a_failed_step(server, db, kind):
         with suppress(psycopg.Error):
             db.execute("FLUSH")
     insert(db, "s", [(0, 1000, "a")])
-    wait_until(lambda: describe_query(db, "sums")["state"] == "ERRORED", "the division to fail")
+    await_state(db, "sums", "ERRORED")
     db.execute("ALTER QUERY sums SET ('source.deserialization.error.handling' = 'IGNORE')")
     db.execute("RESTART QUERY sums")
     db.execute("FLUSH")
@@ -211,10 +211,6 @@ def feed(db, first, count):
         f"FROM generate_series({first}, {first + count - 1}) AS t (i)"
     )
     db.execute("FLUSH")
-
-
-def state_bytes(db, query):
-    return int(describe_query(db, query)["state_bytes"])
 
 
 def test_final_windows_keep_their_state_flat(db):

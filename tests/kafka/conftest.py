@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from clusters import Broker
-from conftest import db, make_server, registry, registry_topic, server
+from conftest import db, make_server, outlasting, registry, registry_topic, server
 
-__all__ = ["db", "make_server", "registry", "registry_topic", "server"]
+__all__ = ["db", "make_server", "outlasting", "registry", "registry_topic", "server"]
 
 
 @contextmanager

@@ -5,17 +5,11 @@ import pytest
 from confluent_kafka.admin import ConfigResource
 
 from clusters import unique
-from harness import TIMEOUT_S
 
 
 @pytest.fixture(autouse=True)
 def store(db, kafka):
     db.execute(kafka.create_store())
-
-
-def partitions(kafka, topic):
-    found = kafka.admin().list_topics(timeout=TIMEOUT_S).topics.get(topic)
-    return found and len(found.partitions)
 
 
 def settings(kafka, topic):
@@ -29,7 +23,7 @@ def test_a_topic_is_created_changed_and_dropped(db, kafka):
     entity = f"ENTITY {name} IN STORE k"
     db.execute(f"CREATE {entity} WITH ('kafka.partitions' = 2, 'kafka.topic.retention.ms' = 90000)")
     db.execute(f"UPDATE {entity} WITH ('kafka.partitions' = 3, 'kafka.topic.segment.ms' = 80000)")
-    assert partitions(kafka, name) == 3
+    assert kafka.partition_count(name) == 3
     assert settings(kafka, name) == {"retention.ms": "90000", "segment.ms": "80000"}
 
     db.execute(f"UPDATE {entity} WITH ('kafka.topic.retention.ms' = '')")
@@ -41,7 +35,7 @@ def test_a_topic_is_created_changed_and_dropped(db, kafka):
     db.execute(f"DROP {entity}")
     with pytest.raises(psycopg.Error, match="does not exist"):
         db.execute(f"DESCRIBE {entity}")
-    assert partitions(kafka, name) is None
+    assert kafka.partition_count(name) == 0
 
 
 @pytest.mark.parametrize(
@@ -66,7 +60,11 @@ def test_a_refusal_names_the_cause_and_changes_nothing(db, kafka, statement, cau
     old, new = kafka.topic(2), unique()
     with pytest.raises(psycopg.Error, match=cause):
         db.execute(statement.format(old=old, new=new))
-    assert (partitions(kafka, old), settings(kafka, old), partitions(kafka, new)) == (2, {}, None)
+    assert (kafka.partition_count(old), settings(kafka, old), kafka.partition_count(new)) == (
+        2,
+        {},
+        0,
+    )
 
 
 def test_only_a_changelog_gets_a_compacted_topic(db, kafka):

@@ -17,7 +17,7 @@ import psycopg
 import pytest
 from confluent_kafka import KafkaException, TopicPartition
 
-from harness import TIMEOUT_S, describe_query, wait_until
+from harness import TIMEOUT_S, await_state, describe_query, wait_until
 
 SEED = int(os.environ.get("FAULT_SEED", "1"))
 SCALE = int(os.environ.get("FAULT_SCALE", "1"))
@@ -121,7 +121,11 @@ class Output:
         wait_until(lambda: (committed() or before) > before, "output")
 
     def values(self):
-        wait_until(lambda: not self.has_open_transaction(), "transactions to end")
+        def is_settled():
+            with suppress(KafkaException):  # The broker has just restarted.
+                return not self.has_open_transaction()
+
+        wait_until(is_settled, "transactions to end")
         return self._kafka.values(self.topic)
 
 
@@ -167,9 +171,7 @@ def start_and_claim(server, kafka, markers):
 
 
 def error_of(server, query):
-    db = server.connect()
-    wait_until(lambda: describe_query(db, query)["state"] == "ERRORED", f"{query} to stop")
-    return describe_query(db, query)["error"]
+    return await_state(server.connect(), query, "ERRORED")
 
 
 def follow_hint(server, error):

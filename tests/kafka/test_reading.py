@@ -6,12 +6,11 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import TopicPartition
-from confluent_kafka.admin import NewPartitions, NewTopic
+from confluent_kafka.admin import NewPartitions
 
 from clusters import unique
-from harness import TIMEOUT_S, describe_query, wait_until
+from harness import TIMEOUT_S, await_state, describe_query, wait_until
 from kafka_reading import (
-    await_state,
     create_stream,
     create_totals,
     numbered,
@@ -38,23 +37,6 @@ def begin(producer, topic, numbers):
     for n in numbers:
         producer.produce(topic, json.dumps({"n": n}), partition=n % 2)
     producer.flush(TIMEOUT_S)
-
-
-def partition_count(kafka, topic):
-    found = kafka.admin().list_topics(timeout=TIMEOUT_S).topics.get(topic)
-    return len(found.partitions) if found else 0
-
-
-def delete(kafka, topic):
-    admin = kafka.admin()
-    admin.delete_topics([topic], operation_timeout=TIMEOUT_S)[topic].result()
-    wait_until(lambda: partition_count(kafka, topic) == 0, "the topic to go")
-
-
-def create_again(kafka, topic):
-    admin = kafka.admin()
-    admin.create_topics([NewTopic(topic, 1, 1)], operation_timeout=TIMEOUT_S)[topic].result()
-    wait_until(lambda: partition_count(kafka, topic), "the topic to be back")
 
 
 def test_flush_ends_on_markers_and_sees_each_commit(db, server, kafka):
@@ -124,7 +106,7 @@ def test_a_partition_that_is_added_is_read_from_its_start(db, kafka):
     kafka.produce(topic, numbered([1]))
     create_totals(db, "v", f"{topic} WITH ('starting.position' = 'latest')")
     admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
-    wait_until(lambda: partition_count(kafka, topic) == 3, "the partitions")
+    wait_until(lambda: kafka.partition_count(topic) == 3, "the partitions")
     kafka.produce(topic, numbered([2, 3]), partition=2)
     wait_until(lambda: totals(db, "v", flush=False) == totals_of([2, 3]), "the records")
 
@@ -149,9 +131,9 @@ def test_a_deleted_topic_is_an_error(db, kafka):
     kafka.produce(topic, numbered(range(5)))
     create_totals(db, "v", topic)
     db.execute("FLUSH")
-    delete(kafka, topic)
+    kafka.delete_topic(topic)
     assert "has been deleted" in await_state(db, "v", "ERRORED")
-    assert partition_count(kafka, topic) == 0
+    assert kafka.partition_count(topic) == 0
 
 
 @pytest.mark.parametrize("running", [False, True])
@@ -163,8 +145,8 @@ def test_a_topic_that_was_created_again_is_an_error(db, server, kafka, running, 
     db.execute("FLUSH")
     if not running:
         server.stop()
-    delete(kafka, topic)
-    create_again(kafka, topic)
+    kafka.delete_topic(topic)
+    kafka.create_topic(topic)
     kafka.produce(topic, numbered(range(count)))
     if not running:
         server.start()

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from confluent_kafka.admin import ConfigResource, NewTopic
+from confluent_kafka.admin import ConfigResource
 
 from clusters import unique
-from harness import describe_query, wait_until
+from harness import await_state, describe_query, wait_until
+from kafka_reading import create_stream
 
 
 @pytest.fixture
@@ -17,22 +18,13 @@ def db(db, kafka):
     return db
 
 
-def stream_on(db, topic, columns="n BIGINT", extra=""):
-    db.execute(f"CREATE STREAM {topic} ({columns}) WITH ('store' = 'k' {extra})")
-    return topic
-
-
 def numbers(kafka, topic):
     return [value["n"] for value in kafka.values(topic)]
 
 
-def wait_for_state(db, query, state):
-    return wait_until(lambda: (it := describe_query(db, query))["state"] == state and it, state)
-
-
 def test_a_transaction_reaches_its_topics_whole_or_not_at_all(db, kafka):
-    first = stream_on(db, kafka.topic(3))
-    second = stream_on(db, kafka.topic(1, {"max.message.bytes": "5000"}), "n BIGINT, pad TEXT")
+    first = create_stream(db, kafka.topic(3))
+    second = create_stream(db, kafka.topic(1, {"max.message.bytes": "5000"}), "n BIGINT, pad TEXT")
     with db.transaction():
         db.execute(f"INSERT INTO {first} VALUES (1), (2)")
         db.execute(f"INSERT INTO {second} VALUES (3, '')")
@@ -50,14 +42,14 @@ def noise(length):
 
 def test_copy_of_more_than_the_producer_can_queue_keeps_its_order(db, kafka):
     db.execute("UPDATE STORE k WITH ('kafka.queue.buffering.max.messages' = 1000)")
-    topic = stream_on(db, kafka.topic(4))
+    topic = create_stream(db, kafka.topic(4))
     with db.cursor().copy(f"COPY {topic} FROM STDIN") as copy:
         copy.write("".join(f"{n}\n" for n in range(30_000)))
     assert numbers(kafka, topic) == list(range(30_000))
 
 
 def test_a_query_keeps_the_order_of_rows_without_a_key(db, kafka):
-    topic = stream_on(db, kafka.topic(8))
+    topic = create_stream(db, kafka.topic(8))
     db.execute("CREATE STREAM input (n BIGINT)")
     db.execute(f"INSERT INTO {topic} SELECT n FROM input")
     for n in range(12):
@@ -89,7 +81,7 @@ def test_keys_go_where_javas_partitioner_puts_them_and_deletes_are_tombstones(db
 
 
 def test_records_bear_their_event_time_as_far_as_kafka_can(db, kafka):
-    topic = stream_on(db, kafka.topic(), "at BIGINT", ", 'timestamp' = 'at'")
+    topic = create_stream(db, kafka.topic(), "at BIGINT", ", 'timestamp' = 'at'")
     db.execute(f"INSERT INTO {topic} VALUES (1700000000123), (0), (-86400000)")
     assert [m.timestamp()[1] for m in kafka.consume(topic)] == [1700000000123, 1, 1]
     with pytest.raises(psycopg.errors.DataException, match="event time"):
@@ -97,7 +89,7 @@ def test_records_bear_their_event_time_as_far_as_kafka_can(db, kafka):
 
 
 def test_a_record_may_be_as_large_as_its_topic_allows(db, kafka):
-    topic = stream_on(db, kafka.topic(1, {"max.message.bytes": "4000000"}), "pad TEXT")
+    topic = create_stream(db, kafka.topic(1, {"max.message.bytes": "4000000"}), "pad TEXT")
     pad = noise(2_500_000)
     db.execute(f"INSERT INTO {topic} VALUES ('a'), (%s), ('b')", [pad])
     assert kafka.values(topic) == [{"pad": "a"}, {"pad": pad}, {"pad": "b"}]
@@ -109,11 +101,11 @@ def test_compression_is_the_topics_or_else_the_stores(db, kafka):
         batch = next((kafka.folder / f"kafka-data/{topic}-0").glob("*.log")).read_bytes()
         return ["none", "gzip", "snappy", "lz4", "zstd"][batch[22] & 7]
 
-    assert codec(stream_on(db, kafka.topic())) == "lz4"
+    assert codec(create_stream(db, kafka.topic())) == "lz4"
     db.execute("UPDATE STORE k WITH ('kafka.producer.compression.type' = 'gzip')")
-    assert codec(stream_on(db, kafka.topic())) == "gzip"
+    assert codec(create_stream(db, kafka.topic())) == "gzip"
     own = ", 'kafka.producer.compression.type' = 'zstd', 'kafka.producer.linger.ms' = 1"
-    assert codec(stream_on(db, kafka.topic(), extra=own)) == "zstd"
+    assert codec(create_stream(db, kafka.topic(), extra=own)) == "zstd"
 
 
 def used_transactions(db, kafka, topic):
@@ -130,7 +122,7 @@ def test_the_guarantee_is_the_querys_or_else_the_relations_or_else_the_stores(db
     db.execute("CREATE STREAM input (n BIGINT)")
 
     def start(on_relation="", on_insert="", on_query=""):
-        topic = stream_on(db, kafka.topic(), extra=on_relation and f", {on_relation}")
+        topic = create_stream(db, kafka.topic(), extra=on_relation and f", {on_relation}")
         db.execute(
             f"INSERT INTO {topic} {on_insert and f'WITH ({on_insert})'} SELECT n FROM input "
             f"{on_query and f'QUERY WITH ({on_query})'}"
@@ -157,20 +149,20 @@ def test_a_query_that_kafka_refuses_stops_alone_and_loses_nothing(db, kafka, gua
     healthy = [kafka.topic() for _ in range(4)]
     for topic in [*healthy[:2], narrow, deleted, *healthy[2:]]:
         db.execute(f"CREATE STREAM {topic} WITH ('store' = 'k') AS SELECT * FROM input")
-    admin = kafka.admin()
-    admin.delete_topics([deleted])[deleted].result()
+    kafka.delete_topic(deleted)
 
     db.execute("INSERT INTO input VALUES (1, %s)", [noise(20_000)])
-    assert "too large" in wait_for_state(db, narrow, "ERRORED")["error"]
-    assert "CREATE ENTITY" in wait_for_state(db, deleted, "ERRORED")["error"]
+    assert "too large" in await_state(db, narrow, "ERRORED")
+    assert "CREATE ENTITY" in await_state(db, deleted, "ERRORED")
     db.execute("INSERT INTO input VALUES (2, '')")
     db.execute("FLUSH")
-    assert deleted not in admin.list_topics(timeout=60).topics
+    assert kafka.partition_count(deleted) == 0
     for topic in healthy:
         found = numbers(kafka, topic)
         assert (found if guarantee == "exactly_once" else sorted(set(found))) == [1, 2]
         assert describe_query(db, topic)["restarts"] == "0"
 
+    admin = kafka.admin()
     wider = ConfigResource("topic", narrow, {"max.message.bytes": "100000"})
     admin.alter_configs([wider])[wider].result()
 
@@ -183,19 +175,18 @@ def test_a_query_that_kafka_refuses_stops_alone_and_loses_nothing(db, kafka, gua
 
 
 def test_a_deleted_topic_is_written_again_once_it_has_been_created(db, kafka):
-    topic, admin = stream_on(db, kafka.topic(4)), kafka.admin()
+    topic = create_stream(db, kafka.topic(4))
     db.execute(f"INSERT INTO {topic} VALUES (1)")
-    admin.delete_topics([topic])[topic].result()
-    wait_until(lambda: topic not in admin.list_topics(timeout=60).topics, "the topic to go")
+    kafka.delete_topic(topic)
     with pytest.raises(psycopg.Error, match="CREATE ENTITY"):
         db.execute(f"INSERT INTO {topic} VALUES (2)")
-    admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()
+    kafka.create_topic(topic)
     db.execute(f"INSERT INTO {topic} VALUES (3)")
     assert numbers(kafka, topic) == [3]
 
 
 def test_one_clients_bad_write_fails_no_other_on_the_same_topic(server, db, kafka):
-    topic = stream_on(db, kafka.topic(1, {"max.message.bytes": "5000"}), "n BIGINT, pad TEXT")
+    topic = create_stream(db, kafka.topic(1, {"max.message.bytes": "5000"}), "n BIGINT, pad TEXT")
     pad = noise(20_000)
 
     def insert(n):
@@ -216,7 +207,7 @@ def test_the_marker_topic_is_compacted_and_may_be_named(db, kafka):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="cannot name a Kafka topic"):
         db.execute("UPDATE STORE k WITH ('marker.topic' = 'my markers')")
     db.execute(f"UPDATE STORE k WITH ('marker.topic' = '{markers}')")
-    db.execute(f"INSERT INTO {stream_on(db, kafka.topic())} VALUES (1)")
+    db.execute(f"INSERT INTO {create_stream(db, kafka.topic())} VALUES (1)")
     assert [marker["claim"] for marker in kafka.values(markers)] == [True, False]
     admin, resource = kafka.admin(), ConfigResource("topic", markers)
     settings = admin.describe_configs([resource])[resource].result()
