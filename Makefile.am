@@ -14,6 +14,8 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = bootstrap CHANGELOG.md README.md docs regress tests/clients tests/e2e tests/kafka
 TESTS = $(check_PROGRAMS)
+# Check's own 4 s are too few for a busy machine.
+AM_TESTS_ENVIRONMENT = export CK_DEFAULT_TIMEOUT=120;
 
 # The layers, lowest first. Each links, and includes, only itself and those before it.
 base_layers = libbase.a

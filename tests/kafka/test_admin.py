@@ -60,11 +60,8 @@ def test_a_refusal_names_the_cause_and_changes_nothing(db, kafka, statement, cau
     old, new = kafka.topic(2), unique()
     with pytest.raises(psycopg.Error, match=cause):
         db.execute(statement.format(old=old, new=new))
-    assert (kafka.partition_count(old), settings(kafka, old), kafka.partition_count(new)) == (
-        2,
-        {},
-        0,
-    )
+    assert (kafka.partition_count(old), settings(kafka, old)) == (2, {})
+    assert kafka.partition_count(new) == 0
 
 
 def test_only_a_changelog_gets_a_compacted_topic(db, kafka):
