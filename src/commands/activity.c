@@ -74,6 +74,13 @@ void activity_note_idle(Session *session)
     pthread_mutex_unlock(&session->services->roster.lock);
 }
 
+void activity_note_wait(Session *session, const char *awaited_lock)
+{
+    pthread_mutex_lock(&session->services->roster.lock);
+    session->activity.report.awaited_lock = awaited_lock;
+    pthread_mutex_unlock(&session->services->roster.lock);
+}
+
 ActivityReports activity_list(Services *services, Arena *arena)
 {
     Roster *roster = &services->roster;

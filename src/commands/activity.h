@@ -15,6 +15,7 @@ typedef struct ActivityReport {
     ClientInfo client;
     char user[MAX_ACTIVITY_NAME], database[MAX_ACTIVITY_NAME], application[MAX_ACTIVITY_NAME];
     bool is_active;
+    const char *awaited_lock; /* "tuple", "relation" or NULL. */
     TransactionStatus status; /* When it last was idle. */
     /* By the wall clock; 0 for never. */
     int64_t connected_us, transaction_us, statement_us, state_us;
@@ -31,6 +32,7 @@ typedef struct Activity {
 void activity_enter(Session *session);
 void activity_note_statement(Session *session, Slice text);
 void activity_note_idle(Session *session);
+void activity_note_wait(Session *session, const char *awaited_lock);
 void activity_leave(Session *session);
 
 typedef List(ActivityReport) ActivityReports;

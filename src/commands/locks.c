@@ -147,6 +147,7 @@ static Progress request(Locker *locker, Claim claim, Error *err)
         return PROGRESS_DONE;
     if (!waits_for_itself(locker)) {
         list_push(&claim.lock->queue, locker);
+        activity_note_wait(locker->session, claim.mode == LOCK_ROW ? "tuple" : "relation");
         return PROGRESS_WAITING;
     }
     locker->wanted = (Claim){0};
@@ -221,6 +222,7 @@ static void serve_queue(Services *services, TopicLock *lock)
         Locker *waiter = lock->queue.items[i];
         if (try_to_grant(waiter)) {
             list_remove(&lock->queue, i);
+            activity_note_wait(waiter->session, NULL);
             session_wake_soon(waiter->session);
         } else {
             i++;
@@ -257,6 +259,7 @@ void locker_stop_waiting(Locker *locker)
         return;
     locker->wanted.lock = NULL;
     remove_from(&lock->queue, locker);
+    activity_note_wait(locker->session, NULL);
     serve_queue(locker->session->services, lock);
 }
 

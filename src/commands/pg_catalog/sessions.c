@@ -41,6 +41,8 @@ static void put_details(Filling *filling, const ActivityReport *report)
     put_time(filling, shown->transaction_us);
     put_time(filling, shown->statement_us);
     put_time(filling, shown->state_us);
+    put_text(filling, shown->awaited_lock != NULL ? "Lock" : NULL);
+    put_text(filling, shown->awaited_lock);
     put_text(filling, report != NULL ? state_of(report) : NULL);
     put_text(filling,
              sql_may_hold_secret(slice_of(shown->statement)) ? SECRET_MASK : shown->statement);
@@ -86,9 +88,10 @@ const PgTable pg_session_tables[] = {
     {"pg_stat_activity", 0,
      "datid oid, datname name, pid int4, usesysid oid, usename name, application_name text, "
      "client_addr text, client_port int4, backend_start timestamptz, xact_start timestamptz, "
-     "query_start timestamptz, state_change timestamptz, state text, query text",
+     "query_start timestamptz, state_change timestamptz, wait_event_type text, wait_event text, "
+     "state text, query text",
      "backend_type text=client backend, leader_pid int4, client_hostname text, "
-     "wait_event_type text, wait_event text, backend_xid int8, backend_xmin int8, query_id int8",
+     "backend_xid int8, backend_xmin int8, query_id int8",
      fill_activity},
     {0},
 };
