@@ -1,7 +1,7 @@
 #include "runtime/processors/dispatch.h"
 
 #include "base/clock.h"
-#include "formats/record.h"
+#include "formats/framing.h"
 #include "sql/process/plan.h"
 #include "types/excerpt.h"
 #include "types/json_syntax.h"
@@ -167,9 +167,7 @@ static Verdict refuse_garbled(Slice line, const char *expected, Error *err)
 
 static Verdict take_answer(Dispatcher *self, Instance *instance, Slice line, Error *err)
 {
-    Slice mark = slice_of(BYTE_ORDER_MARK);
-    if (UNLIKELY(slice_starts_with(line, mark)))
-        line = (Slice){line.data + mark.length, line.length - mark.length};
+    line = without_byte_order_mark(line);
     const Request *request = instance->requests;
     Portion *portion = instance->request_count > 0 ? request->portion : NULL;
     Token value;

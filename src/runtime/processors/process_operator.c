@@ -87,16 +87,14 @@ PoolStatus process_operator_tend(ProcessOperator *self)
     return process_pool_status(self->pool);
 }
 
-/* Only now that the step cannot be undone, as the table would otherwise copy each of them. */
+/* Only now that the step cannot be undone. */
 static void remove_given(ProcessOperator *self, Arena *step_arena)
 {
     Parcels *parcels = &self->parcels;
     Shard *shard = state_table_shard(self->stored, 0);
     int64_t number = process_operator_first(self) - (int64_t)self->due;
     for (size_t i = 0; i < self->due; i++, number++) {
-        Entry *entry = find_entry(self->stored, number);
-        entry->count = 0;
-        shard_touch_entry(shard, entry, step_arena);
+        shard_drop_entry(shard, find_entry(self->stored, number), step_arena);
         self->in_flight.rows -= parcels->items[i]->count;
         self->in_flight.size -= parcels->items[i]->lines.length;
         parcel_destroy(parcels->items[i]);
