@@ -133,18 +133,28 @@ static bool ends_copy_data(Slice line)
            line.data[2 + strspn(line.data + 2, "\r\n")] == '\0';
 }
 
+/* From a source that may go on with something else after the data. */
+static InputResult read_copy_line(Input *source, Buffer *out, Error *err)
+{
+    Slice line;
+    InputResult result = input_read(source, ">> ", &line, err);
+    if (result != INPUT_LINE)
+        return result;
+    if (ends_copy_data(line))
+        return INPUT_END;
+    buffer_append_slice(out, line);
+    return INPUT_LINE;
+}
+
 /* Returns why the data is incomplete, or NULL if it is whole. */
-static const char *send_copy_data(Runner *runner, Input *source, Error *err)
+static const char *send_copy_data(Runner *runner, Input *source, bool is_all_data, Error *err)
 {
     Buffer chunk = {0};
     InputResult result = INPUT_LINE;
     while (result == INPUT_LINE) {
-        Slice line;
-        result = interrupted ? INPUT_INTERRUPTED : input_read(source, ">> ", &line, err);
-        if (result == INPUT_LINE && ends_copy_data(line))
-            result = INPUT_END;
-        if (result == INPUT_LINE)
-            buffer_append_slice(&chunk, line);
+        result = interrupted   ? INPUT_INTERRUPTED
+                 : is_all_data ? input_read_bytes(source, COPY_CHUNK_SIZE, &chunk, err)
+                               : read_copy_line(source, &chunk, err);
         if (chunk.length >= COPY_CHUNK_SIZE || (result == INPUT_END && chunk.length > 0)) {
             if (PQputCopyData(runner->connection, chunk.data, (int)chunk.length) != 1)
                 result = INPUT_END; /* The result says why. */
@@ -156,19 +166,22 @@ static const char *send_copy_data(Runner *runner, Input *source, Error *err)
     return result == INPUT_END ? NULL : result == INPUT_FAILED ? err->message : "interrupted";
 }
 
-static void copy_in(Run *run)
+static void copy_in(Run *run, bool is_binary)
 {
     Error err;
     Input standard;
     Input *source = run->runner->copy_source ?: run->input;
-    if (source->is_argument && input_open_file(&standard, "-", &err))
+    if (source->is_argument && input_open_file(&standard, "-", &err)) {
         source = &standard;
+        source->keeps_crlf = true;
+    }
+    bool is_all_data = source == run->runner->copy_source || (source == &standard && is_binary);
     if (source->editor != NULL)
         puts("Enter the rows, then \\. on a line of its own.");
 
     struct sigaction before;
     handle_interrupts(0, &before);
-    PQputCopyEnd(run->runner->connection, send_copy_data(run->runner, source, &err));
+    PQputCopyEnd(run->runner->connection, send_copy_data(run->runner, source, is_all_data, &err));
     sigaction(SIGINT, &before, NULL);
     if (source == &standard)
         input_close(&standard);
@@ -213,7 +226,7 @@ static void handle_result(Run *run, PGresult *result)
         copy_out(run);
         break;
     case PGRES_COPY_IN:
-        copy_in(run);
+        copy_in(run, PQbinaryTuples(result));
         break;
     case PGRES_COMMAND_OK:
         printer_finish(printer);
