@@ -36,16 +36,15 @@ static bool read_target(const char *target, Arena *arena, Properties *out, Error
     return true;
 }
 
-static bool read_data_folder(const char *folder, Arena *arena, Properties *out, Error *err)
+/* *password is the one that is saved there, or NULL. */
+static bool read_data_folder(const char *folder, Arena *arena, Properties *out,
+                             const char **password, Error *err)
 {
-    const char *password;
     if (!data_folder_address(folder, arena, out, err) ||
-        !data_folder_password(folder, arena, &password, err))
+        !data_folder_password(folder, arena, password, err))
         return false;
     properties_set(out, arena, "hostaddr", properties_text(out, "host", ""));
     properties_set(out, arena, "user", ADMIN_USER);
-    if (password != NULL)
-        properties_set(out, arena, "password", password);
     return true;
 }
 
@@ -64,7 +63,7 @@ static void add_defaults(Properties *parameters, bool from_folder, Arena *arena)
     if (lacks(parameters, "user", "PGUSER"))
         properties_set(parameters, arena, "user", ADMIN_USER);
     if (lacks(parameters, "dbname", "PGDATABASE"))
-        properties_set(parameters, arena, "dbname", DEFAULT_DATABASE);
+        properties_set(parameters, arena, "dbname", DEFAULT_DATABASE_NAME);
     /* The local server's password is never offered to a host that was named. */
     if ((from_folder || no_host) && lacks(parameters, "password", "PGPASSWORD") &&
         is_set(ADMIN_PASSWORD_VARIABLE))
@@ -82,6 +81,20 @@ static PGconn *attempt(const Properties *parameters, Arena *arena)
     return PQconnectdbParams(keywords, values, false);
 }
 
+/* NULL if the server refuses that password: ALTER USER does not change the saved one. */
+static PGconn *attempt_with_saved(const Properties *others, const char *password, Arena *arena)
+{
+    Properties parameters = {0};
+    properties_merge(&parameters, arena, others);
+    properties_set(&parameters, arena, "password", password);
+    PGconn *connection = attempt(&parameters, arena);
+    /* libpq does not give the SQLSTATE of a failed login. */
+    if (strstr(PQerrorMessage(connection), "password authentication failed") == NULL)
+        return connection;
+    PQfinish(connection);
+    return NULL;
+}
+
 static bool ask_password(const char *user, Arena *arena, Properties *parameters)
 {
     char *password = arena_alloc(arena, MAX_PASSWORD_SIZE);
@@ -95,12 +108,14 @@ static bool ask_password(const char *user, Arena *arena, Properties *parameters)
 PGconn *dial_server(const char *target, const char *data_dir, Arena *arena, Error *err)
 {
     Properties parameters = {0};
+    const char *saved = NULL;
     if ((target != NULL && !read_target(target, arena, &parameters, err)) ||
-        (data_dir != NULL && !read_data_folder(data_dir, arena, &parameters, err)))
+        (data_dir != NULL && !read_data_folder(data_dir, arena, &parameters, &saved, err)))
         return NULL;
     add_defaults(&parameters, data_dir != NULL, arena);
 
-    PGconn *connection = attempt(&parameters, arena);
+    PGconn *connection = saved == NULL ? NULL : attempt_with_saved(&parameters, saved, arena);
+    connection = connection ?: attempt(&parameters, arena);
     if (PQstatus(connection) != CONNECTION_OK && PQconnectionNeedsPassword(connection) &&
         ask_password(PQuser(connection), arena, &parameters)) {
         PQfinish(connection);
@@ -111,7 +126,10 @@ PGconn *dial_server(const char *target, const char *data_dir, Arena *arena, Erro
     const char *message = PQerrorMessage(connection);
     error_set(err, SQLSTATE_CONNECTION_FAILURE, "%.*s", (int)strcspn(message, "\n"), message);
     if (PQconnectionNeedsPassword(connection))
-        error_hint(err, "set PGPASSWORD, or give the server's --data-dir if it saved a password");
+        error_hint(err,
+                   saved != NULL
+                       ? "the password has changed since the folder saved it; set PGPASSWORD"
+                       : "set PGPASSWORD, or give the server's --data-dir if it saved a password");
     PQfinish(connection);
     return NULL;
 }
