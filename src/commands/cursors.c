@@ -325,7 +325,8 @@ static Progress step_move(Execution *execution, Output *out, Error *err)
 
 const Command declare_command = {
     .tag = "DECLARE CURSOR", .analyse = analyse_declare, .run = run_declare};
-const Command close_command = {.tag = "CLOSE CURSOR", .run = run_close};
+const Command close_command = {
+    .tag = "CLOSE CURSOR", .flags = COMMAND_JOINS_WRITES, .run = run_close};
 const Command fetch_command = {
     .tag = "FETCH",
     .flags = COMMAND_VOLATILE | COMMAND_COUNTS_ROWS,

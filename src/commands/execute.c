@@ -176,4 +176,5 @@ const Command execute_command = {.tag = "EXECUTE",
                                  .flags = COMMAND_JOINS_WRITES | COMMAND_VOLATILE,
                                  .analyse = analyse_execute,
                                  .step = step_execute};
-const Command deallocate_command = {.tag = "DEALLOCATE", .run = run_deallocate};
+const Command deallocate_command = {
+    .tag = "DEALLOCATE", .flags = COMMAND_JOINS_WRITES, .run = run_deallocate};

@@ -118,7 +118,8 @@ static bool run_use(Execution *execution, Error *err)
     }
 }
 
-const Command set_command = {.tag = "SET", .run = run_set};
-const Command reset_command = {.tag = "RESET", .run = run_reset};
-const Command show_command = {.tag = "SHOW", .analyse = analyse_show, .step = step_show};
-const Command use_command = {.tag = "USE", .run = run_use};
+const Command set_command = {"SET", .flags = COMMAND_JOINS_WRITES, .run = run_set};
+const Command reset_command = {"RESET", .flags = COMMAND_JOINS_WRITES, .run = run_reset};
+const Command show_command = {"SHOW", .flags = COMMAND_JOINS_WRITES, .analyse = analyse_show,
+                              .step = step_show};
+const Command use_command = {"USE", .flags = COMMAND_JOINS_WRITES, .run = run_use};
