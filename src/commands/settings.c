@@ -5,6 +5,7 @@
 #include "sql/search_path.h"
 #include "types/text.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #define MAX_SETTING_SIZE (4 * KIB)
@@ -217,15 +218,15 @@ void settings_rewind(Settings *settings, const SettingsMark *mark)
     }
 }
 
-/* Takes one name, which may be in double quotes, off a list with commas. */
-static const char *next_name(const char **list, Arena *arena)
+/* Takes one name off a list with commas. With `folds`, it keeps its case only in double quotes. */
+static const char *next_name(const char **list, bool folds, Arena *arena)
 {
     const char *at = *list + strspn(*list, " ");
     Buffer name = {0};
     size_t length = 0; /* Without the bare spaces at its end. */
     for (bool quoted = false; *at != '\0' && (quoted || *at != ','); at++) {
         if (*at != '"')
-            buffer_append_byte(&name, *at);
+            buffer_append_byte(&name, folds && !quoted ? (char)tolower((unsigned char)*at) : *at);
         else if (quoted && at[1] == '"')
             buffer_append_byte(&name, *at++);
         else
@@ -245,7 +246,7 @@ const char *setting_spell_schemas(const char *list, Arena *arena)
     Buffer spelled = {0};
     do
         buffer_printf(&spelled, "%s%s", spelled.length > 0 ? ", " : "",
-                      quote_name(next_name(&list, arena), arena));
+                      quote_name(next_name(&list, false, arena), arena));
     while (*list != '\0');
     const char *text = arena_text(arena, buffer_slice(&spelled));
     buffer_deinit(&spelled);
@@ -266,7 +267,7 @@ void settings_bind_schemas(const Settings *settings, const char *role, PlanConte
     /* The only schema is kept in any case, so that an error names the missing privilege. */
     bool has_several = strchr(path, ',') != NULL;
     do {
-        const char *name = next_name(&path, context->arena);
+        const char *name = next_name(&path, true, context->arena);
         if (strcmp(name, "$user") == 0)
             name = role;
         first = first ?: name;

@@ -115,3 +115,13 @@ def test_set_config_is_set(db):
 
     db.execute("DECLARE c CURSOR FOR SELECT set_config('application_name', 'c', false); FETCH c")
     assert value(db, "SHOW application_name") == "c"
+
+
+def test_a_path_given_as_one_text_keeps_its_case_only_in_quotes(server, db):
+    path = 'APP, "Old one"'
+    db.execute("SELECT set_config('search_path', %s, false)", [path])
+    other = server.connect(options="-c search_path=" + path.replace(" ", "\\ "))
+    for connection in (db, other):
+        assert value(connection, "SELECT current_schemas(false)") == ["app", "Old one"]
+    db.execute("SET search_path = 'Old one'")
+    assert value(db, "SELECT n FROM t") == 1
