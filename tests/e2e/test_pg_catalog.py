@@ -217,3 +217,15 @@ def test_a_select_list_may_be_empty(db):
     assert db.execute("SELECT FROM generate_series(1, 3)").rowcount == 3
     with pytest.raises(psycopg.errors.Error, match="at least one column"):
         db.execute("CREATE VIEW nothing AS SELECT FROM orders")
+
+
+def test_an_id_alone_tells_nothing_of_an_index_or_function(server, db):
+    db.execute(SHARED + "CREATE FUNCTION f(n INT) RETURNS INT RETURN n")
+    db.execute("CREATE USER ana PASSWORD 'a'; REVOKE EXECUTE ON FUNCTION f FROM PUBLIC")
+    ids = db.execute("SELECT 'ix'::regclass::oid, 't_pkey'::regclass::oid, 'f'::regproc::oid")
+    sql = (
+        "SELECT pg_get_indexdef({0}), pg_get_constraintdef({1}),"
+        " pg_get_function_arguments({2}), pg_get_function_result({2})"
+    ).format(*ids.fetchone())
+    assert None not in db.execute(sql).fetchone()
+    assert server.connect(user="ana", password="a").execute(sql).fetchone() == (None,) * 4

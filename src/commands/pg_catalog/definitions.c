@@ -8,10 +8,17 @@
 static Class visible_class(const Viewer *viewer, const Row *row)
 {
     Class class = class_find(viewer, row_oid(row));
-    return class.oid != 0 && viewer_sees_relation(viewer, class.relation) ? class : (Class)
+    bool is_visible = class.oid != 0 && viewer_sees_relation(viewer, class.relation);
+    return is_visible ? class : (Class)
     {
         0
     };
+}
+
+static Procedure visible_procedure(const Viewer *viewer, const Row *row)
+{
+    Procedure procedure = procedure_find(viewer, row_oid(row));
+    return viewer_sees_procedure(viewer, &procedure) ? procedure : (Procedure){0};
 }
 
 /* Ids are not shared between catalogs, so the one that is named makes no difference. */
@@ -42,10 +49,9 @@ static bool end_with_columns(const Viewer *viewer, const Class *index, Row *row)
     return row_text(row);
 }
 
-/* pg_index shows everyone what these two do. */
 bool answer_index_definition(const Viewer *viewer, Row *row)
 {
-    Class index = class_find(viewer, row_oid(row));
+    Class index = visible_class(viewer, row);
     int64_t place = row->call->arg_count > 1 ? row->args[1].i64 : 0;
     Arena *arena = viewer->arena;
     if (!index.is_index)
@@ -63,7 +69,7 @@ bool answer_index_definition(const Viewer *viewer, Row *row)
 
 bool answer_constraint_definition(const Viewer *viewer, Row *row)
 {
-    Class index = class_find(viewer, row_oid(row));
+    Class index = visible_class(viewer, row);
     if (!index.is_key)
         return row_null(row);
     buffer_append_text(&row->text, "PRIMARY KEY");
@@ -90,14 +96,13 @@ bool answer_view_definition(const Viewer *viewer, Row *row)
 
 bool answer_function_definition(const Viewer *viewer, Row *row)
 {
-    const FunctionEntry *entry = procedure_find(viewer, row_oid(row)).entry;
-    return row_string(row,
-                      entry != NULL && viewer_sees_function(viewer, entry) ? entry->sql : NULL);
+    const FunctionEntry *entry = visible_procedure(viewer, row).entry;
+    return row_string(row, entry == NULL ? NULL : entry->sql);
 }
 
 bool answer_function_arguments(const Viewer *viewer, Row *row)
 {
-    Procedure procedure = procedure_find(viewer, row_oid(row));
+    Procedure procedure = visible_procedure(viewer, row);
     for (int i = 0; i < procedure.parameter_count; i++) {
         const Column *parameter = &procedure.parameters[i];
         buffer_append_text(&row->text, i > 0 ? ", " : "");
@@ -111,7 +116,7 @@ bool answer_function_arguments(const Viewer *viewer, Row *row)
 
 bool answer_function_result(const Viewer *viewer, Row *row)
 {
-    Procedure procedure = procedure_find(viewer, row_oid(row));
+    Procedure procedure = visible_procedure(viewer, row);
     return row_string(row, procedure.oid == 0 ? NULL
                                               : pg_type_format(pg_type_oid(procedure.result.id), -1,
                                                                viewer->arena));
