@@ -8,19 +8,24 @@
 #include <stdlib.h>
 #include <time.h>
 
-const char *const log_level_names[] = {"info", "warning", "error", NULL};
+const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
 const char *const log_format_names[] = {"text", "json", NULL};
 
-static LogConfig log_config;
+static LogConfig log_config = {LOG_LEVEL_INFO, LOG_FORMAT_TEXT};
 
 void log_configure(LogConfig config)
 {
     log_config = config;
 }
 
+bool log_takes(LogLevel level)
+{
+    return level >= log_config.lowest_level;
+}
+
 static void print_text(const char *stamp, LogLevel level, char *message)
 {
-    static const char *const labels[] = {"INFO", "WARNING", "ERROR"};
+    static const char *const labels[] = {"DEBUG", "INFO", "WARNING", "ERROR"};
     /* Messages quote users' text, which must not forge a line or steer a terminal. */
     for (char *byte = message; *byte != '\0'; byte++)
         if ((unsigned char)*byte < ' ')
@@ -44,7 +49,7 @@ static void print_json(const char *stamp, LogLevel level, char *message)
 
 void log_line(LogLevel level, const char *format, ...)
 {
-    if (level < log_config.lowest_level)
+    if (!log_takes(level))
         return;
     char message[2048];
     va_list arguments;

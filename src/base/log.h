@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 typedef enum LogLevel {
+    LOG_LEVEL_DEBUG,
     LOG_LEVEL_INFO,
     LOG_LEVEL_WARNING,
     LOG_LEVEL_ERROR
@@ -13,7 +14,6 @@ typedef enum LogFormat {
     LOG_FORMAT_JSON
 } LogFormat;
 
-/* Zeroed, it is the default: everything, as text. */
 typedef struct LogConfig {
     LogLevel lowest_level;
     LogFormat format;
@@ -22,10 +22,12 @@ typedef struct LogConfig {
 /* In the enums' order, each ending with NULL. */
 extern const char *const log_level_names[], *const log_format_names[];
 
-/* Before any other thread starts. */
+/* Before any other thread starts. Without it, the log is text, from level info up. */
 void log_configure(LogConfig config);
+bool log_takes(LogLevel level);
 void log_line(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
 
+#define log_debug(...) log_line(LOG_LEVEL_DEBUG, __VA_ARGS__)
 #define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)

@@ -29,7 +29,7 @@ const Flag serve_flags[] = {
     {"tls-key", 0, "FILE", "PEM private key of that certificate"},
     {"max-connections", 0, "N", "most clients at once (default 4096)"},
     {"login-timeout", 0, "SECONDS", "time that a client has to log in (default 60)"},
-    {"log-level", 0, "LEVEL", "the least that is logged: info (default), warning or error"},
+    {"log-level", 0, "LEVEL", "debug, info (default), warning or error"},
     {"log-format", 0, "FORMAT", "text (default) or json"},
     {"stall-limit", 0, "MS", "longest that a statement may keep others waiting (default 5000)"},
     {"batch-rows", 0, "N", "most rows in a batch, for tests (default 1024)"},
@@ -109,7 +109,7 @@ static bool read_log(const Properties *given, LogConfig *out, Error *err)
     for (*out = (LogConfig){0}; strcasecmp(log_level_names[out->lowest_level], level) != 0;)
         if (log_level_names[++out->lowest_level] == NULL)
             return refuse_value("log-level", level, err) ||
-                   error_hint(err, "use info, warning or error");
+                   error_hint(err, "use debug, info, warning or error");
     while (strcasecmp(log_format_names[out->format], format) != 0)
         if (log_format_names[++out->format] == NULL)
             return refuse_value("log-format", format, err) || error_hint(err, "use text or json");

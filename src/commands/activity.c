@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/log.h"
 #include "commands/session_state.h"
 #include "types/utf8.h"
 
@@ -33,10 +34,16 @@ void session_announce(Session *session, const ClientInfo *client)
     pthread_mutex_lock(&session->services->roster.lock);
     session->activity.report.client = *client;
     pthread_mutex_unlock(&session->services->roster.lock);
+    const ActivityReport *report = &session->activity.report;
+    log_debug("session %u began: user \"%s\", database \"%s\", application \"%s\", from %s",
+              client->id, report->user, report->database, report->application,
+              client->host[0] != '\0' ? client->host : "a Unix socket");
 }
 
 void activity_leave(Session *session)
 {
+    if (session->activity.report.client.id != 0)
+        log_debug("session %u ended", session->activity.report.client.id);
     Roster *roster = &session->services->roster;
     pthread_mutex_lock(&roster->lock);
     for (size_t i = 0; i < roster->sessions.count; i++)

@@ -1,5 +1,7 @@
 /* The course that every statement takes, around its handler. */
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/secrecy.h"
 #include "base/stint.h"
 #include "commands/access/authorize.h"
 #include "commands/first_write.h"
@@ -11,6 +13,8 @@
 #include "commands/task.h"
 
 #include <inttypes.h>
+
+static void log_statement(Execution *execution);
 
 Execution *execution_start_take(Prepared *prepared, Arena *arena, const Value *parameters,
                                 RowEncoder encoder)
@@ -28,6 +32,8 @@ Execution *execution_start_take(Prepared *prepared, Arena *arena, const Value *p
     };
     *arena = (Arena){0};
     prepared->references++;
+    if (UNLIKELY(log_takes(LOG_LEVEL_DEBUG)))
+        log_statement(execution);
     return execution;
 }
 
@@ -178,15 +184,28 @@ static Progress advance(Execution *execution, Output *out, Error *err)
 }
 
 /* Definitions may hold secrets, so they show only as their tags. */
+static Slice shown_text(Execution *execution)
+{
+    return execution->command->flags & COMMAND_JOINS_WRITES ? execution->statement->text
+                                                            : slice_of(command_tag(execution));
+}
+
+static void log_statement(Execution *execution)
+{
+    Slice text = shown_text(execution);
+    if (sql_may_hold_secret(text))
+        text = slice_of(command_tag(execution));
+    log_debug("session %u runs: %.*s", execution->session->activity.report.client.id,
+              SLICE_PRINTF(text));
+}
+
 static void note_activity(Execution *execution)
 {
     Session *session = execution->session;
     if (execution->outer != NULL ||
         (execution->analysis != NULL && session->activity.report.is_active))
         return;
-    activity_note_statement(session, execution->command->flags & COMMAND_JOINS_WRITES
-                                         ? execution->statement->text
-                                         : slice_of(command_tag(execution)));
+    activity_note_statement(session, shown_text(execution));
 }
 
 Progress execution_next(Execution *execution, Buffer *rows, uint64_t *count, Error *err)

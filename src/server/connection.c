@@ -1,10 +1,12 @@
 #include "server/connection.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "server/extended.h"
 #include "server/login.h"
 #include "server/reply.h"
 #include "server/simple.h"
+#include "server/timer.h"
 #include "server/wire.h"
 
 #define MAX_MESSAGE_SIZE (2 * MAX_STATEMENT_SIZE)
@@ -37,6 +39,7 @@ void connection_report(Connection *connection, const Error *err, Slice sql)
         fail_for_shutdown(connection);
     else
         reply_report(connection_output(connection), SEVERITY_ERROR, err, sql);
+    log_debug("session %u failed: %s", connection->id, err->message);
     session_note_error(connection->session);
     connection->flush_due = true;
 }
@@ -244,8 +247,7 @@ void connection_set_deadline(Connection *connection)
 {
     int64_t timeout_us = session_statement_timeout_us(connection->session);
     if (timeout_us > 0)
-        evtimer_add(connection->deadline,
-                    (&(struct timeval){timeout_us / US_PER_SECOND, timeout_us % US_PER_SECOND}));
+        timer_set(connection->deadline, timeout_us);
 }
 
 void connection_open(Clients *clients, int socket, const Endpoint *peer)

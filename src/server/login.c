@@ -5,6 +5,7 @@
 #include "catalog/scram.h"
 #include "server/reply.h"
 #include "server/startup.h"
+#include "server/timer.h"
 #include "server/tls.h"
 #include "server/wire.h"
 
@@ -45,9 +46,7 @@ static void on_wake(void *context)
 static void on_wake_after(void *context, int64_t delay_us)
 {
     Connection *connection = context;
-    delay_us = MAX(delay_us, 0);
-    struct timeval delay = {delay_us / US_PER_SECOND, delay_us % US_PER_SECOND};
-    evtimer_add(connection->alarm, &delay);
+    timer_set(connection->alarm, delay_us);
 }
 
 static bool on_deallocate(void *context, const char *name)
@@ -111,8 +110,7 @@ static bool open_session(Connection *connection, Error *err)
     };
     connection->session =
         session_create(&clients->services, startup->user,
-                       startup->database != NULL ? startup->database : DEFAULT_DATABASE,
-                       &startup->settings, hooks, err);
+                       startup->database ?: DEFAULT_DATABASE_NAME, &startup->settings, hooks, err);
     if (connection->session == NULL)
         return false;
     clients->logged_in_count++;

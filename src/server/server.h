@@ -8,8 +8,6 @@
 #include "runtime/runtime.h"
 #include "server/address.h"
 
-#define DEFAULT_DATABASE "millrace"
-
 typedef struct Server Server;
 
 typedef struct ServerConfig {

@@ -71,6 +71,41 @@ def test_a_log_level_hides_what_is_below_it(make_server):
         assert f'"loud" for {flag}' in maintain("serve", server, flag, "loud", status=2).stderr
 
 
+def test_the_debug_log_has_sessions_and_statements_but_no_secrets(make_server):
+    server = make_server("--log-level", "debug")
+    with server.connect(application_name="app") as db:
+        session = f"DEBUG session {db.info.backend_pid} "
+        db.execute("CREATE USER ana PASSWORD 'hush'; SELECT\n1; SELECT 'pg://ana:hush@host'")
+        db.execute("SELECT %s::text", ["hush"])
+        for wrong in ("SELECT 1 / 0", "CREATE USER bo PASSWORD PASSWORD 'hush'"):
+            with pytest.raises(psycopg.Error):
+                db.execute(wrong)
+    wait_until(lambda: f"{session}ended" in server.log(), "the session to end")
+    assert "hush" not in server.log()
+    assert re.findall(f"{session}(.*)", server.log()) == [
+        'began: user "admin", database "millrace", application "app", from 127.0.0.1',
+        "runs: CREATE ROLE",
+        "runs: SELECT 1",
+        "runs: SELECT",
+        "runs: SELECT $1::text",
+        "runs: SELECT 1 / 0",
+        "failed: division by zero",
+        "failed: PASSWORD takes a string in single quotes, or NULL",
+        "ended",
+    ]
+
+
+def test_the_shell_gets_past_a_saved_password_that_was_changed(make_server):
+    server = make_server(start=False)
+    del server.environment["MILLRACE_ADMIN_PASSWORD"]
+    server.start()
+    shell = (PROGRAM, "sql", "--data-dir", server.data_dir, "-c")
+    assert run(*shell, "ALTER USER admin PASSWORD 'new'").returncode == 0
+    assert run(*shell, "SELECT 1", env={"PGPASSWORD": "new"}).returncode == 0
+    refused = run("setsid", "--wait", *shell, "SELECT 1", env={})  # With no terminal to ask.
+    assert "changed since the folder saved it" in refused.stderr
+
+
 def test_a_config_file_may_be_saved_as_on_windows(make_server, tmp_path):
     (tmp_path / "conf").write_bytes(b"\xef\xbb\xbflog-format = json\r\n")
     assert make_server("--config", str(tmp_path / "conf")).log().startswith('{"time"')

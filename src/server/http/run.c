@@ -1,14 +1,11 @@
 #include "server/http/run.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "server/http/logins.h"
 #include "server/login.h"
+#include "server/timer.h"
 #include "types/text.h"
-
-static void add_timer(struct event *timer, int64_t delay_us)
-{
-    evtimer_add(timer, (&(struct timeval){delay_us / US_PER_SECOND, delay_us % US_PER_SECOND}));
-}
 
 static void on_wake(void *context)
 {
@@ -24,7 +21,7 @@ static void on_alarm(evutil_socket_t socket UNUSED, short what UNUSED, void *con
 static void on_wake_after(void *context, int64_t delay_us)
 {
     const Run *run = context;
-    add_timer(run->alarm, MAX(delay_us, 0));
+    timer_set(run->alarm, delay_us);
 }
 
 static void on_notice(void *context, bool warning, const Error *notice)
@@ -88,8 +85,10 @@ static void destroy(void *context)
 static bool end(Run *run, const Error *err)
 {
     close_statement(run);
-    if (err != NULL && run->session != NULL)
+    if (err != NULL && run->session != NULL) {
+        log_debug("session %u failed: %s", run->session_id, err->message);
         session_note_error(run->session);
+    }
     run->setup.hooks->end(run, err);
     return true;
 }
@@ -137,7 +136,7 @@ static bool open_statement(Run *run, Error *err)
     run->execution = execution_start_take(run->prepared, &arena, parameters, encoder);
     int64_t timeout_us = session_statement_timeout_us(run->session);
     if (timeout_us > 0)
-        add_timer(run->deadline, timeout_us);
+        timer_set(run->deadline, timeout_us);
     return true;
 }
 
@@ -212,9 +211,9 @@ static bool open_session(Run *run, Error *err)
     if (database != NULL && !text_check_encoding(slice_of(database), err))
         return false;
     run->session = session_create(&clients->services, request->login->name,
-                                  database ?: DEFAULT_DATABASE, &settings, hooks, err);
+                                  database ?: DEFAULT_DATABASE_NAME, &settings, hooks, err);
     if (run->session != NULL)
-        login_announce(clients, run->session, &request->channel->peer);
+        run->session_id = login_announce(clients, run->session, &request->channel->peer);
     return run->session != NULL;
 }
 

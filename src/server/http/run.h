@@ -36,6 +36,7 @@ struct Run {
     Request *request;
     RunSetup setup;
     Session *session;
+    uint32_t session_id;
     Script *script;
     int index; /* Of the statement that runs; -1 before the first. */
     Prepared *prepared;
