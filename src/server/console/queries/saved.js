@@ -50,7 +50,7 @@ export class SavedQueries {
         "div",
         { class: "named" },
         id ? h("a", { href: queryAddress(id) }, name) : h("b", {}, name ?? file),
-        name && h("small", { class: "muted" }, `${file}:${line}`),
+        name && h("small", { class: "muted" }, line ? `${file}:${line}` : file),
         error && h("small", { class: "cause" }, error),
       );
     }
