@@ -1,23 +1,19 @@
 #include "cli/report.h"
 
 #include "cli/display.h"
+#include "types/utf8.h"
 
 #include <stdlib.h>
 
 /* Bytes of a long line that are shown on each side of the position. */
 #define CONTEXT_SIZE 60
 
-static bool is_continuation(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 /* Finds the byte of a 1-based character, and counts the line breaks before it. */
 static size_t locate(Slice sql, long position, int *line_breaks)
 {
     size_t at = 0;
     for (; at < sql.length; at++) {
-        if (!is_continuation(sql.data[at]) && --position == 0)
+        if (!utf8_is_continuation(sql.data[at]) && --position == 0)
             break;
         *line_breaks += sql.data[at] == '\n';
     }
@@ -28,11 +24,11 @@ static void put_caret(Buffer *out, Slice sql, size_t at, int line)
 {
     size_t start = at;
     while (start > 0 && sql.data[start - 1] != '\n' &&
-           (at - start < CONTEXT_SIZE || is_continuation(sql.data[start])))
+           (at - start < CONTEXT_SIZE || utf8_is_continuation(sql.data[start])))
         start--;
     size_t end = at;
     while (end < sql.length && strchr("\r\n", sql.data[end]) == NULL &&
-           (end - at < CONTEXT_SIZE || is_continuation(sql.data[end])))
+           (end - at < CONTEXT_SIZE || utf8_is_continuation(sql.data[end])))
         end++;
 
     size_t margin = out->length;

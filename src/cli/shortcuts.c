@@ -1,6 +1,7 @@
 #include "cli/shortcuts.h"
 
 #include "cli/syntax_walk.h"
+#include "functions/quote.h"
 #include "sql/lexer.h"
 
 #include <ctype.h>
@@ -78,13 +79,6 @@ void shortcuts_describe(Buffer *out)
                             "and ? any character.\n");
 }
 
-static void put_literal_byte(Buffer *out, char byte)
-{
-    if (byte == '\'')
-        buffer_append_byte(out, byte);
-    buffer_append_byte(out, byte);
-}
-
 /* Appends a condition for the pattern's first part, and returns what follows that. */
 static const char *put_match(Buffer *out, const char *column, const char *pattern)
 {
@@ -100,7 +94,9 @@ static const char *put_match(Buffer *out, const char *column, const char *patter
             at += *at == '"';
             if (strchr("%_\\", *at) != NULL)
                 buffer_append_byte(out, '\\');
-            put_literal_byte(out, quoted ? *at : (char)tolower((unsigned char)*at));
+            else if (*at == '\'')
+                buffer_append_byte(out, *at);
+            buffer_append_byte(out, quoted ? *at : (char)tolower((unsigned char)*at));
         }
     }
     buffer_append_byte(out, '\'');
@@ -127,16 +123,6 @@ bool shortcut_listing(const Shortcut *shortcut, bool more, const char *pattern, 
                                       shortcut->name, pattern);
 }
 
-static const char *literal(const char *text, Arena *arena)
-{
-    Buffer quoted = {0};
-    for (const char *at = text; *at != '\0'; at++)
-        put_literal_byte(&quoted, *at);
-    const char *result = arena_printf(arena, "'%s'", buffer_text(&quoted));
-    buffer_deinit(&quoted);
-    return result;
-}
-
 bool shortcut_description(const char *name, Arena *arena, const char *out[DESCRIPTION_PARTS],
                           Error *err)
 {
@@ -146,8 +132,8 @@ bool shortcut_description(const char *name, Arena *arena, const char *out[DESCRI
     const Word *word = words.items;
     const char *relation = arena_printf(
         arena, "(SELECT id FROM sys.relations WHERE " HERE " AND schema_name = %s AND name = %s)",
-        word->qualifier == NULL ? "current_schema()" : literal(word->qualifier, arena),
-        literal(word->text, arena));
+        word->qualifier == NULL ? "current_schema()" : quote_text(word->qualifier, arena),
+        quote_text(word->text, arena));
     out[0] = arena_printf(arena, "DESCRIBE RELATION %s", name);
     out[1] = arena_printf(
         arena, "SELECT name AS index, columns FROM sys.indexes WHERE relation_id = %s ORDER BY 1",

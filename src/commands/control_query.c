@@ -88,9 +88,7 @@ static bool control(Task *task, Error *err)
 static bool check_new_ttl(Task *task, const QueryEntry *query, const QueryEntry *altered,
                           Error *err)
 {
-    const char *name = "state.ttl.millis";
-    if (strcmp(properties_text(&query->properties, name, ""),
-               properties_text(&altered->properties, name, "")) == 0)
+    if (with_agree(&query->properties, &altered->properties, "state.ttl.millis"))
         return true;
     const CatalogSnapshot *snapshot = task->context.snapshot;
     bool discards = relation_discards(snapshot_relation_by_id(snapshot, query->sink_id));

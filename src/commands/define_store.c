@@ -181,8 +181,7 @@ static bool check_changeable(const Task *task, const Draft *draft, Error *err)
         if ((*relation)->topic != NULL && (*relation)->topic->store->id == draft->old->id)
             user = *relation;
     for (const PropertySpec *spec = draft->class->store_properties; user && spec->name; spec++)
-        if (strcmp(properties_text(&draft->properties, spec->name, ""),
-                   properties_text(&draft->old->properties, spec->name, "")) != 0)
+        if (!with_agree(&draft->properties, &draft->old->properties, spec->name))
             return error_set(err, SQLSTATE_OBJECT_IN_USE,
                              "cannot change '%s' of store \"%s\" because %s \"%s\" is in it",
                              spec->name, draft->old->name, relation_noun(user), user->name);

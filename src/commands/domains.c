@@ -12,10 +12,9 @@ static bool create_domain(Task *task, Error *err)
                           .type = create->returns};
     if (domain.schema == NULL)
         return false;
-    if (snapshot_domain(task->context.snapshot, domain.schema, domain.name) == NULL)
-        return catalog_add_domain(task->catalog, &domain, err);
-    error_set(err, SQLSTATE_DUPLICATE_OBJECT, "domain \"%s\" already exists", domain.name);
-    return task_skip_if(task, create->if_not_exists, err);
+    if (snapshot_domain(task->context.snapshot, domain.schema, domain.name) != NULL)
+        return task_refuse_duplicate(task, SQLSTATE_DUPLICATE_OBJECT, "domain", err);
+    return catalog_add_domain(task->catalog, &domain, err);
 }
 
 const Command create_domain_command = {"CREATE DOMAIN", .flags = COMMAND_WRITES,

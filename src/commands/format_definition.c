@@ -162,11 +162,6 @@ static bool check_envelope(const Relation *relation, Error *err)
                      format->name);
 }
 
-static bool has_same(const Properties *left, const Properties *right, const char *name)
-{
-    return strcmp(properties_text(left, name, ""), properties_text(right, name, "")) == 0;
-}
-
 /* The relations on one topic share its files' records, and so how those are cut. */
 static bool settle_framing(const PlanContext *context, Definition *definition, Error *err)
 {
@@ -178,14 +173,14 @@ static bool settle_framing(const PlanContext *context, Definition *definition, E
     if (existing != NULL && topic_user(context->snapshot, existing) == NULL)
         existing = NULL;
     bool same =
-        existing == NULL || has_same(&existing->properties, &topic->properties, FRAMING_PROPERTY);
+        existing == NULL || with_agree(&existing->properties, &topic->properties, FRAMING_PROPERTY);
     const char *const *name = format->framing != NULL ? format->framing->options : NULL;
     for (; name != NULL && *name != NULL; name++) {
         const char *value = property(&definition->relation, *name);
         if (value != NULL)
             properties_set(&topic->properties, context->arena, *name, value);
         same = same &&
-               (existing == NULL || has_same(&existing->properties, &topic->properties, *name));
+               (existing == NULL || with_agree(&existing->properties, &topic->properties, *name));
     }
     if (same)
         return true;
@@ -324,13 +319,13 @@ bool format_check_replaceable(const Relation *next, const Relation *old, Error *
     const Format *format = format_carrier(format_of(old));
     list_each (option, &next->properties)
         if (format == &csv_format && takes_option(format, option->name) &&
-            !has_same(&next->properties, &old->properties, option->name))
+            !with_agree(&next->properties, &old->properties, option->name))
             return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot change '%s' of \"%s\"",
                              option->name, old->name);
     /* Protobuf made from columns numbers its fields by position. */
     bool is_bare = format->has_schema && property(old, VALUE_DESCRIPTOR_PROPERTY) == NULL &&
                    (format_registry_name(old) == NULL || format_registry_name(next) == NULL);
-    if (is_bare ? has_same(&next->fixed_schemas, &old->fixed_schemas, "value")
+    if (is_bare ? with_agree(&next->fixed_schemas, &old->fixed_schemas, "value")
                 : format != &csv_format || next->column_count == old->column_count)
         return true;
     error_set(err, SQLSTATE_INVALID_TABLE_DEFINITION,

@@ -76,8 +76,8 @@ const StoreEntry *resolve_store(const CatalogSnapshot *snapshot, const char *nam
 
 const StoreClass *writable_class(const StoreEntry *store, Error *err)
 {
-    const StoreClass *class = store_class_find(store->type, err);
-    if (class == NULL || class->append != NULL)
+    const StoreClass *class = store_class_of(store);
+    if (class->append != NULL)
         return class;
     error_set(err, SQLSTATE_WRONG_OBJECT, "cannot write to store \"%s\", which is of type %s",
               store->name, store->type);
@@ -126,9 +126,7 @@ const Relation *resolve_writable(const PlanContext *context, const Statement *wr
 
 bool relation_discards(const Relation *relation)
 {
-    Error ignored; /* The catalog holds only types that exist. */
-    return relation->topic != NULL &&
-           store_class_find(relation->topic->store->type, &ignored)->discards;
+    return relation->topic != NULL && store_class_of(relation->topic->store)->discards;
 }
 
 const Plan *plan_write(const PlanContext *context, const Statement *insert, const Relation **sink,
@@ -167,10 +165,7 @@ bool scans_check_readable(const Scans *scans, Error *err)
         if (relation->topic == NULL)
             continue;
         const StoreEntry *store = relation->topic->store;
-        const StoreClass *class = store_class_find(store->type, err);
-        if (class == NULL)
-            return false;
-        if (class->read == NULL)
+        if (store_class_of(store)->read == NULL)
             return error_set(err, SQLSTATE_WRONG_OBJECT,
                              "cannot read %s \"%s\": store \"%s\" is of type %s",
                              relation_noun(relation), relation->name, store->name, store->type);
@@ -210,9 +205,7 @@ bool relation_can_delete(const Relation *relation, const StoreClass *class)
 
 bool plan_check_deletes(const Plan *plan, const Relation *sink, const StoreEntry *store, Error *err)
 {
-    const StoreClass *class = store_class_find(store->type, err);
-    if (class == NULL)
-        return false;
+    const StoreClass *class = store_class_of(store);
     if (relation_can_delete(sink, class) || class->discards || !writes_deletes(plan->root))
         return true;
     error_set(err, SQLSTATE_NOT_SUPPORTED,

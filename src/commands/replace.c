@@ -123,12 +123,6 @@ static bool has_same_key(const Relation *next, const Relation *old)
     return same;
 }
 
-static bool has_same_property(const Relation *next, const Relation *old, const char *name)
-{
-    return strcmp(properties_text(&next->properties, name, ""),
-                  properties_text(&old->properties, name, "")) == 0;
-}
-
 /* In all that the plan of a reader may have relied on. */
 static bool reads_the_same(const Relation *next, const Relation *old)
 {
@@ -139,7 +133,7 @@ static bool reads_the_same(const Relation *next, const Relation *old)
                 has_same_key(next, old) && next->append_only == old->append_only &&
                 next->keeps_order == old->keeps_order;
     for (size_t i = 0; same && i < LENGTH_OF(planned); i++)
-        same = has_same_property(next, old, planned[i]);
+        same = with_agree(&next->properties, &old->properties, planned[i]);
     for (int i = 0; same && i < old->column_count; i++)
         same = (next->columns[i].not_null || !old->columns[i].not_null) &&
                next->columns[i].domain_id == old->columns[i].domain_id &&
@@ -174,7 +168,7 @@ static bool keep_topic(Task *task, Definition *definition, const Relation *old, 
     static const char *const fixed[] = {"store", "topic", "value.format"};
     for (size_t i = 0; i < LENGTH_OF(fixed); i++) {
         if (properties_text(stated, fixed[i], NULL) != NULL &&
-            !has_same_property(next, old, fixed[i]))
+            !with_agree(&next->properties, &old->properties, fixed[i]))
             return error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                              "cannot change '%s' of %s \"%s\"", fixed[i], relation_noun(old),
                              old->name);

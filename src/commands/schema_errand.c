@@ -2,6 +2,7 @@
 
 #include "commands/entities/remote_table.h"
 #include "commands/format_definition.h"
+#include "commands/relations.h"
 #include "commands/schema_objects.h"
 #include "formats/framing.h"
 #include "runtime/stores.h"
@@ -222,7 +223,6 @@ bool schema_errand_fix(Task *errand, const Definition *definition, Properties *o
 
 bool schema_errand_complete(Task *errand, const Relation *relation, Properties *out, Error *err)
 {
-    Definition definition = {*relation, *relation->topic,
-                             store_class_find(relation->topic->store->type, err)};
-    return definition.class != NULL && fix_schemas(errand, &definition, true, out, err);
+    Definition definition = {*relation, *relation->topic, store_class_of(relation->topic->store)};
+    return fix_schemas(errand, &definition, true, out, err);
 }

@@ -4,7 +4,6 @@
 #include "catalog/change.h"
 #include "commands/dependents.h"
 
-#define SQLSTATE_DUPLICATE_FUNCTION "42723"
 #define SQLSTATE_INVALID_FUNCTION "42P13"
 
 static const FunctionEntry *with_parameters_of(const FunctionEntries *candidates,

@@ -115,18 +115,10 @@ static void put_flow(Filling *filling, const QueryEntry *query)
     put_joined(filling, named.length > 0 ? &named : &implied);
 }
 
-static void put_time_if(Filling *filling, bool known, int64_t us)
-{
-    if (known)
-        put_integer(filling, us);
-    else
-        put_null(filling);
-}
-
 static void put_metrics(Filling *filling, const QueryStatus *status)
 {
     put_integer(filling, status->checkpoint);
-    put_time_if(filling, status->checkpoint_us != 0, status->checkpoint_us);
+    put_nonzero(filling, status->checkpoint_us);
     put_value(filling, (Value){.f64 = (double)status->checkpoint_time_us / US_PER_MS,
                                .is_null = status->checkpoint_time_us == 0});
     put_integer(filling, status->records_in);
@@ -136,8 +128,8 @@ static void put_metrics(Filling *filling, const QueryStatus *status)
     put_text(filling, arena_printf(filling->arena, "%.0f/s in, %.0f/s out",
                                    status->records_in_per_second, status->records_out_per_second));
     put_integer(filling, status->lag);
-    put_time_if(filling, status->records_in > 0 && timestamp_in_range(status->watermark_us),
-                status->watermark_us);
+    bool has_watermark = status->records_in > 0 && timestamp_in_range(status->watermark_us);
+    put_value(filling, (Value){.i64 = status->watermark_us, .is_null = !has_watermark});
     put_integer(filling, status->late);
     put_integer(filling, status->bad);
     put_integer(filling, status->skipped_tombstones);

@@ -4,17 +4,13 @@
 #include "commands/tables.h"
 #include "runtime/stores.h"
 
+/* clang-format off */
 #define SERVICE_COLUMNS                                                             \
     {"name", {TYPE_VARCHAR}}, {"type", {TYPE_VARCHAR}}, {"status", {TYPE_VARCHAR}}, \
-        {"status_message", {TYPE_VARCHAR}}, {"uris", {TYPE_VARCHAR}},               \
-        {"properties", {TYPE_VARCHAR}}, {"owner", {TYPE_VARCHAR}},                  \
-        {"created_at", {TYPE_TIMESTAMPTZ}},                                         \
-    {                                                                               \
-        "updated_at",                                                               \
-        {                                                                           \
-            TYPE_TIMESTAMPTZ                                                        \
-        }                                                                           \
-    }
+    {"status_message", {TYPE_VARCHAR}}, {"uris", {TYPE_VARCHAR}},                   \
+    {"properties", {TYPE_VARCHAR}}, {"owner", {TYPE_VARCHAR}},                      \
+    {"created_at", {TYPE_TIMESTAMPTZ}}, {"updated_at", {TYPE_TIMESTAMPTZ}}
+/* clang-format on */
 
 static const Column registry_columns[] = {SERVICE_COLUMNS};
 

@@ -168,6 +168,11 @@ void put_integer(Filling *filling, int64_t number)
     put_value(filling, (Value){.i64 = number});
 }
 
+void put_nonzero(Filling *filling, int64_t number)
+{
+    put_value(filling, (Value){.i64 = number, .is_null = number == 0});
+}
+
 void put_double(Filling *filling, double number)
 {
     put_value(filling, (Value){.f64 = number});

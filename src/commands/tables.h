@@ -79,6 +79,7 @@ void put_value(Filling *filling, Value value);
 void put_null(Filling *filling);
 void put_text(Filling *filling, const char *text);
 void put_integer(Filling *filling, int64_t number); /* Or a timestamp. */
+void put_nonzero(Filling *filling, int64_t number); /* The same, but NULL for 0. */
 void put_double(Filling *filling, double number);
 void put_boolean(Filling *filling, bool truth);
 /* As JSON, with secrets masked. */

@@ -62,8 +62,7 @@ static const PropertySpec unsupported_properties[] = {
 
 const PropertySpec *writing_properties_of(const StoreEntry *store)
 {
-    Error ignored; /* The catalog holds only types that exist. */
-    const StoreClass *class = store == NULL ? NULL : store_class_find(store->type, &ignored);
+    const StoreClass *class = store == NULL ? NULL : store_class_of(store);
     return class == NULL || class->writing_properties == NULL ? no_properties
                                                               : class->writing_properties;
 }
@@ -144,6 +143,11 @@ bool with_check_one_off(const Properties *given, Error *err)
               "property \"%s\" applies only to a statement that starts a continuous query",
               given->items[0].name);
     return error_at(err, given->items[0].position);
+}
+
+bool with_agree(const Properties *left, const Properties *right, const char *name)
+{
+    return strcmp(properties_text(left, name, ""), properties_text(right, name, "")) == 0;
 }
 
 void with_report_ignored(Task *task, const Properties *ignored)

@@ -24,6 +24,8 @@ MUST_CHECK bool with_accept(const Properties *given, const PropertySpec *const *
 /* Refuses any, for a write that starts no query. */
 MUST_CHECK bool with_check_one_off(const Properties *given, Error *err);
 void with_report_ignored(Task *task, const Properties *ignored);
+/* Whether both lists give the property one value, or neither gives it any. */
+bool with_agree(const Properties *left, const Properties *right, const char *name);
 
 /* What a relation in this store, or a query into this sink, may say about writing. Accept NULL. */
 const PropertySpec *writing_properties_of(const StoreEntry *store);

@@ -4,6 +4,7 @@
 #include "server/wire.h"
 #include "types/text.h"
 #include "types/type_name.h"
+#include "types/utf8.h"
 
 void reply_bare(Buffer *out, BareReply type)
 {
@@ -25,10 +26,7 @@ static void put_field(Buffer *out, char code, const char *text)
 
 static size_t character_position(Slice sql, size_t byte_position)
 {
-    size_t position = 1;
-    for (size_t i = 0; i < MIN(byte_position - 1, sql.length); i++)
-        position += (sql.data[i] & 0xC0) != 0x80;
-    return position;
+    return utf8_length((Slice){sql.data, MIN(byte_position - 1, sql.length)}) + 1;
 }
 
 void reply_report(Buffer *out, Severity severity, const Error *report, Slice sql)

@@ -74,14 +74,6 @@ static Use *find_uses(Filling *filling)
     return uses;
 }
 
-static void put_count(Filling *filling, int count)
-{
-    if (count > 0)
-        put_integer(filling, count);
-    else
-        put_null(filling);
-}
-
 static void put_entity(Filling *filling, const StoreEntry *store, const Entity *entity, Use *uses)
 {
     const TopicEntry *topic = snapshot_topic(filling->snapshot, store, entity->name);
@@ -90,18 +82,15 @@ static void put_entity(Filling *filling, const StoreEntry *store, const Entity *
     put_text(filling, entity->name);
     put_text(filling, store->name);
     put_boolean(filling, entity->is_leaf);
-    put_count(filling, entity->partitions);
-    put_count(filling, entity->replicas);
+    put_nonzero(filling, entity->partitions);
+    put_nonzero(filling, entity->replicas);
     put_properties(filling, &entity->settings);
     put_text(filling, properties_text(kept, KEY_DESCRIPTOR_PROPERTY, NULL));
     put_text(filling, properties_text(kept, VALUE_DESCRIPTOR_PROPERTY, NULL));
     put_joined(filling, &use->relations);
     put_text(filling, use->held_by);
     put_text(filling, topic == NULL ? NULL : topic->owner);
-    if (topic != NULL)
-        put_integer(filling, topic->created_us);
-    else
-        put_null(filling);
+    put_nonzero(filling, topic == NULL ? 0 : topic->created_us);
 }
 
 static bool is_shown(const Filling *filling, const TopicEntry *topic)

@@ -9,14 +9,6 @@ static bool may_watch(const Viewer *viewer, const char *user)
     return viewer->actor->is_superuser || actor_is(viewer->actor, user);
 }
 
-static void put_time(Filling *filling, int64_t wall_us)
-{
-    if (wall_us == 0)
-        put_null(filling);
-    else
-        put_integer(filling, wall_us);
-}
-
 static const char *state_of(const ActivityReport *report)
 {
     static const char *const names[] = {
@@ -37,10 +29,10 @@ static void put_details(Filling *filling, const ActivityReport *report)
         put_integer(filling, report->client.port);
     else
         put_null(filling);
-    put_time(filling, shown->connected_us);
-    put_time(filling, shown->transaction_us);
-    put_time(filling, shown->statement_us);
-    put_time(filling, shown->state_us);
+    put_nonzero(filling, shown->connected_us);
+    put_nonzero(filling, shown->transaction_us);
+    put_nonzero(filling, shown->statement_us);
+    put_nonzero(filling, shown->state_us);
     put_text(filling, shown->awaited_lock != NULL ? "Lock" : NULL);
     put_text(filling, shown->awaited_lock);
     put_text(filling, report != NULL ? state_of(report) : NULL);

@@ -2,12 +2,11 @@
 #include "catalog/change.h"
 #include "catalog/encoding.h"
 #include "commands/dependents.h"
+#include "commands/sql_functions.h"
 #include "runtime/processors/program.h"
 #include "sql/link/domains.h"
 #include "sql/process/plan.h"
 #include "sql/unsupported.h"
-
-#define SQLSTATE_DUPLICATE_FUNCTION "42723"
 
 static bool check_column(const Statement *create, const Column *columns, size_t index, Error *err)
 {

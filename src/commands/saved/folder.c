@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "formats/framing.h"
 #include "types/text.h"
 
 #include <errno.h>
@@ -14,7 +15,6 @@
 #define MAX_FILE_SIZE (16 * MIB)
 /* An older lock was left by a git that died. */
 #define MAX_GIT_LOCK_AGE_US US_PER_MINUTE
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct Scan {
     const char *root;
@@ -194,9 +194,7 @@ bool saved_file_read(const SavedFile *file, Arena *arena, Slice *out, Error *err
 {
     Buffer bytes = {0};
     bool ok = file_load(file->path, &bytes, err);
-    Slice text = buffer_slice(&bytes), mark = slice_of(BYTE_ORDER_MARK);
-    if (slice_starts_with(text, mark))
-        text = (Slice){text.data + mark.length, text.length - mark.length};
+    Slice text = without_byte_order_mark(buffer_slice(&bytes));
     *out = (Slice){arena_text(arena, text), text.length};
     buffer_deinit(&bytes);
     if (!ok) /* Its own message has the whole path, which need not be UTF-8. */

@@ -42,11 +42,6 @@ static const Column columns[] = {
     {"state", {TYPE_VARCHAR}},    {"applied_at", {TYPE_TIMESTAMPTZ}},
 };
 
-static void put_unless_zero(Filling *filling, int64_t number)
-{
-    put_value(filling, (Value){.i64 = number, .is_null = number == 0});
-}
-
 static void put_query(Filling *filling, const QueryEntry *query)
 {
     QueryStatus status;
@@ -54,7 +49,7 @@ static void put_query(Filling *filling, const QueryEntry *query)
         runtime_query_status(filling->task->runtime, query, filling->arena, &status);
     put_text(filling, query == NULL ? NULL : query->id);
     put_text(filling, query == NULL ? NULL : query->name);
-    put_unless_zero(filling, query == NULL ? 0 : query->version);
+    put_nonzero(filling, query == NULL ? 0 : query->version);
     put_text(filling, query == NULL ? NULL : query_state_name(status.state));
 }
 
@@ -72,13 +67,13 @@ static void put_row(Filling *filling, const SavedRow *shared, bool sees_folder)
         return;
     SavedRow row = copy_row(*shared, filling->arena);
     put_text(filling, row.file);
-    put_unless_zero(filling, row.line);
+    put_nonzero(filling, row.line);
     put_text(filling, row.kind);
     put_text(filling, row.name);
     put_text(filling, statuses[row.status]);
     put_text(filling, sees_folder ? row.error : NULL);
     put_query(filling, query);
-    put_unless_zero(filling, row.applied_us);
+    put_nonzero(filling, row.applied_us);
 }
 
 static bool fill(Filling *filling, Error *err UNUSED)
