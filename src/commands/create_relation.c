@@ -88,6 +88,17 @@ bool relation_add(Task *task, Definition *definition, Error *err)
             query_define(task, &draft, err));
 }
 
+/* One that was found to be so at its analysis is create_table.c's to fill. */
+static bool refuse_snapshot(const Task *task, Error *err)
+{
+    if (task->context.assembly == NULL)
+        return error_set(err, SQLSTATE_WRONG_STATE,
+                         "a relation was dropped while the table was being created");
+    error_set(err, SQLSTATE_NOT_SUPPORTED,
+              "a write within an application must be a continuous query");
+    return error_at(err, task->statement->position);
+}
+
 bool relation_create(Task *task, Error *err)
 {
     const Statement *create = groundwork_of(task).statement;
@@ -105,8 +116,7 @@ bool relation_create(Task *task, Error *err)
     if (!definition_read(&task->context, create, task->analysis->store, &definition, err))
         return false;
     if (create->object == OBJECT_TABLE && definition.plan != NULL && !starts_query(&definition))
-        return error_set(err, SQLSTATE_WRONG_STATE,
-                         "a relation was dropped while the table was being created");
+        return refuse_snapshot(task, err);
     return relation_add(task, &definition, err);
 }
 

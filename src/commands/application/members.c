@@ -55,8 +55,7 @@ static bool is_defined_as(const Relation *old, const Relation *next, const State
     for (int i = 0; same && i < old->key_count; i++)
         same = old->key_columns[i] == next->key_columns[i];
     list_each (stated, &create->properties)
-        same = same && strcmp(properties_text(&old->properties, stated->name, ""),
-                              properties_text(&next->properties, stated->name, "")) == 0;
+        same = same && with_agree(&old->properties, &next->properties, stated->name);
     return same;
 }
 
@@ -79,6 +78,14 @@ static bool check_unchanged(Task *task, const Relation *old, Error *err)
     return error_at(err, create->name.position);
 }
 
+/* Only where the CREATE would put it: never a built-in relation. */
+static const Relation *find_namesake(const Task *task)
+{
+    const Name *name = &task->statement->name;
+    const SchemaEntry *schema = resolve_schema_of(&task->context, name, &(Error){0});
+    return schema == NULL ? NULL : snapshot_relation(task->context.snapshot, schema, name->name);
+}
+
 bool member_apply(Task *task, bool is_replacement, Error *err)
 {
     const Statement *member = task->statement;
@@ -86,9 +93,8 @@ bool member_apply(Task *task, bool is_replacement, Error *err)
         return false;
     if (member->kind == STATEMENT_USE || member->kind == STATEMENT_CREATE_VIRTUAL)
         return application_pass_member(&task->context, member, err);
-    const Relation *old = is_replacement && member->kind != STATEMENT_INSERT
-                              ? resolve_relation(&task->context, &member->name, &(Error){0})
-                              : NULL;
+    const Relation *old =
+        is_replacement && member->kind != STATEMENT_INSERT ? find_namesake(task) : NULL;
     if (old != NULL)
         return member->if_not_exists || check_unchanged(task, old, err);
     if (task->input == NULL && (awaiting_sink(task) != NULL || groundwork_is_needed(task)))
