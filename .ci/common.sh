@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/build/tools/bin:$PATH
+# Unlike apt, pip and npm, Maven asks a busy registry again only if it is told to.
+export MAVEN_OPTS="${MAVEN_OPTS:-} -Dmaven.wagon.http.serviceUnavailableRetryStrategy.class=standard"
 
 # Tracked and new files that match the patterns.
 files() {
