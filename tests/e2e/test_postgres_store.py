@@ -8,7 +8,8 @@ import threading
 import psycopg
 import pytest
 
-from harness import await_state, describe_query, run, wait_until
+from certificates import issue
+from harness import await_state, describe_query, wait_until
 from postgres import STORE_PASSWORD, postgres_for_stores
 
 
@@ -574,9 +575,7 @@ def test_the_servers_own_logins_are_never_used(server, pg, tmp_path):
 
 def test_tls_is_verified(server, db, pg):
     key, certificate = pg.folder / "data/server.key", pg.folder / "data/server.crt"
-    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-subj", "/CN=elsewhere"]
-    curve = ["-pkeyopt", "ec_paramgen_curve:prime256v1"]
-    assert run(*request, *curve, "-keyout", key, "-out", certificate).returncode == 0
+    issue(certificate, key, "elsewhere")
     shutil.chown(key, pg.folder.owner())
     server.write_file("ca.pem", certificate.read_text())
     trusting = "'tls.ca_cert_file' = 'ca.pem'"

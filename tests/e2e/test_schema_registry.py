@@ -8,7 +8,8 @@ import pytest
 
 import avros
 from avros import record
-from harness import await_state, describe_query, run, wait_until
+from certificates import issue
+from harness import await_state, describe_query, wait_until
 from registry import Registry, guid_of, refusal
 
 FIRST = record("R", v="int")
@@ -74,11 +75,7 @@ def test_only_plain_web_addresses_are_taken(db, registry, uri):
 
 def test_tls_needs_a_trusted_certificate_for_the_host(db, tmp_path):
     certificate, key = tmp_path / "crt", tmp_path / "key"
-    made = run(
-        *["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=127.0.0.1"],
-        *["-out", certificate, "-keyout", key],
-    )
-    assert made.returncode == 0, made.stderr
+    issue(certificate, key)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     trust = f", 'tls.ca_cert' = '{certificate.read_text()}'"

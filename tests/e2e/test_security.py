@@ -7,6 +7,7 @@ from contextlib import suppress
 import psycopg
 import pytest
 
+from certificates import issue
 from frontend import (
     TLS_REQUEST,
     Frontend,
@@ -86,11 +87,7 @@ def test_the_data_folder_is_private(server):
 
 def test_the_operators_certificate_is_used(make_server, tmp_path):
     certificate, key = tmp_path / "own.crt", tmp_path / "own.key"
-    made = run(
-        *["openssl", "req", "-x509", "-newkey", "rsa:2048", "-sha384", "-nodes"],
-        *["-subj", "/CN=127.0.0.1", "-out", certificate, "-keyout", key],
-    )
-    assert made.returncode == 0, made.stderr
+    issue(certificate, key, kind=("rsa:2048", "-sha384"))
     server = make_server("--tls-cert", str(certificate), "--tls-key", str(key))
     db = server.connect(sslmode="verify-full", sslrootcert=certificate, channel_binding="require")
     assert db.execute("SELECT 1").fetchone() == (1,)

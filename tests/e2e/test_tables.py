@@ -2,7 +2,7 @@
 
 import random
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psycopg
@@ -24,10 +24,14 @@ def side_by_side(server, work):
         return list(pool.map(work, range(WRITERS), connections))
 
 
-def start_blocked(pool, connection, sql):
-    """Starts a statement, and checks that it waits."""
+def start_blocked(pool, server, connection, sql):
+    """Starts a statement, and returns once it waits for a lock."""
+    watcher, pid = server.connect(), connection.info.backend_pid
+    waiting = f"SELECT pid FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND pid = {pid}"
+    assert watcher.execute(waiting).rowcount == 0
     running = pool.submit(connection.execute, sql)
-    assert not wait([running], timeout=0.3).done
+    wait_until(lambda: running.done() or watcher.execute(waiting).rowcount, "a wait for a lock")
+    assert not running.done()
     return running
 
 
@@ -179,7 +183,7 @@ def test_a_deadlock_fails_one_transaction_and_frees_the_other(server, db, two_ro
     db.execute("BEGIN; UPDATE t SET n = n + 1 WHERE id = 1")
     other.execute("BEGIN; UPDATE t SET n = n + 10 WHERE id = 2")
     with ThreadPoolExecutor() as pool:
-        blocked = start_blocked(pool, db, "UPDATE t SET n = n + 1 WHERE id = 2")
+        blocked = start_blocked(pool, server, db, "UPDATE t SET n = n + 1 WHERE id = 2")
         with pytest.raises(errors.DeadlockDetected):
             other.execute(closing)
         assert blocked.result().rowcount == 1
@@ -191,16 +195,16 @@ def test_a_wait_ends_by_cancel_commit_or_disconnection(server, db, two_rows):
     holder = server.connect()
     holder.execute("BEGIN; UPDATE t SET n = 5 WHERE id = 1")
     with ThreadPoolExecutor() as pool:
-        blocked = start_blocked(pool, db, "DELETE FROM t")
+        blocked = start_blocked(pool, server, db, "DELETE FROM t")
         db.cancel()
         assert isinstance(blocked.exception(), errors.QueryCanceled)
 
-        blocked = start_blocked(pool, db, "UPDATE t SET n = n + 1 WHERE n = 0")
+        blocked = start_blocked(pool, server, db, "UPDATE t SET n = n + 1 WHERE n = 0")
         holder.execute("COMMIT")
         assert blocked.result().rowcount == 1
 
         holder.execute("BEGIN; INSERT INTO t VALUES (3, 0)")
-        blocked = start_blocked(pool, db, "INSERT INTO t VALUES (3, 9)")
+        blocked = start_blocked(pool, server, db, "INSERT INTO t VALUES (3, 9)")
         holder.close()
         blocked.result()
     assert db.execute("SELECT n FROM t ORDER BY id").fetchall() == [(5,), (1,), (9,)]
@@ -211,7 +215,7 @@ def test_a_statement_with_very_many_rows_locks_the_table(server, db, two_rows):
     db.execute("BEGIN")
     assert db.execute("UPDATE t SET n = 1 WHERE id > 1").rowcount == 100009
     with ThreadPoolExecutor() as pool:
-        blocked = start_blocked(pool, server.connect(), "UPDATE t SET n = 2 WHERE id = 1")
+        blocked = start_blocked(pool, server, server.connect(), "UPDATE t SET n = 2 WHERE id = 1")
         db.execute("COMMIT")
         blocked.result()
     assert db.execute("SELECT sum(n) FROM t").fetchone() == (100011,)
