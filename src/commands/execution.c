@@ -122,7 +122,9 @@ static Progress begin(Execution *execution, Error *err)
         return PROGRESS_FAILED;
     execution->access_generation = session->services->access_generation;
     Progress progress = PROGRESS_DONE;
-    if (!(flags & COMMAND_JOINS_WRITES) || could_miss_writes(analysis))
+    bool has_writes =
+        session->transaction.pending != NULL || session->transaction.committing != NULL;
+    if (has_writes && (!(flags & COMMAND_JOINS_WRITES) || could_miss_writes(analysis)))
         progress = transaction_commit_implicit(session, err);
     execution->irrevocable = progress == PROGRESS_WAITING;
     if (progress != PROGRESS_DONE) {
