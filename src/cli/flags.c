@@ -77,6 +77,21 @@ static char *trim(char *text)
     return text;
 }
 
+/* Without any quotes around it, or comment after it. NULL if its quotes are amiss. */
+static const char *read_value(char *text)
+{
+    if (*text != '"' && *text != '\'') {
+        char *end = text;
+        while (*end != '\0' && (*end != '#' || (end > text && !isspace((unsigned char)end[-1]))))
+            end++;
+        *end = '\0';
+        return trim(text);
+    }
+    char *rest = text + 1;
+    const char *value = strsep(&rest, (char[]){*text, '\0'});
+    return rest != NULL && strchr("#", *trim(rest)) != NULL ? value : NULL;
+}
+
 static bool load_line(const Flag *table, char *line, Arena *arena, Properties *out, Error *err)
 {
     if (*line == '\0' || *line == '#')
@@ -84,9 +99,12 @@ static bool load_line(const Flag *table, char *line, Arena *arena, Properties *o
     const char *name = trim(strsep(&line, "="));
     if (line == NULL)
         return error_set(err, SQLSTATE_CONFIG_ERROR, "expected name = value");
+    const char *value = read_value(trim(line));
+    if (value == NULL)
+        return error_set(err, SQLSTATE_CONFIG_ERROR, "a quoted value must end at its second quote");
     for (const Flag *flag = table; flag->name != NULL; flag++) {
         if (strcmp(flag->name, name) == 0) {
-            properties_set(out, arena, name, trim(line));
+            properties_set(out, arena, name, value);
             return true;
         }
     }
@@ -97,6 +115,9 @@ bool flags_load(const Flag *table, const char *path, Arena *arena, Properties *o
 {
     Buffer contents = {0};
     bool ok = file_load(path, &contents, err);
+    if (ok && strlen(buffer_text(&contents)) < contents.length)
+        ok = error_set(err, SQLSTATE_INVALID_ENCODING, "file \"%s\" holds a zero byte", path) ||
+             error_hint(err, "save the file as UTF-8");
     char *rest = ok ? arena_text(arena, without_byte_order_mark(buffer_slice(&contents))) : NULL;
     buffer_deinit(&contents);
     for (int number = 1; rest != NULL; number++)

@@ -23,8 +23,8 @@ typedef struct CommandLine {
 /* `arguments` starts with the command's name. */
 MUST_CHECK bool flags_parse(const Flag *table, int count, char **arguments, Arena *arena,
                             CommandLine *out, Error *err);
-/* Sets each line's flag, replacing any earlier value. Skips blank lines and those that start
- * with #. */
+/* Sets each line's flag, replacing any earlier value. Skips blank lines, and comments from a #
+ * at the start or after a space. A value may be in single or double quotes. */
 MUST_CHECK bool flags_load(const Flag *table, const char *path, Arena *arena, Properties *out,
                            Error *err);
 void flags_print(const Flag *table);

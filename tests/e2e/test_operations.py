@@ -111,6 +111,25 @@ def test_a_config_file_may_be_saved_as_on_windows(make_server, tmp_path):
     assert make_server("--config", str(tmp_path / "conf")).log().startswith('{"time"')
 
 
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [('"{}/a # b" # c', "a # b"), ("'{}/a'", "a"), ("{}/a#b\t# c", "a#b"), ("{}/it's", "it's")],
+)
+def test_a_config_value_may_have_quotes_and_a_comment(tmp_path, value, name):
+    (tmp_path / "conf").write_text(f"files-dir = {value.format(tmp_path)}\n")
+    refused = run(PROGRAM, "serve", "--config", tmp_path / "conf").stderr
+    assert f'--files-dir "{tmp_path}/{name}" is not a folder' in refused
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(b"port = 'x", "second quote"), (b'port = "x"y', "second quote"), (b"#\0\n\0p", "UTF-8")],
+)
+def test_a_config_file_that_could_be_misread_is_refused(tmp_path, text, cause):
+    (tmp_path / "conf").write_bytes(text)
+    assert cause in run(PROGRAM, "serve", "--config", tmp_path / "conf", "--port", "x").stderr
+
+
 def issue(certificate, key):
     made = run(
         *["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
