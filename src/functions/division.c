@@ -57,7 +57,9 @@ static bool float_bucket(Row *row)
     int64_t count = row->args[3].i64;
     if (count <= 0 || isnan(value) || !isfinite(to - from) || from == to)
         return bad_buckets(row);
-    double place = (double)count * (value - from) / (to - from);
+    double scaled = (double)count * (value - from);
+    double place =
+        isinf(scaled) ? (value - from) / (to - from) * (double)count : scaled / (to - from);
     return return_bucket(row, from < to ? value < from : value > from,
                          from < to ? value >= to : value <= to,
                          (int64_t)fmax(0, fmin(place, (double)count)));

@@ -5,7 +5,9 @@
 #include "types/scan.h"
 #include "types/text.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 
 /* A pattern's marks, each as one character: 9 0 . , S, M for MI, and \ before a literal byte. */
 typedef struct NumberPattern {
@@ -53,11 +55,12 @@ static bool compile(NumberPattern *pattern, Slice text, Arena *arena, Error *err
     *pattern = (NumberPattern){0};
     bool quoted = false;
     for (Slice rest = text; rest.length > 0;) {
-        if (scan_char(&rest, '"')) {
+        bool escaped = rest.length > 1 && (quoted || rest.data[1] == '"') && scan_char(&rest, '\\');
+        if (!escaped && scan_char(&rest, '"')) {
             quoted = !quoted;
             continue;
         }
-        char mark = quoted ? '\0' : next_mark(&rest);
+        char mark = quoted || escaped ? '\0' : next_mark(&rest);
         if (mark == '?') {
             error_set(err, SQLSTATE_NOT_SUPPORTED, "number pattern \"%.*s\" is not supported",
                       SLICE_PRINTF(text));
@@ -139,6 +142,18 @@ static void print_marks(Printer *printer)
     }
 }
 
+/* As in PostgreSQL it is the binary value that is rounded, to no more digits than a double has. */
+static bool round_double(double value, int fraction_digits, Decimal *out)
+{
+    char text[NUMBER_TEXT_SIZE];
+    if (!(fabs(value) < 1e38))
+        return false;
+    int whole_digits = snprintf(NULL, 0, "%.0f", fabs(value));
+    int length = snprintf(text, sizeof text, "%.*f",
+                          MAX(0, MIN(fraction_digits, DBL_DIG - whole_digits)), value);
+    return decimal_parse((Slice){text, (size_t)length}, out) == NUMBER_OK;
+}
+
 /* Gives the digits that count: none leads or trails with a zero, unless there would be no other. */
 static bool round_argument(Row *row, const NumberPattern *pattern, char *text, Printer *printer)
 {
@@ -149,7 +164,7 @@ static bool round_argument(Row *row, const NumberPattern *pattern, char *text, P
     else if (row_type(row, 0) == TYPE_BIGINT)
         number = (Decimal){value->i64, 0};
     else
-        printer->overflows = !isfinite(value->f64) || !decimal_from_double(value->f64, 15, &number);
+        printer->overflows = !round_double(value->f64, pattern->fraction_digits, &number);
     if (!decimal_round(number, pattern->fraction_digits, ROUND_HALF_AWAY, &number)) {
         value_out_of_range(TYPE_DECIMAL, row->err);
         return false;

@@ -28,20 +28,37 @@ static bool is_offset(const Element *element)
 static bool read_literal(Reader *reader, Slice literal, const Element *next)
 {
     Slice *rest = &reader->rest;
-    char found = scan_peek(*rest);
     if (!is_separator(literal.data[0]))
         return slice_equals(scan_take(rest, MIN(literal.length, rest->length)), literal);
+    if (!char_is_space(literal.data[0]))
+        scan_spaces(rest);
+    char found = scan_peek(*rest);
     bool is_sign = (found == '+' || found == '-') && next != NULL && is_offset(next);
     scan_take(rest, is_separator(found) && !is_sign);
     return true;
 }
 
 /* A number runs to its last digit, unless another number follows it directly. */
+static bool is_packed(const Element *next)
+{
+    return next != NULL && next->kind >= ELEMENT_NUMBER && next->kind <= ELEMENT_FRACTION;
+}
+
+static bool read_fraction(Reader *reader, const Element *element, const Element *next)
+{
+    Slice rest = reader->rest, digits = scan_while(&rest, char_is_digit);
+    digits = scan_take(&reader->rest, is_packed(next) ? MIN(digits.length, (size_t)element->width)
+                                                      : digits.length);
+    if (digits.length == 0)
+        return false;
+    reader->fields[UNIT_MICROSECOND] = scan_microseconds(&digits);
+    return true;
+}
+
 static bool read_number(Reader *reader, const Element *element, const Element *next)
 {
-    bool packed = next != NULL && next->kind >= ELEMENT_NUMBER && next->kind <= ELEMENT_FRACTION;
     int64_t *value = &reader->fields[element->field];
-    int count = scan_digits(&reader->rest, packed ? MAX(element->width, 2) : 9, value);
+    int count = scan_digits(&reader->rest, is_packed(next) ? MAX(element->width, 2) : 9, value);
     if (element->kind == ELEMENT_SHORT_YEAR && count <= 2)
         *value += *value < 70 ? 2000 : 1900;
     reader->is_12_hour |= element->kind == ELEMENT_HOUR_OF_12;
@@ -54,10 +71,7 @@ static bool read_element(Reader *reader, const Element *element, const Element *
     int64_t number;
     switch (element->kind) {
     case ELEMENT_FRACTION:
-        if (!char_is_digit(scan_peek(*rest)))
-            return false;
-        reader->fields[UNIT_MICROSECOND] = scan_microseconds(rest);
-        return true;
+        return read_fraction(reader, element, next);
     case ELEMENT_MONTH_NAME:
         return (reader->fields[UNIT_MONTH] = scan_name(rest, month_names, 12) + 1) > 0;
     case ELEMENT_WEEKDAY_NAME:

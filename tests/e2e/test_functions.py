@@ -62,6 +62,10 @@ LITERALS = [
 # Each is a template, and the values for each of its places.
 CASES = [
     ("to_char({}, '{}')", NUMBERS, PATTERNS),
+    ("to_char({}::float8, '{}')", ["0.5", "-2.5", "0.125", "2.675"], ["9", "990.99"]),
+    ("to_char(12, '{}')", ['99\\"', '"a\\"9"99']),
+    ("to_date('{}', '{}')", ["2020 - 01 - 02", "2020  01  02"], ["YYYY-MM-DD"]),
+    ("to_timestamp('2020 {}', 'YYYY {}')", ["12345"], ["MSSS", "SSMS", "FF3MI"]),
     ("{} {} {}", ARRAYS, ["=", "<", ">=", "||", "@>", "<@", "&&", "IS DISTINCT FROM"], ARRAYS),
     ("{} {} {} ({})", ELEMENTS, ["=", "<>", "<", ">="], ["ANY", "ALL"], ARRAYS),
     ("array_{}({}, {})", ["append", "position", "remove", "length", "lower"], ARRAYS, ELEMENTS),
