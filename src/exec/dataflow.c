@@ -279,7 +279,11 @@ void dataflow_settle(Dataflow *flow, int lane, bool keep)
         settle_table(flow->tables.items[i], groups, keep);
     if (flow->setup.result != NULL)
         settle_table(flow->setup.result->table, groups, keep);
-    for (size_t i = 0; !keep && lane == 0 && i < flow->operators.count; i++)
-        if (flow->operators.items[i]->last_input_step == flow->step_number)
-            flow->operators.items[i]->last_input_step = 0;
+    for (size_t i = 0; lane == 0 && i < flow->operators.count; i++) {
+        Operator *self = flow->operators.items[i];
+        if (!keep && self->last_input_step == flow->step_number)
+            self->last_input_step = 0;
+        if (self->class->settle != NULL)
+            self->class->settle(self, keep);
+    }
 }

@@ -87,15 +87,12 @@ static bool series_init(Operator *base, Error *err)
 {
     Generator *self = (Generator *)base;
     const PlanNode *node = base->node;
-    Evaluation evaluation = operator_evaluation(base, &base->flow->arena);
-    Value start;
-    Value stop;
-    Value stride = {.i64 = 1};
-    if (!evaluate_scalar(&evaluation, node->series.start, &start, err) ||
-        !evaluate_scalar(&evaluation, node->series.stop, &stop, err) ||
-        (node->series.step != NULL &&
-         !evaluate_scalar(&evaluation, node->series.step, &stride, err)))
+    Value start, stop, stride = {.i64 = 1};
+    if (!operator_constant(base, node->series.start, &start, err) ||
+        !operator_constant(base, node->series.stop, &stop, err) ||
+        (node->series.step != NULL && !operator_constant(base, node->series.step, &stride, err)))
         return false;
+
     generator_init(self, make_series);
     if (start.is_null || stop.is_null || stride.is_null)
         return true;

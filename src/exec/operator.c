@@ -4,6 +4,11 @@
 #include "exec/footprint.h"
 #include "exec/meter.h"
 
+/* A row that fails has its whole batch evaluated again. After so many, the others that fail are
+ * sought among a few rows at a time. */
+#define FAILURES_BEFORE_SIFTING 3
+#define SIFTED_TOGETHER 16
+
 StateTable *operator_add_table(Operator *self, const char *role, bool ordered)
 {
     Dataflow *flow = self->flow;
@@ -138,12 +143,32 @@ Evaluation operator_evaluation(const Operator *self, Arena *arena)
     return (Evaluation){&self->flow->setup.context, self->flow->setup.bindings.parameters, arena};
 }
 
+static bool sift(Operator *self, Lane *lane, const Expr *const *exprs, int expr_count,
+                 const Batch *batch, uint8_t *skipped, Error *err)
+{
+    uint16_t rows[BATCH_ROWS];
+    uint32_t count = rows_without(skipped, batch->count, rows);
+    for (uint32_t from = 0; from < count; from += SIFTED_TOGETHER) {
+        ArenaMark mark = arena_mark(lane->scratch);
+        Batch few =
+            batch_gather(batch, rows + from, MIN(count - from, SIFTED_TOGETHER), lane->scratch);
+        Vector *results = ARENA_ARRAY(lane->scratch, Vector, expr_count);
+        uint8_t *failed;
+        if (!operator_evaluate(self, lane, exprs, expr_count, &few, results, &failed, err))
+            return false;
+        for (uint32_t i = 0; failed != NULL && i < few.count; i++)
+            skipped[rows[from + i]] = failed[i];
+        arena_rewind(lane->scratch, mark);
+    }
+    return true;
+}
+
 bool operator_evaluate(Operator *self, Lane *lane, const Expr *const *exprs, int expr_count,
                        const Batch *batch, Vector *out, uint8_t **skipped, Error *err)
 {
     Evaluation evaluation = operator_evaluation(self, lane->scratch);
     *skipped = NULL;
-    for (;;) {
+    for (int failures = 1;; failures++) {
         ArenaMark mark = arena_mark(lane->scratch);
         if (LIKELY(evaluate(&evaluation, exprs, expr_count, batch, *skipped, out, err)))
             return true;
@@ -154,7 +179,46 @@ bool operator_evaluate(Operator *self, Lane *lane, const Expr *const *exprs, int
             *skipped = arena_zeroed(lane->scratch, batch->count);
         INVARIANT(!(*skipped)[evaluation.failed_row]);
         (*skipped)[evaluation.failed_row] = 1;
+        if (failures == FAILURES_BEFORE_SIFTING && batch->count > SIFTED_TOGETHER &&
+            !sift(self, lane, exprs, expr_count, batch, *skipped, err))
+            return false;
     }
+}
+
+bool operator_test(Operator *self, Lane *lane, const Expr *condition, const Batch *batch,
+                   uint8_t **dropped, Error *err)
+{
+    Vector verdict;
+    uint8_t *skipped;
+    if (!operator_evaluate(self, lane, &condition, 1, batch, &verdict, &skipped, err))
+        return false;
+    const uint8_t *passes = verdict.values;
+    uint8_t *marks = *dropped = skipped ?: arena_zeroed(lane->scratch, batch->count);
+    for (uint32_t row = 0, count = batch->count; row < count; row++)
+        marks[row] |= passes[row] == 0;
+    if (verdict.nulls != NULL)
+        mask_add(marks, verdict.nulls, batch->count);
+    return true;
+}
+
+bool operator_constant(Operator *self, const Expr *expr, Value *out, Error *err)
+{
+    Evaluation evaluation = operator_evaluation(self, &self->flow->arena);
+    *out = (Value){.is_null = true};
+    return expr == NULL || evaluate_scalar(&evaluation, expr, out, err);
+}
+
+bool operator_limits(Operator *self, const Expr *limit, const Expr *offset, Limits *out, Error *err)
+{
+    Value most, skipped;
+    if (!operator_constant(self, limit, &most, err) ||
+        !operator_constant(self, offset, &skipped, err))
+        return false;
+    *out = (Limits){most.is_null ? NO_LIMIT : most.i64, skipped.is_null ? 0 : skipped.i64};
+    if (out->limit < 0)
+        return error_set(err, SQLSTATE_INVALID_LIMIT, "LIMIT must not be negative");
+    return out->offset >= 0 ||
+           error_set(err, SQLSTATE_INVALID_OFFSET, "OFFSET must not be negative");
 }
 
 bool operator_drop_late(Operator *self, Lane *lane, Batch *batch, int time_column,

@@ -1,6 +1,7 @@
 /* What operators implement, and what they share. Hooks never block, and borrow their arguments.
  * State lives in tables that the dataflow saves, restores and rolls back, so no operator has code
- * for any of that: whatever must outlast a step belongs in a table.
+ * for any of that: whatever must outlast a step belongs in a table. Only an operator that no
+ * persistent query has may keep state elsewhere, and then undoes it in `settle`.
  *
  * Weights are +1 or -1, and a retraction has the very bytes of the row that it retracts. Changes
  * that came from different lanes or inputs are in no order, so within a step a retraction may
@@ -87,6 +88,9 @@ struct OperatorClass {
     /* Alone, puts in order the rows that the lanes then `release`, each its share. */
     void (*arrange)(Operator *self, Arena *step_arena);
     bool (*release)(Operator *self, Lane *lane, Error *err);
+    /* Keeps or undoes what the step did to state outside tables. Even a snapshot's step may be
+     * undone and taken again, as when a look-up misses. */
+    void (*settle)(Operator *self, bool keep);
     /* For an operator that holds rows back: a watermark that none of its later rows will be behind.
      * Called before `absorb`. Without this hook it passes on the lower of its inputs'. */
     int64_t (*watermark)(const Operator *self);
@@ -158,6 +162,24 @@ Evaluation operator_evaluation(const Operator *self, Arena *arena);
 MUST_CHECK bool operator_evaluate(Operator *self, Lane *lane, const Expr *const *exprs,
                                   int expr_count, const Batch *batch, Vector *out,
                                   uint8_t **skipped, Error *err);
+/* The same for a condition. *dropped marks the rows for which it is not true, and is never NULL. */
+MUST_CHECK bool operator_test(Operator *self, Lane *lane, const Expr *condition, const Batch *batch,
+                              uint8_t **dropped, Error *err);
+
+/* For an expression without columns. Gives NULL if there is none. */
+MUST_CHECK bool operator_constant(Operator *self, const Expr *expr, Value *out, Error *err);
+
+typedef struct Limits {
+    int64_t limit; /* NO_LIMIT if there is none. */
+    int64_t offset;
+} Limits;
+
+#define NO_LIMIT INT64_MAX
+
+/* Evaluates LIMIT and OFFSET. Either may be NULL. */
+MUST_CHECK bool operator_limits(Operator *self, const Expr *limit, const Expr *offset, Limits *out,
+                                Error *err);
+
 /* Takes out of the batch, as late, the rows whose time is not above `closed_us`. */
 MUST_CHECK bool operator_drop_late(Operator *self, Lane *lane, Batch *batch, int time_column,
                                    int64_t closed_us, Error *err);

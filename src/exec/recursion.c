@@ -13,6 +13,7 @@
  *
  * State: the rows of two rounds; for UNION, also the key of every row. */
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/row_queue.h"
 #include "state/key.h"
 #include "state/row.h"
@@ -45,9 +46,12 @@ typedef struct Recursion {
     Arrivals *arrived[2]; /* From the seed and from the term, for each lane. */
     Bag results[2];       /* Of the same two, as they stand. */
     Bag last, current;    /* Rounds. */
+    Bag next;             /* The round that this step makes, until the step is kept. */
     Bag seen;             /* For UNION: an entry for each key. */
     int rounds;
-    bool advanced; /* This step has made `current`. */
+    bool has_summed; /* This step's arrivals are in `results`. */
+    bool advances;   /* This step has made `next`. */
+    bool advanced;   /* The last step that was kept has made `current`. */
     bool finished;
 } Recursion;
 
@@ -141,8 +145,8 @@ static bool recursion_init(Operator *base, Error *err)
 static void recursion_deinit(Operator *base)
 {
     Recursion *self = (Recursion *)base;
-    Bag *bags[] = {&self->results[SEED], &self->results[TERM], &self->last, &self->current,
-                   &self->seen};
+    Bag *bags[] = {&self->results[SEED], &self->results[TERM], &self->last,
+                   &self->current,       &self->next,          &self->seen};
     for (size_t i = 0; i < LENGTH_OF(bags); i++)
         bag_replace(bags[i], (Bag){0});
 }
@@ -158,16 +162,12 @@ static void take(Operator *base, int side, Lane *lane, const Batch *batch)
 {
     Arena *arena = lane->step_arena;
     const Slice *rows = rows_encode(batch->columns, batch->column_count, batch->count, arena);
-    KeyPart *parts = ARENA_ARRAY(lane->scratch, KeyPart, batch->column_count);
-    for (int i = 0; i < batch->column_count; i++)
-        parts[i].column = &batch->columns[i];
     const Slice *keys = base->node->recursion.distinct
-                            ? keys_encode(parts, batch->column_count, batch->count, arena)
+                            ? keys_of_first_columns(batch, batch->column_count, arena)
                             : ARENA_ARRAY(lane->scratch, Slice, batch->count);
     Arrivals *arrivals = &((Recursion *)base)->arrived[side][lane->index];
     for (uint32_t row = 0; row < batch->count; row++)
-        list_push_in(arena, arrivals,
-                     ((Arrival){rows[row], keys[row], batch->weights ? batch->weights[row] : 1}));
+        list_push_in(arena, arrivals, ((Arrival){rows[row], keys[row], batch_weight(batch, row)}));
 }
 
 static bool recursion_push_seed(Operator *base, Lane *lane, const Batch *batch, Error *err UNUSED)
@@ -190,45 +190,79 @@ static bool can_advance(const Recursion *self)
     return !self->finished;
 }
 
-static void advance(Recursion *self)
+static void add_arrivals(Recursion *self, int sign)
 {
-    Bag *source = &self->results[self->rounds++ == 0 ? SEED : TERM];
-    bag_replace(&self->last, self->current);
-    self->current = bag_copy(source, self->base.node->recursion.distinct ? &self->seen : NULL);
-    bag_replace(source, self->rounds == 1 ? (Bag){0} : bag_copy(source, NULL));
-    self->finished = self->rounds > 1 && self->current.entries.count == 0;
-    if (self->finished)
-        recursion_deinit(&self->base);
+    for (int side = SEED; side <= TERM; side++)
+        for (int lane = 0; lane < self->base.flow->step.lane_count; lane++)
+            list_each (arrival, &self->arrived[side][lane])
+                bag_add(&self->results[side],
+                        (Arrival){arrival->row, arrival->key, sign * arrival->weight});
+}
+
+static Bag *source_of_next(Recursion *self)
+{
+    return &self->results[self->rounds == 0 ? SEED : TERM];
 }
 
 static void recursion_arrange(Operator *base, Arena *step_arena UNUSED)
 {
     Recursion *self = (Recursion *)base;
-    Dataflow *flow = base->flow;
-    for (int side = SEED; side <= TERM; side++)
-        for (int lane = 0; lane < flow->step.lane_count; lane++)
-            for (size_t i = 0; i < self->arrived[side][lane].count; i++)
-                bag_add(&self->results[side], self->arrived[side][lane].items[i]);
-    self->advanced = can_advance(self);
-    if (self->advanced)
-        advance(self);
-    flow->has_more |= self->advanced && !self->finished;
-    base->ended = base->caught_up = self->finished;
-    base->watermark_us = self->finished ? INT64_MAX : NO_TIME;
+    add_arrivals(self, 1);
+    self->has_summed = true;
+    self->advances = can_advance(self);
+    if (self->advances)
+        self->next =
+            bag_copy(source_of_next(self), base->node->recursion.distinct ? &self->seen : NULL);
 
-    base->held_size = self->results[SEED].arena.size + self->results[TERM].arena.size +
-                      self->last.arena.size + self->current.arena.size + self->seen.arena.size;
+    bool ends =
+        self->finished || (self->advances && self->rounds > 0 && self->next.entries.count == 0);
+    base->flow->has_more |= self->advances && !ends;
+    base->ended = base->caught_up = ends;
+    base->watermark_us = ends ? INT64_MAX : NO_TIME;
 }
 
 static bool recursion_release(Operator *base, Lane *lane, Error *err)
 {
     const Recursion *self = (Recursion *)base;
-    if (self->rounds > MAX_ROUNDS && !self->finished) {
+    if (self->rounds >= MAX_ROUNDS && !base->ended) {
         error_set(err, SQLSTATE_LIMIT_EXCEEDED, "a recursive query has not ended after %d rounds",
                   MAX_ROUNDS);
         return error_hint(err, "check its WHERE; over a graph with cycles, use UNION without ALL");
     }
-    return !self->advanced || bag_give(&self->current, 1, base, lane, err);
+    return bag_give(&self->next, 1, base, lane, err);
+}
+
+static void keep_round(Recursion *self)
+{
+    Bag *source = source_of_next(self);
+    bag_replace(source, self->rounds++ == 0 ? (Bag){0} : bag_copy(source, NULL));
+    bag_replace(&self->last, self->current);
+    self->current = self->next;
+    self->next = (Bag){0};
+    self->finished = self->base.ended;
+    if (self->finished)
+        recursion_deinit(&self->base);
+}
+
+static void undo_round(Recursion *self)
+{
+    for (size_t i = 0; self->base.node->recursion.distinct && i < self->next.entries.count; i++)
+        bag_add(&self->seen, (Arrival){entry_value(self->next.entries.items[i])})->count = 0;
+    bag_replace(&self->next, (Bag){0});
+}
+
+static void recursion_settle(Operator *base, bool keep)
+{
+    Recursion *self = (Recursion *)base;
+    if (self->advances)
+        (keep ? keep_round : undo_round)(self);
+    if (keep)
+        self->advanced = self->advances;
+    else if (self->has_summed)
+        add_arrivals(self, -1);
+    self->has_summed = self->advances = false;
+    base->held_size = self->results[SEED].arena.size + self->results[TERM].arena.size +
+                      self->last.arena.size + self->current.arena.size + self->seen.arena.size;
 }
 
 /* It runs before its owner, so it gives what the step before has made. */
@@ -249,4 +283,5 @@ const OperatorClass recursion_class = {
     .push_right = recursion_push_term,
     .arrange = recursion_arrange,
     .release = recursion_release,
+    .settle = recursion_settle,
 };

@@ -5,17 +5,9 @@
 
 static bool filter_push(Operator *self, Lane *lane, const Batch *batch, Error *err)
 {
-    Vector verdict;
-    uint8_t *skipped;
-    if (!operator_evaluate(self, lane, &self->node->predicate, 1, batch, &verdict, &skipped, err))
+    uint8_t *dropped;
+    if (!operator_test(self, lane, self->node->predicate, batch, &dropped, err))
         return false;
-
-    const uint8_t *passes = verdict.values;
-    uint8_t *dropped = skipped != NULL ? skipped : arena_zeroed(lane->scratch, batch->count);
-    for (uint32_t row = 0, count = batch->count; row < count; row++)
-        dropped[row] |= passes[row] == 0;
-    if (verdict.nulls != NULL)
-        mask_add(dropped, verdict.nulls, batch->count);
     Batch kept = batch_without(batch, dropped, lane->scratch);
     return operator_emit(self, lane, &kept, err);
 }

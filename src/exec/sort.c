@@ -4,6 +4,7 @@
  * quota at a time. Without sort keys all rows tie, ties go to the earlier run, and so the same
  * merge is a plain LIMIT that need not wait for the end.
  * State: every row; with a LIMIT, only runs that may still hold one of the first rows. */
+#include "exec/coding.h"
 #include "exec/row_queue.h"
 #include "functions/kernel.h"
 #include "state/key.h"
@@ -19,7 +20,7 @@ typedef List(Item) ItemList;
 /* One heap block: this, the items, then their bytes. */
 typedef struct Run {
     size_t size, number;
-    size_t next, count;
+    size_t next, kept_next, count;
     Item items[];
 } Run;
 
@@ -29,39 +30,30 @@ typedef struct SortLane {
     Run *run;
 } SortLane;
 
+typedef struct Progress {
+    size_t to_skip, needed; /* `needed` counts the skipped rows too. */
+    size_t runs_made;
+} Progress;
+
 typedef struct Sort {
     Operator base;
-    size_t to_skip, needed; /* `needed` counts the skipped rows too. */
+    Progress now, kept; /* The second is as of the last step that was kept. */
     SortLane *lanes;
     List(Run *) runs;
-    size_t runs_made;
     Buffer cutoff, cutoff_row;
     bool is_heap;             /* The runs are ordered for merging; spent ones sink to the bottom. */
     List(const char *) ready; /* This step's rows, in the step's arena. */
 } Sort;
 
-static bool evaluate_count(Operator *base, const Expr *expr, const char *clause,
-                           const char *sqlstate, size_t *out, Error *err)
-{
-    Evaluation evaluation = operator_evaluation(base, &base->flow->arena);
-    Value value = {.is_null = true};
-    if (expr != NULL && !evaluate_scalar(&evaluation, expr, &value, err))
-        return false;
-    if (value.is_null)
-        return true;
-    *out = (size_t)value.i64;
-    return value.i64 >= 0 || error_set(err, sqlstate, "%s must not be negative", clause);
-}
-
 static bool sort_init(Operator *base, Error *err)
 {
     Sort *self = (Sort *)base;
-    const SortPlan *plan = &base->node->sort;
-    size_t limit = INT64_MAX;
-    if (!evaluate_count(base, plan->limit, "LIMIT", SQLSTATE_INVALID_LIMIT, &limit, err) ||
-        !evaluate_count(base, plan->offset, "OFFSET", SQLSTATE_INVALID_OFFSET, &self->to_skip, err))
+    Limits limits;
+    if (!operator_limits(base, base->node->sort.limit, base->node->sort.offset, &limits, err))
         return false;
-    self->needed = limit == 0 ? 0 : limit + self->to_skip;
+    size_t to_skip = (size_t)limits.offset;
+    self->now = self->kept =
+        (Progress){to_skip, limits.limit == 0 ? 0 : (size_t)limits.limit + to_skip};
     return true;
 }
 
@@ -77,6 +69,7 @@ static void drop_runs(Sort *self, bool (*is_useless)(const Sort *self, const Run
         self->base.held_size -= run->size;
         free(run);
     }
+    self->is_heap &= kept == self->runs.count;
     self->runs.count = kept;
 }
 
@@ -111,20 +104,10 @@ static void keep_first(const Sort *self, SortLane *own)
 {
     if (self->base.node->sort.key_count > 0)
         qsort(own->items.items, own->items.count, sizeof(Item), by_key);
-    if (own->items.count >= self->needed) {
-        own->items.count = self->needed;
-        own->cutoff = own->items.items[self->needed - 1];
+    if (own->items.count >= self->now.needed) {
+        own->items.count = self->now.needed;
+        own->cutoff = own->items.items[self->now.needed - 1];
     }
-}
-
-static const Slice *sort_keys(const SortPlan *plan, const Batch *batch, Arena *arena)
-{
-    KeyPart *parts = ARENA_ARRAY(arena, KeyPart, plan->key_count);
-    for (int i = 0; i < plan->key_count; i++) {
-        const SortKey *key = &plan->keys[i];
-        parts[i] = (KeyPart){&batch->columns[key->column], key->descending, key->nulls_first};
-    }
-    return keys_encode(parts, plan->key_count, batch->count, arena);
 }
 
 static ALWAYS_INLINE void mark_beyond(Physical physical, Vector column, uint32_t count, Value bound,
@@ -148,8 +131,7 @@ static Batch without_hopeless(const SortPlan *plan, const Batch *batch, const ch
     Vector column = batch->columns[key->column];
     for (int i = 0; i < key->column; i++)
         rows_skip_column(&cutoff_row, 1, batch->columns[i].type);
-    Vector stored = rows_decode_column(&cutoff_row, 1, column.type, arena);
-    Value bound = vector_get(&stored, 0);
+    Value bound = row_take_value(&cutoff_row, column.type, arena);
     if (bound.is_null || type_is_nested(column.type))
         return *batch;
     uint8_t *beyond = arena_alloc(arena, batch->count);
@@ -167,7 +149,8 @@ static bool sort_push(Operator *base, Lane *lane, const Batch *input, Error *err
     Sort *self = (Sort *)base;
     SortLane *own = &self->lanes[lane->index];
     const SortPlan *plan = &base->node->sort;
-    lane->satisfied = self->needed == 0 || (plan->key_count == 0 && own->cutoff.key.data != NULL);
+    lane->satisfied =
+        self->now.needed == 0 || (plan->key_count == 0 && own->cutoff.key.data != NULL);
     if (lane->satisfied)
         return true;
 
@@ -175,7 +158,7 @@ static bool sort_push(Operator *base, Lane *lane, const Batch *input, Error *err
     Batch batch = cutoff.data == NULL
                       ? *input
                       : without_hopeless(plan, input, own->cutoff.row.data, lane->scratch);
-    const Slice *keys = sort_keys(plan, &batch, lane->scratch);
+    const Slice *keys = keys_in_order(&batch, plan->keys, plan->key_count, lane->scratch);
     uint16_t chosen[BATCH_ROWS];
     uint32_t count = 0;
     for (uint32_t row = 0; row < batch.count; row++)
@@ -191,7 +174,7 @@ static bool sort_push(Operator *base, Lane *lane, const Batch *input, Error *err
         key.data = arena_copy(lane->step_arena, key.data, key.length);
         list_push_in(lane->step_arena, &own->items, ((Item){key, rows[i]}));
     }
-    if (own->items.count / 2 >= self->needed)
+    if (own->items.count / 2 >= self->now.needed)
         keep_first(self, own);
     return true;
 }
@@ -230,26 +213,12 @@ static bool is_spent(const Sort *self UNUSED, const Run *run)
     return run->next == run->count;
 }
 
-static bool is_past_cutoff(const Sort *self, const Run *run)
-{
-    return slice_compare(run->items[0].key, buffer_slice(&self->cutoff)) > 0;
-}
-
 static void adopt_run(Sort *self, Run *run)
 {
-    run->number = self->runs_made++;
+    run->number = self->now.runs_made++;
     self->base.held_size += run->size;
     list_push(&self->runs, run);
     self->is_heap = false;
-
-    Slice last = run->items[run->count - 1].key;
-    if (run->count == self->needed && last.length > 0 &&
-        (self->cutoff.data == NULL || slice_compare(last, buffer_slice(&self->cutoff)) < 0)) {
-        self->cutoff.length = self->cutoff_row.length = 0;
-        buffer_append_slice(&self->cutoff_row, run->items[run->count - 1].row);
-        buffer_append_slice(&self->cutoff, last);
-        drop_runs(self, is_past_cutoff);
-    }
 }
 
 static bool comes_before(const Run *left, const Run *right)
@@ -274,7 +243,7 @@ static void sift_down(Run **heap, size_t count, size_t at)
 
 static bool has_rows(const Sort *self)
 {
-    return self->needed > 0 && self->runs.count > 0 && !is_spent(self, self->runs.items[0]);
+    return self->now.needed > 0 && self->runs.count > 0 && !is_spent(self, self->runs.items[0]);
 }
 
 static void merge(Sort *self, size_t quota, Arena *step_arena)
@@ -282,11 +251,11 @@ static void merge(Sort *self, size_t quota, Arena *step_arena)
     for (size_t at = self->runs.count; !self->is_heap && at-- > 0;)
         sift_down(self->runs.items, self->runs.count, at);
     self->is_heap = true;
-    for (; quota > 0 && has_rows(self); quota--, self->needed--) {
+    for (; quota > 0 && has_rows(self); quota--, self->now.needed--) {
         Run *run = self->runs.items[0];
         const char *row = run->items[run->next++].row.data;
-        if (self->to_skip > 0)
-            self->to_skip--;
+        if (self->now.to_skip > 0)
+            self->now.to_skip--;
         else
             list_push_in(step_arena, &self->ready, row);
         sift_down(self->runs.items, self->runs.count, 0);
@@ -298,8 +267,7 @@ static void sort_arrange(Operator *base, Arena *step_arena)
     Sort *self = (Sort *)base;
     Dataflow *flow = base->flow;
     bool waits = base->node->sort.key_count > 0;
-    if (!waits)
-        drop_runs(self, is_spent);
+
     for (int lane = 0; lane < flow->step.lane_count; lane++) {
         if (self->lanes[lane].run != NULL)
             adopt_run(self, self->lanes[lane].run);
@@ -313,7 +281,7 @@ static void sort_arrange(Operator *base, Arena *step_arena)
         more = has_rows(self);
     }
     flow->has_more |= more;
-    base->ended = self->needed == 0 || (base->ended && !more);
+    base->ended = self->now.needed == 0 || (base->ended && !more);
     base->watermark_us = base->ended ? INT64_MAX : waits ? NO_TIME : base->watermark_us;
 }
 
@@ -329,6 +297,55 @@ static bool sort_release(Operator *base, Lane *lane, Error *err)
     return row_queue_flush(&queue, err);
 }
 
+static bool is_new(const Sort *self, const Run *run)
+{
+    return run->number >= self->kept.runs_made;
+}
+
+static bool is_past_cutoff(const Sort *self, const Run *run)
+{
+    return slice_compare(run->items[0].key, buffer_slice(&self->cutoff)) > 0;
+}
+
+/* A run that has all the rows that are needed rules out whatever sorts after it. */
+static void tighten_cutoff(Sort *self)
+{
+    list_each (run, &self->runs) {
+        Item last = (*run)->items[(*run)->count - 1];
+        if ((*run)->count < self->now.needed ||
+            (self->cutoff.data != NULL &&
+             slice_compare(last.key, buffer_slice(&self->cutoff)) >= 0))
+            continue;
+        self->cutoff.length = self->cutoff_row.length = 0;
+        buffer_append_slice(&self->cutoff_row, last.row);
+        buffer_append_slice(&self->cutoff, last.key);
+    }
+    if (self->cutoff.data != NULL)
+        drop_runs(self, is_past_cutoff);
+}
+
+static void sort_settle(Operator *base, bool keep)
+{
+    Sort *self = (Sort *)base;
+    if (!keep) {
+        drop_runs(self, is_new);
+        list_each (run, &self->runs)
+            (*run)->next = (*run)->kept_next;
+        self->now = self->kept;
+        self->is_heap = false;
+        return;
+    }
+
+    bool has_merged = self->now.needed < self->kept.needed;
+    if (has_merged)
+        drop_runs(self, is_spent);
+    else if (base->node->sort.key_count > 0 && self->now.runs_made > self->kept.runs_made)
+        tighten_cutoff(self);
+    list_each (run, &self->runs)
+        (*run)->kept_next = (*run)->next;
+    self->kept = self->now;
+}
+
 const OperatorClass sort_class = {
     .size = sizeof(Sort),
     .init = sort_init,
@@ -338,4 +355,5 @@ const OperatorClass sort_class = {
     .absorb = sort_absorb,
     .arrange = sort_arrange,
     .release = sort_release,
+    .settle = sort_settle,
 };

@@ -1,6 +1,7 @@
 #include "exec/view.h"
 
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/view_columns.h"
 #include "exec/view_index.h"
 
@@ -52,11 +53,6 @@ void view_append_block(View *view, int group, int lane, uint32_t part, const Sli
     }
 }
 
-static int by_key(const void *left, const void *right)
-{
-    return slice_compare(entry_key(*(Entry *const *)left), entry_key(*(Entry *const *)right));
-}
-
 Entry **view_blocks(const View *view, Arena *arena, size_t *count)
 {
     Entry **blocks = ARENA_ARRAY(arena, Entry *, state_table_entry_count(view->table));
@@ -67,7 +63,7 @@ Entry **view_blocks(const View *view, Arena *arena, size_t *count)
             if (shard->map.slots[i].entry != NULL)
                 blocks[(*count)++] = shard->map.slots[i].entry;
     }
-    qsort(blocks, *count, sizeof(Entry *), by_key);
+    qsort(blocks, *count, sizeof(Entry *), entries_by_key);
     return blocks;
 }
 

@@ -1,6 +1,7 @@
 /* GROUP BY, DISTINCT and final windows. Lanes sum their rows (partial.c), the owners of the key
  * groups merge the sums (merge.c), and the groups that are due are given (results.c). Final windows
- * that need only accumulators have operators of their own: panes.c and sessions.c.
+ * that need only accumulators have operators of their own: panes.c and sessions.c. So do those
+ * that overlap and have DISTINCT calls besides: sliding.c.
  *
  * State: one entry for each group that has rows; for a call that is DISTINCT, the group's set
  * (sets.c); and for one that lists its values, or picks one and must retract, an entry for each
@@ -31,9 +32,10 @@ bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err)
 {
     Aggregate *self = (Aggregate *)base;
     Batch batch = *input;
-    int64_t closed_us = MAX(base->watermark_before_us, base->inputs[0]->watermark_before_us);
+
     if (self->plan->emit == EMIT_ON_WINDOW &&
-        !operator_drop_late(base, lane, &batch, self->plan->window_end, closed_us, err))
+        !operator_drop_late(base, lane, &batch, self->plan->window_end, aggregate_closed_time(self),
+                            err))
         return false;
     aggregate_sum(self, lane, &batch);
     return true;
@@ -99,5 +101,7 @@ const OperatorClass *aggregate_class_for(const PlanNode *node)
         return &aggregate_class;
     if (node->aggregate.slicing == SLICING_SESSIONS)
         return &session_aggregate_class;
-    return aggregate_is_mergeable(node) ? &panes_class : &final_window_class;
+    if (aggregate_is_mergeable(node))
+        return &panes_class;
+    return node->aggregate.slicing == SLICING_PANES ? &sliding_class : &final_window_class;
 }

@@ -134,7 +134,7 @@ typedef struct Merging {
     Partial *partial;
 } Merging;
 
-extern const OperatorClass panes_class, session_aggregate_class;
+extern const OperatorClass panes_class, session_aggregate_class, sliding_class;
 
 /* layout.c. The first lays out the plan's calls, and leaves `groups` to the caller. The second adds
  * a MIN or MAX of a column, to be given in place of a key; call it before the first. */
@@ -144,6 +144,16 @@ MUST_CHECK bool aggregate_add_extreme(Aggregate *self, const char *name, int col
 
 /* aggregate.c: takes out the rows whose windows have all closed, and sums the rest. */
 bool aggregate_push(Operator *base, Lane *lane, const Batch *input, Error *err);
+
+/* panes.c, for sliding.c too. Calls `close` for each window that the step's watermark closes,
+ * oldest first, with the first entry of `groups` that is kept. Those are in the order of
+ * `first_end_of`. */
+typedef void (*CloseWindow)(Aggregate *self, Lane *lane, size_t key_group, Entry *first,
+                            int64_t end_us);
+MUST_CHECK bool panes_close_windows(Aggregate *self, Lane *lane, size_t key_group,
+                                    int64_t (*first_end_of)(const Entry *), CloseWindow close,
+                                    Error *err);
+int64_t panes_watermark(const Operator *base);
 
 /* partial.c */
 void aggregate_begin(Operator *base, Arena *step_arena);
@@ -164,6 +174,9 @@ void sets_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Bat
 void sets_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
                 const Merging *mergings, size_t count);
 void sets_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group);
+/* Counts the values of a group's set once more, or less, in the counted set of a touched entry. */
+void sets_pour(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
+               const Entry *from, Entry *into, int weight);
 void values_collect(Aggregate *self, Lane *lane, const CallLayout *call, const Batch *batch,
                     char *const *partials);
 void values_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
@@ -198,6 +211,27 @@ static inline TypeId call_argument_type(const Aggregate *self, const CallLayout 
 static inline int64_t window_key_part(Slice key, size_t part)
 {
     return key_get_number(key.data + (part + 1) * WINDOW_KEY_PART_SIZE - KEY_NUMBER_SIZE);
+}
+
+/* The windows that end by this time were closed before the step. */
+static inline int64_t aggregate_closed_time(const Aggregate *self)
+{
+    return MAX(self->base.watermark_before_us, self->base.inputs[0]->watermark_before_us);
+}
+
+/* Of the windows from the one with this end on, the end of the first that is open. */
+static inline int64_t aggregate_next_end(const Aggregate *self, int64_t end_us, int64_t closed_us)
+{
+    return end_us > closed_us ? end_us
+                              : end_us + roundup(closed_us + 1 - end_us, self->plan->slice_us);
+}
+
+/* In an ordered table, the first entry from this one on that the step has not dropped. */
+static inline Entry *entry_kept_from(Entry *entry)
+{
+    while (entry != NULL && entry->count == 0)
+        entry = shard_next(entry);
+    return entry;
 }
 
 /* Sightings for a CALL_DISTINCT; else a pointer to the first Collected. */

@@ -13,6 +13,7 @@
  */
 #include "base/hash.h"
 #include "exec/aggregate/aggregate.h"
+#include "exec/coding.h"
 #include "state/row.h"
 
 #define GROWTH_BEFORE_MERGING 3
@@ -89,14 +90,6 @@ static ChunkName name_of(const Entry *chunk)
 static Entry *seek_chunk(const Panes *panes, ChunkName name)
 {
     return shard_seek(panes->chunks, chunk_key(name, (char[sizeof name]){0}));
-}
-
-/* The first from this one on that the step has not dropped. */
-static Entry *kept_from(Entry *chunk)
-{
-    while (chunk != NULL && chunk->count == 0)
-        chunk = shard_next(chunk);
-    return chunk;
 }
 
 /* Gives room for the records. With no chunk before it, it starts the pane's count afresh. */
@@ -245,8 +238,7 @@ static void append_arrivals(const Panes *panes, size_t key_group)
 static void give_window(const Panes *panes, const Merged *merged, int64_t end_us)
 {
     Aggregate *self = panes->owner;
-    Vector end = {TYPE_TIMESTAMP, .values = &end_us};
-    Slice column = *rows_encode(&end, 1, 1, panes->lane->scratch);
+    Slice column = row_of_value(TYPE_TIMESTAMP, &(Value){.i64 = end_us}, panes->lane->scratch);
     for (size_t i = 0; i < merged->count; i++) {
         Record *record = merged->records[i];
         if (self->plan->slicing == SLICING_PANES)
@@ -258,11 +250,13 @@ static void give_window(const Panes *panes, const Merged *merged, int64_t end_us
 }
 
 /* `first` is the first chunk that is kept. The window's panes are those that begin by its end. */
-static void close_window(const Panes *panes, Entry *first, int64_t end_us)
+static void close_window(Aggregate *self, Lane *lane, size_t key_group, Entry *first,
+                         int64_t end_us)
 {
+    const Panes *panes = &(Panes){self, lane, state_table_find(self->groups, key_group)};
     Entry *last = first;
-    for (Entry *next;
-         (next = kept_from(shard_next(last))) != NULL && name_of(next).first_end_us <= end_us;)
+    for (Entry *next; (next = entry_kept_from(shard_next(last))) != NULL &&
+                      name_of(next).first_end_us <= end_us;)
         last = next;
     Merged merged = merge_chunks(panes, first, last, panes->lane->step_arena);
     /* Panes that will leave together, as those of CUMULATE do, need not be merged again. */
@@ -274,23 +268,30 @@ static void close_window(const Panes *panes, Entry *first, int64_t end_us)
     give_window(panes, &merged, end_us);
 }
 
-static bool close_windows(const Panes *panes, Error *err)
+static int64_t first_end_of_chunk(const Entry *chunk)
 {
-    const Operator *base = &panes->owner->base;
+    return name_of(chunk).first_end_us;
+}
+
+bool panes_close_windows(Aggregate *self, Lane *lane, size_t key_group,
+                         int64_t (*first_end_of)(const Entry *), CloseWindow close, Error *err)
+{
+    const Operator *base = &self->base;
     const DataflowHost *host = &base->flow->setup.host;
-    int64_t closed_us = base->watermark_before_us, apart_us = panes->owner->plan->slice_us;
-    ArenaMark mark = arena_mark(panes->lane->scratch);
-    for (Entry *first = shard_seek(panes->chunks, (Slice){0});
-         (first = kept_from(first)) != NULL;) {
-        int64_t end_us = name_of(first).first_end_us;
-        if (end_us <= closed_us)
-            end_us += roundup(closed_us + 1 - end_us, apart_us);
+    Shard *shard = state_table_find(self->groups, key_group);
+    int64_t closed_us = base->watermark_before_us;
+    if (shard == NULL || base->watermark_us == closed_us)
+        return true;
+
+    ArenaMark mark = arena_mark(lane->scratch);
+    for (Entry *first = shard_seek(shard, (Slice){0}); (first = entry_kept_from(first)) != NULL;) {
+        int64_t end_us = aggregate_next_end(self, first_end_of(first), closed_us);
         if (end_us > base->watermark_us)
             break;
-        if (!host->may_go_on(host->context, panes->lane, err))
+        if (!host->may_go_on(host->context, lane, err))
             return false;
-        close_window(panes, first, closed_us = end_us);
-        arena_rewind(panes->lane->scratch, mark);
+        close(self, lane, key_group, first, closed_us = end_us);
+        arena_rewind(lane->scratch, mark);
     }
     return true;
 }
@@ -310,21 +311,19 @@ static bool panes_absorb(Operator *base, Lane *lane, Error *err)
     Share groups = lane_share(base->flow, lane->index, KEY_GROUP_COUNT);
     ArenaMark mark = arena_mark(lane->scratch);
     for (size_t group = groups.from; group < groups.to; group++) {
-        Panes panes = {self, lane, state_table_find(self->groups, group)};
         if (exchange_has_arrivals(&self->exchange, group)) {
-            panes.chunks = state_table_shard(self->groups, (int)group);
-            append_arrivals(&panes, group);
+            append_arrivals(&(Panes){self, lane, state_table_shard(self->groups, (int)group)},
+                            group);
             arena_rewind(lane->scratch, mark);
         }
-        if (panes.chunks != NULL && base->watermark_us != base->watermark_before_us &&
-            !close_windows(&panes, err))
+        if (!panes_close_windows(self, lane, group, first_end_of_chunk, close_window, err))
             return false;
     }
     return true;
 }
 
 /* A pane outlives some of its windows, so which have closed must be part of the state. */
-static int64_t panes_watermark(const Operator *base)
+int64_t panes_watermark(const Operator *base)
 {
     return base->inputs[0]->watermark_us;
 }

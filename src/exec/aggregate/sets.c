@@ -4,7 +4,7 @@
  * more than its own bytes. The group holds the number of pages after the first, and whenever a page
  * overflows, the next in turn is split. A page's key is its group's and its number, and its entry
  * counts its records: a value (sets.h) and its tally. Over append-only input a tally is a bit for
- * each sharer, and otherwise a count for each. */
+ * each sharer. Otherwise, and in a set that others are poured into, it is a count for each. */
 #include "exec/aggregate/sets.h"
 
 #include "base/hash.h"
@@ -32,8 +32,9 @@ typedef struct Sets {
     const CallLayout *call;
     Lane *lane;
     Shard *pages;
-    bool holds_words;
+    bool holds_words, is_counted;
     size_t tally_size;
+    ArenaMark mark; /* The visits take what is past this of the scratch arena. */
     size_t visit_count;
     Visit visits[VISITED_TOGETHER];
 } Sets;
@@ -192,7 +193,7 @@ static bool add_counts(const Sets *sets, const Visit *visit, Count *counts)
 static void apply(const Sets *sets, const Visit *visit)
 {
     Lane *lane = sets->lane;
-    bool append_only = sets->owner->append_only;
+
     const char *value = value_of(sets, visit->sighting);
     size_t size = value_size(sets, value), record_size = size + sets->tally_size;
     uint64_t number = page_for(visit->hash, *splits_of(sets->call, visit->group));
@@ -200,7 +201,7 @@ static void apply(const Sets *sets, const Visit *visit)
         number == visit->page.number ? visit->page : name_page(visit->group, number, lane->scratch);
     Entry *page = find_page(sets->pages, name);
     char *record = page == NULL ? NULL : find_record(sets, page, value);
-    if (append_only && record != NULL && (visit->sighting->marks & ~record[size]) == 0)
+    if (!sets->is_counted && record != NULL && (visit->sighting->marks & ~record[size]) == 0)
         return;
 
     if (page == NULL)
@@ -209,7 +210,7 @@ static void apply(const Sets *sets, const Visit *visit)
     bool overflows = record == NULL && page->count > 0 && page->value_length >= PAGE_BYTES;
     if (record == NULL)
         record = add_record(sets, page, (Slice){value, size});
-    if (append_only) {
+    if (!sets->is_counted) {
         add_marks(sets, visit, (uint8_t *)record + size);
     } else if (!add_counts(sets, visit, (Count *)(record + size))) {
         page->count--;
@@ -237,6 +238,7 @@ static void apply_visits(Sets *sets)
     for (size_t i = 0; i < sets->visit_count; i++)
         apply(sets, &sets->visits[i]);
     sets->visit_count = 0;
+    arena_rewind(sets->lane->scratch, sets->mark);
 }
 
 static void queue_visit(Sets *sets, Entry *group, const Sighting *sighting)
@@ -248,32 +250,56 @@ static void queue_visit(Sets *sets, Entry *group, const Sighting *sighting)
     uint64_t number = page_for(visit->hash, *splits_of(sets->call, group));
     visit->page.number = number;
     visit->page.key = page_key(group, number, sets->lane->scratch);
+    if (sets->visit_count == VISITED_TOGETHER)
+        apply_visits(sets);
+}
+
+static void sets_open(Sets *sets, const Aggregate *self, Lane *lane, const CallLayout *call,
+                      size_t key_group, bool is_counted)
+{
+    *sets = (Sets){self,
+                   call,
+                   lane,
+                   state_table_shard(call->values, (int)key_group),
+                   set_holds_words(self, call),
+                   is_counted,
+                   is_counted ? call->sharers.count * sizeof(Count) : sizeof(uint8_t),
+                   arena_mark(lane->scratch)};
 }
 
 void sets_merge(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
                 const Merging *mergings, size_t count)
 {
-    Sets sets = {self,
-                 call,
-                 lane,
-                 state_table_shard(call->values, (int)key_group),
-                 set_holds_words(self, call),
-                 self->append_only ? 1 : call->sharers.count * sizeof(Count)};
+    Sets sets;
+    sets_open(&sets, self, lane, call, key_group, !self->append_only);
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(((Sightings *)partial_seen(mergings[i].partial, call))->items);
-    ArenaMark mark = arena_mark(lane->scratch);
-    for (size_t i = 0; i < count; i++) {
-        list_each (sighting, (Sightings *)partial_seen(mergings[i].partial, call)) {
+    for (size_t i = 0; i < count; i++)
+        list_each (sighting, (Sightings *)partial_seen(mergings[i].partial, call))
             if (self->append_only || sighting->weight != 0)
                 queue_visit(&sets, mergings[i].group, sighting);
-            if (sets.visit_count == VISITED_TOGETHER) {
-                apply_visits(&sets);
-                arena_rewind(lane->scratch, mark);
-            }
+    apply_visits(&sets);
+}
+
+void sets_pour(const Aggregate *self, Lane *lane, const CallLayout *call, size_t key_group,
+               const Entry *from, Entry *into, int weight)
+{
+    Sets sets;
+    sets_open(&sets, self, lane, call, key_group, true);
+    Sighting sightings[VISITED_TOGETHER];
+    for (uint64_t number = 0; number <= *splits_of(call, from); number++) {
+        const Entry *page = find_page(sets.pages, name_page(from, number, lane->scratch));
+        for (size_t at = 0; page != NULL && at < page->value_length;) {
+            const char *record = page->value + at;
+            at += value_size(&sets, record);
+            Sighting *sighting = &sightings[sets.visit_count];
+            *sighting = (Sighting){.text = record, weight, (uint8_t)page->value[at++]};
+            if (sets.holds_words)
+                memcpy(&sighting->word, record, sizeof sighting->word);
+            queue_visit(&sets, into, sighting);
         }
     }
     apply_visits(&sets);
-    arena_rewind(lane->scratch, mark);
 }
 
 void sets_drop(Lane *lane, const CallLayout *call, size_t key_group, const Entry *group)

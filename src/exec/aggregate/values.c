@@ -2,6 +2,7 @@
  * for them. A CALL_BEST keeps no more than its result. A CALL_FOLD reads all of a group's values
  * for each result; any other call pays for a change by the logarithm of their number at most. */
 #include "exec/aggregate/aggregate.h"
+#include "exec/coding.h"
 #include "state/order.h"
 #include "state/row.h"
 
@@ -143,15 +144,6 @@ void values_merge(const Aggregate *self, Lane *lane, const CallLayout *call, siz
     }
 }
 
-static Value read_value(const char **row, TypeId type, Arena *arena)
-{
-    ArenaMark mark = arena_mark(arena);
-    Vector column = rows_decode_column(row, 1, type, arena);
-    Value value = vector_get(&column, 0);
-    arena_rewind(arena, mark);
-    return value;
-}
-
 static AggregateRows list_rows(const Aggregate *self, const CallLayout *call, Shard *shard,
                                Slice group_key, Arena *arena)
 {
@@ -164,9 +156,9 @@ static AggregateRows list_rows(const Aggregate *self, const CallLayout *call, Sh
         int64_t copies = call->plan.distinct ? !slice_equals(key, previous) : entry->count;
         previous = key;
         const char *row = entry->value;
-        Value value = read_value(&row, type, arena);
+        Value value = row_take_value(&row, type, arena);
         bool separated = call->plan.separator >= 0;
-        Value separator = separated ? read_value(&row, type, arena) : value;
+        Value separator = separated ? row_take_value(&row, type, arena) : value;
         for (; copies > 0; copies--) {
             list_push_in(arena, &values, value);
             if (separated)
@@ -186,9 +178,7 @@ static Slice fold_values(const Aggregate *self, const CallLayout *call, Shard *s
     Error err;
     if (!call->plan.function->fold(&rows, arena, &result, &err))
         return OVERSIZED_COLUMN;
-    Vector column = vector_create(rows.result, 1, arena);
-    vector_set(&column, 0, &result, 1, arena);
-    return *rows_encode(&column, 1, 1, arena);
+    return row_of_value(rows.result, &result, arena);
 }
 
 void values_refresh(const Aggregate *self, Lane *lane, size_t key_group, Entry *group, bool folds)

@@ -1,6 +1,7 @@
 #include "exec/join/join.h"
 
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "state/key.h"
 #include "state/row.h"
 
@@ -25,11 +26,6 @@ void join_init(Join *self)
     self->plan = &node->join;
     self->sides[0] = node->input;
     self->sides[1] = node->right;
-
-    int *key_columns = ARENA_ARRAY(arena, int, self->plan->key_count);
-    for (int i = 0; i < self->plan->key_count; i++)
-        key_columns[i] = i;
-    self->key_columns = key_columns;
 
     size_t width = (size_t)MAX(node->input->column_count, node->right->column_count);
     self->null_row = memset(arena_alloc(arena, width), ROW_NULL_COLUMN.data[0], width);
@@ -88,7 +84,7 @@ static uint16_t find_run(Runs *runs, uint16_t *slots, size_t mask, Slice key)
 static void find_runs(const Join *self, int side, const Batch *batch, Arena *scratch, Runs *runs)
 {
     const uint8_t *null_keys = join_find_null_keys(self->plan, batch, scratch);
-    const Slice *keys = keys_of_batch(batch, self->key_columns, self->plan->key_count, scratch);
+    const Slice *keys = keys_of_first_columns(batch, self->plan->key_count, scratch);
     uint16_t slots[RUN_SLOTS], run_of[BATCH_ROWS], places[BATCH_ROWS];
     size_t mask = batch->count > RUN_SLOTS / 32 ? RUN_SLOTS - 1 : RUN_SLOTS / 16 - 1;
     memset(slots, 0xff, (mask + 1) * sizeof *slots);

@@ -10,7 +10,7 @@ typedef struct Join {
     Operator base;
     const JoinPlan *plan;
     const PlanNode *sides[2];
-    const int *key_columns;
+
     const char *null_row; /* As many NULLs as either side has columns. */
     Exchange exchanges[2];
 } Join;

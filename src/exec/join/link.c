@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "exec/aggregate/prefetch.h"
+#include "exec/coding.h"
 #include "exec/operator.h"
 #include "sql/link/plan.h"
 #include "state/key.h"
@@ -179,10 +180,7 @@ static bool link_push(Operator *base, Lane *lane, const Batch *batch, Error *err
     const LinkPlan *plan = self->plan;
     const Vector *fixed = &batch->columns[plan->key_count], *times = &fixed[LINK_TIME_COLUMN];
     int input = (int)vector_get(&fixed[LINK_INPUT_COLUMN], 0).i64;
-    KeyPart *parts = ARENA_ARRAY(lane->scratch, KeyPart, plan->key_count);
-    for (int i = 0; i < plan->key_count; i++)
-        parts[i].column = &batch->columns[i];
-    const Slice *keys = keys_encode(parts, plan->key_count, batch->count, lane->scratch);
+    const Slice *keys = keys_of_first_columns(batch, plan->key_count, lane->scratch);
     const char *kept[BATCH_ROWS];
     const Slice *rows = encode_rows(plan, input, batch, lane->scratch, kept);
     Shipment *by_group = &self->sent[(size_t)lane->index * KEY_GROUP_COUNT];

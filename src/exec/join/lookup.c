@@ -11,6 +11,7 @@
  */
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/join/pairing.h"
 #include "exec/join/row_cache.h"
 #include "sql/relational/remote_table.h"
@@ -135,7 +136,7 @@ static Cursor *find_rows(LookupJoin *self, Lane *lane, const Batch *batch)
 {
     int key_count = self->join.plan->key_count;
     const uint8_t *null_keys = join_find_null_keys(self->join.plan, batch, lane->scratch);
-    const Slice *keys = keys_of_batch(batch, self->join.key_columns, key_count, lane->scratch);
+    const Slice *keys = keys_of_first_columns(batch, key_count, lane->scratch);
     Cursor *found = ARENA_ARRAY(lane->scratch, Cursor, batch->count);
     Buffer text = {0};
     for (uint32_t row = 0; row < batch->count; row++) {
@@ -159,24 +160,23 @@ static bool compute_side(LookupJoin *self, Lane *lane, const PlanNode *node, Bat
         return true;
     if (!compute_side(self, lane, node->input, rows, err))
         return false;
-    bool filters = node->kind == PLAN_FILTER;
-    int count = filters ? 1 : node->column_count;
-    Vector *results = ARENA_ARRAY(lane->scratch, Vector, count);
-    uint8_t *dropped = NULL;
-    if (rows->count > 0 &&
-        !operator_evaluate(&self->join.base, lane, filters ? &node->predicate : node->projections,
-                           count, rows, results, &dropped, err))
-        return false;
-    if (filters) {
-        dropped = dropped ?: arena_zeroed(lane->scratch, rows->count);
-        for (uint32_t row = 0; row < rows->count; row++)
-            dropped[row] |= vector_is_null(results, row) || !((uint8_t *)results->values)[row];
+    if (rows->count == 0)
+        return true;
+
+    Operator *base = &self->join.base;
+    uint8_t *dropped;
+    if (node->kind == PLAN_FILTER) {
+        if (!operator_test(base, lane, node->predicate, rows, &dropped, err))
+            return false;
     } else {
+        Vector *results = ARENA_ARRAY(lane->scratch, Vector, node->column_count);
+        if (!operator_evaluate(base, lane, node->projections, node->column_count, rows, results,
+                               &dropped, err))
+            return false;
         rows->columns = results;
-        rows->column_count = count;
+        rows->column_count = node->column_count;
     }
-    if (rows->count > 0)
-        *rows = batch_without(rows, dropped, lane->scratch);
+    *rows = batch_without(rows, dropped, lane->scratch);
     return true;
 }
 
@@ -219,11 +219,9 @@ static bool meet_partners(Meeting *meeting, Error *err)
     LookupJoin *self = meeting->self;
     Lane *lane = meeting->pairing->lane;
     ArenaMark mark = arena_mark(lane->scratch);
-    Vector *columns = ARENA_ARRAY(lane->scratch, Vector, self->scan->column_count);
-    for (int i = 0; i < self->scan->column_count; i++)
-        columns[i] = rows_decode_column(meeting->partners, meeting->count,
-                                        self->scan->columns[i].type.id, lane->scratch);
-    Batch side = {meeting->count, self->scan->column_count, columns, meeting->places};
+    Batch side = batch_decode(self->scan, self->scan->column_count, meeting->partners,
+                              meeting->count, lane->scratch);
+    side.weights = meeting->places;
     bool ok = compute_side(self, lane, self->join.sides[1], &side, err);
     const Slice *rows = ok && side.count > 0 ? rows_encode(side.columns, side.column_count,
                                                            side.count, lane->scratch)

@@ -34,17 +34,8 @@ static bool test_pairs(Pairing *pairing, const Batch *pairs, uint8_t **failed, E
 {
     Operator *owner = &pairing->join->base;
     const DataflowHost *host = &owner->flow->setup.host;
-    Vector holds;
-    uint8_t *skipped = NULL;
-    if (!host->may_go_on(host->context, pairing->lane, err) || /* It may never emit a row. */
-        (pairs->count > 0 &&
-         !operator_evaluate(owner, pairing->lane, &pairing->join->plan->condition, 1, pairs, &holds,
-                            &skipped, err)))
-        return false;
-    *failed = skipped != NULL ? skipped : arena_zeroed(pairing->lane->scratch, pairs->count);
-    for (uint32_t row = 0; row < pairs->count; row++)
-        (*failed)[row] |= vector_is_null(&holds, row) || !((const uint8_t *)holds.values)[row];
-    return true;
+    return host->may_go_on(host->context, pairing->lane, err) && /* It may never emit a row. */
+           operator_test(owner, pairing->lane, pairing->join->plan->condition, pairs, failed, err);
 }
 
 static bool emit_results(Pairing *pairing, Error *err)

@@ -11,6 +11,7 @@
  *   (a, 5)              (a, 5, a, 5, y)
  */
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/join/pairing.h"
 #include "exec/timers.h"
 #include "state/key.h"
@@ -205,11 +206,9 @@ static bool reject_as_late(TemporalJoin *self, Lane *lane, const char *row, Erro
 {
     const PlanNode *left = self->join.sides[0];
     ArenaMark mark = arena_mark(lane->scratch);
-    Vector *columns = ARENA_ARRAY(lane->scratch, Vector, left->column_count);
-    for (int i = 0; i < left->column_count; i++)
-        columns[i] = rows_decode_column(&row, 1, left->columns[i].type.id, lane->scratch);
-    bool ok = operator_drop_late(&self->join.base, lane, &(Batch){1, left->column_count, columns},
-                                 self->join.plan->time_columns[0], INT64_MAX, err);
+    Batch batch = batch_decode(left, left->column_count, &row, 1, lane->scratch);
+    bool ok = operator_drop_late(&self->join.base, lane, &batch, self->join.plan->time_columns[0],
+                                 INT64_MAX, err);
     arena_rewind(lane->scratch, mark);
     return ok;
 }

@@ -10,6 +10,7 @@
  *   2     +(2, 20)                      +(2, 20, 30)  -(3, 30, 40)  +(3, 30, 50)
  */
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/over/window.h"
 #include "state/key.h"
 
@@ -277,11 +278,6 @@ static bool recompute(Outlet *out, Shard *shard, Run run)
     return true;
 }
 
-static int by_key(const void *left, const void *right)
-{
-    return slice_compare(entry_key(*(Entry *const *)left), entry_key(*(Entry *const *)right));
-}
-
 /* Runs that meet are joined, so no row is computed twice. */
 static bool give_changes(Outlet *out, Shard *shard)
 {
@@ -293,13 +289,13 @@ static bool give_changes(Outlet *out, Shard *shard)
     }
     if (changed.count == 0)
         return true;
-    qsort(changed.items, changed.count, sizeof(Entry *), by_key);
+    qsort(changed.items, changed.count, sizeof(Entry *), entries_by_key);
 
     Walk back = walk_for(out, BOUND_FOLLOWING, true), on = walk_for(out, BOUND_PRECEDING, false);
     on.restarts = true;
     Run run = {0};
     for (size_t i = 0; i < changed.count; i++) {
-        if (run.last != NULL && by_key(&changed.items[i], &run.last) <= 0)
+        if (run.last != NULL && entries_by_key(&changed.items[i], &run.last) <= 0)
             continue;
         back.stop = run.last;
         Entry *first = walk_from(&back, changed.items[i]);

@@ -1,6 +1,7 @@
 #include "exec/over/partitioned.h"
 
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "state/key.h"
 #include "state/order.h"
 #include "state/row.h"
@@ -20,13 +21,6 @@ void partitioned_init(Partitioned *self, const Ordering *ordering, bool (*absorb
     self->timers = operator_add_table(&self->base, "timers", true);
     self->last_seen = operator_add_table(&self->base, "last seen", false);
     self->idle = operator_add_table(&self->base, "idle", true);
-}
-
-bool partitioned_constant(Operator *base, const Expr *expr, Value *out, Error *err)
-{
-    Evaluation evaluation = operator_evaluation(base, &base->flow->arena);
-    *out = (Value){.is_null = true};
-    return expr == NULL || evaluate_scalar(&evaluation, expr, out, err);
 }
 
 void partitioned_begin(Operator *base, Arena *step_arena)
@@ -73,18 +67,10 @@ bool partitioned_encode(Partitioned *self, Lane *lane, const Batch *input, Encod
                             time_behind(ordering->clock, self->base.watermark_before_us), err))
         return false;
 
-    KeyPart *parts =
-        ARENA_ARRAY(lane->scratch, KeyPart, MAX(ordering->partition_count, ordering->key_count));
-    for (int i = 0; i < ordering->partition_count; i++)
-        parts[i].column = &batch->columns[i];
-    out->partitions = keys_encode(parts, ordering->partition_count, batch->count, lane->scratch);
-    for (int i = 0; i < ordering->key_count; i++) {
-        SortKey key = ordering->keys[i];
-        parts[i] = (KeyPart){&batch->columns[key.column], key.descending, key.nulls_first};
-    }
+    out->partitions = keys_of_first_columns(batch, ordering->partition_count, lane->scratch);
     out->orders = ordering->pace == PACE_ON_ARRIVAL
                       ? arrival_keys(self, lane, batch->count)
-                      : keys_encode(parts, ordering->key_count, batch->count, lane->scratch);
+                      : keys_in_order(batch, ordering->keys, ordering->key_count, lane->scratch);
     return true;
 }
 
@@ -140,7 +126,7 @@ int64_t partitioned_row_time(const Outlet *out, const char *row)
     int column = out->owner->ordering->clock.column;
     for (int i = 0; i < column; i++)
         rows_skip_column(&row, 1, columns[i].type.id);
-    return *(int64_t *)rows_decode_column(&row, 1, TYPE_BIGINT, out->lane->scratch).values;
+    return row_take_value(&row, TYPE_BIGINT, out->lane->scratch).i64;
 }
 
 void partitioned_set_timer(const Outlet *out, int64_t time, Slice partition)
@@ -232,11 +218,8 @@ bool outlet_give(Outlet *out, Outgoing outgoing, int64_t weight)
 bool outlet_reject(Outlet *out, const char *row)
 {
     const PlanNode *input = out->owner->base.node->input;
-    Vector *columns = ARENA_ARRAY(out->lane->scratch, Vector, input->column_count);
-    for (int i = 0; i < input->column_count; i++)
-        columns[i] = rows_decode_column(&row, 1, input->columns[i].type.id, out->lane->scratch);
-    return operator_reject(&out->owner->base, out->lane, &(Batch){1, input->column_count, columns},
-                           0, REJECT_UNEVALUABLE, out->err);
+    Batch batch = batch_decode(input, input->column_count, &row, 1, out->lane->scratch);
+    return operator_reject(&out->owner->base, out->lane, &batch, 0, REJECT_UNEVALUABLE, out->err);
 }
 
 static void ask_to_wake(Partitioned *self, int group)

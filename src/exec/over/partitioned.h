@@ -57,8 +57,6 @@ void partitioned_begin(Operator *base, Arena *step_arena);
 bool partitioned_absorb(Operator *base, Lane *lane, Error *err);
 void partitioned_arrange(Operator *base, Arena *step_arena);
 bool partitioned_release(Operator *base, Lane *lane, Error *err);
-/* For an expression without columns; NULL if there is none. */
-MUST_CHECK bool partitioned_constant(Operator *base, const Expr *expr, Value *out, Error *err);
 
 /* A batch without its late rows, and its keys in the scratch arena. */
 typedef struct EncodedRows {

@@ -2,7 +2,9 @@
 #include "base/stint.h"
 #include "exec/over/window.h"
 
+#include "exec/coding.h"
 #include "state/row.h"
+#include "types/nested.h"
 #include "types/order.h"
 
 #define SQLSTATE_INVALID_NTILE "22014"
@@ -55,8 +57,7 @@ void pass_start(Pass *pass, Slice progress)
         memcpy(state, at, SAVED_SIZE);
         memcpy(state->accumulator, at + SAVED_SIZE, size);
         at += SAVED_SIZE + size;
-        Vector kept = rows_decode_column(&at, 1, call->value_type, pass->arena);
-        state->kept = vector_get(&kept, 0);
+        state->kept = row_take_value(&at, call->value_type, pass->arena);
     }
 }
 
@@ -88,7 +89,7 @@ static bool prefers_later(const WindowCall *call, const Value *earlier, const Va
 {
     if (call->plan->kind != OVER_AGGREGATE)
         return call->plan->kind == OVER_LAST_VALUE;
-    int order = order_values(type_physical(call->value_type), later, earlier);
+    int order = value_compare(call->value_type, later, earlier);
     return call->plan->aggregate->extreme == EXTREME_LEAST ? order <= 0 : order >= 0;
 }
 
@@ -193,6 +194,8 @@ static Value choose(Pass *pass, int number)
 static bool fold(Pass *pass, const WindowCall *call, const CallState *state, Value *out, Error *err)
 {
     const OverCall *plan = call->plan;
+    if (!stint_check_holding(pass->arena->size, err)) /* A long frame may give a short result. */
+        return false;
     size_t room = (size_t)(state->end - state->start);
     Value *values = memory_alloc(sizeof *values * (2 * room + 1)), *separators = values + room;
     AggregateRows rows = {call->value_type, call->result_type, values,

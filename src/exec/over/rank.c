@@ -9,21 +9,15 @@ bool rank_init(Rank *self, bool (*absorb_group)(Outlet *), Error *err)
     partitioned_init(&self->partitioned, &plan->ordering, absorb_group);
     self->rows = operator_add_table(base, "rows", !plan->is_compact);
 
-    Value limit, offset;
-    if (!partitioned_constant(base, plan->limit, &limit, err) ||
-        !partitioned_constant(base, plan->offset, &offset, err))
+    Limits limits;
+    if (!operator_limits(base, plan->limit, plan->offset, &limits, err))
         return false;
-    if (!limit.is_null && limit.i64 < 0)
-        return error_set(err, SQLSTATE_INVALID_LIMIT, "LIMIT must not be negative");
-    if (!offset.is_null && offset.i64 < 0)
-        return error_set(err, SQLSTATE_INVALID_OFFSET, "OFFSET must not be negative");
 
-    int64_t skipped = offset.is_null ? 0 : offset.i64;
-    self->subtracts = limit.is_null && plan->ordering.pace == PACE_CHANGES;
-    self->skipped = self->subtracts ? 0 : skipped;
+    self->subtracts = limits.limit == NO_LIMIT && plan->ordering.pace == PACE_CHANGES;
+    self->skipped = self->subtracts ? 0 : limits.offset;
     if (self->subtracts)
-        self->last = skipped;
-    else if (limit.is_null || __builtin_add_overflow(skipped, limit.i64, &self->last))
+        self->last = limits.offset;
+    else if (__builtin_add_overflow(limits.offset, limits.limit, &self->last))
         self->last = INT64_MAX;
     return true;
 }
@@ -32,9 +26,8 @@ static bool give(Outlet *out, const Contender *leader, int64_t time, int64_t wei
 {
     const Rank *self = (Rank *)out->owner;
     Outgoing outgoing = {leader->row.data, .time = time};
-    if (self->plan->gives_rank) {
+    if (self->plan->gives_rank)
         outgoing.added = row_of_number(leader->rank, out->lane->step_arena);
-    }
     return outlet_give(out, outgoing, self->subtracts ? -weight : weight);
 }
 

@@ -10,7 +10,7 @@ static bool evaluate_offset(Operator *owner, WindowCall *call, FrameSide side, E
     Value value;
     if (offset == NULL)
         return true;
-    if (!partitioned_constant(owner, offset, &value, err) ||
+    if (!operator_constant(owner, offset, &value, err) ||
         !over_check_offset(call->plan, side, &value, err))
         return false;
 
@@ -103,7 +103,7 @@ bool window_init(Window *window, Operator *owner, Error *err)
         call->is_cumulative = over_has_frame(planned->kind) &&
                               planned->bounds[FRAME_START].kind == BOUND_NONE &&
                               call->method != METHOD_FOLD && planned->columns[OPERAND_NUMBER] < 0;
-        if (!partitioned_constant(owner, planned->number, &call->number, err) ||
+        if (!operator_constant(owner, planned->number, &call->number, err) ||
             !evaluate_offset(owner, call, FRAME_START, err) ||
             !evaluate_offset(owner, call, FRAME_END, err))
             return false;

@@ -11,6 +11,7 @@
  *   2     (3, 7)  (4, 0)   5          (3, 2)     5
  */
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/exchange.h"
 #include "exec/pattern/matcher.h"
 #include "exec/row_queue.h"
@@ -104,14 +105,8 @@ static void send_events(Match *self, Lane *lane, const Batch *batch)
     const MatchPlan *plan = self->plan;
     Arena *scratch = lane->scratch;
     int time = plan->partition_count;
-    KeyPart *parts = ARENA_ARRAY(scratch, KeyPart, time + plan->order_count);
-    for (int i = 0; i < time + plan->order_count; i++) {
-        SortKey key = i < time ? (SortKey){i} : plan->order[i - time];
-        parts[i] = (KeyPart){&batch->columns[key.column], key.descending, key.nulls_first};
-    }
-    const Slice *keys = keys_encode(parts, time, batch->count, scratch);
-    const Slice *orders =
-        keys_encode(parts + time + 1, plan->order_count - 1, batch->count, scratch);
+    const Slice *keys = keys_of_first_columns(batch, time, scratch);
+    const Slice *orders = keys_in_order(batch, plan->order + 1, plan->order_count - 1, scratch);
     const Slice *rows = rows_encode(batch->columns, batch->column_count, batch->count, scratch);
     const int64_t *times = batch->columns[time].values;
     for (uint32_t i = 0; i < batch->count; i++) {

@@ -9,6 +9,7 @@
 #include "exec/pattern/matcher.h"
 
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "state/row.h"
 
 #define SQLSTATE_SKIP_TO_MISSING_ROW "2202K"
@@ -35,14 +36,10 @@ Matcher matcher_create(Operator *owner, Lane *lane, FoundList *found)
 /* Puts the cause in *err to the host, which knows the failing row by its partition. */
 static bool reject(Matcher *self, Error *err)
 {
-    Arena *scratch = self->lane->scratch;
-    int count = self->plan->partition_count;
-    Vector *columns = ARENA_ARRAY(scratch, Vector, count);
     const char *at = self->partition.key_values.data;
-    for (int i = 0; i < count; i++)
-        columns[i] = rows_decode_column(&at, 1, self->owner->node->columns[i].type.id, scratch);
-    return operator_reject(self->owner, self->lane, &(Batch){1, count, columns}, 0,
-                           REJECT_UNEVALUABLE, err);
+    Batch keys =
+        batch_decode(self->owner->node, self->plan->partition_count, &at, 1, self->lane->scratch);
+    return operator_reject(self->owner, self->lane, &keys, 0, REJECT_UNEVALUABLE, err);
 }
 
 /* Conditions. */

@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/list.h"
+#include "exec/coding.h"
 #include "state/key.h"
 #include "state/key_map.h"
 #include "state/row.h"
@@ -51,13 +52,6 @@ static const Cell *new_cell(const Cell *earlier, Slice bytes, Arena *arena)
     return cell;
 }
 
-static Slice encode(TypeId type, const Value *value, Arena *arena)
-{
-    Vector vector = vector_create(type, 1, arena);
-    vector_set(&vector, 0, value, 1, arena);
-    return *rows_encode(&vector, 1, 1, arena);
-}
-
 /* What is left after some values. */
 static Slice skip_values(Slice values, int count, TypeId type)
 {
@@ -81,7 +75,7 @@ static Slice argument_of(const RowView *view, const MatchRegister *self, int var
 {
     int column = self->columns[variable];
     if (column == REGISTER_ROW_NUMBER)
-        return encode(TYPE_BIGINT, &(Value){.i64 = view->number}, view->evaluation.arena);
+        return row_of_value(TYPE_BIGINT, &(Value){.i64 = view->number}, view->evaluation.arena);
     if (self->lag >= view->row_count)
         return ROW_NULL_COLUMN;
     SplitRow row = view->rows[self->lag];
@@ -256,7 +250,7 @@ bool register_read(const RowView *view, int index, Cells cells, int variable, Sl
                 ? !fold_list(view, self, held, &result, err)
                 : !self->function->finish(accumulator_of(self, held, arena), &result, err))
             return false;
-        *out = encode(self->type, &result, arena);
+        *out = row_of_value(self->type, &result, arena);
     }
     if (out->length == 0)
         *out = ROW_NULL_COLUMN;

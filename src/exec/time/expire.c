@@ -11,6 +11,7 @@
  *   26   -(15)
  */
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/exchange.h"
 #include "exec/row_queue.h"
 #include "exec/time/time.h"
@@ -93,12 +94,10 @@ static bool place_by_bounds(const Pass *pass, Slice row, int64_t copies, Error *
 {
     Expire *self = pass->self;
     Arena *scratch = pass->queue->lane->scratch;
-    ArenaMark mark = arena_mark(scratch);
     int64_t enters_us = INT64_MIN, leaves_us = INT64_MAX;
     const char *cursor = row.data;
     for (int i = 0; i < self->plan->bound_count; i++) {
-        Vector column = rows_decode_column(&cursor, 1, TYPE_TIMESTAMP, scratch);
-        Value time = vector_get(&column, 0);
+        Value time = row_take_value(&cursor, TYPE_TIMESTAMP, scratch);
         ExpireBound bound = self->plan->bounds[i];
         if (time.is_null)
             leaves_us = INT64_MIN;
@@ -107,7 +106,6 @@ static bool place_by_bounds(const Pass *pass, Slice row, int64_t copies, Error *
         else
             leaves_us = MIN(leaves_us, time.i64 + bound.offset_us);
     }
-    arena_rewind(scratch, mark);
 
     if (leaves_us <= MAX(enters_us, self->now_us))
         return true;

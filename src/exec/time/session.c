@@ -13,6 +13,7 @@
 #include "exec/time/session.h"
 
 #include "base/hash.h"
+#include "exec/coding.h"
 #include "exec/exchange.h"
 #include "exec/row_queue.h"
 #include "exec/timers.h"
@@ -21,7 +22,7 @@
 typedef struct Sessions {
     Operator base;
     const SessionPlan *plan;
-    int *partition_columns;
+
     StateTable *rows;     /* Partition, time, row -> the length of the partition's key. */
     StateTable *sessions; /* Partition, start -> end. */
     StateTable *timers;   /* Unless updating: each session's key, at its end. */
@@ -37,9 +38,7 @@ static bool session_init(Operator *base, Error *err UNUSED)
 {
     Sessions *self = (Sessions *)base;
     self->plan = base->node->session;
-    self->partition_columns = ARENA_ARRAY(&base->flow->arena, int, self->plan->partition_count);
-    for (int i = 0; i < self->plan->partition_count; i++)
-        self->partition_columns[i] = i;
+
     self->rows = operator_add_table(base, "rows", true);
     self->sessions = operator_add_table(base, "sessions", true);
     if (self->plan->emit != EMIT_CHANGES)
@@ -61,8 +60,7 @@ static bool session_push(Operator *base, Lane *lane, const Batch *input, Error *
     if (!operator_drop_late(base, lane, &batch, time_column, MAX(watermark_us, NO_TIME + 1) - 1,
                             err))
         return false;
-    const Slice *partitions =
-        keys_of_batch(&batch, self->partition_columns, time_column, lane->scratch);
+    const Slice *partitions = keys_of_first_columns(&batch, time_column, lane->scratch);
     const Slice *rows = rows_encode(batch.columns, batch.column_count, batch.count, lane->scratch);
     const int64_t *times = batch.columns[time_column].values;
     for (uint32_t i = 0; i < batch.count; i++) {
@@ -186,12 +184,6 @@ static void store_sessions(const Reshaping *reshaping, const Spans *spans, bool 
     }
 }
 
-static int by_row(const void *left, const void *right)
-{
-    return slice_compare(entry_key(((const RowChange *)left)->row),
-                         entry_key(((const RowChange *)right)->row));
-}
-
 /* Gives a change for each entry that it touches, in order. */
 static const RowChange *store_arrivals(Sessions *self, Lane *lane, Shard *rows, size_t group)
 {
@@ -207,7 +199,7 @@ static const RowChange *store_arrivals(Sessions *self, Lane *lane, Shard *rows, 
         Touch touch = rows->touched.items[i];
         changes[i] = (RowChange){touch.entry, touch.count_before, touch.entry->count};
     }
-    qsort(changes, rows->touched.count, sizeof *changes, by_row);
+    qsort(changes, rows->touched.count, sizeof *changes, entries_by_key);
     return changes;
 }
 
