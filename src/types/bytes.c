@@ -56,9 +56,9 @@ bool escaped_bytes_parse(Slice text, Arena *arena, Slice *out)
     return true;
 }
 
-bool base64_parse(Slice text, Arena *arena, Slice *out)
+static bool parse_base64(Slice text, bool needs_padding, Arena *arena, Slice *out)
 {
-    uint8_t *digits = arena_alloc(arena, text.length);
+    uint8_t *digits = arena_alloc(arena, text.length + 3);
     size_t count = 0, padding = 0;
     for (size_t i = 0; i < text.length; i++) {
         char digit = text.data[i];
@@ -69,8 +69,20 @@ bool base64_parse(Slice text, Arena *arena, Slice *out)
         padding += digit == '=';
         digits[count++] = (uint8_t)digit;
     }
+    for (; !needs_padding && count % 4 != 0; padding++)
+        digits[count++] = '=';
     uint8_t *bytes = arena_alloc(arena, count);
     int size = EVP_DecodeBlock(bytes, digits, (int)count);
     *out = (Slice){(const char *)bytes, size - padding};
     return size >= 0 && padding <= 2;
+}
+
+bool base64_parse(Slice text, Arena *arena, Slice *out)
+{
+    return parse_base64(text, true, arena, out);
+}
+
+bool base64_parse_loosely(Slice text, Arena *arena, Slice *out)
+{
+    return parse_base64(text, false, arena, out);
 }

@@ -11,3 +11,5 @@ MUST_CHECK bool hex_parse(Slice text, Arena *arena, Slice *out);
 MUST_CHECK bool escaped_bytes_parse(Slice text, Arena *arena, Slice *out);
 /* Needs its padding, and allows spaces anywhere. */
 MUST_CHECK bool base64_parse(Slice text, Arena *arena, Slice *out);
+/* The same, but the padding may be left out. */
+MUST_CHECK bool base64_parse_loosely(Slice text, Arena *arena, Slice *out);

@@ -1,4 +1,5 @@
 /* JSON values to SQL values. */
+#include "types/bytes.h"
 #include "types/datetime.h"
 #include "types/decimal.h"
 #include "types/excerpt.h"
@@ -7,7 +8,6 @@
 #include "types/text.h"
 
 #include <math.h>
-#include <openssl/evp.h>
 
 /* For a scalar, a failure sets only the SQLSTATE that matters: describe_fault() words it. */
 static bool refuse(Error *err, const char *sqlstate)
@@ -64,23 +64,6 @@ static bool convert_timestamp(const Token *token, Slice text, Arena *arena, Valu
     return timestamp_in_range(out->i64) || refuse(err, SQLSTATE_DATETIME_OVERFLOW);
 }
 
-static bool convert_base64(Slice text, Arena *arena, Slice *out, Error *err)
-{
-    /* OpenSSL needs the padding, yet takes it anywhere and counts it as data. */
-    size_t digits = text.length;
-    while (digits > 0 && text.length - digits < 2 && text.data[digits - 1] == '=')
-        digits--;
-    size_t padded_length = roundup(digits, 4);
-    uint8_t *padded = memset(arena_alloc(arena, padded_length), '=', padded_length);
-    uint8_t *bytes = arena_alloc(arena, padded_length);
-    memcpy(padded, text.data, digits);
-    if (digits % 4 == 1 || memchr(text.data, '=', digits) != NULL ||
-        EVP_DecodeBlock(bytes, padded, (int)padded_length) != (int)(padded_length / 4 * 3))
-        return refuse(err, SQLSTATE_INVALID_TEXT);
-    *out = (Slice){(const char *)bytes, digits * 3 / 4};
-    return true;
-}
-
 static bool needs_string(TypeId type)
 {
     return type == TYPE_VARBINARY || type == TYPE_DATE || type == TYPE_TIME ||
@@ -104,7 +87,7 @@ static bool convert_unfitted(TypeId type, const Token *token, Arena *arena, Valu
         out->bytes = text;
         return true;
     case TYPE_VARBINARY:
-        return convert_base64(text, arena, &out->bytes, err);
+        return base64_parse_loosely(text, arena, &out->bytes) || refuse(err, SQLSTATE_INVALID_TEXT);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
         return convert_timestamp(token, text, arena, out, err);
