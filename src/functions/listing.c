@@ -86,22 +86,29 @@ static FunctionDescription describe_scalar(const ScalarFunction *function, const
                                  .result_type = function->result};
 }
 
-static FunctionDescription describe_aggregate(const AggregateFunction *function, const char *topic)
+static FunctionDescription describe_aggregate(const AggregateFunction *function, const char *topic,
+                                              Arena *arena)
 {
-    static const TypeId any = TYPE_ANY;
     bool is_extreme = function->extreme != EXTREME_NONE;
-    const char *argument = function->arg == TYPE_UNKNOWN ? "*" : signature_name(function->arg);
+    bool has_second = function->flags & (AGGREGATE_SEPARATED | AGGREGATE_BY_SECOND);
+    TypeId arg = is_extreme ? TYPE_ANY : function->arg;
+    TypeId result = is_extreme ? TYPE_ANY : function->result;
+    const char *arguments = arg == TYPE_UNKNOWN ? "*" : signature_name(arg);
+    if (has_second)
+        arguments = arena_printf(arena, function->flags & AGGREGATE_COMMA ? "%s [, %s]" : "%s, %s",
+                                 arguments, arguments);
+    TypeId types[] = {arg, arg};
     return (FunctionDescription){
         .name = function->name,
         .topic = topic,
-        .arguments = is_extreme ? "ANY" : argument,
-        .result = is_extreme ? "ANY" : signature_name(function->result),
+        .arguments = arguments,
+        .result = signature_name(result),
         .is_aggregate = true,
         .summary = function->summary,
         .example = function->example,
-        .argument_types = is_extreme ? &any : &function->arg,
-        .argument_count = function->arg != TYPE_UNKNOWN,
-        .result_type = is_extreme ? any : function->result,
+        .argument_types = arena_copy(arena, types, sizeof types),
+        .argument_count = (arg != TYPE_UNKNOWN) + has_second,
+        .result_type = result,
     };
 }
 
@@ -113,7 +120,7 @@ size_t function_describe_all(Arena *arena, const FunctionDescription **out)
             add(&list, describe_scalar(row, table->topic, arena), arena);
         for (const AggregateFunction *row = table->aggregates; row && row->name; row++) {
             if (row->extreme == EXTREME_NONE || row->summary != NULL)
-                add(&list, describe_aggregate(row, table->topic), arena);
+                add(&list, describe_aggregate(row, table->topic, arena), arena);
         }
     }
     *out = list.items;
