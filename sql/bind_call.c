@@ -113,11 +113,14 @@ static bool check_plain(Planner *planner, const Ast *call)
 const Expr *bind_call(const Binder *binder, const Ast *ast, Arguments *args)
 {
     Planner *planner = binder->planner;
-    if (!check_plain(planner, ast))
-        return NULL;
     /* A user's function cannot take the name of one that was built in when it was created. */
     FunctionEntries own =
         ast->kind == AST_CALL ? bind_find_functions(planner, ast) : (FunctionEntries){0};
+    /* That there is no such function is the first thing to be told. */
+    bool exists = own.count > 0 || ast->kind != AST_CALL || bind_is_special_function(ast->text) ||
+                  function_exists(ast->text);
+    if (exists && !check_plain(planner, ast))
+        return NULL;
     if (own.count > 0 || ast->function_name != NULL)
         return bind_function_call(planner, ast, own, args);
     if (args->count == 0 && bind_is_record_function(ast->text))
