@@ -64,10 +64,6 @@ void ast_create_relation(Parser *parser, ObjectKind object, Name name)
         parser_fail_syntax(parser, parser->current);
     if (create->or_replace)
         parser_refuse(parser, name.position, "CREATE OR REPLACE without AS");
-    for (size_t i = 0; i < create->columns.count && object != OBJECT_TABLE; i++)
-        if (create->columns.items[i].default_value != NULL)
-            parser_refuse(parser, create->columns.items[i].default_value->position,
-                          "a column default outside a table");
 }
 
 Statement *ast_create_as(Parser *parser, ObjectKind object, Name name, const Select *select)
