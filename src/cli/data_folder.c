@@ -1,5 +1,6 @@
 #include "cli/data_folder.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "catalog/change.h"
 #include "catalog/scram.h"
@@ -10,13 +11,36 @@
 #include <unistd.h>
 
 #define PASSWORD_FILE "%s/admin-password"
+#define LOCK_TRIES 25
+#define LOCK_PAUSE_US (10 * US_PER_MS)
+
+/* A client holds the lock for an instant, to learn whether a server does. */
+static bool take_lock(File *lock, Error *err)
+{
+    for (int tries = 1; !file_lock(lock, err); tries++) {
+        if (tries == LOCK_TRIES || !error_is(err, SQLSTATE_OBJECT_IN_USE))
+            return false;
+        clock_sleep_us(LOCK_PAUSE_US);
+    }
+    return true;
+}
+
+/* A server that was killed leaves its address behind, and another may be listening there now. */
+static bool is_abandoned(const char *folder, Arena *arena)
+{
+    Error ignored;
+    File *lock = file_open(arena_printf(arena, "%s/" LOCK_FILE, folder), FILE_READ, &ignored);
+    bool is_free = lock != NULL && file_lock(lock, &ignored);
+    file_close(lock);
+    return is_free;
+}
 
 File *data_folder_lock(const char *folder, Arena *arena, Error *err)
 {
     if (!folder_create(folder, 0, err))
         return NULL;
     File *lock = file_open(arena_printf(arena, "%s/" LOCK_FILE, folder), FILE_CREATE, err);
-    if (lock == NULL || file_lock(lock, err))
+    if (lock == NULL || take_lock(lock, err))
         return lock;
     file_close(lock);
     if (error_is(err, SQLSTATE_OBJECT_IN_USE)) {
@@ -143,10 +167,10 @@ bool data_folder_publish(const char *folder, const Server *server, Arena *arena,
 bool data_folder_address(const char *folder, Arena *arena, Properties *out, Error *err)
 {
     static const Flag names[] = {{"host"}, {"port"}, {0}};
-    if (flags_load(names, arena_printf(arena, "%s/" ADDRESS_FILE, folder), arena, out, err))
-        return true;
-    if (!error_is(err, SQLSTATE_UNDEFINED_FILE))
-        return false;
+    bool found =
+        flags_load(names, arena_printf(arena, "%s/" ADDRESS_FILE, folder), arena, out, err);
+    if (found ? !is_abandoned(folder, arena) : !error_is(err, SQLSTATE_UNDEFINED_FILE))
+        return found;
     error_set(err, SQLSTATE_CONNECTION_FAILURE, "no server is running on data folder \"%s\"",
               folder);
     return error_hint(err, "start one with: millrace serve --data-dir %s", folder);
