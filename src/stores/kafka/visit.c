@@ -7,6 +7,14 @@
 #define GRACE_US (500 * US_PER_MS)
 #define WORK_TIMEOUT_MS 10000
 #define FIRST_PROBE_MS 25
+#define STOP_CHECK_MS 100
+
+static bool check_not_stopping(const Visit *visit, Error *err)
+{
+    const atomic_bool *stopping = visit->store->environment->stopping;
+    return stopping == NULL || !*stopping ||
+           error_set(err, SQLSTATE_CONNECTION_FAILURE, "%s: the server is stopping", visit->what);
+}
 
 static int remaining_ms(const Visit *visit)
 {
@@ -31,6 +39,8 @@ static bool reach(Visit *visit, Error *err)
 {
     visit->deadline_us = clock_steady_us() + REACH_TIMEOUT_US;
     for (int probe_ms = FIRST_PROBE_MS; clock_steady_us() < visit->deadline_us; probe_ms *= 2) {
+        if (!check_not_stopping(visit, err))
+            return false;
         int64_t next_us = MIN(clock_steady_us() + probe_ms * US_PER_MS, visit->deadline_us);
         if (rd_kafka_metadata(visit->client, false, NULL, &visit->metadata,
                               MIN(probe_ms, remaining_ms(visit))) == RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -99,6 +109,8 @@ bool visit_check(Visit *visit, rd_kafka_resp_err_t code, const char *cause, Erro
 
 bool visit_look_at(Visit *visit, rd_kafka_topic_t *topic, Error *err)
 {
+    if (!check_not_stopping(visit, err))
+        return false;
     forget_metadata(visit);
     rd_kafka_resp_err_t code = rd_kafka_metadata(visit->client, topic == NULL, topic,
                                                  &visit->metadata, remaining_ms(visit));
@@ -133,7 +145,9 @@ bool visit_may_request(Visit *visit, Error *err)
 bool visit_await(Visit *visit, Error *err)
 {
     rd_kafka_event_destroy(visit->reply);
-    /* The request's own time-out bounds this, and leaves none under way when the client ends. */
-    visit->reply = rd_kafka_queue_poll(visit->replies, -1);
+    /* The request's own time-out bounds this. */
+    while ((visit->reply = rd_kafka_queue_poll(visit->replies, STOP_CHECK_MS)) == NULL)
+        if (!check_not_stopping(visit, err))
+            return false;
     return visit_check(visit, rd_kafka_event_error(visit->reply), NULL, err);
 }

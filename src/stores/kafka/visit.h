@@ -1,6 +1,7 @@
 /* A short stay at the cluster, for one statement. It has a client of its own, so it sees the
  * cluster as it is now, learns exactly why it cannot get in, and leaves no threads behind. Every
- * call gives up within seconds. Thread: any but loop, catalog and worker. */
+ * call gives up within seconds, and sooner if the server is stopping. Thread: any but loop, catalog
+ * and worker. */
 #pragma once
 
 #include "stores/kafka/kafka.h"

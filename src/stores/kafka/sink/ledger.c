@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#define FOLDER "%s/kafka"
 /* When the log has grown by this much, one frame replaces it. */
 #define MOST_GROWTH ((int64_t)MIB)
 
@@ -43,7 +44,30 @@ SinkId sink_id_of(const char *text)
 
 char *ledger_path(const char *data_dir, int64_t store_id)
 {
-    return memory_printf("%s/kafka/%" PRId64, data_dir, store_id);
+    return memory_printf(FOLDER "/%" PRId64, data_dir, store_id);
+}
+
+static bool is_among(int64_t id, const int64_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+bool ledger_prune(const char *data_dir, const int64_t *kept_ids, size_t count, Error *err)
+{
+    Arena arena = {0};
+    const char *folder = arena_printf(&arena, FOLDER, data_dir);
+    NameList names = {0};
+    bool ok = folder_list(folder, &arena, &names, err) || error_is(err, SQLSTATE_UNDEFINED_FILE);
+    list_each (name, &names) {
+        int64_t id = strtoll(*name, NULL, 10); /* Also of a replacement that is being written. */
+        if (ok && id > 0 && !is_among(id, kept_ids, count))
+            ok = file_remove(arena_printf(&arena, "%s/%s", folder, *name), err);
+    }
+    arena_deinit(&arena);
+    return ok;
 }
 
 bool ledger_exists(const char *data_dir, int64_t store_id)
@@ -83,7 +107,7 @@ Ledger *ledger_open(const char *data_dir, int64_t store_id, Error *err)
                        .delivered = json_object(),
                        .newly_delivered = json_object(),
                        .carried = json_object()};
-    char *folder = memory_printf("%s/kafka", data_dir);
+    char *folder = memory_printf(FOLDER, data_dir);
     char *path = ledger_path(data_dir, store_id);
     if (folder_create(folder, 0, err))
         ledger->log = commit_log_open(path, replay_frame, ledger, err);

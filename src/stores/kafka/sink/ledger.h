@@ -30,6 +30,9 @@ typedef struct Ledger Ledger;
 bool ledger_exists(const char *data_dir, int64_t store_id);
 /* For the caller to free. */
 char *ledger_path(const char *data_dir, int64_t store_id);
+/* Deletes the ledgers of all other stores. */
+MUST_CHECK bool ledger_prune(const char *data_dir, const int64_t *kept_ids, size_t count,
+                             Error *err);
 MUST_CHECK Ledger *ledger_open(const char *data_dir, int64_t store_id, Error *err);
 /* Accepts NULL. */
 void ledger_close(Ledger *ledger);
