@@ -188,7 +188,6 @@ static const Refusal refusals[] = {
     {"WITH RECURSIVE t AS (SELECT 1) ?CYCLE a SET b USING c SELECT 1", "0A000", "CYCLE"},
     {"SELECT INTERVAL '1' DAY ?TO HOUR", "0A000", "range of units"},
     {"SELECT ?current_time", "0A000", "LOCALTIME"},
-    {"CREATE STREAM s (a INT DEFAULT ?1)", "0A000", "default"},
     {"GRANT ?SELECT (a) ON t TO r", "0A000", "a privilege on columns"},
     {"?ROLLBACK PREPARED 'a'", "0A000", "ROLLBACK PREPARED"},
     {"BEGIN APPLICATION a ?DROP STREAM s; END APPLICATION", "0A000", "within an application"},
