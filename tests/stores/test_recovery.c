@@ -1,5 +1,5 @@
 /* The log under power loss, failing disks and damage. */
-#include "stores/log/frame.h"
+#include "stores/log/log.h"
 #include "tests/stores/fixture.h"
 
 #include <errno.h>
@@ -280,6 +280,88 @@ START_TEST(full_segments_are_verified_when_read)
     ASSERT_FAILS(try_topic(1, "first", LAYOUT), SQLSTATE_DATA_CORRUPTED);
 }
 
+/* Each has a right checksum. The frame that it replaces has two records, in 26 bytes. */
+static const FrameHeader impossible_frames[] = {
+    {.count = 3},
+    {.count = 2, .flags = FRAME_MARKED},
+    {.count = 2, .skipped = 1},
+    {.count = 2, .skipped = -2, .flags = FRAME_SPARSE},
+    {.count = 2, .skipped = INT64_MAX, .flags = FRAME_SPARSE},
+    {.count = 1, .flags = FRAME_SPARSE}, /* Its receipt is of an offset elsewhere. */
+};
+
+START_TEST(a_sealed_frame_whose_numbers_disagree_is_reported)
+{
+    size_t end;
+    Buffer bytes = write_three_commits(&end);
+    SegmentHeader segment;
+    memcpy(&segment, bytes.data, sizeof segment);
+    FrameHeader frame = impossible_frames[_i];
+    frame.flags |= FRAME_LAST;
+    frame_finish(&frame, bytes.data + sizeof segment, sizeof frame + pack_words("a b").length,
+                 segment.salt, sizeof segment);
+    write_file(path_of(FIRST_SEGMENT), buffer_slice(&bytes));
+    buffer_deinit(&bytes);
+    open_store("LOCAL", NULL);
+    Topic *topic = try_topic(1, "t", NULL);
+    ASSERT_FAILS(topic != NULL && read_range(topic, 0, 0, 1, MIB), SQLSTATE_DATA_CORRUPTED);
+}
+
+/* Changes a number, and makes the checksum of the first `sealed_size` bytes right again. */
+static void forge(const char *name, size_t at, int64_t number, size_t sealed_size)
+{
+    Buffer bytes = load_file(path_of(name));
+    memcpy(bytes.data + at, &number, sizeof number);
+    uint64_t checksum = checksum_of_rest((Slice){bytes.data, MIN(sealed_size, bytes.length)});
+    memcpy(bytes.data, &checksum, sizeof checksum);
+    write_file(path_of(name), buffer_slice(&bytes));
+    buffer_deinit(&bytes);
+}
+
+START_TEST(a_sealed_segment_that_starts_at_no_offset_is_reported)
+{
+    size_t end;
+    Buffer bytes = write_three_commits(&end);
+    buffer_deinit(&bytes);
+    forge(FIRST_SEGMENT, offsetof(SegmentHeader, start), _i == 0 ? -1 : INT64_MAX,
+          sizeof(SegmentHeader));
+    open_store("LOCAL", NULL);
+    ASSERT_FAILS(try_topic(1, "t", NULL), SQLSTATE_DATA_CORRUPTED);
+}
+
+#define FIRST_INDEX "data/log/1/0-0000000000.index"
+#define INDEXED_SEGMENT_AT (2 * sizeof(uint64_t))
+#define INDEX_ENTRY_AT (INDEXED_SEGMENT_AT + sizeof(Segment))
+
+START_TEST(a_sealed_index_whose_numbers_disagree_is_not_believed)
+{
+    static const struct {
+        size_t at;
+        int64_t number;
+    } changes[] = {
+        {INDEXED_SEGMENT_AT + offsetof(Segment, start), -1},
+        {INDEXED_SEGMENT_AT + offsetof(Segment, end), INT64_MAX},
+        {INDEXED_SEGMENT_AT + offsetof(Segment, size), 0},
+        {INDEX_ENTRY_AT + offsetof(IndexEntry, offset), 1},
+        {INDEX_ENTRY_AT + offsetof(IndexEntry, position), 1 << 30},
+    };
+    open_topics();
+    send_all_again();
+    Buffer good = load_file(path_of(FIRST_INDEX));
+    for (size_t i = 0; i < LENGTH_OF(changes); i++) {
+        forge(FIRST_INDEX, changes[i].at, changes[i].number, SIZE_MAX);
+        open_topics();
+        ck_assert_int_eq(count_commits(), COMMITS);
+        write_file(path_of(FIRST_INDEX), buffer_slice(&good));
+    }
+    buffer_deinit(&good);
+
+    forge(FIRST_INDEX, INDEXED_SEGMENT_AT + offsetof(Segment, size), INT64_C(1) << 50, SIZE_MAX);
+    open_topics();
+    int64_t end = extent_of(topics[0]).partitions[0].end;
+    ASSERT_FAILS(read_range(topics[0], 0, 0, end, MIB), SQLSTATE_DATA_CORRUPTED);
+}
+
 TCase *recovery_tests(void)
 {
     TCase *tests = fixture_case("recovery");
@@ -290,5 +372,9 @@ TCase *recovery_tests(void)
     tcase_add_test(tests, damage_to_any_acknowledged_byte_is_reported);
     tcase_add_loop_test(tests, a_tail_cut_or_garbled_anywhere_in_the_last_write_is_dropped, 0, 2);
     tcase_add_test(tests, full_segments_are_verified_when_read);
+    tcase_add_loop_test(tests, a_sealed_frame_whose_numbers_disagree_is_reported, 0,
+                        LENGTH_OF(impossible_frames));
+    tcase_add_loop_test(tests, a_sealed_segment_that_starts_at_no_offset_is_reported, 0, 2);
+    tcase_add_test(tests, a_sealed_index_whose_numbers_disagree_is_not_believed);
     return tests;
 }

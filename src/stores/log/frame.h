@@ -12,6 +12,9 @@
 #define SEGMENT_VERSION 1
 /* Frames end at the first record past this size, and the index has an entry about this often. */
 #define FRAME_SIZE (64 * KIB)
+/* Far above any real offset or file size, and far below where their sums overflow. */
+#define LOG_NUMBER_LIMIT (INT64_C(1) << 56)
+#define SMALLEST_RECORD_SIZE (sizeof(uint32_t) + sizeof(int64_t))
 
 typedef struct SegmentHeader {
     uint64_t checksum; /* Of the rest, with the markers. */
@@ -73,6 +76,21 @@ static inline int64_t frame_size(const FrameHeader *header)
 static inline int64_t frame_span(const FrameHeader *header)
 {
     return header->count + header->skipped;
+}
+
+static inline bool is_between(int64_t number, int64_t low, int64_t high)
+{
+    return number >= low && number <= high;
+}
+
+/* A right checksum shows only that somebody wrote the header. This says that its numbers agree, and
+ * that it covers at most so many offsets. */
+static inline bool frame_is_possible(const FrameHeader *header, int64_t offset_count)
+{
+    size_t marker_size = header->flags & FRAME_MARKED ? sizeof(Marker) : 0;
+    return header->length >= header->count * SMALLEST_RECORD_SIZE + marker_size &&
+           is_between(header->skipped, 0, offset_count - header->count) &&
+           (header->skipped == 0 || (header->flags & FRAME_SPARSE));
 }
 
 /* Completes the header that `frame` begins with, for the payload that follows it there. */

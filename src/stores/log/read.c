@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+/* Before it takes more memory than this on an index's word, a read asks how long the file is. */
+#define TRUSTED_SPAN_SIZE MIB
+
 /* Whole frames of one segment, and a walk through them. */
 typedef struct Span {
     const LogPartition *partition;
@@ -80,15 +83,25 @@ static bool find_span(const LogPartition *partition, int64_t from, int64_t to, S
     return true;
 }
 
-static bool load_span(Span *span, Arena *arena, Error *err)
+static bool read_span(Span *span, File *file, Arena *arena, Error *err)
 {
     size_t size = (size_t)(span->end - span->next.position);
+    FileInfo info = {.size = span->end};
+    if (size > TRUSTED_SPAN_SIZE && !file_info(file, &info, err))
+        return false;
+    if (info.size < span->end)
+        return log_corrupt(file_path(file), info.size, err);
     char *data = arena_alloc(arena, size + RECORD_PADDING);
     memset(data + size, 0, RECORD_PADDING);
     span->data = data;
+    return file_read(file, span->next.position, data, size, err);
+}
+
+static bool load_span(Span *span, Arena *arena, Error *err)
+{
     char *path = log_segment_path(span->partition, span->segment.number, "log");
     File *file = file_open(path, FILE_READ, err);
-    bool ok = file != NULL && file_read(file, span->next.position, data, size, err);
+    bool ok = file != NULL && read_span(span, file, arena, err);
     file_close(file);
     free(path);
     if (file == NULL) {
@@ -120,7 +133,8 @@ static bool next_frame(Span *span, Frame *out, Error *err)
     memcpy(&out->header, span->data, sizeof out->header);
     int64_t size = frame_size(&out->header);
     if (out->header.checksum != frame_checksum(&out->header, span->segment.salt, position) ||
-        size > span->end - position)
+        size > span->end - position ||
+        !frame_is_possible(&out->header, span->segment.end - span->next.offset))
         return refuse_frame(span, position, err);
     out->place = span->next;
     out->payload = span->data + sizeof out->header;
@@ -142,7 +156,10 @@ static bool unpack_frame(const Span *span, const Frame *frame, const Chunk *chun
         list_push_in(arena, &out->receipts, receipt);
     for (int left = frame->header.count; left > 0; left--, receipt.offset++) {
         if (is_sparse) {
+            int64_t lowest = receipt.offset;
             cursor_read(&cursor, &receipt, sizeof receipt);
+            if (!is_between(receipt.offset, lowest, span->next.offset - 1))
+                return refuse_frame(span, frame->place.position, err);
             list_push_in(arena, &out->receipts, receipt);
         }
         if (receipt.offset >= chunk->to)
@@ -169,9 +186,8 @@ bool log_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out,
         return false;
     INVARIANT(chunk->from < chunk->to && chunk->to <= span.segment.end);
 
-    size_t count = (size_t)(chunk->to - chunk->from);
-    if (span.segment.compacted_commit != 0)
-        count = MIN(count, (size_t)(span.end - span.next.position) / sizeof(Receipt));
+    size_t count = MIN((size_t)(chunk->to - chunk->from),
+                       (size_t)(span.end - span.next.position) / SMALLEST_RECORD_SIZE);
     *out = (ChunkRecords){arena_alloc(arena, count * sizeof(Record)), 0, NO_WATERMARK, true};
     while (has_frame(&span) && span.next.offset <= chunk->to) {
         Frame frame;

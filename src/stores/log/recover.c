@@ -60,7 +60,8 @@ static bool scan_header(Scan *scan, int64_t number)
                          file_path(scan->file), header.version);
     size_t size = sizeof header + header.marker_count * sizeof(Marker);
     bytes = view(scan, 0, size);
-    if (bytes == NULL || header.checksum != checksum_of_rest((Slice){bytes, size}))
+    if (bytes == NULL || header.checksum != checksum_of_rest((Slice){bytes, size}) ||
+        !is_between(header.start, 0, LOG_NUMBER_LIMIT))
         return refuse(scan, 0);
     const LogTopic *topic = scan->partition->topic;
     if (header.partition_count != (uint32_t)topic->partition_count)
@@ -88,8 +89,10 @@ static int64_t scan_frames(Scan *scan)
 {
     LogPartition *partition = scan->partition;
     int64_t position = scan->durable_size = log_tail(partition)->size;
+    int64_t offset = log_tail(partition)->end;
     FrameHeader frame;
-    while (frame_at(scan, position, &frame) && !(frame.flags & FRAME_SEAL)) {
+    while (frame_at(scan, position, &frame) && !(frame.flags & FRAME_SEAL) &&
+           frame_is_possible(&frame, LOG_NUMBER_LIMIT - offset)) {
         const char *payload = view(scan, position + (int64_t)sizeof frame, frame.length);
         if (payload == NULL || hash_bytes((Slice){payload, frame.length}) != frame.payload_checksum)
             break;
@@ -104,6 +107,7 @@ static int64_t scan_frames(Scan *scan)
         if (frame.flags & FRAME_LAST)
             log_publish_frames(partition);
         position += frame_size(&frame);
+        offset += frame_span(&frame);
     }
     list_deinit(&partition->unpublished);
     return position;
@@ -184,6 +188,24 @@ bool log_scan_segment(LogPartition *partition, int64_t number, bool is_tail, Err
     return ok;
 }
 
+/* The entries must begin at the segment's start, rise, and stay within it. */
+static bool index_is_possible(const Segment *segment, Cursor entries)
+{
+    if (!is_between(segment->end, 0, LOG_NUMBER_LIMIT) ||
+        !is_between(segment->start, 0, segment->end) ||
+        !is_between(segment->size, 0, LOG_NUMBER_LIMIT))
+        return false;
+    IndexEntry last = {segment->start - 1}, entry;
+    for (; entries.rest.length > 0; last = entry) {
+        cursor_read(&entries, &entry, sizeof entry);
+        if (!is_between(entry.offset, last.offset + 1, segment->end - 1) ||
+            !is_between(entry.position, last.position + 1, segment->size - 1) ||
+            (last.position == 0 && entry.offset != segment->start))
+            return false;
+    }
+    return last.position > 0 || segment->start == segment->end;
+}
+
 bool log_load_index(LogPartition *partition, int64_t number)
 {
     char *path = log_segment_path(partition, number, "index");
@@ -196,7 +218,7 @@ bool log_load_index(LogPartition *partition, int64_t number)
     Segment segment;
     cursor_read(&cursor, &segment, sizeof segment);
     ok = !cursor.overrun && version == SEGMENT_VERSION && segment.number == number &&
-         checksum == checksum_of_rest(buffer_slice(&bytes));
+         checksum == checksum_of_rest(buffer_slice(&bytes)) && index_is_possible(&segment, cursor);
     if (ok) {
         list_push(&partition->segments, segment);
         partition->bytes += segment.size;
