@@ -1,8 +1,7 @@
 /* Protobuf written by hand, for descriptors and records alike. */
 #pragma once
 
-#include "formats/protobuf/protobuf.h"
-#include "tests/formats/suites.h"
+#include "base/arena.h"
 
 /* Fields apart by spaces: 1:-5 is a varint, 1:1.5d a double, 1:1.5f a float, 1:'text' a string,
  * 1:{...} a message and 1:(...) a group. A number or a string without "1:" has no tag or length. */
@@ -40,12 +39,3 @@ Slice assemble(const char *text, Arena *arena);
 #define REPEATED "4:3 "
 #define IN_ONEOF "9:0 "
 #define DEFAULT(text) "7:'" text "' "
-
-/* For the message t.M. `columns` are as in "a BIGINT, b VARCHAR", or NULL for the message's own. */
-bool protobuf_layout(Slice descriptors, const char *columns, Arena *arena, RecordLayout *out,
-                     Error *err);
-/* As read_records() shows it. The padding is filled with `filler`. */
-const char *protobuf_read(const RecordLayout *layout, Slice payload, char filler, Arena *arena);
-/* Decodes with one layout and encodes with the other, which has the same columns. */
-bool protobuf_rewrite(const RecordLayout *from, const RecordLayout *to, Slice payload, Arena *arena,
-                      Slice *out, Error *err);

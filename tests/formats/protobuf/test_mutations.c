@@ -1,31 +1,7 @@
 /* Damages records and descriptors at random. Run it under the sanitizers too. */
 #include "formats/framing.h"
-#include "tests/formats/protobuf/assemble.h"
-
-/* clang-format off */
-static const char descriptors[] = PROTO3(
-    ENUM(E, ENUM_VALUE(A, 0) ENUM_VALUE(B, 1))
-    MESSAGE(P, FIELD(SINT32, x, 1) FIELD(REPEATED FLOAT, y, 2) FIELD(NAMED(P), more, 3))
-    MESSAGE(M, ONEOF MAP_ENTRY(Entry, SINT64, NAMED(P))
-        FIELD(INT64, a, 1) FIELD(INT32, b, 2) FIELD(UINT32, c, 3) FIELD(SINT64, d, 4)
-        FIELD(UINT64, e, 5) FIELD(DOUBLE, f, 6) FIELD(BOOL, g, 7) FIELD(STRING, h, 8)
-        FIELD(BYTES, i, 9) FIELD(NAMED(google.protobuf.Timestamp), j, 10) FIELD(FIXED32, k, 11)
-        FIELD(IN_ONEOF NAMED(E), l, 12) FIELD(IN_ONEOF NAMED(.t.P), m, 13)
-        FIELD(REPEATED NAMED(Entry), n, 14) FIELD(REPEATED FIXED64, o, 15)
-        FIELD(NAMED(google.protobuf.Duration), p, 16) FIELD(NAMED(google.type.Date), q, 17)
-        FIELD(NAMED(google.type.TimeOfDay), r, 18) FIELD(NAMED(confluent.type.Decimal), s, 19)
-        FIELD(NAMED(google.protobuf.StringValue), t, 20) FIELD(GROUP NAMED(P), u, 5000)
-        FIELD(NAMED(google.protobuf.ListValue), v, 22)))
-    PROTO2(MESSAGE(Old, FIELD(BYTES DEFAULT("\\001"), a, 1) FIELD(REQUIRED INT32, b, 2)));
-
-static const char *const records[] = {
-    ("1:1700000000123 2:-5 3:4000000000 4:77 5:12 6:1.5d 7:1 8:'more than sixteen bytes' 9:'ab' "
-     "10:{1:1700000000 2:5000000} 11:1f"),
-    "12:1 13:{1:3 2:{1f 2f} 3:{3:{1:1}}} 14:{1:4 2:{2:3f}} 14:{1:1} 15:{1d 2d} 15:3d 8:'\xc3\xa9'",
-    "16:{1:-5 2:-7000} 17:{1:2024 2:2 3:29} 18:{1:23 2:5 3:9 4:1000} 19:{1:'\x85\x01' 3:2} 20:{1:'x'}",
-    "5000:(1:1 3:{1:2}) 22:{1:{2:1.5d} 1:{1:0} 1:{5:{1:{1:'k' 2:{3:'v'}}}} 1:{6:{1:{4:1}}}} 99:(1:1)",
-};
-/* clang-format on */
+#include "tests/formats/protobuf/samples.h"
+#include "tests/formats/protobuf/support.h"
 
 static const char *const shortcut_columns[] = {
     "a TIMESTAMP(3), b BIGINT, c BIGINT, e BIGINT, h VARCHAR, j TIMESTAMP(3), k BIGINT",
@@ -73,15 +49,15 @@ START_TEST(damaged_records_are_refused_or_round_trip)
     Arena arena = {0};
     Error err;
     RecordLayout layout;
-    ASSERT_OK(protobuf_layout(assemble(descriptors, &arena), NULL, &arena, &layout, &err));
+    ASSERT_OK(protobuf_layout(assemble(sample_descriptors, &arena), NULL, &arena, &layout, &err));
     uint64_t seed = 1;
     int good = 0, rounds = 3000;
-    for (size_t i = 0; i < LENGTH_OF(records); i++)
-        ck_assert(check_record(&layout, assemble(records[i], &arena), &arena));
+    for (size_t i = 0; i < LENGTH_OF(sample_records); i++)
+        ck_assert(check_record(&layout, assemble(sample_records[i], &arena), &arena));
     ArenaMark mark = arena_mark(&arena);
     for (int i = 0; i < rounds; i++, arena_rewind(&arena, mark)) {
-        Slice whole = arena_join(&arena, assemble(PICK(&seed, records), &arena),
-                                 assemble(PICK(&seed, records), &arena));
+        Slice whole = arena_join(&arena, assemble(PICK(&seed, sample_records), &arena),
+                                 assemble(PICK(&seed, sample_records), &arena));
         good += check_record(&layout, mutate(whole, &seed, &arena), &arena);
     }
     ck_assert(good > rounds / 10 && good < rounds * 9 / 10);
@@ -91,7 +67,7 @@ START_TEST(damaged_records_are_refused_or_round_trip)
 START_TEST(damaged_descriptors_are_refused_or_usable)
 {
     Arena arena = {0};
-    Slice original = assemble(descriptors, &arena), again;
+    Slice original = assemble(sample_descriptors, &arena), again;
     ArenaMark mark = arena_mark(&arena);
     uint64_t seed = 2;
     int usable = 0, rounds = 6000;
@@ -101,8 +77,9 @@ START_TEST(damaged_descriptors_are_refused_or_usable)
         Error err;
         RecordLayout layout;
         if (protobuf_layout((Slice){exact, damaged.length}, NULL, &arena, &layout, &err))
-            usable += protobuf_rewrite(&layout, &layout, assemble(PICK(&seed, records), &arena),
-                                       &arena, &again, &err);
+            usable +=
+                protobuf_rewrite(&layout, &layout, assemble(PICK(&seed, sample_records), &arena),
+                                 &arena, &again, &err);
         free(exact);
     }
     ck_assert(usable > rounds / 50 && usable < rounds / 2);
@@ -126,13 +103,13 @@ START_TEST(shortcuts_change_nothing)
     Arena arena = {0};
     Error err;
     RecordLayout flat, nested;
-    Slice set = arena_join(&arena, assemble(descriptors, &arena),
+    Slice set = arena_join(&arena, assemble(sample_descriptors, &arena),
                            assemble(PROTO3(MESSAGE(Outer, FIELD(NAMED(M), m, 1))), &arena));
     ASSERT_OK(protobuf_layout(set, shortcut_columns[_i], &arena, &flat, &err));
     ASSERT_OK(protobuf_layout(set, arena_printf(&arena, "m STRUCT<%s>", shortcut_columns[_i]),
                               &arena, &nested, &err));
     nested.value_encoding.message = "t.Outer";
-    Slice original = assemble(records[0], &arena);
+    Slice original = assemble(sample_records[0], &arena);
     ArenaMark mark = arena_mark(&arena);
     uint64_t seed = 3;
     for (int i = 0; i < 2000; i++, arena_rewind(&arena, mark)) {

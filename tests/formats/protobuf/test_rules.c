@@ -1,5 +1,5 @@
 /* Protobuf's rules, one case each. Whatever the official serializers write is in tests/e2e. */
-#include "tests/formats/protobuf/assemble.h"
+#include "tests/formats/protobuf/support.h"
 #include "types/excerpt.h"
 
 /* clang-format off */
