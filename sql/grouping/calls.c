@@ -72,7 +72,7 @@ bool aggregate_type_has_variants(Type type)
 }
 
 /* A key is shown as the MIN of its equal values, which may itself take more than an accumulator. */
-bool aggregate_is_mergeable(const PlanNode *node)
+bool aggregate_keys_are_mergeable(const PlanNode *node)
 {
     const AggregatePlan *plan = &node->aggregate;
     bool append_only = node->input->append_only, mergeable = true;
@@ -80,8 +80,15 @@ bool aggregate_is_mergeable(const PlanNode *node)
         Type type = node->columns[i].type;
         mergeable &= append_only ? !type_is_nested(type.id) : !aggregate_type_has_variants(type);
     }
+    return mergeable;
+}
+
+bool aggregate_is_mergeable(const PlanNode *node)
+{
+    const AggregatePlan *plan = &node->aggregate;
+    bool mergeable = aggregate_keys_are_mergeable(node);
     for (int i = 0; i < plan->call_count; i++)
         mergeable &= aggregate_only_accumulates(plan->calls[i].function, plan->calls[i].distinct,
-                                                append_only);
+                                                node->input->append_only);
     return mergeable;
 }

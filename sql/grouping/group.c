@@ -112,7 +112,7 @@ static Node *group_slices(Planner *planner, const Node *input, const Outputs *ke
     plan->slicing = sliced.slicing;
     plan->slice_us = sliced.slice_us;
     plan->quiet_us = time_window_step(input);
-    if (!aggregate_is_mergeable(&groups->plan))
+    if (!aggregate_keys_are_mergeable(&groups->plan))
         return NULL;
     for (int i = plan->key_count; i < groups->plan.column_count; i++)
         outputs_add(planner, &sliced.results, node_column(planner, groups, i),

@@ -65,5 +65,7 @@ static inline int aggregate_plain_key_count(const AggregatePlan *plan)
 bool aggregate_type_has_variants(Type type);
 
 struct PlanNode;
+/* Whether the keys of a PLAN_AGGREGATE need no more than accumulators to be shown. */
+bool aggregate_keys_are_mergeable(const struct PlanNode *node);
 /* Whether a PLAN_AGGREGATE keeps only accumulators, so that two of its groups can be made one. */
 bool aggregate_is_mergeable(const struct PlanNode *node);

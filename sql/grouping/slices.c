@@ -12,6 +12,14 @@ static bool lower(Planner *planner, const Trace *trace, const Expr **expr)
                              expr_facts(*expr)->volatility == 0);
 }
 
+/* Windows of panes can keep a set of the values, if it is all one which of equal values it has. */
+static bool can_slide(const Trace *trace, const Aggregation *call)
+{
+    const PlanNode *source = &trace->source->plan;
+    return call->distinct && source->kind == PLAN_REPEAT && source->input->append_only &&
+           (call->function->arg == TYPE_ANY || !aggregate_type_has_variants(call->argument->type));
+}
+
 static bool lower_calls(Planner *planner, const Trace *trace, const Aggregations *calls,
                         Sliced *sliced)
 {
@@ -20,7 +28,7 @@ static bool lower_calls(Planner *planner, const Trace *trace, const Aggregations
         return false;
     list_each (wanted, calls) {
         Aggregation call = *wanted;
-        if (!aggregate_only_accumulates(call.function, call.distinct,
+        if (!aggregate_only_accumulates(call.function, call.distinct && !can_slide(trace, &call),
                                         sliced->input->plan.append_only) ||
             !lower(planner, trace, &call.argument))
             return false;
