@@ -44,6 +44,8 @@ MUST_CHECK const SchemaEntry *resolve_schema_of(const PlanContext *context, cons
 /* The same for another kind of object that should exist, along the search path. */
 MUST_CHECK const SchemaEntry *resolve_schema_holding(const PlanContext *context, const Name *name,
                                                      ObjectKind kind, Error *err);
+/* Whether a hint may name it. */
+bool may_suggest(const PlanContext *context, SecurableKind kind, const void *entry);
 /* Searches the path, and also finds those that are built in. */
 MUST_CHECK const Relation *resolve_relation(const PlanContext *context, const Name *name,
                                             Error *err);

@@ -16,7 +16,7 @@ static bool refuse_missing(const char *sqlstate, const char *kind, const Suggest
     return error_at(err, position);
 }
 
-static bool may_suggest(const PlanContext *context, SecurableKind kind, const void *entry)
+bool may_suggest(const PlanContext *context, SecurableKind kind, const void *entry)
 {
     return context->actor == NULL || actor_sees(context->actor, securable_of(kind, entry));
 }

@@ -12,7 +12,8 @@ const FunctionEntry *resolve_processor(const PlanContext *context, const Name *n
         return found;
     Suggestion suggestion = {.typed = name->name};
     list_each (function, &context->snapshot->functions)
-        if ((*function)->is_processor && (*function)->schema == schema)
+        if ((*function)->is_processor && (*function)->schema == schema &&
+            may_suggest(context, SECURABLE_FUNCTION, *function))
             suggestion_consider(&suggestion, (*function)->name);
     error_set(err, SQLSTATE_UNDEFINED_FUNCTION, "processor \"%s\" does not exist", name->name);
     suggestion_hint(&suggestion, err);

@@ -1,5 +1,4 @@
 /* STOP, START, RESTART, TERMINATE and ALTER QUERY. */
-#include "base/suggest.h"
 #include "catalog/change.h"
 #include "catalog/encoding.h"
 #include "commands/queries.h"
@@ -40,12 +39,8 @@ const QueryEntry *resolve_query(const CatalogSnapshot *snapshot, const Statement
                   statement->version);
         error_hint(err, "its latest version is %d", latest->version);
     } else {
-        Suggestion suggestion = {.typed = name};
-        for (size_t i = 0; i < snapshot->queries.count; i++)
-            if (!snapshot->queries.items[i]->internal)
-                suggestion_consider(&suggestion, snapshot->queries.items[i]->name);
         error_set(err, SQLSTATE_UNDEFINED_QUERY, "query \"%s\" does not exist", name);
-        suggestion_hint(&suggestion, err);
+        error_hint(err, "LIST QUERIES shows those that you may see");
     }
     error_at(err, statement->name.position);
     return NULL;

@@ -1,6 +1,5 @@
 #include "commands/relations.h"
 
-#include "base/suggest.h"
 #include "commands/command.h"
 #include "commands/sink.h"
 #include "types/nested.h"
@@ -66,11 +65,8 @@ const StoreEntry *resolve_store(const CatalogSnapshot *snapshot, const char *nam
     const StoreEntry *store = snapshot_store(snapshot, name);
     if (store != NULL)
         return store;
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < snapshot->stores.count; i++)
-        suggestion_consider(&suggestion, snapshot->stores.items[i]->name);
     error_set(err, SQLSTATE_UNDEFINED_STORE, "store \"%s\" does not exist", name);
-    suggestion_hint(&suggestion, err);
+    error_hint(err, "LIST STORES shows those that you may see");
     return NULL;
 }
 

@@ -1,17 +1,15 @@
 #include "commands/schema_objects.h"
 
-#include "base/suggest.h"
-
 #include <strings.h>
 
 static const char *const descriptor_properties[] = {KEY_DESCRIPTOR_PROPERTY,
                                                     VALUE_DESCRIPTOR_PROPERTY};
 
-static bool refuse_missing(const char *noun, const Suggestion *suggestion, Error *err)
+/* It suggests no name, as that might be of something that the role may not see. */
+static bool refuse_missing(const char *noun, const char *name, const char *listing, Error *err)
 {
-    error_set(err, SQLSTATE_UNDEFINED_OBJECT, "%s \"%s\" does not exist", noun, suggestion->typed);
-    suggestion_hint(suggestion, err);
-    return false;
+    error_set(err, SQLSTATE_UNDEFINED_OBJECT, "%s \"%s\" does not exist", noun, name);
+    return error_hint(err, "LIST %s shows those that you may see", listing);
 }
 
 const RegistryEntry *resolve_registry(const CatalogSnapshot *snapshot, const char *name, Error *err)
@@ -19,10 +17,7 @@ const RegistryEntry *resolve_registry(const CatalogSnapshot *snapshot, const cha
     const RegistryEntry *found = snapshot_registry(snapshot, name);
     if (found != NULL)
         return found;
-    Suggestion suggestion = {.typed = name};
-    list_each (registry, &snapshot->registries)
-        suggestion_consider(&suggestion, (*registry)->name);
-    refuse_missing("schema registry", &suggestion, err);
+    refuse_missing("schema registry", name, "SCHEMA_REGISTRIES", err);
     return NULL;
 }
 
@@ -38,10 +33,7 @@ const DescriptorSourceEntry *resolve_descriptor_source(const CatalogSnapshot *sn
     const DescriptorSourceEntry *found = snapshot_descriptor_source(snapshot, name);
     if (found != NULL)
         return found;
-    Suggestion suggestion = {.typed = name};
-    list_each (source, &snapshot->descriptor_sources)
-        suggestion_consider(&suggestion, (*source)->name);
-    refuse_missing("descriptor source", &suggestion, err);
+    refuse_missing("descriptor source", name, "DESCRIPTOR_SOURCES", err);
     return NULL;
 }
 
@@ -63,14 +55,12 @@ static bool ends_in_parts(const char *full_name, const char *tail)
 bool resolve_descriptor(const CatalogSnapshot *snapshot, const char *name, Descriptor *out,
                         Error *err)
 {
-    Suggestion suggestion = {.typed = name};
     size_t fitting = 0;
     list_each (listed, &snapshot->descriptor_sources) {
         const DescriptorSourceEntry *source = *listed;
         const char *within = after_source(name, source);
         for (int i = 0; i < source->message_count; i++) {
             const char *message = source->messages[i];
-            suggestion_consider(&suggestion, message);
             if (!ends_in_parts(message, name) &&
                 (within == NULL || !ends_in_parts(message, within)))
                 continue;
@@ -81,7 +71,7 @@ bool resolve_descriptor(const CatalogSnapshot *snapshot, const char *name, Descr
         }
     }
     if (fitting == 0)
-        return refuse_missing("descriptor", &suggestion, err);
+        return refuse_missing("descriptor", name, "DESCRIPTORS", err);
     if (fitting == 1)
         return true;
     error_set(err, SQLSTATE_INVALID_PARAMETER_VALUE, "descriptor name \"%s\" is ambiguous", name);

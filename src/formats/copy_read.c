@@ -239,10 +239,20 @@ static bool refuse_empty_row(const CopyReader *reader, Error *err)
     return fail_at_line(reader, err);
 }
 
+static bool refuse_after_end(const CopyReader *reader, Error *err)
+{
+    error_set(err, SQLSTATE_BAD_COPY_FORMAT, "data after the end-of-copy marker");
+    error_hint(err, "a line of only \\. ends the data; if it is a value, write it as %s",
+               reader->format->csv ? "\"\\.\"" : "\\\\.");
+    return fail_at_line(reader, err);
+}
+
 static bool read_line(CopyReader *reader, Slice line, Error *err)
 {
     if (reader->lines.line_number == 1)
         line = without_byte_order_mark(line);
+    if (reader->terminated)
+        return line.length == 0 || refuse_after_end(reader, err);
     reader->terminated = !reader->format->in_records && slice_equals(line, slice_of("\\."));
     if (reader->terminated || is_ignored_blank(reader, line))
         return true;
@@ -259,16 +269,15 @@ static bool read_line(CopyReader *reader, Slice line, Error *err)
 
 static bool read_lines(CopyReader *reader, bool at_end, Error *err)
 {
-    while (!reader->terminated) {
+    for (;;) {
         Slice line;
         if (!line_splitter_next(&reader->lines, at_end, &line, err))
             return fail_at_line(reader, err);
         if (line.data == NULL)
-            break;
+            return true;
         if (!read_line(reader, line, err))
             return false;
     }
-    return true;
 }
 
 static bool read_binary_rows(CopyReader *reader, bool at_end, Error *err)
@@ -297,7 +306,7 @@ bool copy_reader_feed(CopyReader *reader, Slice bytes, Error *err)
         row_splitter_add(&reader->rows, bytes);
         return read_binary_rows(reader, false, err);
     }
-    for (size_t done = 0; done < bytes.length && !reader->terminated; done += FEED_STEP) {
+    for (size_t done = 0; done < bytes.length; done += FEED_STEP) {
         line_splitter_add(&reader->lines,
                           (Slice){bytes.data + done, MIN(bytes.length - done, FEED_STEP)});
         if (!read_lines(reader, false, err))
