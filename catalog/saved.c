@@ -33,10 +33,8 @@ static bool read_record(void *context, sqlite3_stmt *row, Error *err)
         .applied_us = sqlite3_column_int64(row, 11),
     };
     const char *securable = text_at(reader, row, 5);
-    while (strcmp(securable_kind_name(record.securable), securable) != 0)
-        if (++record.securable == SECURABLE_KIND_COUNT)
-            return error_set(err, SQLSTATE_DATA_CORRUPTED, "unknown kind of object \"%s\"",
-                             securable);
+    if (!securable_kind_from_name(securable, &record.securable))
+        return error_set(err, SQLSTATE_DATA_CORRUPTED, "unknown kind of object \"%s\"", securable);
     list_push_in(reader->arena, reader->records, record);
     return true;
 }

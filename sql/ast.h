@@ -6,6 +6,10 @@
 #include "base/properties.h"
 #include "types/type.h"
 
+/* Both the parser and the planner give these. */
+#define SQLSTATE_INVALID_FUNCTION_DEFINITION "42P13"
+#define SQLSTATE_WINDOWING_ERROR "42P20"
+
 /* Parts that were left out are NULL. */
 typedef struct Name {
     const char *database, *schema, *name;
@@ -14,6 +18,9 @@ typedef struct Name {
 } Name;
 
 typedef List(Name) Names;
+
+/* Whether a function's name has a schema that only users' functions can be in. */
+bool ast_names_user_function(const Name *name);
 
 typedef enum AstKind {
     AST_COLUMN, /* `name`, whose qualifiers are in `qualifier`. */
@@ -102,6 +109,7 @@ typedef struct AstWindow {
     AstFrameUnit unit;
     AstBound start, end;
     const char *base; /* The named window that it builds on; only the parser needs it. */
+    bool borrows_partition, borrows_order; /* From that window, whose lists these then are. */
     int position;
 } AstWindow;
 
@@ -141,6 +149,9 @@ struct Ast {
     bool ignores_nulls;
     AstSemantics semantics; /* RUNNING f(x) and FINAL f(x). For f(A.*), `star` and `qualifier`. */
 };
+
+/* Whether it is a row with fields, which comparisons and tests take one by one. */
+bool ast_is_row(const Ast *ast);
 
 typedef List(AstList) AstRows;
 
@@ -296,7 +307,7 @@ struct Select {
     const Ast *where;
     AstList group_by;
     const Ast *having;
-    NamedWindows windows; /* Only the parser needs them. */
+    NamedWindows windows;
     OrderItems order_by;
     const Ast *limit, *offset;
 

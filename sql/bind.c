@@ -9,6 +9,7 @@
 #include "sql/link/domains.h"
 #include "sql/over/over.h"
 #include "sql/parser.h"
+#include "sql/relational/logic.h"
 #include "sql/relational/subquery.h"
 #include "sql/unsupported.h"
 #include "types/nested.h"
@@ -17,20 +18,6 @@
 
 /* BETWEEN and CASE repeat their operand, so a short text can stand for a huge tree. */
 #define MAX_EXPRESSION_SIZE (4 * MIB)
-
-static const Expr *boolean(Planner *planner, bool truth)
-{
-    return expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = truth});
-}
-
-static const Expr *compound(Planner *planner, ExprKind kind, const Expr *first, const Expr *second)
-{
-    if (first == NULL || second == NULL)
-        return NULL;
-    const Expr *args[] = {first, second};
-    return expr_compound(planner, kind, second->type, NULL,
-                         arena_copy(planner->arena, args, sizeof args), 2);
-}
 
 const Expr *bind_scope_column(const Binder *binder, int column, int position)
 {
@@ -61,7 +48,7 @@ static bool bind_dotted_field(const Binder *binder, const Scope *scope, const As
     int column;
     if (scope_match(scope, &whole, &column) == 1 &&
         nested_kind(scope->node->plan.columns[column].type.id) == NESTED_STRUCT)
-        *out = bind_part(binder, &whole);
+        *out = bind_expression(binder, &whole);
     else if (!bind_dotted_field(binder, scope, &whole, out))
         return false;
     *out = bind_field(binder->planner, *out, slice_of(ast->text), ast->position);
@@ -126,7 +113,7 @@ bool bind_arguments(const Binder *binder, const Ast *ast, Arguments *args)
                         ARENA_ARRAY(arena, int, ast->args.count), (int)ast->args.count};
     for (int i = 0; i < args->count; i++) {
         args->positions[i] = ast_start(ast->args.items[i]);
-        if ((args->exprs[i] = bind_part(binder, ast->args.items[i])) == NULL)
+        if ((args->exprs[i] = bind_expression(binder, ast->args.items[i])) == NULL)
             return false;
     }
     return true;
@@ -139,18 +126,11 @@ static bool require_boolean(Planner *planner, Arguments *args, int index, const 
     return args->exprs[index] != NULL;
 }
 
-static const Expr *compare(Planner *planner, const char *operator, const Arguments * args,
-                           int right, int position)
+static const Expr *compare(Planner *planner, const char *symbol, const Arguments *args, int right,
+                           int position)
 {
-    return coerce_call(planner, operator,(const Expr *[]){args->exprs[0], args->exprs[right]}, 2,
+    return coerce_call(planner, symbol, (const Expr *[]){args->exprs[0], args->exprs[right]}, 2,
                        (int[]){args->positions[0], args->positions[right]}, position);
-}
-
-const Expr *bind_logic(Planner *planner, ExprKind kind, const Exprs *parts)
-{
-    return parts->count == 1 ? parts->items[0]
-                             : expr_compound(planner, kind, (Type){TYPE_BOOLEAN}, NULL,
-                                             parts->items, (int)parts->count);
 }
 
 static const Expr *make_logic(Planner *planner, ExprKind kind, Arguments *args)
@@ -199,24 +179,20 @@ static const Expr *make_simple_case(Planner *planner, Arguments *args)
 static const Expr *make_between(Planner *planner, const Arguments *args, int position)
 {
     const Expr *low = compare(planner, ">=", args, 1, position);
-    return low == NULL
-               ? NULL
-               : compound(planner, EXPR_AND, low, compare(planner, "<=", args, 2, position));
+    const Expr *high = low == NULL ? NULL : compare(planner, "<=", args, 2, position);
+    return high == NULL ? NULL : logic_combine(planner, EXPR_AND, low, high);
 }
 
 static const Expr *make_try_cast(Planner *planner, const Ast *ast, const Expr *operand)
 {
-    const ScalarFunction *cast;
     if (operand->type.id == TYPE_UNKNOWN && operand->kind == EXPR_CONSTANT &&
         operand->value.is_null)
         return expr_null(planner, ast->type);
-    if ((operand = coerce_settle(planner, operand, ast->position)) == NULL)
+    operand = coerce_settle(planner, operand, ast->position);
+    if (coerce(planner, operand, ast->type, CAST_EXPLICIT, ast->position) == NULL)
         return NULL;
-    if (cast_resolve(operand->type, ast->type, CAST_EXPLICIT, &cast, planner->err))
-        return expr_compound(planner, EXPR_CALL, ast->type, &function_try_cast,
-                             arena_copy(planner->arena, &operand, sizeof operand), 1);
-    error_at(planner->err, ast->position);
-    return NULL;
+    return expr_compound(planner, EXPR_CALL, ast->type, &function_try_cast,
+                         arena_copy(planner->arena, &operand, sizeof operand), 1);
 }
 
 static const Expr *bind_compound(const Binder *binder, const Ast *ast)
@@ -244,7 +220,7 @@ static const Expr *bind_compound(const Binder *binder, const Ast *ast)
     case AST_IS_TRUE:
         if (!require_boolean(planner, &args, 0, "IS TRUE"))
             return NULL;
-        return compound(planner, EXPR_COALESCE, args.exprs[0], boolean(planner, false));
+        return logic_combine(planner, EXPR_COALESCE, args.exprs[0], logic_boolean(planner, false));
     case AST_TRY_CAST:
         return make_try_cast(planner, ast, args.exprs[0]);
     case AST_ANY:
@@ -264,7 +240,7 @@ static const Expr *bind_leaf(const Binder *binder, const Ast *ast)
     case AST_NULL:
         return expr_null(planner, (Type){TYPE_UNKNOWN});
     case AST_BOOLEAN:
-        return boolean(planner, strcmp(ast->text, "true") == 0);
+        return logic_boolean(planner, strcmp(ast->text, "true") == 0);
     case AST_NUMBER:
         return bind_number(planner, ast);
     case AST_STRING:
@@ -336,7 +312,7 @@ static const Expr *bind_form(const Binder *binder, const Ast *ast)
     case AST_STRUCT:
         return bind_struct(binder, ast);
     case AST_FIELD:
-        return bind_field(planner, bind_part(binder, ast->args.items[0]), slice_of(ast->text),
+        return bind_field(planner, bind_expression(binder, ast->args.items[0]), slice_of(ast->text),
                           ast->position);
     case AST_ARROW:
         return bind_arrow(binder, ast);
@@ -345,10 +321,12 @@ static const Expr *bind_form(const Binder *binder, const Ast *ast)
     }
 }
 
-/* The parser caps each expression's depth, but those of subqueries and functions add up. */
-const Expr *bind_part(const Binder *binder, const Ast *ast)
+/* The parser caps each expression's depth, but those of subqueries and functions add up. Its size
+ * is charged at each level, before any pass can walk it. */
+const Expr *bind_expression(const Binder *binder, const Ast *ast)
 {
     Planner *planner = binder->planner;
+    size_t earlier_size = planner->expression_size;
     const Expr *expr = NULL;
     if (planner->expression_depth++ > MAX_NESTING)
         planner_fail(planner, ast->position, SQLSTATE_TOO_COMPLEX,
@@ -356,7 +334,10 @@ const Expr *bind_part(const Binder *binder, const Ast *ast)
     else if (binder->intercept == NULL || !binder->intercept(binder, ast, &expr))
         expr = bind_form(binder, ast);
     planner->expression_depth--;
-    return expr;
+    if (expr == NULL)
+        return NULL;
+    size_t size = expr_facts(expr)->size - 1, charged = planner->expression_size - earlier_size;
+    return planner_charge(planner, size - MIN(size, charged), ast->position) ? expr : NULL;
 }
 
 bool planner_charge(Planner *planner, size_t size, int position)
@@ -365,27 +346,6 @@ bool planner_charge(Planner *planner, size_t size, int position)
     if (planner->expression_size > MAX_EXPRESSION_SIZE)
         return planner_fail(planner, position, SQLSTATE_TOO_COMPLEX, "statement is too complex");
     return stint_check_holding(planner->arena->size, planner->err);
-}
-
-static bool charge(Planner *planner, const Expr *expr, int position)
-{
-    return planner_charge(planner, expr_facts(expr)->size - 1, position);
-}
-
-const Expr *bind_expression(const Binder *binder, const Ast *ast)
-{
-    Planner *planner = binder->planner;
-    size_t known_calls = binder->grouping == NULL ? 0 : binder->grouping->calls.count;
-    const Expr *expr = bind_part(binder, ast);
-    if (expr == NULL || !charge(planner, expr, ast->position))
-        return NULL;
-    for (size_t i = known_calls; binder->grouping != NULL && i < binder->grouping->calls.count;
-         i++) {
-        const Expr *argument = binder->grouping->calls.items[i].argument;
-        if (argument != NULL && !charge(planner, argument, ast->position))
-            return NULL;
-    }
-    return expr;
 }
 
 const Expr *bind_argument(const Binder *binder, const Ast *ast, TypeId type)
@@ -401,10 +361,9 @@ const Expr *bind_for_column(const Binder *binder, const Ast *ast, const Column *
         for (int i = 0; i < planner->sink->column_count; i++)
             if (strcmp(planner->sink->columns[i].name, column->name) == 0)
                 return default_bind(planner, planner->sink, i, ast->position);
-    if (!bind_can_construct(ast, column->type))
-        return coerce_to_column(planner, bind_expression(binder, ast), column, ast_start(ast));
-    const Expr *made = bind_construct(binder, ast, column->type, CAST_ASSIGNMENT);
-    return made != NULL && charge(planner, made, ast->position) ? made : NULL;
+    if (bind_can_construct(ast, column->type))
+        return bind_construct(binder, ast, column->type, CAST_ASSIGNMENT);
+    return coerce_to_column(planner, bind_expression(binder, ast), column, ast_start(ast));
 }
 
 static bool refuse_subquery(const Binder *binder, const Ast *ast, const Expr **out)

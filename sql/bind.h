@@ -36,6 +36,8 @@ const Expr *bind_expression(const Binder *binder, const Ast *ast);
 const Expr *bind_argument(const Binder *binder, const Ast *ast, TypeId type);
 /* The value for a column, which may be DEFAULT if the column is the planner's sink's. */
 const Expr *bind_for_column(const Binder *binder, const Ast *ast, const Column *column);
+/* Refuses the clauses that only the call of an aggregate or a window function can have. */
+MUST_CHECK bool bind_check_plain(Planner *planner, const Ast *call);
 /* A binder for an expression that is evaluated outside any query, and so can have no subquery. */
 Binder bind_alone(Planner *planner, const Scope *scope, const char *clause);
 /* What PostgreSQL would call its column. */

@@ -5,12 +5,14 @@
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
 #include "sql/expansion.h"
+#include "sql/over/over.h"
 #include "sql/parser.h"
+#include "sql/relational/generator.h"
+#include "sql/relational/logic.h"
 #include "sql/search_path.h"
 #include "sql/unsupported.h"
 
 #define SQLSTATE_DUPLICATE_FUNCTION "42723"
-#define SQLSTATE_INVALID_FUNCTION_DEFINITION "42P13"
 
 static FunctionEntries functions_named(Planner *planner, const Name *name)
 {
@@ -94,16 +96,11 @@ const Expr *bind_function_parameter(Planner *planner, const Ast *ast)
 static const Expr *unless_null(Planner *planner, const Node *parameters, const Expr *body)
 {
     Exprs tests = {0};
-    for (int i = 0; i < parameters->plan.column_count; i++) {
-        const Expr *parameter = node_column(planner, parameters, i);
-        const Expr *test = coerce_call(planner, "is_null", &parameter, 1, NULL, 0);
-        INVARIANT(test != NULL);
-        list_push_in(planner->arena, &tests, test);
-    }
-    const Expr *arms[] = {bind_logic(planner, EXPR_OR, &tests), expr_null(planner, body->type),
-                          body};
-    return expr_compound(planner, EXPR_CASE, body->type, NULL,
-                         arena_copy(planner->arena, arms, sizeof arms), 3);
+    for (int i = 0; i < parameters->plan.column_count; i++)
+        list_push_in(planner->arena, &tests,
+                     logic_is_null(planner, node_column(planner, parameters, i)));
+    return logic_if(planner, logic_connect(planner, EXPR_OR, &tests),
+                    expr_null(planner, body->type), body);
 }
 
 static const Expr *bind_body(Planner *planner, Expansion *expansion, const Statement *create)
@@ -136,14 +133,6 @@ static const Expr *bind_body(Planner *planner, Expansion *expansion, const State
                                                          : result;
 }
 
-static int count_uses(const Expr *expr, int column)
-{
-    int count = expr->kind == EXPR_COLUMN && expr->index == column;
-    for (int i = 0; i < expr->arg_count; i++)
-        count += count_uses(expr->args[i], column);
-    return count;
-}
-
 static const Expr *put_arguments(Planner *planner, const Ast *call, const FunctionEntry *function,
                                  const Expr *body, const Arguments *args)
 {
@@ -152,13 +141,6 @@ static const Expr *put_arguments(Planner *planner, const Ast *call, const Functi
         args->exprs[i] = coerce(planner, args->exprs[i], type, CAST_ASSIGNMENT, args->positions[i]);
         if (args->exprs[i] == NULL)
             return NULL;
-        /* Each use would draw a value of its own. */
-        if ((expr_facts(args->exprs[i])->volatility & FUNCTION_RANDOM) && count_uses(body, i) > 1) {
-            refuse_feature("a random argument for a parameter that is used more than once",
-                           args->positions[i], planner->err);
-            error_hint(planner->err, "compute it in a subquery in FROM");
-            return NULL;
-        }
     }
     const Expr *inlined = expr_replace_columns(planner, body, args->exprs);
     if (expr_facts(inlined)->depth <= MAX_NESTING)
@@ -206,7 +188,8 @@ static const FunctionEntry *find_twin(Planner *planner, const Statement *create)
 static bool check_names(Planner *planner, const Statement *create)
 {
     const char *name = create->name.name;
-    if (function_exists(name) || aggregate_exists(name) || bind_is_special_function(name))
+    if (function_exists(name) || aggregate_exists(name) || bind_is_special_function(name) ||
+        generator_is_named(name) || over_function_exists(name))
         return planner_fail(planner, create->name.position, SQLSTATE_DUPLICATE_FUNCTION,
                             "function \"%s\" is built in", name);
     const ColumnDefinition *parameters = create->columns.items;

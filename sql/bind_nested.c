@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
+#include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 #include "types/nested.h"
 
@@ -60,7 +61,8 @@ const Expr *bind_struct(const Binder *binder, const Ast *ast)
     Column *fields = ARENA_ARRAY(planner->arena, Column, count);
     for (int i = 0; i < count; i++) {
         const Ast *value = field_value(ast, i);
-        if ((values[i] = coerce_settle(planner, bind_part(binder, value), value->position)) == NULL)
+        if ((values[i] = coerce_settle(planner, bind_expression(binder, value), value->position)) ==
+            NULL)
             return NULL;
         fields[i] = (Column){field_name(planner, ast, i), values[i]->type};
     }
@@ -113,10 +115,10 @@ const Expr *bind_construct(const Binder *binder, const Ast *ast, Type type, Cast
     const Expr **values = ARENA_ARRAY(planner->arena, const Expr *, count);
     for (int i = 0; i < count; i++) {
         Type part = nested_part_type(type.id, (uint32_t)i);
-        values[i] =
-            bind_can_construct(parts[i], part)
-                ? bind_construct(binder, parts[i], part, context)
-                : coerce(planner, bind_part(binder, parts[i]), part, context, ast_start(parts[i]));
+        values[i] = bind_can_construct(parts[i], part)
+                        ? bind_construct(binder, parts[i], part, context)
+                        : coerce(planner, bind_expression(binder, parts[i]), part, context,
+                                 ast_start(parts[i]));
         if (values[i] == NULL)
             return NULL;
     }
@@ -154,19 +156,16 @@ const Expr *bind_field(Planner *planner, const Expr *operand, Slice name, int po
         suggestion_hint(&suggestion, planner->err);
         return NULL;
     }
-    const Expr *args[] = {operand,
-                          expr_constant(planner, (Type){TYPE_BIGINT}, (Value){.i64 = index})};
-    return expr_compound(planner, EXPR_CALL, type->parts[index].type, &function_struct_field,
-                         arena_copy(planner->arena, args, sizeof args), 2);
+    return logic_field(planner, operand, index);
 }
 
 const Expr *bind_arrow(const Binder *binder, const Ast *ast)
 {
     const Ast *name = ast->args.items[1];
-    const Expr *args[] = {bind_part(binder, ast->args.items[0]), NULL};
+    const Expr *args[] = {bind_expression(binder, ast->args.items[0]), NULL};
     if (args[0] == NULL || (args[0]->type.id != TYPE_JSON && args[0]->type.id != TYPE_UNKNOWN))
         return bind_field(binder->planner, args[0], slice_of(name->text), name->position);
-    args[1] = bind_part(binder, name);
+    args[1] = bind_expression(binder, name);
     return coerce_call(binder->planner, "->", args, 2, NULL, ast->position);
 }
 
@@ -193,11 +192,12 @@ static const Expr *match_patterns(Planner *planner, const Ast *ast, const Argume
     for (int i = 0; i < patterns->arg_count; i++) {
         const Expr *pair[] = {args->exprs[0], patterns->args[i]};
         const Expr *test = coerce_call(planner, ast->text, pair, 2, args->positions, ast->position);
+        test = coerce_argument(planner, test, TYPE_BOOLEAN, "ANY or ALL", ast->position);
         if (test == NULL)
             return NULL;
         list_push_in(planner->arena, &tests, test);
     }
-    return bind_logic(planner, ast->kind == AST_ANY ? EXPR_OR : EXPR_AND, &tests);
+    return logic_connect(planner, ast->kind == AST_ANY ? EXPR_OR : EXPR_AND, &tests);
 }
 
 const Expr *bind_quantified(Planner *planner, const Ast *ast, const Arguments *args)

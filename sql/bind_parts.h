@@ -3,10 +3,7 @@
 
 #include "sql/bind.h"
 
-/* bind.c. As bind_expression(), for a part of one that is being bound. */
-const Expr *bind_part(const Binder *binder, const Ast *ast);
-/* AND or OR of BOOLEAN expressions; of one, that one. */
-const Expr *bind_logic(Planner *planner, ExprKind kind, const Exprs *parts);
+/* bind.c */
 
 const Expr *bind_scope_column(const Binder *binder, int column, int position);
 /* A CASE or COALESCE, whose results get a common type. */

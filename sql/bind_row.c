@@ -2,6 +2,7 @@
  * lets joins and look-ups see the equalities. */
 #include "sql/bind_parts.h"
 #include "sql/coerce.h"
+#include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 
 #define MAX_ORDERED_FIELDS 100
@@ -9,11 +10,6 @@
 static bool is_named(const Ast *ast, const char *name)
 {
     return strcmp(ast->text, name) == 0;
-}
-
-static bool is_row(const Ast *ast)
-{
-    return ast->kind == AST_ROW && ast->args.count > 0;
 }
 
 static bool is_row_subquery(const Ast *ast)
@@ -28,7 +24,7 @@ bool bind_compares_rows(const Ast *ast)
     if (ast->kind != AST_OPERATOR)
         return false;
     for (size_t i = 0; i < ast->args.count; i++)
-        if (!is_row(ast->args.items[i]) && (i == 0 || !is_row_subquery(ast->args.items[i])))
+        if (!ast_is_row(ast->args.items[i]) && (i == 0 || !is_row_subquery(ast->args.items[i])))
             return false;
     for (size_t i = 0; i < LENGTH_OF(operators); i++)
         if (is_named(ast, operators[i]))
@@ -53,7 +49,7 @@ static const Expr *compare_all(Planner *planner, const char *symbol, const Argum
             return NULL;
         list_push_in(planner->arena, &tests, test);
     }
-    return bind_logic(planner, strcmp(symbol, "=") == 0 ? EXPR_AND : EXPR_OR, &tests);
+    return logic_connect(planner, strcmp(symbol, "=") == 0 ? EXPR_AND : EXPR_OR, &tests);
 }
 
 /* (a, b) < (x, y) is CASE WHEN a = x THEN b < y ELSE a < x END: a NULL stops the comparison. */
@@ -61,12 +57,11 @@ static const Expr *compare_in_order(Planner *planner, const char *symbol, const 
 {
     const Expr *rest = compare_field(planner, symbol, rows, rows[0].count - 1);
     for (int i = rows[0].count - 2; i >= 0 && rest != NULL; i--) {
-        const Expr *arms[] = {compare_field(planner, "=", rows, i), rest,
-                              compare_field(planner, symbol, rows, i)};
-        if (arms[0] == NULL || arms[2] == NULL)
+        const Expr *equal = compare_field(planner, "=", rows, i);
+        const Expr *decided = compare_field(planner, symbol, rows, i);
+        if (equal == NULL || decided == NULL)
             return NULL;
-        rest = expr_compound(planner, EXPR_CASE, rest->type, NULL,
-                             arena_copy(planner->arena, arms, sizeof arms), 3);
+        rest = logic_if(planner, equal, rest, decided);
     }
     return rest;
 }
@@ -108,5 +103,5 @@ const Expr *bind_row_comparison(const Binder *binder, const Ast *ast)
             return NULL;
         list_push_in(planner->arena, &tests, test);
     }
-    return bind_logic(planner, EXPR_OR, &tests);
+    return logic_connect(planner, EXPR_OR, &tests);
 }

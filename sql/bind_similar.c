@@ -26,6 +26,15 @@ static size_t copy_class(Buffer *out, Slice pattern, size_t at, int escape)
     return pattern.length;
 }
 
+/* An escaped double quote matches nothing: it only divides the pattern into parts. */
+static void append_escaped(Buffer *out, char byte)
+{
+    if (byte == '"')
+        buffer_append_text(out, ")(?:");
+    else
+        buffer_printf(out, "\\%c", byte);
+}
+
 static Slice translate(Slice pattern, int escape, Arena *arena)
 {
     Buffer out = {0};
@@ -33,7 +42,7 @@ static Slice translate(Slice pattern, int escape, Arena *arena)
     for (size_t i = 0; i < pattern.length; i++) {
         char byte = pattern.data[i];
         if (byte == escape && i + 1 < pattern.length)
-            buffer_printf(&out, "\\%c", pattern.data[++i]);
+            append_escaped(&out, pattern.data[++i]);
         else if (byte == '[')
             i = copy_class(&out, pattern, i, escape);
         else if (byte == '%' || byte == '_')

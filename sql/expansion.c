@@ -1,6 +1,7 @@
 #include "sql/expansion.h"
 
 #include "sql/parser.h"
+#include "sql/relational/correlation.h"
 
 #define MAX_EXPANSION_DEPTH 100
 /* Definitions that each use the one before twice grow without bound, so every one is charged. */
@@ -30,6 +31,8 @@ bool expansion_begin(Planner *planner, Expansion *expansion)
     expansion->outer_context = planner->context;
     expansion->outer = planner->expansion;
     expansion->outer_volatile_position = planner->volatile_position;
+    expansion->outer_frame = correlation_state(planner)->frame;
+    planner->subqueries->frame = NULL;
     planner->context = &expansion->context;
     planner->expansion = expansion;
     return true;
@@ -39,6 +42,7 @@ void expansion_end(Planner *planner, const Expansion *expansion, bool succeeded)
 {
     planner->context = expansion->outer_context;
     planner->expansion = expansion->outer;
+    correlation_state(planner)->frame = expansion->outer_frame;
     if (expansion->position == 0)
         return;
     if (planner->volatile_position != expansion->outer_volatile_position)
@@ -60,10 +64,8 @@ const Statement *expansion_parse(Planner *planner, const char *sql)
 
 static void note(Planner *planner, CatalogIds *ids, int64_t id)
 {
-    for (size_t i = 0; i < ids->count; i++)
-        if (ids->items[i] == id)
-            return;
-    list_push_in(planner->arena, ids, id);
+    if (!catalog_ids_hold(ids, id))
+        list_push_in(planner->arena, ids, id);
 }
 
 void expansion_note_relation(Planner *planner, const Relation *relation)

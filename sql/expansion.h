@@ -15,10 +15,12 @@ typedef struct Expansion {
     PlanContext context;
     const PlanContext *outer_context;
     const struct Expansion *outer;
+    struct Frame *outer_frame;
     int outer_volatile_position;
 } Expansion;
 
-/* Refuses one that lies within itself. If it succeeds, expansion_end() must follow. */
+/* Refuses one that lies within itself. If it succeeds, expansion_end() must follow. Until then no
+ * name can mean a column of the queries around the use. */
 MUST_CHECK bool expansion_begin(Planner *planner, Expansion *expansion);
 /* Moves an error from the stored text to the use. */
 void expansion_end(Planner *planner, const Expansion *expansion, bool succeeded);

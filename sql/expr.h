@@ -20,6 +20,13 @@ typedef enum ExprKind {
     EXPR_OUTER_COLUMN,
 } ExprKind;
 
+/* When a result is worth keeping for the expression's other uses in the same node. */
+typedef enum Reuse {
+    REUSE_NEVER,    /* It has no other. */
+    REUSE_IF_WHOLE, /* If it was computed for all rows: it costs less than merging results would. */
+    REUSE_BY_ROW,
+} Reuse;
+
 typedef struct Expr {
     ExprKind kind;
     Type type; /* Never TYPE_UNKNOWN in a finished plan. */
@@ -28,4 +35,5 @@ typedef struct Expr {
     const ScalarFunction *function;
     const struct Expr *const *args;
     int arg_count;
+    Reuse reuse;
 } Expr;

@@ -117,6 +117,9 @@ static void gather_facts(ExprFacts *facts)
         facts->depth = MAX(facts->depth, arg->depth + 1);
         facts->last_column = MAX(facts->last_column, arg->last_column);
         facts->volatility |= arg->volatility;
+        facts->is_costly |=
+            arg->is_costly || (expr->function != NULL && arg->expr.type.id != TYPE_UNKNOWN &&
+                               type_physical(arg->expr.type.id) == PHYSICAL_BYTES);
     }
 }
 
@@ -179,6 +182,7 @@ const Expr *expr_with_args(Planner *planner, const Expr *expr, const Expr *const
 {
     Expr copy = *expr;
     copy.args = args;
+    copy.reuse = REUSE_NEVER;
     return intern(planner, copy, expr_facts(expr)->is_cast);
 }
 
@@ -200,6 +204,21 @@ const Expr *expr_inline(Planner *planner, const Expr *expr, const Expr *const *c
     bool modest = inlined->size <= MAX(expr_facts(expr)->size, MAX_INLINED_SIZE);
     bool shallow = inlined->depth <= MAX(expr_facts(expr)->depth, MAX_NESTING);
     return modest && shallow && !(inlined->volatility & FUNCTION_RANDOM) ? &inlined->expr : NULL;
+}
+
+void expr_note_use(const Expr *expr, const void *user)
+{
+    ExprFacts *facts = (ExprFacts *)expr;
+    /* What reads no column is computed once for a whole batch anyway. */
+    if (expr->arg_count == 0 || facts->last_column < 0)
+        return;
+    if (facts->seen_by == user) {
+        facts->expr.reuse = facts->is_costly ? REUSE_BY_ROW : REUSE_IF_WHOLE;
+        return;
+    }
+    facts->seen_by = user;
+    for (int i = 0; i < expr->arg_count; i++)
+        expr_note_use(expr->args[i], user);
 }
 
 void expr_mark_columns(const Expr *expr, bool *used)

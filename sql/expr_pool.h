@@ -12,6 +12,8 @@ typedef struct ExprFacts {
     int last_column;    /* -1 if it reads none. */
     uint8_t volatility; /* FUNCTION_CLOCK and FUNCTION_RANDOM, of any part. */
     bool is_cast;
+    bool is_costly;      /* Some call in it works on text, JSON or nested values. */
+    const void *seen_by; /* The last user that expr_note_use() was told of. */
 } ExprFacts;
 
 static inline const ExprFacts *expr_facts(const Expr *expr)
@@ -35,6 +37,8 @@ const Expr *expr_replace_columns(Planner *planner, const Expr *expr, const Expr 
 /* As expr_replace_columns(), but NULL if that would repeat a random value or grow too large. */
 const Expr *expr_inline(Planner *planner, const Expr *expr, const Expr *const *columns);
 
+/* Sets `reuse` in the parts that the user, which is any address, evaluates more than once. */
+void expr_note_use(const Expr *expr, const void *user);
 void expr_mark_columns(const Expr *expr, bool *used);
 /* The column that it gives with its values unchanged, or -1. */
 int expr_source_column(const Expr *expr);

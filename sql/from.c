@@ -157,13 +157,6 @@ static Node *expand_view(Planner *planner, const Relation *view, const From *fro
     return node;
 }
 
-static const Reach *find_definition(const Reach *reach, const Name *name)
-{
-    while (reach != NULL && strcmp(reach->table->alias.name, name->name) != 0)
-        reach = reach->earlier;
-    return name->schema == NULL ? reach : NULL;
-}
-
 /* A common table that is read with other properties than it was defined under is planned anew. */
 static Node *plan_common(Planner *planner, const From *from, const Reach *definition,
                          const Reach *reach)
@@ -172,7 +165,7 @@ static Node *plan_common(Planner *planner, const From *from, const Reach *defini
     if (!source_options_ttl(&from->properties, &ttl_us, planner->err))
         return NULL;
     if (ttl_us == definition->node->ttl_us && find_enclosure(reach, definition) == NULL)
-        return select_find_common_table(planner, reach, &from->name);
+        return select_read_common_table(planner, definition);
     if (correlation_ids(planner, definition->node).count > 0) {
         refuse_feature("a source property on a WITH query that depends on an outer query",
                        from->name.position, planner->err);
@@ -182,7 +175,7 @@ static Node *plan_common(Planner *planner, const From *from, const Reach *defini
     Select holder = {.common_tables = {(CommonTable *)definition->table, 1, 1}};
     return planner_charge(planner, REPLANNING_COST, from->name.position) &&
                    select_plan_common_tables(planner, &holder, &home)
-               ? select_find_common_table(planner, home, &from->name)
+               ? select_read_common_table(planner, home)
                : NULL;
 }
 
@@ -195,6 +188,14 @@ static Node *plan_stored(Planner *planner, const Relation *relation, const From 
     From item = *from;
     item.properties = inherit(planner, &from->properties, reach);
     return relation_plan(planner, relation, &item);
+}
+
+static Node *plan_subquery(Planner *planner, const From *from, const Reach *reach)
+{
+    correlation_hide_neighbours(planner, !from->lateral);
+    Node *node = select_plan(planner, from->subquery, reach, NULL);
+    correlation_hide_neighbours(planner, false);
+    return node;
 }
 
 static bool name_item(Planner *planner, const From *from, Node *node, const Relation *relation,
@@ -253,7 +254,8 @@ static bool plan_item(Planner *planner, const From *from, const Reach *reach, bo
         return plan_over_input(planner, from, reach, scope);
     if (!check_properties(from, planner->err))
         return false;
-    const Reach *common = from->kind == FROM_RELATION ? find_definition(reach, &from->name) : NULL;
+    const Reach *common =
+        from->kind == FROM_RELATION ? select_find_common_table(reach, &from->name) : NULL;
     const Relation *relation = NULL;
     if (from->kind == FROM_RELATION && common == NULL) {
         if ((relation = resolve_relation(planner->context, &from->name, planner->err)) == NULL ||
@@ -271,7 +273,7 @@ static bool plan_item(Planner *planner, const From *from, const Reach *reach, bo
         return link_plan(planner, from, reach, scope);
     Node *node = relation != NULL ? expand_view(planner, relation, from, reach)
                  : common != NULL ? plan_common(planner, from, common, reach)
-                                  : select_plan(planner, from->subquery, reach, NULL);
+                                  : plan_subquery(planner, from, reach);
     return node != NULL && source_options_ttl(&from->properties, &node->ttl_us, planner->err) &&
            name_item(planner, from, node, relation, scope);
 }

@@ -46,6 +46,23 @@ Node *node_over(Planner *planner, PlanKind kind, const Node *input)
     return node;
 }
 
+Node *node_adding(Planner *planner, PlanKind kind, const Node *input, const Column *added,
+                  int count)
+{
+    int own = input->plan.column_count;
+    Node *node = node_over(planner, kind, input);
+    Column *columns = ARENA_ARRAY(planner->arena, Column, own + count);
+    node->roles = ARENA_ARRAY(planner->arena, Role, own + count);
+    for (int i = 0; i < own + count; i++) {
+        columns[i] = i < own ? input->plan.columns[i] : added[i - own];
+        node->roles[i] = i < own ? input->roles[i] : ROLE_NONE;
+    }
+    node->plan.columns = columns;
+    node->plan.column_count = own + count;
+    node->plan.shape.passes_input = true;
+    return node;
+}
+
 const Expr *node_column(Planner *planner, const Node *node, int column)
 {
     return expr_column(planner, column, node->plan.columns[column].type);
@@ -276,12 +293,7 @@ Node *node_with_input(Planner *planner, const Node *node, const Node *input)
 static Node *repeat_by_first_column(Planner *planner, const Node *input)
 {
     int width = input->plan.column_count, key_count = input->plan.key_count;
-    Column *columns = ARENA_ARRAY(planner->arena, Column, width + 1);
-    memcpy(columns, input->plan.columns, sizeof *columns * (size_t)width);
-    columns[width] = (Column){"copy", {TYPE_BIGINT}};
-    Node *node = node_over(planner, PLAN_REPEAT, input);
-    node_set_columns(planner, node, columns, width + 1);
-    memcpy(node->roles, input->roles, sizeof *node->roles * (size_t)width);
+    Node *node = node_adding(planner, PLAN_REPEAT, input, &(Column){"copy", {TYPE_BIGINT}}, 1);
     node->plan.shape = (PlanShape){.own_count = 1, .passes_input = true, .summary = "Repeat"};
     if (!input->plan.keyed)
         return node;
@@ -289,7 +301,6 @@ static Node *repeat_by_first_column(Planner *planner, const Node *input)
     for (int i = 0; i < key_count; i++)
         key[i] = input->plan.key_columns[i];
     key[key_count] = width;
-    node->plan.keyed = true;
     node->plan.key_columns = key;
     node->plan.key_count = key_count + 1;
     return node;

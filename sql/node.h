@@ -73,6 +73,9 @@ Node *node_source(Planner *planner, PlanKind kind, const Column *columns, int co
 Node *node_unit(Planner *planner);
 /* With all the columns and properties of its input. */
 Node *node_over(Planner *planner, PlanKind kind, const Node *input);
+/* The same, and then these hidden columns. */
+Node *node_adding(Planner *planner, PlanKind kind, const Node *input, const Column *added,
+                  int count);
 /* Forgets its key and its columns' roles. */
 void node_set_columns(Planner *planner, Node *node, const Column *columns, int count);
 const Expr *node_column(Planner *planner, const Node *node, int column);

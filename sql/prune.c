@@ -354,6 +354,16 @@ static void prune(Planner *planner, const Pruning *all, Pruning *self)
     self->result->reader_count += node->reader_count - 1;
 }
 
+static void note_uses(const PlanNode *node)
+{
+    if (node->kind == PLAN_FILTER)
+        expr_note_use(node->predicate, node);
+    if (node->kind == PLAN_JOIN && node->join.condition != NULL)
+        expr_note_use(node->join.condition, node);
+    for (int i = 0; node->kind == PLAN_PROJECT && i < node->column_count; i++)
+        expr_note_use(node->projections[i], node);
+}
+
 Node *node_prune(Planner *planner, Node *root)
 {
     Nodes nodes = node_list(planner, root);
@@ -366,5 +376,7 @@ Node *node_prune(Planner *planner, Node *root)
         find_needs(planner, all, &all[i]);
     for (size_t i = 0; i < nodes.count; i++)
         prune(planner, all, &all[i]);
+    for (size_t i = 0; i < nodes.count; i++)
+        note_uses(&nodes.items[i]->plan);
     return all[root->place].result;
 }

@@ -119,16 +119,11 @@ static Node *plan_windows(Query *query, Node *node)
         list_push_in(planner->arena, &lowered, calls.items[i]);
     }
     ExprPlaces places = lowering_list_places(planner, &lowered);
-    node = lowering_apply(planner, node, &places);
-    if (correlation_ids(planner, node).count > correlation_ids(planner, query->scope.node).count) {
-        refuse_feature("a window function over outer columns that FROM and WHERE do not use",
-                       query->select->position, planner->err);
-        return NULL;
-    }
-    for (size_t i = 0; i < outputs->count; i++)
+    node = over_lower(planner, lowering_apply(planner, node, &places), lowered);
+    for (size_t i = 0; node != NULL && i < outputs->count; i++)
         outputs->items[i].expr =
             logic_substitute(planner, outputs->items[i].expr, &calls, &lowered);
-    return over_lower(planner, node, outputs);
+    return node;
 }
 
 static Node *plan_distinct(Query *query, Node *input)

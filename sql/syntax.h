@@ -5,9 +5,6 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
-#define SQLSTATE_INVALID_FUNCTION_DEFINITION "42P13"
-#define SQLSTATE_INVALID_WINDOW "42P20"
-
 typedef struct Parser {
     Lexer lexer;
     Arena *arena;

@@ -1,4 +1,5 @@
 /* Constructors for names, types and expressions. Special syntax becomes ordinary calls here. */
+#include "catalog/snapshot.h"
 #include "sql/parser.h"
 #include "sql/syntax.h"
 #include "sql/unsupported.h"
@@ -38,6 +39,11 @@ int64_t ast_integer(Parser *parser, Token token, int64_t most)
 static bool may_be_built_in(Name name)
 {
     return name.schema == NULL || strcmp(name.schema, "pg_catalog") == 0;
+}
+
+bool ast_names_user_function(const Name *name)
+{
+    return name->schema != NULL && !schema_is_postgres(name->schema);
 }
 
 Type ast_type(Parser *parser, Name name, AstList modifiers, const char *suffix)
@@ -180,9 +186,10 @@ Ast *ast_not(Parser *parser, bool negated, Ast *operand)
 /* The sign is part of a number, or the least BIGINT could not be written. */
 Ast *ast_negate(Parser *parser, Token token, Ast *operand)
 {
-    if (operand->kind != AST_NUMBER || operand->text[0] == '-')
+    if (operand->kind != AST_NUMBER)
         return ast_operator(parser, token, operand, NULL);
-    operand->text = arena_printf(parser->arena, "-%s", operand->text);
+    operand->text = operand->text[0] == '-' ? operand->text + 1
+                                            : arena_printf(parser->arena, "-%s", operand->text);
     operand->position = token.position;
     return operand;
 }
@@ -224,13 +231,18 @@ Ast *ast_subquery(Parser *parser, AstKind kind, int position, const Select *sele
     return node;
 }
 
+bool ast_is_row(const Ast *ast)
+{
+    return ast->kind == AST_ROW && ast->args.count > 0;
+}
+
 Ast *ast_quantified(Parser *parser, Token token, bool all, Ast *left, Ast *right)
 {
     if (right->kind != AST_SCALAR_SUBQUERY)
         return ast_node(parser, all ? AST_ALL : AST_ANY, token,
                         ast_args(parser, left, right, NULL));
     Ast *node = ast_node(parser, all ? AST_ALL_SUBQUERY : AST_ANY_SUBQUERY, token,
-                         left->kind == AST_ROW ? left->args : ast_args(parser, left, NULL, NULL));
+                         ast_is_row(left) ? left->args : ast_args(parser, left, NULL, NULL));
     node->subquery = right->subquery;
     return node;
 }
@@ -238,8 +250,8 @@ Ast *ast_quantified(Parser *parser, Token token, bool all, Ast *left, Ast *right
 /* A row is null if all of its fields are, and is not null if none is. */
 Ast *ast_null_test(Parser *parser, Token token, bool negated, Ast *operand)
 {
-    bool is_row = operand->kind == AST_ROW && operand->args.count > 0;
-    AstList fields = is_row ? operand->args : ast_args(parser, operand, NULL, NULL), tests = {0};
+    AstList fields = ast_is_row(operand) ? operand->args : ast_args(parser, operand, NULL, NULL),
+            tests = {0};
     for (size_t i = 0; i < fields.count; i++) {
         Ast *test =
             ast_test(parser, token, "is_null", ast_args(parser, fields.items[i], NULL, NULL));
@@ -280,7 +292,7 @@ Ast *ast_call(Parser *parser, Name name, bool distinct, AstList args)
         parser_refuse(parser, name.position, "a precision for the current time");
     Ast *call = ast_special_call(parser, (Token){.position = name.position}, name.name, args);
     call->distinct = distinct;
-    if (!may_be_built_in(name))
+    if (ast_names_user_function(&name))
         call->function_name = arena_copy(parser->arena, &name, sizeof name);
     else if (strcmp(name.name, "grouping") == 0 && args.count > 0)
         call->kind = AST_GROUPING;

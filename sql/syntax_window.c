@@ -29,7 +29,7 @@ void ast_frame(Parser *parser, AstWindow *window, Token unit, AstBound start, As
         : start.kind > end.kind               ? "frame cannot end before it starts"
                                               : NULL;
     if (fault != NULL)
-        parser_fail(parser, start.position, SQLSTATE_INVALID_WINDOW, fault);
+        parser_fail(parser, start.position, SQLSTATE_WINDOWING_ERROR, fault);
     if (token_is(unit, "row"))
         parser_fail_syntax(parser, unit);
     window->unit = token_is(unit, "rows")    ? AST_FRAME_ROWS
@@ -63,15 +63,17 @@ static void inherit(Parser *parser, AstWindow *window, const NamedWindows *windo
     }
     bool ordered = window->order_by.count > 0, framed = window->unit != AST_FRAME_NONE;
     if (window->partition_by.count > 0)
-        fail_window(parser, window, SQLSTATE_INVALID_WINDOW,
+        fail_window(parser, window, SQLSTATE_WINDOWING_ERROR,
                     "cannot override PARTITION BY clause of ", "");
     if (ordered && base->order_by.count > 0)
-        fail_window(parser, window, SQLSTATE_INVALID_WINDOW, "cannot override ORDER BY clause of ",
+        fail_window(parser, window, SQLSTATE_WINDOWING_ERROR, "cannot override ORDER BY clause of ",
                     "");
     if ((ordered || framed) && base->unit != AST_FRAME_NONE)
-        fail_window(parser, window, SQLSTATE_INVALID_WINDOW, "cannot copy ",
+        fail_window(parser, window, SQLSTATE_WINDOWING_ERROR, "cannot copy ",
                     " because it has a frame clause");
     window->base = NULL;
+    window->borrows_partition = true;
+    window->borrows_order = !ordered;
     window->partition_by = base->partition_by;
     if (!ordered)
         window->order_by = base->order_by;
@@ -87,7 +89,7 @@ NamedWindows ast_define_window(Parser *parser, NamedWindows windows, Token name,
     if (windows.count == MAX_NAMED_WINDOWS)
         parser_fail(parser, name.position, SQLSTATE_TOO_COMPLEX, "too many named windows");
     if (find_window(&windows, name.text) != NULL)
-        parser_fail(parser, name.position, SQLSTATE_INVALID_WINDOW,
+        parser_fail(parser, name.position, SQLSTATE_WINDOWING_ERROR,
                     arena_printf(parser->arena, "window \"%s\" is already defined", name.text));
     if (window->base != NULL)
         inherit(parser, window, &windows);

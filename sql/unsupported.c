@@ -52,7 +52,7 @@ static const Feature clauses[] = {
     {"for system_time as of", "FOR SYSTEM_TIME anywhere but on the right of a join"},
     {"on constraint"}, {"into", "SELECT INTO"},
     {"overlaps"}, {"symmetric", "BETWEEN SYMMETRIC"}, {"search depth"}, {"search breadth"},
-    {"cycle"},
+    {"cycle"}, {"group by distinct"},
     {"exclude", "EXCLUDE in a frame"}, {"subset"}, {"{ -", "an exclusion in a pattern"},
     {":=", "a named argument"},
     {"=>", "a named argument"}, {"unique"}, {"check (", "CHECK"}, {"references"}, {"foreign key"},

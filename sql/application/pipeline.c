@@ -8,6 +8,7 @@
 #include "sql/coerce.h"
 #include "sql/defaults.h"
 #include "sql/process/process.h"
+#include "sql/relational/logic.h"
 #include "sql/statement.h"
 
 typedef struct Outflow {
@@ -21,8 +22,6 @@ typedef struct Pipeline {
     Outflow *outflows; /* By FlowNode.place. */
 } Pipeline;
 
-static const Type boolean = {TYPE_BOOLEAN};
-
 static const Expr *flow_of(Planner *planner, const Node *rows)
 {
     return node_column(planner, rows, rows->visible_count);
@@ -34,13 +33,11 @@ static const Expr *is_in(const Pipeline *self, const Node *rows, FlowSet flows)
     Exprs tests = {0};
     for (size_t i = 0; i < self->graph.names.count; i++) {
         const Expr *sides[] = {flow_of(planner, rows),
-                               process_text(planner, self->graph.names.items[i])};
+                               logic_text(planner, self->graph.names.items[i])};
         if (flows >> i & 1)
             list_push_in(planner->arena, &tests, coerce_call(planner, "=", sides, 2, NULL, 0));
     }
-    return tests.count == 1
-               ? tests.items[0]
-               : expr_compound(planner, EXPR_OR, boolean, NULL, tests.items, (int)tests.count);
+    return logic_connect(planner, EXPR_OR, &tests);
 }
 
 static Node *project_visible(Planner *planner, const Node *rows, const Outputs *outputs, int count)
@@ -115,7 +112,7 @@ static Node *take_edge(const Pipeline *self, const FlowNode *node, const FlowEdg
         outputs_add(planner, &outputs, value, column->name);
     }
     outputs_add(planner, &outputs, flow_of(planner, rows), FLOW_FIELD);
-    outputs_add(planner, &outputs, process_text(planner, edge->from->name.name), ORIGIN_FIELD);
+    outputs_add(planner, &outputs, logic_text(planner, edge->from->name.name), ORIGIN_FIELD);
     carry_hidden(self, node, rows, &outputs);
     return project_visible(planner, rows, &outputs, target->column_count);
 }
@@ -157,7 +154,7 @@ static bool plan_source(const Pipeline *self, const FlowNode *node, Outflow *out
                             node->name.name);
     Outputs outputs = node_outputs(planner, rows, rows->visible_count);
     const char *flow = self->graph.names.items[__builtin_ctzll(out->flows)];
-    outputs_add(planner, &outputs, process_text(planner, flow), FLOW_FIELD);
+    outputs_add(planner, &outputs, logic_text(planner, flow), FLOW_FIELD);
     for (int i = rows->visible_count; i < rows->plan.column_count; i++)
         outputs_add(planner, &outputs, node_column(planner, rows, i), rows->plan.columns[i].name);
     out->rows = project_visible(planner, rows, &outputs, rows->visible_count);
@@ -225,13 +222,12 @@ static void refuse_strays(const Pipeline *self, const FlowNode *node, Node *rows
 {
     Planner *planner = self->planner;
     const Expr *goes_on = is_in(self, rows, node->leaving);
-    const Node *strays =
-        node_filter(planner, rows, coerce_call(planner, "not", &goes_on, 1, NULL, 0));
+    const Node *strays = node_filter(planner, rows, logic_not(planner, goes_on));
     const Expr *words[] = {
-        process_text(planner, arena_printf(planner->arena, "no edge leaves \"%s\" in flow \"",
-                                           node->name.name)),
+        logic_text(planner, arena_printf(planner->arena, "no edge leaves \"%s\" in flow \"",
+                                         node->name.name)),
         flow_of(planner, strays),
-        process_text(planner, "\""),
+        logic_text(planner, "\""),
     };
     assembly_add_refusal(planner, strays,
                          coerce_call(planner, "concat", words, LENGTH_OF(words), NULL, 0),

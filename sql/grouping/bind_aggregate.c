@@ -1,14 +1,8 @@
 /* Calls of aggregate functions. */
 #include "sql/coerce.h"
 #include "sql/grouping/grouping.h"
+#include "sql/relational/logic.h"
 #include "types/nested.h"
-
-static const Expr *only_if(Planner *planner, const Expr *condition, const Expr *value)
-{
-    const Expr *arms[] = {condition, value};
-    return expr_compound(planner, EXPR_CASE, value->type, NULL,
-                         arena_copy(planner->arena, arms, sizeof arms), 2);
-}
 
 static void order_by(Planner *planner, Aggregation *call, const Expr *expr)
 {
@@ -100,11 +94,8 @@ static bool order_by_second(Planner *planner, const Ast *ast, const Arguments *a
     const Expr *key = coerce_settle(planner, args->exprs[1], args->positions[1]);
     if (key == NULL || !coerce_check_comparable(planner, key, "ordering", args->positions[1]))
         return false;
-    const Expr *absent = coerce_call(planner, "is_null", &key, 1, NULL, ast->position);
-    const Expr *present = coerce_call(planner, "not", &absent, 1, NULL, ast->position);
-    if (present == NULL)
-        return false;
-    call->argument = only_if(planner, present, call->argument);
+    const Expr *present = logic_not(planner, logic_is_null(planner, key));
+    call->argument = logic_if(planner, present, call->argument, NULL);
     order_by(planner, call, key);
     return true;
 }
@@ -124,17 +115,19 @@ static bool bind_filter(const Binder *binder, const Ast *ast, Aggregation *call)
     Binder filtering = *binder;
     filtering.clause = "FILTER";
     const Expr *filter = bind_argument(&filtering, ast->filter, TYPE_BOOLEAN);
-    if (filter == NULL)
+    if (filter == NULL ||
+        !planner_charge(planner, (size_t)call->order_count * expr_facts(filter)->size,
+                        ast->position))
         return false;
     if (call->function->flags & AGGREGATE_KEEPS_NULLS)
         call->filter = filter;
-    call->argument = only_if(planner, filter, call->argument);
+    call->argument = logic_if(planner, filter, call->argument, NULL);
     if (call->separator != NULL)
-        call->separator = only_if(planner, filter, call->separator);
+        call->separator = logic_if(planner, filter, call->separator, NULL);
     AggregationOrder *order = ARENA_ARRAY(planner->arena, AggregationOrder, call->order_count);
     for (int i = 0; i < call->order_count; i++) {
         order[i] = call->order[i];
-        order[i].expr = only_if(planner, filter, order[i].expr);
+        order[i].expr = logic_if(planner, filter, order[i].expr, NULL);
     }
     call->order = order;
     return true;
@@ -150,7 +143,7 @@ static bool bind_call_arguments(const Binder *binder, const Ast *ast, Arguments 
     if (!counts || !ast->star || ast->filter == NULL)
         return bind_arguments(binder, ast, args);
     *args = (Arguments){ARENA_NEW(planner->arena, const Expr *), ARENA_NEW(planner->arena, int), 1};
-    args->exprs[0] = expr_constant(planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
+    args->exprs[0] = logic_boolean(planner, true);
     return true;
 }
 

@@ -279,7 +279,7 @@ static PlanShape shape_of(const Linking *self, const LinkPlan *plan)
 static Node *make_link(const Linking *self, int64_t ttl_us)
 {
     Planner *planner = self->planner;
-    Node *node = time_node(planner, PLAN_LINK, pad_inputs(self), NULL, 0);
+    Node *node = node_adding(planner, PLAN_LINK, pad_inputs(self), NULL, 0);
     int *owners = ARENA_ARRAY(planner->arena, int, self->slots.count);
     Column *columns = ARENA_ARRAY(planner->arena, Column, self->slots.count);
     for (size_t i = 0; i < self->slots.count; i++) {

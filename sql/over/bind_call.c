@@ -156,11 +156,11 @@ static bool bind_callee(Binding *binding)
         return refuse_feature("IGNORE NULLS in a window function other than first_value and "
                               "last_value",
                               ast->position, planner->err);
-    if (function != NULL)
+    if (function != NULL && ast->function_name == NULL)
         return bind_function(binding, function);
-    if (aggregate_exists(ast->text))
+    if (aggregate_exists(ast->text) && ast->function_name == NULL)
         return bind_as_aggregate(binding);
-    if (function_exists(ast->text))
+    if (function_exists(ast->text) || ast->function_name != NULL)
         return planner_fail(planner, ast->position, SQLSTATE_WRONG_OBJECT,
                             "OVER specified, but %s is not a window function nor an aggregate "
                             "function",

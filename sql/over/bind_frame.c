@@ -1,6 +1,7 @@
 /* The frame of a window call. */
 #include "sql/coerce.h"
 #include "sql/over/call.h"
+#include "sql/relational/logic.h"
 #include "types/order.h"
 
 #define SQLSTATE_INVALID_FRAME_OFFSET "22013"
@@ -25,7 +26,7 @@ bool over_check_offset(const OverCall *call, FrameSide side, const Value *value,
 bool over_is_fixed(const Expr *expr)
 {
     if (expr->kind == EXPR_COLUMN || expr->kind >= EXPR_SUBQUERY ||
-        expr_facts(expr)->volatility != 0)
+        expr_facts(expr)->volatility != 0 || logic_is_call(expr, "grouping"))
         return false;
     for (int i = 0; i < expr->arg_count; i++)
         if (!over_is_fixed(expr->args[i]))

@@ -4,8 +4,6 @@
 #include "sql/bind.h"
 #include "sql/over/plan.h"
 
-#define SQLSTATE_WINDOWING_ERROR "42P20"
-
 /* What an EXPR_WINDOW_CALL's index names. Its arguments are the partition's expressions, the sort
  * keys' and the operands', and the columns here are places among those. */
 typedef struct WindowCallRecord {

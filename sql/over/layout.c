@@ -136,16 +136,8 @@ Node *layout_node(Layout *layout, PlanKind kind, const Column *added, int added_
     }
 
     const Node *below = node_project(planner, input, &layout->columns);
-    int width = below->plan.column_count;
-    Column *columns = ARENA_ARRAY(planner->arena, Column, width + added_count);
-    Node *node = node_over(planner, kind, below);
-    node->roles = ARENA_ARRAY(planner->arena, Role, width + added_count);
-    for (int i = 0; i < width + added_count; i++) {
-        columns[i] = i < width ? below->plan.columns[i] : added[i - width];
-        node->roles[i] = i < width ? below->roles[i] : ROLE_NONE;
-    }
-    node->plan.columns = columns;
-    node->plan.column_count = node->visible_count = width + added_count;
+    Node *node = node_adding(planner, kind, below, added, added_count);
+    node->visible_count = node->plan.column_count;
     node->plan.shape = (PlanShape){own_count, true, layout->ordering.partition_count};
     node->revises = true;
     return node;

@@ -11,36 +11,6 @@ static const WindowCallRecord *record_of(const Planner *planner, const Expr *cal
     return &planner->window_calls->records.items[call->index];
 }
 
-static size_t find(const Exprs *exprs, const Expr *expr)
-{
-    size_t index = 0;
-    while (index < exprs->count && exprs->items[index] != expr)
-        index++;
-    return index;
-}
-
-static void collect_calls(Planner *planner, const Expr *expr, Exprs *calls)
-{
-    if (expr->kind == EXPR_WINDOW_CALL && find(calls, expr) == calls->count)
-        list_push_in(planner->arena, calls, expr);
-    for (int i = 0; expr->kind != EXPR_WINDOW_CALL && i < expr->arg_count; i++)
-        collect_calls(planner, expr->args[i], calls);
-}
-
-static const Expr *replace_calls(Planner *planner, const Expr *expr, const Exprs *calls,
-                                 const int *columns)
-{
-    if (expr->kind == EXPR_WINDOW_CALL)
-        return expr_column(planner, columns[find(calls, expr)], expr->type);
-    const Expr **args = ARENA_ARRAY(planner->arena, const Expr *, expr->arg_count);
-    bool changed = false;
-    for (int i = 0; i < expr->arg_count; i++) {
-        args[i] = replace_calls(planner, expr->args[i], calls, columns);
-        changed |= args[i] != expr->args[i];
-    }
-    return changed ? expr_with_args(planner, expr, args) : expr;
-}
-
 static bool share_window(const Planner *planner, const Expr *left, const Expr *right)
 {
     const WindowCallRecord *one = record_of(planner, left), *other = record_of(planner, right);
@@ -125,35 +95,30 @@ static bool check_repeatable(Planner *planner, const Node *input, const Expr *ca
                         "be updated or deleted, is not supported");
 }
 
-Node *over_lower(Planner *planner, Node *input, Outputs *outputs)
+Node *over_lower(Planner *planner, Node *input, Exprs calls)
 {
-    Exprs calls = {0};
-    for (size_t i = 0; planner->window_calls != NULL && i < outputs->count; i++)
-        collect_calls(planner, outputs->items[i].expr, &calls);
-    int *columns = ARENA_ARRAY(planner->arena, int, calls.count);
-    bool *placed = ARENA_ARRAY(planner->arena, bool, calls.count);
     int window_count = 0;
     for (size_t first = 0; first < calls.count; first++) {
         Exprs members = {0};
-        for (size_t i = first; i < calls.count && (i > first || !placed[first]); i++) {
-            if (!share_window(planner, calls.items[first], calls.items[i]))
+        const Expr *leader = calls.items[first];
+        if (leader->kind != EXPR_WINDOW_CALL)
+            continue;
+        for (size_t i = first; i < calls.count; i++) {
+            const Expr *call = calls.items[i];
+            if (call->kind != EXPR_WINDOW_CALL || !share_window(planner, leader, call))
                 continue;
-            if (!check_repeatable(planner, input, calls.items[i]))
+            if (!check_repeatable(planner, input, call))
                 return NULL;
-            columns[i] = input->plan.column_count + (int)members.count;
-            placed[i] = true;
-            list_push_in(planner->arena, &members, calls.items[i]);
+            calls.items[i] =
+                expr_column(planner, input->plan.column_count + (int)members.count, call->type);
+            list_push_in(planner->arena, &members, call);
         }
-        if (members.count > 0 && ++window_count > MAX_WINDOWS) {
-            planner_fail(planner, record_of(planner, members.items[0])->position,
-                         SQLSTATE_TOO_COMPLEX, "a query can have at most %d different windows",
-                         MAX_WINDOWS);
+        if (++window_count > MAX_WINDOWS) {
+            planner_fail(planner, record_of(planner, leader)->position, SQLSTATE_TOO_COMPLEX,
+                         "a query can have at most %d different windows", MAX_WINDOWS);
             return NULL;
         }
-        if (members.count > 0)
-            input = add_window(planner, input, &members);
+        input = add_window(planner, input, &members);
     }
-    for (size_t i = 0; calls.count > 0 && i < outputs->count; i++)
-        outputs->items[i].expr = replace_calls(planner, outputs->items[i].expr, &calls, columns);
     return input;
 }

@@ -8,9 +8,9 @@
 bool over_function_exists(const char *name);
 /* A call with OVER. Gives an EXPR_WINDOW_CALL, whose arguments are all of its expressions. */
 const Expr *over_bind(const Binder *binder, const Ast *ast);
-/* Adds the nodes that compute the window calls in `outputs`, and puts their columns in the calls'
- * places. The input's columns keep theirs. Gives the input itself if there is no call. */
-Node *over_lower(Planner *planner, Node *input, Outputs *outputs);
+/* Adds the nodes that compute the window calls, and puts their columns in the calls' places in the
+ * list. The input's columns keep theirs. */
+Node *over_lower(Planner *planner, Node *input, Exprs calls);
 /* For conjuncts that have stopped at a PLAN_OVER, and still have to be applied. If they bound its
  * rank, gives a top-N with the same columns; else NULL, which is no failure. */
 Node *over_absorb_filter(Planner *planner, Node *node, const Exprs *conjuncts);

@@ -1,6 +1,7 @@
 /* Top-N and de-duplication: from a filter on a rank, from LIMIT, and from DISTINCT ON. */
 #include "sql/over/layout.h"
 #include "sql/over/over.h"
+#include "sql/relational/logic.h"
 
 #include <inttypes.h>
 
@@ -13,11 +14,6 @@ static int64_t known_count(const Expr *count, int64_t if_absent)
     if (count == NULL || (count->kind == EXPR_CONSTANT && count->value.is_null))
         return if_absent;
     return count->kind == EXPR_CONSTANT && count->value.i64 >= 0 ? count->value.i64 : NOT_KNOWN;
-}
-
-static const Expr *bigint(Planner *planner, int64_t number)
-{
-    return expr_constant(planner, (Type){TYPE_BIGINT}, (Value){.i64 = number});
 }
 
 static bool can_be_compact(const RankPlan *plan, const Node *input)
@@ -105,8 +101,8 @@ Node *over_absorb_filter(Planner *planner, Node *node, const Exprs *conjuncts)
     if (ranks.highest == INT64_MAX || ranks.highest < ranks.lowest)
         return NULL;
     RankPlan plan = {over->ordering, over->calls[0].kind,
-                     bigint(planner, ranks.highest - ranks.lowest + 1),
-                     bigint(planner, ranks.lowest - 1), true};
+                     logic_bigint(planner, ranks.highest - ranks.lowest + 1),
+                     logic_bigint(planner, ranks.lowest - 1), true};
     plan.is_compact = can_be_compact(&plan, node_input(node));
     if (!plan.is_compact && plan.ordering.pace >= PACE_ON_TIME)
         return NULL; /* As it is, it keeps no row that it has given. */
@@ -152,6 +148,6 @@ Node *rank_first(Planner *planner, Node *input, const int *partition, int partit
                  const SortKey *keys, int key_count, int64_t limit, int64_t offset)
 {
     return add_rank(planner, input, partition, partition_count, keys, key_count,
-                    (RankPlan){.limit = limit < 0 ? NULL : bigint(planner, limit),
-                               .offset = offset == 0 ? NULL : bigint(planner, offset)});
+                    (RankPlan){.limit = limit < 0 ? NULL : logic_bigint(planner, limit),
+                               .offset = offset == 0 ? NULL : logic_bigint(planner, offset)});
 }

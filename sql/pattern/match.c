@@ -2,6 +2,7 @@
 #include "sql/coerce.h"
 #include "sql/pattern/navigation.h"
 #include "sql/pattern/pattern.h"
+#include "sql/relational/logic.h"
 #include "sql/time/nodes.h"
 #include "sql/unsupported.h"
 
@@ -49,8 +50,9 @@ static const Expr *bind_time(const Navigator *self, const AstMatch *match)
     const Expr *time = first == NULL ? NULL : bind_key(self, first->expr, "ORDER BY", "ordering");
     if (first != NULL && time == NULL)
         return NULL;
-    if (first != NULL && first->expr->kind == AST_CALL && strcmp(first->expr->text, "rowtime") == 0)
-        time = node_column(planner, input, node_find_role(input, ROLE_RECORD_TIME));
+    if (first != NULL && first->expr->kind == AST_CALL && first->expr->function_name == NULL &&
+        strcmp(first->expr->text, "rowtime") == 0)
+        time = logic_unlabel(time->args[0]); /* Before it was cut to milliseconds. */
     if (first != NULL && !first->descending && type_holds_event_time(time->type.id) &&
         (!planner->continuous || follows_watermark(input, expr_source_column(time))))
         return event_time_of(planner, time);

@@ -2,6 +2,7 @@
 
 #include "sql/coerce.h"
 #include "sql/grouping/grouping.h"
+#include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 
 #define MAX_OFFSET 1000
@@ -133,8 +134,7 @@ static bool intercept_in_row(const Binder *binder, const Ast *ast, const Expr **
                      "%s cannot be used in the argument of %s", ast->text, row->call->text);
     } else if (is_call(ast, "classifier") && ast->args.count == 0) {
         row->classifies = true;
-        Slice name = slice_of(row->navigator->variables.items[row->classifier].name);
-        *out = expr_constant(planner, (Type){TYPE_VARCHAR}, (Value){.bytes = name});
+        *out = logic_text(planner, row->navigator->variables.items[row->classifier].name);
     } else if (!reads_row(ast)) {
         return false;
     } else if (note_variable(row, ast)) {
@@ -157,9 +157,7 @@ static const Expr *guard(const Navigator *self, const Expr *expr, int variable)
     int flag = variable < 0 ? -1 : self->variables.items[variable].flag;
     if (flag < 0 || expr->arg_count == 0 || expr_source_column(expr) >= 0)
         return expr;
-    const Expr *arms[] = {self->inputs.items[flag].expr, expr};
-    return expr_compound(self->planner, EXPR_CASE, expr->type, NULL,
-                         arena_copy(self->planner->arena, arms, sizeof arms), 2);
+    return logic_if(self->planner, self->inputs.items[flag].expr, expr, NULL);
 }
 
 /* Registers. */
@@ -327,7 +325,7 @@ static int add_arguments(Navigator *self, RegisterKind kind, const Aggregation *
         return 0;
     if (kind != REGISTER_LIST)
         return navigator_input(self, guard(self, call->argument, variable));
-    const Expr *yes = expr_constant(self->planner, (Type){TYPE_BOOLEAN}, (Value){.boolean = true});
+    const Expr *yes = logic_boolean(self->planner, true);
     const Expr *parts[LIST_ORDER] = {
         [LIST_FILTER] = call->filter != NULL ? call->filter : yes,
         [LIST_VALUE] = call->argument,
@@ -437,10 +435,7 @@ static bool bind_definition(Navigator *self, const AstDefinition *definition, bo
         return false;
     if (terms.count == 0)
         return true;
-    const Expr *all = terms.count == 1
-                          ? terms.items[0]
-                          : expr_compound(self->planner, EXPR_AND, (Type){TYPE_BOOLEAN}, NULL,
-                                          terms.items, (int)terms.count);
+    const Expr *all = logic_all(self->planner, &terms);
     MatchVariable *variable = &self->variables.items[index];
     if (of_row) {
         variable->flag = navigator_input(self, all);

@@ -3,15 +3,10 @@
 #include "sql/admission.h"
 #include "sql/expansion.h"
 #include "sql/relational/correlation.h"
+#include "sql/relational/logic.h"
 #include "sql/unsupported.h"
 
 static const Column flow_column = {FLOW_FIELD, {TYPE_VARCHAR}};
-
-const Expr *process_text(Planner *planner, const char *text)
-{
-    Value value = text == NULL ? (Value){.is_null = true} : (Value){.bytes = slice_of(text)};
-    return expr_constant(planner, (Type){TYPE_VARCHAR}, value);
-}
 
 static bool check_input(Planner *planner, const Node *input, const ProcessCall *call)
 {
@@ -109,14 +104,13 @@ static Node *make_node(Planner *planner, const Node *input, int sent_count, cons
 static Node *choose_flow(Planner *planner, const Node *node)
 {
     int carried = node->plan.process->returned_count;
-    const Expr *flows[] = {
-        node_column(planner, node, columns_find(node->plan.columns, carried, FLOW_FIELD)),
-        node_column(planner, node, carried),
-    };
+    const Expr *named =
+        node_column(planner, node, columns_find(node->plan.columns, carried, FLOW_FIELD));
     Outputs outputs = node_outputs(planner, node, node->visible_count);
     outputs_add(planner, &outputs,
-                expr_compound(planner, EXPR_COALESCE, flow_column.type, NULL,
-                              arena_copy(planner->arena, flows, sizeof flows), LENGTH_OF(flows)),
+                logic_combine(planner, EXPR_COALESCE,
+                              logic_relabel(planner, named, flow_column.type),
+                              node_column(planner, node, carried)),
                 FLOW_FIELD);
     for (int i = carried + 1; i < node->plan.column_count; i++)
         outputs_add(planner, &outputs, node_column(planner, node, i), node->plan.columns[i].name);
@@ -170,7 +164,7 @@ Node *process_plan_item(Planner *planner, const Scope *input, const From *from)
 {
     ProcessCall call = {
         resolve_processor(planner->context, &from->name, planner->err),
-        process_text(planner, from->input->name.name ?: from->input->alias.name),
+        logic_text(planner, from->input->name.name ?: from->input->alias.name),
         .position = from->name.position,
     };
     return call.processor == NULL ? NULL : process_plan(planner, select_all(planner, input), &call);

@@ -8,15 +8,12 @@
 /* Its expressions are VARCHAR, over the input's columns, which may be hidden ones. */
 typedef struct ProcessCall {
     const FunctionEntry *processor;
-    const Expr *origin; /* What the program sees as `_origin`: see process_text(). */
+    const Expr *origin; /* What the program sees as `_origin`. */
     /* The flow that each input row is in, which is not sent. If it is NULL, the result has no
      * column for the flow. */
     const Expr *flow;
     int position;
 } ProcessCall;
-
-/* A VARCHAR constant; SQL's NULL if `text` is NULL. */
-const Expr *process_text(Planner *planner, const char *text);
 
 /* Sends the input's visible columns through the processor, checking the privilege and noting the
  * dependency. The result is append-only, and keeps the input's order, event time and watermark.

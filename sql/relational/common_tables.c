@@ -2,6 +2,7 @@
 #include "sql/relational/correlation.h"
 #include "sql/relational/query.h"
 #include "sql/relational/walk.h"
+#include "sql/unsupported.h"
 
 typedef struct Census {
     const CommonTables *tables;
@@ -19,9 +20,36 @@ static int find_table(const CommonTables *tables, const char *name)
 static void count_reference(void *context, const From *from)
 {
     const Census *census = context;
-    int table = from->kind == FROM_RELATION ? find_table(census->tables, from->name.name) : -1;
+    int table = from->kind == FROM_RELATION && from->name.schema == NULL
+                    ? find_table(census->tables, from->name.name)
+                    : -1;
     if (table >= 0)
         census->counts[table]++;
+}
+
+static Census take_census(Planner *planner, const CommonTables *tables, const Select *select)
+{
+    Census census = {tables, ARENA_ARRAY(planner->arena, int, tables->count)};
+    if (tables->count > 0)
+        walk_select(&(Walker){.visit_from = count_reference, .context = &census}, select);
+    return census;
+}
+
+/* Under RECURSIVE, a name means a later query of the list rather than a relation. */
+static bool check_reads_no_later(Planner *planner, const CommonTables *tables, size_t index)
+{
+    const CommonTable *table = &tables->items[index];
+    if (!table->may_recurse || index + 1 == tables->count)
+        return true;
+    Census census = take_census(planner, tables, table->select);
+    for (size_t later = index + 1; later < tables->count; later++) {
+        if (census.counts[later] == 0)
+            continue;
+        refuse_feature("a WITH RECURSIVE query that reads a later one", table->position,
+                       planner->err);
+        return error_hint(planner->err, "define \"%s\" first", tables->items[later].alias.name);
+    }
+    return true;
 }
 
 Node *select_name_columns(Planner *planner, const CommonTable *table, Node *node)
@@ -41,15 +69,15 @@ bool select_plan_common_tables(Planner *planner, const Select *select, const Rea
     if (tables->count > MAX_COLUMNS)
         return planner_fail(planner, select->position, SQLSTATE_TOO_COMPLEX,
                             "WITH can name at most %d queries", MAX_COLUMNS);
-    Census census = {tables, ARENA_ARRAY(planner->arena, int, tables->count)};
-    if (tables->count > 0)
-        walk_select(&(Walker){.visit_from = count_reference, .context = &census}, select);
+    Census census = take_census(planner, tables, select);
     for (size_t i = 0; i < tables->count; i++) {
         const CommonTable *table = &tables->items[i];
         if (find_table(tables, table->alias.name) != (int)i)
             return planner_fail(planner, table->position, SQLSTATE_DUPLICATE_ALIAS,
                                 "WITH query name \"%s\" specified more than once",
                                 table->alias.name);
+        if (!check_reads_no_later(planner, tables, i))
+            return false;
         /* Only reading it makes the statement follow what it follows. */
         bool followed = planner->follows_topic;
         planner->follows_topic = false;
@@ -67,12 +95,15 @@ bool select_plan_common_tables(Planner *planner, const Select *select, const Rea
     return true;
 }
 
-Node *select_find_common_table(Planner *planner, const Reach *reach, const Name *name)
+const Reach *select_find_common_table(const Reach *reach, const Name *name)
 {
     while (reach != NULL && strcmp(reach->table->alias.name, name->name) != 0)
         reach = reach->earlier;
-    if (reach == NULL || name->schema != NULL)
-        return NULL;
-    planner->follows_topic |= reach->follows_topic;
-    return correlation_import(planner, reach->node);
+    return name->schema == NULL ? reach : NULL;
+}
+
+Node *select_read_common_table(Planner *planner, const Reach *definition)
+{
+    planner->follows_topic |= definition->follows_topic;
+    return correlation_import(planner, definition->node);
 }

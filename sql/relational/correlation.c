@@ -15,13 +15,20 @@ Frame *correlation_enter(const Binder *outer)
 {
     Subqueries *state = correlation_state(outer->planner);
     Frame *frame = ARENA_NEW(outer->planner->arena, Frame);
-    *frame = (Frame){state->frame, *outer};
+    *frame = (Frame){state->frame, *outer, outer->planner->depth};
     return state->frame = frame;
 }
 
 void correlation_leave(Planner *planner)
 {
     planner->subqueries->frame = planner->subqueries->frame->parent;
+}
+
+void correlation_hide_neighbours(Planner *planner, bool hidden)
+{
+    for (Frame *frame = correlation_state(planner)->frame;
+         frame != NULL && frame->depth == planner->depth; frame = frame->parent)
+        frame->is_hidden = hidden;
 }
 
 static OuterValue *value_of(const Planner *planner, int id)
@@ -60,7 +67,8 @@ bool correlation_sees(Planner *planner, const Ast *reference)
 {
     for (const Frame *frame = correlation_state(planner)->frame; frame != NULL;
          frame = frame->parent)
-        if (frame->outer.scope != NULL && scope_claims(frame->outer.scope, reference))
+        if (!frame->is_hidden && frame->outer.scope != NULL &&
+            scope_claims(frame->outer.scope, reference))
             return true;
     return false;
 }
@@ -69,8 +77,12 @@ const Expr *correlation_bind(Planner *planner, const Ast *ast)
 {
     Subqueries *state = planner->subqueries;
     Frame *frame = state->frame;
+    Binder outer = frame->outer;
+    Scope nameless = {.takes_subqueries = true};
+    if (frame->is_hidden)
+        outer.scope = &nameless;
     state->frame = frame->parent;
-    const Expr *expr = bind_expression(&frame->outer, ast);
+    const Expr *expr = bind_expression(&outer, ast);
     state->frame = frame;
     return expr == NULL ? NULL
                         : correlation_reference(planner, add_value(planner, frame, expr, false));
@@ -130,7 +142,8 @@ static void add_exact_forms(Planner *planner, OuterIds *ids)
 {
     for (size_t i = 0, count = ids->count; i < count; i++) {
         const Expr *expr = outer_expr(planner, ids->items[i]);
-        if (value_of(planner, ids->items[i])->only_matched || logic_equal_means_same(expr->type))
+        if (value_of(planner, ids->items[i])->only_matched ||
+            !aggregate_type_has_variants(expr->type))
             continue;
         expr = type_is_nested(expr->type.id)
                    ? logic_relabel(planner, expr, (Type){TYPE_VARBINARY})

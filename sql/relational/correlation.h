@@ -25,6 +25,8 @@ typedef struct Domain {
 typedef struct Frame {
     struct Frame *parent;
     Binder outer;
+    int depth;      /* Of the query that `outer` binds for. */
+    bool is_hidden; /* Its names cannot be seen for now. */
     OuterIds ids;
     Exprs values; /* For each id, its expression in the outer query. */
     List(Domain) domains;
@@ -48,6 +50,8 @@ Subqueries *correlation_state(Planner *planner);
 /* What is planned between these two can see the binder's scope. */
 Frame *correlation_enter(const Binder *outer);
 void correlation_leave(Planner *planner);
+/* Hides the other items of this query's FROM, as from a subquery that is not LATERAL. */
+void correlation_hide_neighbours(Planner *planner, bool hidden);
 /* Whether a query around this one has what the column reference names. */
 bool correlation_sees(Planner *planner, const Ast *reference);
 /* Binds an expression in the query around this one, and gives an EXPR_OUTER_COLUMN for it. */

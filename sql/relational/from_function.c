@@ -10,13 +10,8 @@
 void from_add_fields(Planner *planner, const Expr *element, Outputs *columns)
 {
     const NestedType *type = nested_type(element->type.id);
-    for (int i = 0; i < type->part_count; i++) {
-        const Expr *args[] = {element, logic_bigint(planner, i)};
-        outputs_add(planner, columns,
-                    expr_compound(planner, EXPR_CALL, type->parts[i].type, &function_struct_field,
-                                  arena_copy(planner->arena, args, sizeof args), 2),
-                    type->parts[i].name);
-    }
+    for (int i = 0; i < type->part_count; i++)
+        outputs_add(planner, columns, logic_field(planner, element, i), type->parts[i].name);
 }
 
 /* A struct becomes a column for each field, unless the alias names just one for it. */
@@ -61,20 +56,21 @@ bool from_bind_function(Planner *planner, const From *from, const Scope *left, O
     scope.takes_subqueries = true;
     Binder binder = {planner, &scope, .clause = "functions in FROM"};
     Ast call = {AST_CALL, from->name.position, .text = from->name.name, .args = from->args};
+    if (ast_names_user_function(&from->name))
+        call.function_name = &from->name;
+    bool gives_rows = call.function_name == NULL && generator_is_named(call.text);
     const char *name =
         arena_strdup(planner->arena, from->alias.name != NULL ? from->alias.name : call.text);
     *columns = (Outputs){0};
     Arguments args = {0};
-    if (generator_is_named(call.text) && !bind_arguments(&binder, &call, &args))
+    if (gives_rows && !bind_arguments(&binder, &call, &args))
         return false;
     if (strcmp(call.text, "unnest") == 0 && args.count > 0)
         return bind_unnest(planner, from, &args, name, columns);
     const Expr *value =
-        generator_is_named(call.text)
-            ? generator_call(planner, call.text, &args, call.position)
-            : coerce_settle(planner, bind_expression(&binder, &call), call.position);
-    if (value != NULL && generator_is_named(call.text) &&
-        nested_kind(value->type.id) == NESTED_STRUCT)
+        gives_rows ? generator_call(planner, call.text, &args, call.position)
+                   : coerce_settle(planner, bind_expression(&binder, &call), call.position);
+    if (value != NULL && gives_rows && nested_kind(value->type.id) == NESTED_STRUCT)
         from_add_fields(planner, value, columns);
     else
         outputs_add(planner, columns, value, name);

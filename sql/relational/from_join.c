@@ -7,6 +7,7 @@
 #include "sql/relational/query.h"
 #include "sql/relational/remote_table.h"
 #include "sql/relational/walk.h"
+#include "sql/time/nodes.h"
 #include "sql/unsupported.h"
 
 #define MAX_JOINED_COLUMNS (4 * MAX_COLUMNS)
@@ -131,10 +132,8 @@ static bool bind_within(const Join *join, const Ast *ast, Exprs *conjuncts)
     const Expr *span = bind_argument(&(Binder){planner, .clause = "WITHIN"}, ast, TYPE_INTERVAL);
     if (span == NULL)
         return false;
-    Interval interval = span->value.interval;
-    Int128 us = (Int128)interval.days * US_PER_DAY + interval.us;
-    if (span->kind != EXPR_CONSTANT || span->value.is_null || interval.months != 0 || us < 0 ||
-        us > MAX_WITHIN_DAYS * US_PER_DAY)
+    int64_t us;
+    if (!time_fixed_duration(span, &us) || us < 0 || us > MAX_WITHIN_DAYS * US_PER_DAY)
         return planner_fail(
             planner, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
             "WITHIN needs a constant from zero to %d days, in weeks or smaller units",
@@ -144,9 +143,9 @@ static bool bind_within(const Join *join, const Ast *ast, Exprs *conjuncts)
     if (right == NULL)
         return false;
     list_push_in(planner->arena, conjuncts,
-                 logic_call(planner, ">=", right, timestamp_plus(planner, left, (int64_t)-us)));
+                 logic_call(planner, ">=", right, timestamp_plus(planner, left, -us)));
     list_push_in(planner->arena, conjuncts,
-                 logic_call(planner, "<=", right, timestamp_plus(planner, left, (int64_t)us)));
+                 logic_call(planner, "<=", right, timestamp_plus(planner, left, us)));
     return true;
 }
 

@@ -10,7 +10,6 @@
 #define MAX_CUBE_SIZE 12
 #define MAX_GROUPING_ARGUMENTS 31
 #define SQLSTATE_TOO_MANY_ARGUMENTS "54023"
-#define SQLSTATE_WINDOWING "42P20"
 
 typedef List(Indexes) Sets;
 
@@ -51,6 +50,17 @@ static bool has_grouping(Planner *planner, const Expr *expr)
     return found.count > 0;
 }
 
+/* A literal that is a key cannot wait for its set operation to give it a type. */
+static bool settle_key(Query *query, int index, int position)
+{
+    const Expr **open = &query->open.items[index];
+    if (!query->is_arm || *open == NULL || (*open)->value.is_null)
+        return true;
+    query->outputs.items[index].expr = coerce_settle(query->planner, *open, position);
+    *open = NULL;
+    return query->outputs.items[index].expr != NULL;
+}
+
 /* Here an input column wins over an alias. */
 static bool bind_key(Query *query, const Ast *ast, Indexes *set)
 {
@@ -58,6 +68,8 @@ static bool bind_key(Query *query, const Ast *ast, Indexes *set)
     int index = -1, column, position = ast_start(ast);
     if ((ast->kind != AST_COLUMN || scope_match(&query->scope, ast, &column) == 0) &&
         !select_find_item(query, ast, "GROUP BY", &index))
+        return false;
+    if (index >= 0 && !settle_key(query, index, position))
         return false;
     Binder binder = select_binder(query, "GROUP BY", false, false);
     Output key = index >= 0
@@ -71,7 +83,7 @@ static bool bind_key(Query *query, const Ast *ast, Indexes *set)
         return planner_fail(planner, position, SQLSTATE_GROUPING_ERROR,
                             "aggregate functions are not allowed in GROUP BY");
     if (logic_contains(key.expr, EXPR_WINDOW_CALL))
-        return planner_fail(planner, position, SQLSTATE_WINDOWING,
+        return planner_fail(planner, position, SQLSTATE_WINDOWING_ERROR,
                             "window functions are not allowed in GROUP BY");
     if (outputs_find(&query->keys, key.expr) < 0 &&
         !select_add_output(query, &query->keys, key.expr, key.name, position))
@@ -88,10 +100,11 @@ static bool bind_keys(Query *query, const Ast *ast, Indexes *set)
     return ast->kind == AST_ROW || bind_key(query, ast, set);
 }
 
-static void add_keys(Planner *planner, Indexes *set, const Indexes *keys)
+static bool add_keys(const Query *query, Indexes *set, const Indexes *keys)
 {
-    for (size_t i = 0; i < keys->count; i++)
-        list_push_in(planner->arena, set, keys->items[i]);
+    list_each (key, keys)
+        list_push_in(query->planner->arena, set, *key);
+    return planner_charge(query->planner, keys->count, query->select->position);
 }
 
 static bool check_set_count(Planner *planner, size_t count, int position)
@@ -120,8 +133,9 @@ static bool add_combinations(Query *query, const Ast *ast, Sets *sets)
     for (size_t choice = total; choice-- > 0;) {
         Indexes set = {0};
         for (size_t i = 0; i < count; i++)
-            if (cubes ? choice >> (count - 1 - i) & 1 : i < choice)
-                add_keys(planner, &set, &parts[i]);
+            if ((cubes ? choice >> (count - 1 - i) & 1 : i < choice) &&
+                !add_keys(query, &set, &parts[i]))
+                return false;
         list_push_in(planner->arena, sets, set);
     }
     return true;
@@ -155,11 +169,13 @@ static bool bind_group_item(Query *query, const Ast *ast)
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 1; j < own.count; j++) {
             Indexes set = {0};
-            add_keys(planner, &set, &query->sets.items[i]);
-            add_keys(planner, &set, &own.items[j]);
+            if (!add_keys(query, &set, &query->sets.items[i]) ||
+                !add_keys(query, &set, &own.items[j]))
+                return false;
             list_push_in(planner->arena, &query->sets, set);
         }
-        add_keys(planner, &query->sets.items[i], &own.items[0]);
+        if (!add_keys(query, &query->sets.items[i], &own.items[0]))
+            return false;
     }
     return true;
 }

@@ -275,7 +275,7 @@ static int output_source(const PlanNode *node, int column)
     if (node->join.kind != JOIN_INNER || key < 0 || key >= node->join.key_count)
         return column;
     Type type = node->input->columns[key].type;
-    return type_equals(type, node->right->columns[key].type) && logic_equal_means_same(type)
+    return type_equals(type, node->right->columns[key].type) && !aggregate_type_has_variants(type)
                ? key
                : column;
 }

@@ -15,7 +15,8 @@ const Expr *logic_bigint(Planner *planner, int64_t number)
 
 const Expr *logic_text(Planner *planner, const char *text)
 {
-    return expr_constant(planner, (Type){TYPE_VARCHAR}, (Value){.bytes = slice_of(text)});
+    Value value = text == NULL ? (Value){.is_null = true} : (Value){.bytes = slice_of(text)};
+    return expr_constant(planner, (Type){TYPE_VARCHAR}, value);
 }
 
 const Expr *logic_call(Planner *planner, const char *name, const Expr *first, const Expr *second)
@@ -63,12 +64,16 @@ const Expr *logic_combine(Planner *planner, ExprKind kind, const Expr *first, co
     return compound(planner, kind, first->type, NULL, (const Expr *[]){first, second}, 2);
 }
 
+const Expr *logic_connect(Planner *planner, ExprKind kind, const Exprs *terms)
+{
+    if (terms->count <= 1)
+        return terms->count == 1 ? terms->items[0] : NULL;
+    return compound(planner, kind, (Type){TYPE_BOOLEAN}, NULL, terms->items, terms->count);
+}
+
 const Expr *logic_all(Planner *planner, const Exprs *conjuncts)
 {
-    if (conjuncts->count <= 1)
-        return conjuncts->count == 1 ? conjuncts->items[0] : NULL;
-    return compound(planner, EXPR_AND, (Type){TYPE_BOOLEAN}, NULL, conjuncts->items,
-                    conjuncts->count);
+    return logic_connect(planner, EXPR_AND, conjuncts);
 }
 
 const Expr *logic_if(Planner *planner, const Expr *condition, const Expr *then,
@@ -78,6 +83,13 @@ const Expr *logic_if(Planner *planner, const Expr *condition, const Expr *then,
         return then;
     return compound(planner, EXPR_CASE, then->type, NULL,
                     (const Expr *[]){condition, then, otherwise}, 2 + (otherwise != NULL));
+}
+
+const Expr *logic_field(Planner *planner, const Expr *record, int index)
+{
+    const Expr *args[] = {record, logic_bigint(planner, index)};
+    return compound(planner, EXPR_CALL, nested_type(record->type.id)->parts[index].type,
+                    &function_struct_field, args, LENGTH_OF(args));
 }
 
 const Expr *logic_raise(Planner *planner, Type type, const char *sqlstate, const char *message,
@@ -260,12 +272,4 @@ bool logic_cannot_fail(const Expr *expr)
     for (int i = 0; i < expr->arg_count && safe; i++)
         safe = logic_cannot_fail(expr->args[i]);
     return safe;
-}
-
-bool logic_equal_means_same(Type type)
-{
-    Physical physical = type_physical(type.id);
-    if (physical == PHYSICAL_DECIMAL)
-        return type.modified;
-    return physical != PHYSICAL_F64 && physical != PHYSICAL_INTERVAL && !type_is_nested(type.id);
 }

@@ -6,6 +6,7 @@
 
 const Expr *logic_boolean(Planner *planner, bool truth);
 const Expr *logic_bigint(Planner *planner, int64_t number);
+/* SQL's NULL if `text` is NULL. */
 const Expr *logic_text(Planner *planner, const char *text);
 /* `second` is NULL for a function of one argument. */
 const Expr *logic_call(Planner *planner, const char *name, const Expr *first, const Expr *second);
@@ -15,11 +16,14 @@ const Expr *logic_is_null(Planner *planner, const Expr *expr);
 const Expr *logic_same(Planner *planner, const Expr *left, const Expr *right);
 /* EXPR_AND, EXPR_OR or EXPR_COALESCE. If either is NULL, the other. */
 const Expr *logic_combine(Planner *planner, ExprKind kind, const Expr *first, const Expr *second);
-/* NULL if there are none. */
+/* EXPR_AND or EXPR_OR of a copy of the list; of one, that one; NULL if there are none. */
+const Expr *logic_connect(Planner *planner, ExprKind kind, const Exprs *terms);
 const Expr *logic_all(Planner *planner, const Exprs *conjuncts);
 /* `otherwise` may be NULL. So may `condition`, which then always holds. */
 const Expr *logic_if(Planner *planner, const Expr *condition, const Expr *then,
                      const Expr *otherwise);
+/* A struct's field, counting from 0. */
+const Expr *logic_field(Planner *planner, const Expr *record, int index);
 /* Fails the rows that reach it. `anchor` is any expression of those rows. */
 const Expr *logic_raise(Planner *planner, Type type, const char *sqlstate, const char *message,
                         const Expr *anchor);
@@ -53,5 +57,3 @@ bool logic_reads(const Expr *expr, int from, int to);
 /* Whether it cannot be true when all those columns are NULL. */
 bool logic_rejects_nulls(const Expr *expr, int from, int to);
 bool logic_cannot_fail(const Expr *expr);
-/* Whether equal values of the type cannot be told apart, as 1.0 and 1.00 can. */
-bool logic_equal_means_same(Type type);

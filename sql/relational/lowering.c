@@ -91,6 +91,15 @@ static void lower_case(Lowering *lowering, const Expr *expr, const Expr *guard, 
         args[i] = lower(lowering, expr->args[i], (Setting){guard});
 }
 
+/* Holds for the rows that this argument of an AND, OR or COALESCE leaves to the later ones. */
+static const Expr *leaves_open(Planner *planner, ExprKind kind, const Expr *arg)
+{
+    if (kind == EXPR_COALESCE)
+        return logic_is_null(planner, arg);
+    return logic_combine(planner, EXPR_COALESCE, kind == EXPR_OR ? logic_not(planner, arg) : arg,
+                         logic_boolean(planner, true));
+}
+
 static const Expr *lower(Lowering *lowering, const Expr *expr, Setting setting)
 {
     Planner *planner = lowering->planner;
@@ -99,13 +108,15 @@ static const Expr *lower(Lowering *lowering, const Expr *expr, Setting setting)
     if (!logic_contains(expr, EXPR_SUBQUERY))
         return expr;
     const Expr **args = ARENA_ARRAY(planner->arena, const Expr *, expr->arg_count);
-    setting.only_truth &= expr->kind == EXPR_AND || expr->kind == EXPR_OR;
+    bool is_logic = expr->kind == EXPR_AND || expr->kind == EXPR_OR;
+    setting.only_truth &= is_logic;
     if (expr->kind == EXPR_CASE)
         lower_case(lowering, expr, setting.guard, args);
     for (int i = 0; i < expr->arg_count && expr->kind != EXPR_CASE; i++) {
         args[i] = lower(lowering, expr->args[i], setting);
-        if (expr->kind == EXPR_COALESCE)
-            setting.guard = narrow_guard(planner, setting.guard, logic_is_null(planner, args[i]));
+        if (is_logic || expr->kind == EXPR_COALESCE)
+            setting.guard =
+                narrow_guard(planner, setting.guard, leaves_open(planner, expr->kind, args[i]));
     }
     return expr_with_args(planner, expr, args);
 }

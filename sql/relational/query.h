@@ -69,7 +69,8 @@ MUST_CHECK bool select_plan_common_tables(Planner *planner, const Select *select
 /* The node's visible columns, under the names that the table gives them. Accepts NULL. */
 Node *select_name_columns(Planner *planner, const CommonTable *table, Node *node);
 /* NULL if the name is not that of one. */
-Node *select_find_common_table(Planner *planner, const Reach *reach, const Name *name);
+const Reach *select_find_common_table(const Reach *reach, const Name *name);
+Node *select_read_common_table(Planner *planner, const Reach *definition);
 
 /* recursion.c */
 bool select_is_recursive(const CommonTable *table);

@@ -8,9 +8,6 @@
 #include "sql/relational/walk.h"
 #include "types/nested.h"
 
-/* The name of the stand-ins for outer values that are added to a window's PARTITION BY. */
-static const char outer_value_name[] = "outer value";
-
 typedef struct Survey {
     const Binder *binder;
     bool reads_own, reads_outer;
@@ -36,39 +33,11 @@ static bool is_outer_aggregate(const Binder *binder, const Ast *ast)
     return survey.reads_outer && !survey.reads_own;
 }
 
-/* In a correlated subquery, each outer value has windows of its own. */
-static bool partition_window(const Binder *binder, const Ast *ast, const Expr **out)
-{
-    Planner *planner = binder->planner;
-    OuterIds ids = correlation_ids(planner, binder->scope->node);
-    const AstList *written = &ast->over->partition_by;
-    if (ids.count == 0 ||
-        (written->count > 0 && written->items[written->count - 1]->text == outer_value_name))
-        return false;
-    AstWindow window = *ast->over;
-    window.partition_by.capacity = written->count;
-    for (size_t i = 0; i < ids.count; i++) {
-        Ast value = {AST_COLUMN, ast->position, .depth = ids.items[i], .text = outer_value_name};
-        list_push_in(planner->arena, &window.partition_by,
-                     (Ast *)arena_copy(planner->arena, &value, sizeof value));
-    }
-    Ast call = *ast;
-    call.over = arena_copy(planner->arena, &window, sizeof window);
-    *out = bind_expression(binder, arena_copy(planner->arena, &call, sizeof call));
-    return true;
-}
-
 static bool intercept(const Binder *binder, const Ast *ast, const Expr **out)
 {
     Planner *planner = binder->planner;
-    if (ast->kind == AST_COLUMN && ast->text == outer_value_name) {
-        *out = correlation_reference(planner, ast->depth);
-        return true;
-    }
-    if (ast->kind != AST_CALL)
+    if (ast->kind != AST_CALL || ast->over != NULL || ast->function_name != NULL)
         return false;
-    if (ast->over != NULL)
-        return partition_window(binder, ast, out);
     if (is_outer_aggregate(binder, ast)) {
         *out = correlation_bind(planner, ast);
         return true;

@@ -12,6 +12,15 @@ static void walk_order(const Walker *walker, const OrderItems *order)
         walk_expr(walker, order->items[i].expr);
 }
 
+/* A named window is walked once, where it is defined: nested ones would multiply otherwise. */
+static void walk_window(const Walker *walker, const AstWindow *window)
+{
+    if (!window->borrows_partition)
+        walk_list(walker, &window->partition_by);
+    if (!window->borrows_order)
+        walk_order(walker, &window->order_by);
+}
+
 void walk_expr(const Walker *walker, const Ast *ast)
 {
     if (ast == NULL)
@@ -21,10 +30,8 @@ void walk_expr(const Walker *walker, const Ast *ast)
     walk_list(walker, &ast->args);
     walk_expr(walker, ast->filter);
     walk_order(walker, &ast->order_by);
-    if (ast->over != NULL) {
-        walk_list(walker, &ast->over->partition_by);
-        walk_order(walker, &ast->over->order_by);
-    }
+    if (ast->over != NULL)
+        walk_window(walker, ast->over);
     if (ast->subquery != NULL)
         walk_select(walker, ast->subquery);
 }
@@ -61,6 +68,8 @@ void walk_select(const Walker *walker, const Select *select)
     walk_expr(walker, select->where);
     walk_list(walker, &select->group_by);
     walk_expr(walker, select->having);
+    list_each (named, &select->windows)
+        walk_window(walker, named->window);
     walk_order(walker, &select->order_by);
 }
 

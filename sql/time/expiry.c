@@ -1,5 +1,6 @@
 /* Rows that enter and leave a result by the wall clock. */
 #include "sql/coerce.h"
+#include "sql/relational/logic.h"
 #include "sql/time/nodes.h"
 
 typedef struct Bounds {
@@ -44,8 +45,7 @@ static Node *expire_by_bounds(Planner *planner, const Node *input, const Bounds 
 
 static bool calls(const Expr *expr, const char *name)
 {
-    return expr->kind == EXPR_CALL && expr->function != NULL && expr->arg_count == 2 &&
-           strcmp(expr->function->name, name) == 0;
+    return logic_is_call(expr, name) && expr->arg_count == 2;
 }
 
 static bool is_steady(const Expr *expr)
@@ -156,11 +156,9 @@ Node *time_retain(Planner *planner, Node *input, int64_t retention_us)
     if (time == NULL)
         return NULL;
     /* A row without a time stays. */
-    const Expr *arms[] = {time, expr_constant(planner, time->type, (Value){.i64 = INT64_MAX / 4})};
+    const Expr *never = expr_constant(planner, time->type, (Value){.i64 = INT64_MAX / 4});
     Bounds bounds = {0};
-    outputs_add(planner, &bounds.times,
-                expr_compound(planner, EXPR_COALESCE, time->type, NULL,
-                              arena_copy(planner->arena, arms, sizeof arms), 2),
+    outputs_add(planner, &bounds.times, logic_combine(planner, EXPR_COALESCE, time, never),
                 "retained_from");
     list_push_in(planner->arena, &bounds.each, ((ExpireBound){false, retention_us}));
     return expire_by_bounds(planner, input, &bounds,

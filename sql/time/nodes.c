@@ -30,27 +30,11 @@ Led time_lead(Planner *planner, const Node *input, const Outputs *first, int sha
     return (Led){node, places};
 }
 
-Node *time_node(Planner *planner, PlanKind kind, const Node *input, const Column *added, int count)
-{
-    int own = input->plan.column_count;
-    Node *node = node_over(planner, kind, input);
-    Column *columns = ARENA_ARRAY(planner->arena, Column, own + count);
-    node->roles = ARENA_ARRAY(planner->arena, Role, own + count);
-    for (int i = 0; i < own + count; i++) {
-        columns[i] = i < own ? input->plan.columns[i] : added[i - own];
-        node->roles[i] = i < own ? input->roles[i] : ROLE_NONE;
-    }
-    node->plan.columns = columns;
-    node->plan.column_count = own + count;
-    node->plan.shape.passes_input = true;
-    return node;
-}
-
 Node *time_expire_node(Planner *planner, const Node *input, ExpirePlan plan)
 {
     static const Column arrival = {"arrival_time", {TYPE_TIMESTAMP}};
     Node *node =
-        time_node(planner, PLAN_EXPIRE, input, &arrival, plan.kind == EXPIRE_STAMP_ARRIVAL);
+        node_adding(planner, PLAN_EXPIRE, input, &arrival, plan.kind == EXPIRE_STAMP_ARRIVAL);
     node->plan.expire = arena_copy(planner->arena, &plan, sizeof plan);
     uint64_t meaning = meaning_add(plan.kind, (uint64_t)plan.period_us);
     for (int i = 0; i < plan.bound_count; i++)

@@ -12,8 +12,6 @@ typedef struct Led {
 
 /* The first `shared_count` of the new columns stand for any of the input's that they equal. */
 Led time_lead(Planner *planner, const Node *input, const Outputs *first, int shared_count);
-/* A node with its input's columns, key and roles, and then these hidden columns. */
-Node *time_node(Planner *planner, PlanKind kind, const Node *input, const Column *added, int count);
 Node *time_expire_node(Planner *planner, const Node *input, ExpirePlan plan);
 /* As an INTERVAL prints. */
 const char *time_duration_text(Planner *planner, int64_t us);

@@ -4,6 +4,7 @@
  * of a CUMULATE or SESSION window does not tell its end, and so has no role. */
 #include "base/clock.h"
 #include "sql/coerce.h"
+#include "sql/relational/logic.h"
 #include "sql/time/nodes.h"
 #include "types/nested.h"
 
@@ -86,11 +87,6 @@ static bool bind_durations(Windows *windows)
                       hops ? "advance" : "step");
 }
 
-static const Expr *number(Planner *planner, int64_t value)
-{
-    return expr_constant(planner, (Type){TYPE_BIGINT}, (Value){.i64 = value});
-}
-
 static const Expr *apply(Planner *planner, const Expr *left, const char *name, const Expr *right)
 {
     return coerce_call(planner, name, (const Expr *[]){left, right}, 2, NULL, 0);
@@ -103,7 +99,7 @@ static const Expr *as_microseconds(Planner *planner, const Expr *timestamp)
 
 static const Expr *floor_to(Planner *planner, const Expr *time, int64_t us)
 {
-    return apply(planner, time, "window_floor", number(planner, us));
+    return apply(planner, time, "window_floor", logic_bigint(planner, us));
 }
 
 static void tumble(Windows *windows)
@@ -127,13 +123,11 @@ static Outputs count_windows(const Windows *windows)
         time = floor_to(planner, time, windows->step_us);
     const Expr *ahead =
         apply(planner, as_microseconds(planner, last_end), "-", as_microseconds(planner, time));
-    const Expr *rounded = apply(planner, ahead, "+", number(planner, windows->step_us - 1));
-    const Expr *arms[] = {apply(planner, rounded, "/", number(planner, windows->step_us)),
-                          number(planner, 1)};
+    const Expr *rounded = apply(planner, ahead, "+", logic_bigint(planner, windows->step_us - 1));
+    const Expr *count = apply(planner, rounded, "/", logic_bigint(planner, windows->step_us));
     Outputs outputs = {0};
     outputs_add(planner, &outputs,
-                expr_compound(planner, EXPR_COALESCE, (Type){TYPE_BIGINT}, NULL,
-                              arena_copy(planner->arena, arms, sizeof arms), 2),
+                logic_combine(planner, EXPR_COALESCE, count, logic_bigint(planner, 1)),
                 window_count);
     outputs_add(planner, &outputs, last_end, "last_window_end");
     return outputs;
@@ -147,7 +141,7 @@ static void repeat(Windows *windows)
     Outputs first = count_windows(windows);
     windows->rows = time_lead(planner, windows->time.input, &first, 0);
     Node *node = windows->rows.node =
-        time_node(planner, PLAN_REPEAT, windows->rows.node, &ordinal, 1);
+        node_adding(planner, PLAN_REPEAT, windows->rows.node, &ordinal, 1);
     node->plan.keyed = false;
     node->plan.key_count = 0;
     node->plan.shape.own_count = 2;
@@ -158,8 +152,8 @@ static void repeat(Windows *windows)
     const Expr *last_end = node_column(planner, node, 1);
     const Expr *later = apply(planner, node_column(planner, node, 0), "-",
                               node_column(planner, node, node->plan.column_count - 1));
-    const Expr *back = apply(planner, apply(planner, later, "-", number(planner, 1)), "*",
-                             number(planner, windows->step_us));
+    const Expr *back = apply(planner, apply(planner, later, "-", logic_bigint(planner, 1)), "*",
+                             logic_bigint(planner, windows->step_us));
     windows->end = expr_cast(planner, apply(planner, as_microseconds(planner, last_end), "-", back),
                              (Type){TYPE_TIMESTAMP}, NULL);
     windows->start = timestamp_plus(
@@ -228,7 +222,7 @@ static bool make_sessions(Windows *windows)
     windows->rows = time_lead(planner, windows->time.input, &first, plan->partition_count);
 
     Node *node = windows->rows.node =
-        time_node(planner, PLAN_SESSION, windows->rows.node, bounds, 2);
+        node_adding(planner, PLAN_SESSION, windows->rows.node, bounds, 2);
     node->plan.session = plan;
     node->plan.shape = session_shape(planner, plan);
     node->plan.append_only = emit != EMIT_CHANGES;
