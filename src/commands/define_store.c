@@ -150,10 +150,7 @@ static bool try_draft(Task *errand, const Draft *draft, Error *err)
         return draft->class->owns_topics ||
                stores_try(errand->runtime, draft->class, errand->statement->name.name,
                           &draft->properties, err);
-    SchemaRegistry *registry = schema_registry_create(&draft->properties, (Callback){0}, err);
-    bool ok = registry != NULL && schema_registry_check(registry, err);
-    schema_registry_destroy(registry);
-    return ok;
+    return stores_try_registry(errand->runtime, &draft->properties, err);
 }
 
 static bool draft_and_try(Task *errand, Error *err)

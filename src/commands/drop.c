@@ -254,9 +254,9 @@ static bool check_defaults(const Drop *drop, Error *err)
         if (used.name == NULL)
             continue;
         error_set(err, SQLSTATE_DEPENDENT_OBJECTS,
-                  "cannot drop %s \"%s\" because a default of table \"%s\" uses it", used.noun,
-                  used.name, relation->name);
-        return error_hint(err, "drop the table first");
+                  "cannot drop %s \"%s\" because a default of %s \"%s\" uses it", used.noun,
+                  used.name, relation_noun(relation), relation->name);
+        return error_hint(err, "drop the %s first", relation_noun(relation));
     }
     return true;
 }

@@ -6,6 +6,8 @@
 #include "base/mailbox.h"
 #include "base/properties.h"
 
+#include <stdatomic.h>
+
 typedef enum SchemaLanguage {
     SCHEMA_AVRO,
     SCHEMA_PROTOBUF,
@@ -26,13 +28,13 @@ typedef struct SchemaRegistry SchemaRegistry;
 extern const PropertySpec schema_registry_properties[];
 
 /* Contacts nobody. `on_news` runs on any thread when a schema that was pending has come, or has
- * failed to. Thread: any. */
+ * failed to. All requests fail soon after *stop is set. Thread: any. */
 MUST_CHECK SchemaRegistry *schema_registry_create(const Properties *properties, Callback on_news,
-                                                  Error *err);
+                                                  const atomic_bool *stop, Error *err);
 /* Takes new addresses and credentials, and keeps the cache. Thread: any. */
 MUST_CHECK bool schema_registry_update(SchemaRegistry *registry, const Properties *properties,
                                        Error *err);
-/* Accepts NULL. Thread: any. */
+/* Accepts NULL. Waits for its fetches, so set *stop first. Thread: any. */
 void schema_registry_destroy(SchemaRegistry *registry);
 
 /* These never wait. A miss starts a fetch and fails with SQLSTATE_PENDING. An id that the

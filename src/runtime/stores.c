@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "catalog/secrets.h"
 #include "runtime/engine.h"
+#include "stores/kafka/sink/ledger.h"
 
 /* What stands for a store or a registry of the catalog. */
 typedef struct Standing {
@@ -19,6 +20,7 @@ typedef List(Standing) Standings;
 struct Stores {
     Runtime *runtime;
     StoreEnvironment environment;
+    atomic_bool stopping; /* Earlier than the runtime, which first waits for statements to end. */
     Mailbox *closer;      /* Closing a remote store waits for its requests under way. */
     pthread_mutex_t lock; /* The catalog thread changes the lists under it. */
     Standings stores;
@@ -39,7 +41,7 @@ Stores *stores_create(Runtime *runtime)
                                              runtime->config.files_dir,
                                              catalog_folder_id(runtime->catalog),
                                              {poke, runtime},
-                                             &runtime->stopping};
+                                             &stores->stopping};
     stores->closer = mailbox_start("store closer", THREAD_OTHER);
     pthread_mutex_init(&stores->lock, NULL);
     return stores;
@@ -69,8 +71,14 @@ static void end_standing(const Standing *standing)
     free(standing->name);
 }
 
+void stores_hurry(Runtime *runtime)
+{
+    runtime->stores->stopping = true;
+}
+
 void stores_destroy(Stores *stores)
 {
+    stores->stopping = true;
     list_each (standing, &stores->stores)
         end_standing(standing);
     list_each (standing, &stores->registries)
@@ -150,6 +158,15 @@ bool stores_try(Runtime *runtime, const StoreClass *class, const char *name,
     return ok;
 }
 
+bool stores_try_registry(Runtime *runtime, const Properties *properties, Error *err)
+{
+    SchemaRegistry *registry =
+        schema_registry_create(properties, (Callback){0}, &runtime->stores->stopping, err);
+    bool ok = registry != NULL && schema_registry_check(registry, err);
+    schema_registry_destroy(registry);
+    return ok;
+}
+
 /* Opens what is not open, or gives it the entry's settings. */
 typedef bool (*Apply)(Stores *stores, const StoreEntry *entry, const Properties *properties,
                       Standing *standing, Error *err);
@@ -179,7 +196,8 @@ static bool apply_to_registry(Stores *stores, const StoreEntry *entry UNUSED,
 {
     if (standing->registry != NULL)
         return schema_registry_update(standing->registry, properties, err);
-    standing->registry = schema_registry_create(properties, stores->environment.on_append, err);
+    standing->registry =
+        schema_registry_create(properties, stores->environment.on_append, &stores->stopping, err);
     return standing->registry != NULL;
 }
 
@@ -221,8 +239,21 @@ void stores_follow(Stores *stores, const CatalogSnapshot *snapshot)
         follow(stores, &stores->stores, *entry, apply_to_store, "store");
 }
 
+/* By what is in the folder, so also after a crash, or a last write of a store that was closing. */
+static void delete_dropped_ledgers(const Stores *stores, const CatalogSnapshot *snapshot)
+{
+    int64_t *ids = NEW_ARRAY(int64_t, snapshot->stores.count);
+    for (size_t i = 0; i < snapshot->stores.count; i++)
+        ids[i] = snapshot->stores.items[i]->id;
+    Error err;
+    if (!ledger_prune(stores->environment.data_dir, ids, snapshot->stores.count, &err))
+        log_warning("could not delete the ledger of a dropped store: %s", err.message);
+    free(ids);
+}
+
 void stores_close_dropped(Stores *stores, const CatalogSnapshot *snapshot)
 {
+    delete_dropped_ledgers(stores, snapshot);
     for (size_t i = stores->stores.count; i-- > 0;) {
         Standing standing = stores->stores.items[i];
         if (snapshot_store(snapshot, standing.name) != NULL)

@@ -32,6 +32,9 @@ MUST_CHECK SchemaRegistry *stores_registry(Runtime *runtime, const char *name, E
  * behind. Thread: any but loop, catalog and worker. */
 MUST_CHECK bool stores_try(Runtime *runtime, const StoreClass *class, const char *name,
                            const Properties *properties, Error *err);
+MUST_CHECK bool stores_try_registry(Runtime *runtime, const Properties *properties, Error *err);
+/* Cuts short all waits for other servers from now on, as this one is stopping. Thread: any. */
+void stores_hurry(Runtime *runtime);
 
 /* The rest is the runtime's own. */
 

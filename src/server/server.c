@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "commands/saved/saved.h"
+#include "runtime/stores.h"
 #include "server/connection.h"
 #include "server/http/http.h"
 #include "server/listener.h"
@@ -100,6 +101,7 @@ static void on_signal(evutil_socket_t signal UNUSED, short what UNUSED, void *co
         return;
     log_info("shutting down");
     server->clients.stopping = true;
+    stores_hurry(server->clients.services.runtime);
     evconnlistener_free(server->listener);
     local_socket_close(server->local);
     server->listener = server->local = NULL;

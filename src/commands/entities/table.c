@@ -17,6 +17,7 @@ static const Column entity_columns[] = {
 
 typedef struct Use {
     Buffer relations;
+    bool is_of_table; /* Then it is the server's own affair. */
     /* The query with the most left to commit, which is what retention has to wait for. */
     const char *held_by;
     int64_t held;
@@ -65,8 +66,10 @@ static Use *find_uses(Filling *filling)
     Use *uses = ARENA_ARRAY(filling->arena, Use, snapshot->topics.count);
     list_each (relation, &snapshot->relations) {
         Use *use = use_of(snapshot, uses, *relation);
-        if (use != NULL)
-            join_text(&use->relations, (*relation)->name);
+        if (use == NULL)
+            continue;
+        join_text(&use->relations, (*relation)->name);
+        use->is_of_table = (*relation)->kind == RELATION_TABLE;
     }
     list_each (query, &snapshot->queries)
         if ((*query)->state != QUERY_TERMINATED && !(*query)->internal)
@@ -110,7 +113,8 @@ static bool put_from_catalog(Filling *filling, Use *uses, Error *err)
         const TopicEntry *topic = *listed;
         if ((scope->store != NULL && scope->store != topic->store) ||
             scope->parent_entity != NULL || !is_shown(filling, topic) ||
-            (scope->entity != NULL && strcmp(scope->entity, topic->name) != 0))
+            (scope->entity != NULL ? strcmp(scope->entity, topic->name) != 0
+                                   : use_of_topic(filling->snapshot, uses, topic)->is_of_table))
             continue;
         Entity entity = {topic->name, true,
                          (int)properties_integer(&topic->properties, PARTITIONS_PROPERTY, 0),

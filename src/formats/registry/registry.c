@@ -30,7 +30,7 @@ typedef struct Fetch {
 
 struct SchemaRegistry {
     Callback on_news;
-    atomic_bool stop;
+    const atomic_bool *stop;
     atomic_size_t preferred_uri;
 
     pthread_mutex_t lock; /* Guards the rest. */
@@ -60,7 +60,7 @@ static void call_init(Call *call, SchemaRegistry *registry)
     pthread_mutex_unlock(&registry->lock);
     INVARIANT(valid);
     call->conversation =
-        conversation_create(&call->settings, &registry->stop, &registry->preferred_uri);
+        conversation_create(&call->settings, registry->stop, &registry->preferred_uri);
 }
 
 static void call_deinit(Call *call)
@@ -237,7 +237,7 @@ static const RegisteredSchema *fetch_and_keep(SchemaRegistry *registry, Call *ca
 static bool next_fetch(SchemaRegistry *registry, SchemaId *id)
 {
     pthread_mutex_lock(&registry->lock);
-    const Fetch *fetch = registry->stop ? NULL : first_waiting(registry);
+    const Fetch *fetch = *registry->stop ? NULL : first_waiting(registry);
     registry->is_fetching = fetch != NULL;
     if (fetch != NULL)
         *id = fetch->id;
@@ -264,10 +264,12 @@ static void serve_fetches(void *context)
     }
 }
 
-SchemaRegistry *schema_registry_create(const Properties *properties, Callback on_news, Error *err)
+SchemaRegistry *schema_registry_create(const Properties *properties, Callback on_news,
+                                       const atomic_bool *stop, Error *err)
 {
     SchemaRegistry *registry = NEW(SchemaRegistry);
     registry->on_news = on_news;
+    registry->stop = stop;
     pthread_mutex_init(&registry->lock, NULL);
     if (schema_registry_update(registry, properties, err))
         return registry;
@@ -297,7 +299,6 @@ void schema_registry_destroy(SchemaRegistry *registry)
 {
     if (registry == NULL)
         return;
-    registry->stop = true;
     if (registry->has_thread)
         pthread_join(registry->thread, NULL);
     while (registry->cached != NULL)
