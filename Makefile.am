@@ -54,6 +54,7 @@ include src/server/http/local.am
 include src/server/console/local.am
 include src/cli/local.am
 include tests/support/local.am
+include tests/fuzz/local.am
 include src/cli/maintenance/local.am
 include contrib/local.am
 include contrib/packaging/local.am

@@ -110,10 +110,10 @@ static json_t *name_to_json(const char *name)
 
 static char *name_from_json(const json_t *json)
 {
-    char *name = memory_strdup(json_string_value(json));
+    char *name = memory_strdup(json_string_value(json) ?: "");
     char *out = name;
     for (const unsigned char *byte = (const unsigned char *)name; *byte != 0; byte++) {
-        bool pair = *byte >= 0x80;
+        bool pair = *byte >= 0x80 && byte[1] != 0;
         *out++ = (char)(pair ? byte[0] << 6 | (byte[1] & 0x3F) : *byte);
         byte += pair;
     }

@@ -2,6 +2,8 @@
 
 #include <stdatomic.h>
 
+#define SAVED_ENTRY_HEAD_SIZE (2 * sizeof(uint32_t) + sizeof(uint64_t))
+
 static atomic_size_t unloaded_count;
 
 void section_begin(Section section, Buffer *out)
@@ -40,6 +42,7 @@ static void drop_sections(Unloaded *unloaded)
     list_each (section, &unloaded->sections)
         mapping_release(section->file);
     list_deinit(&unloaded->sections);
+    unloaded->saved_size = 0;
 }
 
 void unloaded_destroy(Unloaded *unloaded)
@@ -55,7 +58,9 @@ void unloaded_add(Unloaded *unloaded, Mapping *file, Section section)
 {
     if (section.whole || section.entry_count == 0)
         drop_sections(unloaded);
-    unloaded->entry_count = section.entry_count;
+    unloaded->saved_size += section.entries.length;
+    /* Loading makes room for this many, so it is held to what the bytes can bear out. */
+    unloaded->entry_count = MIN(section.entry_count, unloaded->saved_size / SAVED_ENTRY_HEAD_SIZE);
     unloaded->size = section.size;
     if (section.entry_count > 0)
         list_push(&unloaded->sections, ((MappedEntries){mapping_retain(file), section.entries}));

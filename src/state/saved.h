@@ -52,6 +52,7 @@ typedef struct MappedEntries {
 
 typedef struct Unloaded {
     size_t entry_count, size;
+    size_t saved_size;            /* Of the sections' entries. */
     List(MappedEntries) sections; /* Oldest first. */
 } Unloaded;
 

@@ -25,7 +25,12 @@ struct StateLoad {
 StateLoad *state_load_begin(StateFiles files, const char *prefix, const StateTableList *tables)
 {
     StateLoad *load = NEW(StateLoad);
-    *load = (StateLoad){files, prefix, tables, files.generation - 1};
+    *load = (StateLoad){files, prefix, tables, MAX(files.generation, 0) - 1};
+    if (files.generation < 0 || files.length < 0 || files.older_length < 0) {
+        error_set(&load->error, SQLSTATE_DATA_CORRUPTED,
+                  "a checkpoint names impossible state files");
+        load->failed = true;
+    }
     return load;
 }
 
