@@ -5,21 +5,23 @@ typedef const uint8_t *Mask;
 
 static const uint8_t none[BATCH_ROWS];
 
-#define REMEMBERED_RESULTS 32
+/* Each holds on to memory. Random values are remembered beyond it. */
+#define REMEMBERED_RESULTS 64
+
+typedef struct Known {
+    const Expr *expr;
+    Vector result;
+    Mask lacking; /* The rows that it has yet to be computed for. */
+} Known;
 
 typedef struct Walk {
     Evaluation *evaluation;
     Arena *arena;
     const Vector *columns;
     uint32_t count;
-    /* The planner makes equal subexpressions one node. A result made under the outermost mask
-     * holds every row that any later use can need. */
-    Mask outermost;
-    int known_count;
-    struct {
-        const Expr *expr;
-        Vector result;
-    } known[REMEMBERED_RESULTS];
+    Mask outermost; /* A result made under it holds every row that any later use can need. */
+    List(Known) known;
+    size_t kept_count; /* Of results that went into `known`, and so outlive their first use. */
 } Walk;
 
 static bool walk(Walk *self, const Expr *expr, Mask skipped, Vector *out, Error *err);
@@ -94,7 +96,7 @@ static bool walk_logic(Walk *self, const Expr *expr, Mask skipped, Vector *out, 
     uint8_t *unknown = arena_zeroed(arena, count);
     for (int i = 0; i < expr->arg_count && !skips_all(decided, count); i++) {
         ArenaMark mark = arena_mark(arena);
-        int known_count = self->known_count;
+        size_t kept_count = self->kept_count;
         Vector term;
         if (!walk_flat(self, expr->args[i], i == 0 ? skipped : decided, &term, err))
             return false;
@@ -104,7 +106,7 @@ static bool walk_logic(Walk *self, const Expr *expr, Mask skipped, Vector *out, 
             decided[row] |= (nulls[row] ^ 1) & (values[row] == deciding);
             unknown[row] |= nulls[row];
         }
-        if (self->known_count == known_count) /* Or else later terms may use its results. */
+        if (self->kept_count == kept_count) /* Or else later terms may use its results. */
             arena_rewind(arena, mark);
     }
 
@@ -219,24 +221,59 @@ static bool compute(Walk *self, const Expr *expr, Mask skipped, Vector *out, Err
     }
 }
 
+/* Adds the rows that this use needs and no earlier one did. */
+static bool complete(Walk *self, size_t place, Mask skipped, Error *err)
+{
+    Known known = self->known.items[place];
+    if (known.lacking == NULL)
+        return true;
+    uint32_t count = self->count;
+    uint8_t *passed = mask_copy(skipped, count, self->arena);
+    uint8_t *lacking = mask_copy(known.lacking, count, self->arena);
+    for (uint32_t row = 0; row < count; row++) {
+        passed[row] |= lacking[row] ^ 1;
+        lacking[row] &= passed[row];
+    }
+    if (skips_all(passed, count))
+        return true;
+
+    Vector more, both = unfilled(known.expr->type.id, count, self->arena);
+    if (!compute(self, known.expr, passed, &more, err))
+        return false;
+    take_values(both, known.result, type_width(both.type), known.lacking, count);
+    take_values(both, more, type_width(both.type), passed, count);
+    self->known.items[place] = (Known){known.expr, both, lacking};
+    self->kept_count++;
+    return true;
+}
+
+/* The planner makes equal subexpressions one node, which is computed once for each row that needs
+ * it. That also gives a random operand one value where CASE or a function's body repeats it. */
 static bool walk(Walk *self, const Expr *expr, Mask skipped, Vector *out, Error *err)
 {
     if (skips_all(skipped, self->count)) {
         *out = vector_constant(expr->type.id, &(Value){.is_null = true}, self->arena);
         return true;
     }
-    for (int i = 0; i < self->known_count; i++) {
-        if (self->known[i].expr == expr) {
-            *out = self->known[i].result;
-            return true;
-        }
+    bool is_random = expr->function != NULL && (expr->function->flags & FUNCTION_RANDOM);
+    if (expr->reuse == REUSE_NEVER && !is_random)
+        return compute(self, expr, skipped, out, err);
+
+    for (size_t i = 0; i < self->known.count; i++) {
+        if (self->known.items[i].expr != expr)
+            continue;
+        bool ok = complete(self, i, skipped, err);
+        *out = self->known.items[i].result;
+        return ok;
     }
     if (!compute(self, expr, skipped, out, err))
         return false;
-    if (expr->arg_count > 0 && skipped == self->outermost &&
-        self->known_count < REMEMBERED_RESULTS) {
-        self->known[self->known_count].expr = expr;
-        self->known[self->known_count++].result = *out;
+    bool is_whole = skipped == self->outermost;
+    if (is_random ||
+        (self->known.count < REMEMBERED_RESULTS && (is_whole || expr->reuse == REUSE_BY_ROW))) {
+        Mask lacking = is_whole ? NULL : mask_copy(skipped, self->count, self->arena);
+        list_push_in(self->arena, &self->known, ((Known){expr, *out, lacking}));
+        self->kept_count++;
     }
     return true;
 }
