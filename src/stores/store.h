@@ -109,7 +109,7 @@ typedef struct ChunkRecords {
     bool all_watermarked;  /* Every record came from a writer that gave a watermark. */
     Slice file_header;     /* What their file begins with (formats/framing.h), or empty. */
     bool stamped_by_store; /* Their timestamps are of when it took them, not the writer's. */
-    Landmark last;         /* Only a remote store gives it. */
+    Landmark last;         /* Only a remote store or a file gives it. */
     Receipts receipts;     /* In order. Only the local log gives any. */
 } ChunkRecords;
 
@@ -250,6 +250,8 @@ struct StoreClass {
     void (*thaw)(Store *store);
     /* The records live in the arena. */
     bool (*read)(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
+    /* False if other bytes than a reader last read now lie before its position. May be NULL. */
+    bool (*still_holds)(Topic *topic, int partition, Landmark last_read, int64_t position);
     /* The position of the first record stamped at or after the time, else the end. */
     bool (*seek)(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);
     /* Says where a record is in words that help, such as a file's line. May be slow, or NULL. */
