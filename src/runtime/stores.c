@@ -6,16 +6,16 @@
 #include "stores/kafka/sink/ledger.h"
 
 /* What stands for a store or a registry of the catalog. */
-typedef struct Standing {
+typedef struct Incumbent {
     int64_t id;
     char *name;
     int64_t updated_us; /* Of the entry whose settings it has. */
     OpenStore *open;
     SchemaRegistry *registry;
     Error failure; /* Why both are NULL. */
-} Standing;
+} Incumbent;
 
-typedef List(Standing) Standings;
+typedef List(Incumbent) Incumbents;
 
 struct Stores {
     Runtime *runtime;
@@ -23,9 +23,9 @@ struct Stores {
     atomic_bool stopping; /* Earlier than the runtime, which first waits for statements to end. */
     Mailbox *closer;      /* Closing a remote store waits for its requests under way. */
     pthread_mutex_t lock; /* The catalog thread changes the lists under it. */
-    Standings stores;
+    Incumbents stores;
     /* Dropped ones too, as layouts borrow from them. A name's newest comes last. */
-    Standings registries;
+    Incumbents registries;
 };
 
 static void poke(void *runtime)
@@ -64,11 +64,11 @@ void stores_release(OpenStore *open)
         close_store(open);
 }
 
-static void end_standing(const Standing *standing)
+static void end_incumbent(const Incumbent *incumbent)
 {
-    stores_release(standing->open);
-    schema_registry_destroy(standing->registry);
-    free(standing->name);
+    stores_release(incumbent->open);
+    schema_registry_destroy(incumbent->registry);
+    free(incumbent->name);
 }
 
 void stores_hurry(Runtime *runtime)
@@ -79,10 +79,10 @@ void stores_hurry(Runtime *runtime)
 void stores_destroy(Stores *stores)
 {
     stores->stopping = true;
-    list_each (standing, &stores->stores)
-        end_standing(standing);
-    list_each (standing, &stores->registries)
-        end_standing(standing);
+    list_each (incumbent, &stores->stores)
+        end_incumbent(incumbent);
+    list_each (incumbent, &stores->registries)
+        end_incumbent(incumbent);
     mailbox_destroy(stores->closer);
     list_deinit(&stores->stores);
     list_deinit(&stores->registries);
@@ -90,23 +90,23 @@ void stores_destroy(Stores *stores)
     free(stores);
 }
 
-static Standing *find(const Standings *standings, int64_t id)
+static Incumbent *find(const Incumbents *incumbents, int64_t id)
 {
-    list_each (standing, standings)
-        if (standing->id == id)
-            return standing;
+    list_each (incumbent, incumbents)
+        if (incumbent->id == id)
+            return incumbent;
     return NULL;
 }
 
 static OpenStore *find_open(Stores *stores, const StoreEntry *entry, bool retain, Error *err)
 {
     pthread_mutex_lock(&stores->lock);
-    const Standing *standing = find(&stores->stores, entry->id);
-    OpenStore *open = standing == NULL ? NULL : standing->open;
+    const Incumbent *incumbent = find(&stores->stores, entry->id);
+    OpenStore *open = incumbent == NULL ? NULL : incumbent->open;
     if (open != NULL)
         open->references += retain;
-    else if (standing != NULL)
-        *err = standing->failure;
+    else if (incumbent != NULL)
+        *err = incumbent->failure;
     else
         error_set(err, SQLSTATE_UNDEFINED_STORE, "store \"%s\" does not exist", entry->name);
     pthread_mutex_unlock(&stores->lock);
@@ -132,10 +132,10 @@ SchemaRegistry *stores_registry(Runtime *runtime, const char *name, Error *err)
 {
     Stores *stores = runtime->stores;
     pthread_mutex_lock(&stores->lock);
-    const Standing *newest = NULL;
-    list_each (standing, &stores->registries)
-        if (strcmp(standing->name, name) == 0)
-            newest = standing;
+    const Incumbent *newest = NULL;
+    list_each (incumbent, &stores->registries)
+        if (strcmp(incumbent->name, name) == 0)
+            newest = incumbent;
     SchemaRegistry *registry = newest == NULL ? NULL : newest->registry;
     if (newest == NULL)
         error_set(err, SQLSTATE_UNDEFINED_OBJECT, "schema registry \"%s\" does not exist", name);
@@ -169,46 +169,46 @@ bool stores_try_registry(Runtime *runtime, const Properties *properties, Error *
 
 /* Opens what is not open, or gives it the entry's settings. */
 typedef bool (*Apply)(Stores *stores, const StoreEntry *entry, const Properties *properties,
-                      Standing *standing, Error *err);
+                      Incumbent *incumbent, Error *err);
 
 static bool apply_to_store(Stores *stores, const StoreEntry *entry, const Properties *properties,
-                           Standing *standing, Error *err)
+                           Incumbent *incumbent, Error *err)
 {
     const StoreClass *class = store_class_find(entry->type, err);
     if (class == NULL)
         return false;
-    if (standing->open != NULL && class->update != NULL)
-        return class->update(standing->open->store, properties, err);
-    if (standing->open != NULL && class->owns_topics)
+    if (incumbent->open != NULL && class->update != NULL)
+        return class->update(incumbent->open->store, properties, err);
+    if (incumbent->open != NULL && class->owns_topics)
         return true;
     /* Open topics stay with the old one; UPDATE STORE changes nothing that they depend on. */
     Store *store =
         class->open(&stores->environment, &(StoreSpec){entry->id, entry->name, properties}, err);
     if (store == NULL)
         return false;
-    standing->open = NEW(OpenStore);
-    *standing->open = (OpenStore){store, 1, stores->closer};
+    incumbent->open = NEW(OpenStore);
+    *incumbent->open = (OpenStore){store, 1, stores->closer};
     return true;
 }
 
 static bool apply_to_registry(Stores *stores, const StoreEntry *entry UNUSED,
-                              const Properties *properties, Standing *standing, Error *err)
+                              const Properties *properties, Incumbent *incumbent, Error *err)
 {
-    if (standing->registry != NULL)
-        return schema_registry_update(standing->registry, properties, err);
-    standing->registry =
+    if (incumbent->registry != NULL)
+        return schema_registry_update(incumbent->registry, properties, err);
+    incumbent->registry =
         schema_registry_create(properties, stores->environment.on_append, &stores->stopping, err);
-    return standing->registry != NULL;
+    return incumbent->registry != NULL;
 }
 
-static void follow(Stores *stores, Standings *standings, const StoreEntry *entry, Apply apply,
+static void follow(Stores *stores, Incumbents *incumbents, const StoreEntry *entry, Apply apply,
                    const char *noun)
 {
-    Standing *known = find(standings, entry->id);
+    Incumbent *known = find(incumbents, entry->id);
     bool is_current = known != NULL && known->updated_us == entry->updated_us;
     if (is_current && (known->open != NULL || known->registry != NULL))
         return;
-    Standing next = known != NULL ? *known : (Standing){entry->id, memory_strdup(entry->name)};
+    Incumbent next = known != NULL ? *known : (Incumbent){entry->id, memory_strdup(entry->name)};
     OpenStore *previous = next.open;
     next.updated_us = entry->updated_us;
     Arena arena = {0};
@@ -224,7 +224,7 @@ static void follow(Stores *stores, Standings *standings, const StoreEntry *entry
     if (known != NULL)
         *known = next;
     else
-        list_push(standings, next);
+        list_push(incumbents, next);
     pthread_mutex_unlock(&stores->lock);
     if (previous != next.open)
         stores_release(previous);
@@ -255,12 +255,12 @@ void stores_close_dropped(Stores *stores, const CatalogSnapshot *snapshot)
 {
     delete_dropped_ledgers(stores, snapshot);
     for (size_t i = stores->stores.count; i-- > 0;) {
-        Standing standing = stores->stores.items[i];
-        if (snapshot_store(snapshot, standing.name) != NULL)
+        Incumbent incumbent = stores->stores.items[i];
+        if (snapshot_store(snapshot, incumbent.name) != NULL)
             continue;
         pthread_mutex_lock(&stores->lock);
         list_remove(&stores->stores, i);
         pthread_mutex_unlock(&stores->lock);
-        end_standing(&standing);
+        end_incumbent(&incumbent);
     }
 }
