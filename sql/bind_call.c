@@ -93,7 +93,7 @@ bool bind_is_special_function(const char *name)
     return bind_is_record_function(name);
 }
 
-static bool check_plain(Planner *planner, const Ast *call)
+bool bind_check_plain(Planner *planner, const Ast *call)
 {
     const char *clause = call->distinct             ? "DISTINCT"
                          : call->star               ? "*"
@@ -119,7 +119,7 @@ const Expr *bind_call(const Binder *binder, const Ast *ast, Arguments *args)
     /* That there is no such function is the first thing to be told. */
     bool exists = own.count > 0 || ast->kind != AST_CALL || bind_is_special_function(ast->text) ||
                   function_exists(ast->text);
-    if (exists && !check_plain(planner, ast))
+    if (exists && !bind_check_plain(planner, ast))
         return NULL;
     if (own.count > 0 || ast->function_name != NULL)
         return bind_function_call(planner, ast, own, args);

@@ -49,7 +49,7 @@ static bool intercept(const Binder *binder, const Ast *ast, const Expr **out)
     if (!binder->allows_windows)
         planner_fail(planner, ast->position, SQLSTATE_NOT_SUPPORTED,
                      "set-returning functions are not allowed in %s", binder->clause);
-    else if (bind_arguments(binder, ast, &args))
+    else if (bind_check_plain(planner, ast) && bind_arguments(binder, ast, &args))
         *out = generator_call(planner, ast->text, &args, ast->position);
     return true;
 }
