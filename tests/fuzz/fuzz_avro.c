@@ -72,7 +72,7 @@ static void set_up(Seeds *seeds)
                    &random);
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     const char *own = input.options & RESOLVED ? arena_text(arena, input_take(&input)) : NULL;
     Encoding encoding = {&avro_format};
@@ -80,7 +80,7 @@ static void run(FuzzInput input, Arena *arena)
         encoding = encoding_of(input.options, input_take(&input), arena);
     if (own != NULL)
         properties_set(&encoding.options, arena, "value.avro.schema", own);
-    records_read(input, encoding, arena);
+    return records_read(input, encoding, arena);
 }
 
 const FuzzTarget avro_target = {"avro", set_up, run, .is_text = true};

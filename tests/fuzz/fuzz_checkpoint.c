@@ -132,7 +132,7 @@ static bool load_state(StateFiles files, const char *prefix, const StateTableLis
     return state_load_end(load, &(Error){0});
 }
 
-static void read_state(FuzzInput input, const char *prefix, Arena *arena)
+static bool read_state(FuzzInput input, const char *prefix, Arena *arena)
 {
     StateFiles files = {.generation = 1};
     if (input.options & TWO_GENERATIONS)
@@ -142,13 +142,15 @@ static void read_state(FuzzInput input, const char *prefix, Arena *arena)
                                 input.options & LAST_UNSEALED);
     StateTableList tables = create_tables(arena);
     Buffer saved = {0};
-    if (load_state(files, prefix, &tables))
+    bool ok = load_state(files, prefix, &tables);
+    if (ok)
         list_each (table, &tables)
             for (size_t group = 0; group < KEY_GROUP_COUNT; group++)
                 if (state_table_find(*table, group) != NULL)
                     shard_save(state_table_find(*table, group), true, &saved);
     buffer_deinit(&saved);
     destroy_tables(&tables);
+    return ok;
 }
 
 static void restore_query(const Recovery *recovery, const char *id, const char *prefix)
@@ -164,26 +166,27 @@ static void restore_query(const Recovery *recovery, const char *id, const char *
     load_state(recovery_state_files(recovery, id), prefix, &(StateTableList){0});
 }
 
-static void read_commits(FuzzInput input, const char *path)
+static bool read_commits(FuzzInput input, const char *path)
 {
     write_frames(path, input.parts, input.options & LAST_UNSEALED);
     Recovery recovery = {0};
     CommitLog *log = commit_log_open(path, recovery_add_commit, &recovery, &(Error){0});
     void *at = log == NULL ? NULL : json_object_iter(recovery.index);
+    bool has_query = at != NULL;
     for (int i = 0; at != NULL && i < MOST_QUERIES; i++) {
         restore_query(&recovery, json_object_iter_key(at), path);
         at = json_object_iter_next(recovery.index, at);
     }
     commit_log_close(log);
     recovery_deinit(&recovery);
+    return has_query;
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     if (input.options & STATE_FILE)
-        read_state(input, arena_printf(arena, "%s/state", scratch_folder()), arena);
-    else
-        read_commits(input, arena_printf(arena, "%s/replayed", scratch_folder()));
+        return read_state(input, arena_printf(arena, "%s/state", scratch_folder()), arena);
+    return read_commits(input, arena_printf(arena, "%s/replayed", scratch_folder()));
 }
 
 const FuzzTarget checkpoint_target = {"checkpoint", set_up, run};

@@ -129,29 +129,30 @@ static Copied copy_in(const CopyFormat *format, Sample chosen, Slice bytes, size
     return copied;
 }
 
-static void run_copy(FuzzInput input, const Properties *options, Arena *arena)
+static bool run_copy(FuzzInput input, const Properties *options, Arena *arena)
 {
     CopyFormat format;
     if (!copy_format_from_options(options, &format, &(Error){0}))
-        return;
+        return false;
     Slice bytes = input_take(&input);
     Sample chosen = columns_for(input.options);
     Copied whole = copy_in(&format, chosen, bytes, bytes.length, arena);
     Copied cut = copy_in(&format, chosen, bytes, 1 + input.options % AS_COPY, arena);
     if (whole.ok != cut.ok || (whole.ok && !slice_equals(whole.rows, cut.rows)))
         fuzz_fail("what COPY reads depends on where its input is cut");
+    return whole.ok;
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     Properties options = parse_options(input_take(&input), arena);
     Error err;
     if (input.options & AS_COPY)
-        run_copy(input, &options, arena);
-    else if (properties_check(&options, (const PropertySpec *const[]){csv_format.properties, NULL},
-                              &err) &&
-             csv_dialect(&options, &(CopyFormat){0}, &err))
-        records_read(input, (Encoding){&csv_format, options}, arena);
+        return run_copy(input, &options, arena);
+    return properties_check(&options, (const PropertySpec *const[]){csv_format.properties, NULL},
+                            &err) &&
+           csv_dialect(&options, &(CopyFormat){0}, &err) &&
+           records_read(input, (Encoding){&csv_format, options}, arena);
 }
 
 const FuzzTarget csv_target = {"csv", set_up, run, .is_text = true};

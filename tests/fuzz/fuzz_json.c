@@ -30,10 +30,10 @@ static void set_up(Seeds *seeds)
                       "\"before\":{\"id\":1},\"after\":{\"id\":2,\"n\":\"AP8=\",\"ts\":15}}}"));
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     input.options &= ~IN_FILE;
-    records_read(input, encoding, arena);
+    return records_read(input, encoding, arena);
 }
 
 const FuzzTarget json_target = {"json", set_up, run, .is_text = true};

@@ -97,7 +97,7 @@ static void sow_file(Seeds *seeds, uint8_t name, const char *path)
     if (!info.exists)
         return;
     Slice bytes = contents_of(path, &seeds->arena);
-    static const char zeros[2 * sizeof(FrameHeader)];
+    static const char zeros[2 * sizeof(FrameHeader)]; /* Preallocation adds many more. */
     while (bytes.length > sizeof zeros &&
            memcmp(bytes.data + bytes.length - sizeof zeros, zeros, sizeof zeros) == 0)
         bytes.length--;
@@ -209,38 +209,40 @@ static void check_records(const Chunk *chunk, const ChunkRecords *read)
     }
 }
 
-static void read_partition(Topic *topic, int partition, int64_t from, int64_t until, Arena *arena)
+static bool read_partition(Topic *topic, int partition, int64_t from, int64_t until, Arena *arena)
 {
     Error err;
     ChunkRecords read;
     for (Chunk chunk = {.to = from}; chunk.to < until;) {
         if (!log_chunk(topic, partition, chunk.to, until, 1, &chunk, &err) ||
             !log_read(topic, &chunk, arena, &read, &err))
-            return;
+            return false;
         check_records(&chunk, &read);
     }
+    return true;
 }
 
-static void read_topic(Topic *topic, Arena *arena)
+static bool read_topic(Topic *topic, Arena *arena)
 {
     Extent extent;
     Error err;
     MUST(log_extent(topic, arena, &extent, &err));
     int64_t middles[2], found;
+    bool ok = true;
     for (int i = 0; i < extent.count; i++) {
         const Partition *range = &extent.partitions[i];
         INVARIANT(range->start >= 0 && range->start <= range->end);
         middles[i] = range->start + (range->end - range->start) / 2;
-        read_partition(topic, i, range->start, middles[i], arena);
-        read_partition(topic, i, middles[i], range->end, arena);
-        log_seek(topic, i, COMMIT_COUNT / 2, &found, &err);
+        ok &= read_partition(topic, i, range->start, middles[i], arena);
+        ok &= read_partition(topic, i, middles[i], range->end, arena);
+        ok &= log_seek(topic, i, COMMIT_COUNT / 2, &found, &err);
     }
     uint64_t commit = 0;
-    if (log_commit_at(topic, middles, &commit, &err))
-        log_pass_commit(topic, commit, middles, &err);
+    return log_commit_at(topic, middles, &commit, &err) &&
+           log_pass_commit(topic, commit, middles, &err) && ok;
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     Error err;
     MUST(file_remove(topic_folder(arena), &err) && folder_create(topic_folder(arena), 0, &err));
@@ -248,13 +250,14 @@ static void run(FuzzInput input, Arena *arena)
         place_file(*part, arena);
     TopicSpec spec = spec_of(input.options, arena);
     if (input.options & INSPECTED) {
-        log_inspect(&(Inspection){scratch_folder(), true, arena}, &spec, 1);
-        return;
+        Inspection inspection = {scratch_folder(), true, arena};
+        log_inspect(&inspection, &spec, 1);
+        return inspection.faults.count == 0;
     }
     LogTopic *topic = log_create_topic((LogStore *)store, &spec);
-    if (log_recover(topic, &err))
-        read_topic(&topic->base, arena);
+    bool ok = log_recover(topic, &err) && read_topic(&topic->base, arena);
     log_destroy_topic(topic);
+    return ok;
 }
 
 const FuzzTarget log_target = {"log", set_up, run};

@@ -40,13 +40,13 @@ static void set_up(Seeds *seeds)
     }
 }
 
-static void run(FuzzInput input, Arena *arena)
+static bool run(FuzzInput input, Arena *arena)
 {
     Slice descriptor = input_take(&input);
     ProtobufNames names;
-    if ((input.options & REGISTERED) ||
-        protobuf_list_messages(descriptor, arena, &names, &(Error){0}))
-        records_read(input, encoding_of(input.options, descriptor, arena), arena);
+    return ((input.options & REGISTERED) ||
+            protobuf_list_messages(descriptor, arena, &names, &(Error){0})) &&
+           records_read(input, encoding_of(input.options, descriptor, arena), arena);
 }
 
 const FuzzTarget protobuf_target = {"protobuf", set_up, run};

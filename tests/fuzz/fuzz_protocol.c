@@ -197,21 +197,38 @@ static void append_message(Slice part, Buffer *out)
 }
 
 /* Whether there were any. */
-static bool take_replies(int socket)
+static bool take_replies(int socket, Buffer *replies)
 {
-    char replies[16 * KIB];
-    bool any = false;
-    while (read(socket, replies, sizeof replies) > 0)
-        any = true;
-    return any;
+    size_t before = replies->length;
+    for (ssize_t size; (size = read(socket, buffer_reserve(replies, KIB), KIB)) > 0;)
+        replies->length += (size_t)size;
+    return replies->length > before;
+}
+
+/* Of a client that has logged in. The last may be cut short. Returns whether a statement ended
+ * well. */
+static bool check_replies(Slice replies)
+{
+    bool completed = false;
+    for (Cursor cursor = {replies}; cursor.rest.length >= WIRE_HEADER_SIZE;) {
+        char type = (char)cursor_u8(&cursor);
+        uint32_t length = wire_get_u32(&cursor);
+        if (type == '\0' || strchr("123CDEGHIKNRSTZcdnst", type) == NULL || length < sizeof length)
+            fuzz_fail("a reply has type %d and length %u", type, length);
+        Slice body = cursor_slice(&cursor, length - sizeof length);
+        if (type == 'E' && memmem(body.data, body.length, "\0C" SQLSTATE_INTERNAL, 7) != NULL)
+            fuzz_fail("a reply is an internal error");
+        completed |= type == 'C';
+    }
+    return completed;
 }
 
 /* Until the connection has ended, or waits for the client. */
-static void serve(int socket, Patience patience)
+static void serve(int socket, Patience patience, Buffer *replies)
 {
     for (bool busy = true; busy && clients.count > 0;) {
         event_base_loop(clients.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-        busy = take_replies(socket);
+        busy = take_replies(socket, replies);
         const Connection *connection = LIST_FIRST(&clients.all);
         if (connection == NULL || !patience_lasts(patience))
             return;
@@ -223,9 +240,9 @@ static void serve(int socket, Patience patience)
     }
 }
 
-static void run(FuzzInput input, Arena *arena UNUSED)
+static bool run(FuzzInput input, Arena *arena UNUSED)
 {
-    Buffer bytes = {0};
+    Buffer bytes = {0}, replies = {0};
     for (size_t i = 0; (input.options & LOGGED_IN) && i < LENGTH_OF(login); i++)
         append_message(login[i], &bytes);
     list_each (part, &input.parts)
@@ -238,7 +255,7 @@ static void run(FuzzInput input, Arena *arena UNUSED)
     size_t step = input.options & CUT ? CUT_SIZE : bytes.length;
     for (size_t at = 0; at < bytes.length && clients.count > 0; at += step) {
         send(ends[1], bytes.data + at, MIN(step, bytes.length - at), MSG_NOSIGNAL);
-        serve(ends[1], patience);
+        serve(ends[1], patience, &replies);
     }
     close(ends[1]);
     while (clients.count > 0) {
@@ -246,7 +263,10 @@ static void run(FuzzInput input, Arena *arena UNUSED)
         mailbox_serve(clients.services.loop, 0);
     }
     sandbox_settle();
+    bool accepted = (input.options & LOGGED_IN) && check_replies(buffer_slice(&replies));
     buffer_deinit(&bytes);
+    buffer_deinit(&replies);
+    return accepted;
 }
 
 const FuzzTarget protocol_target = {"protocol", set_up, run};

@@ -47,10 +47,10 @@ static const char *find_database(Slice name)
     return DEFAULT_DATABASE_NAME;
 }
 
-static void run(FuzzInput input, Arena *arena UNUSED)
+static bool run(FuzzInput input, Arena *arena UNUSED)
 {
     const char *database = find_database(input_take(&input));
-    sandbox_run(database, input_take(&input));
+    return sandbox_run(database, input_take(&input));
 }
 
 const FuzzTarget sql_target = {"sql", set_up, run, .is_text = true};

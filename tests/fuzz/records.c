@@ -139,16 +139,16 @@ static bool split_file(const Encoding *encoding, Slice bytes, Arena *arena, Slic
     return framing->split(&file, frames, arena, out, &err);
 }
 
-void records_read(FuzzInput input, Encoding encoding, Arena *arena)
+bool records_read(FuzzInput input, Encoding encoding, Arena *arena)
 {
     RecordList records = {0};
     Slice header = {0};
     if ((input.options & IN_FILE) &&
         !split_file(&encoding, input_take(&input), arena, &header, &records))
-        return;
+        return false;
     RecordLayout layout;
     if (!choose_layout(input.options, encoding, header, arena, &layout))
-        return;
+        return false;
     while (!layout.in_files && input.parts.count > 0) {
         Record record = {.key = layout.keyed ? padded(input_take(&input), arena) : (Slice){0}};
         Slice value = input_take(&input);
@@ -157,13 +157,14 @@ void records_read(FuzzInput input, Encoding encoding, Arena *arena)
         list_push_in(arena, &records, record);
     }
     if (records.count == 0)
-        return;
+        return false;
     bool wants_all = !(input.options & SOME_COLUMNS);
     RecordRun run = {records.items, (uint32_t)MIN(records.count, MOST_RECORDS), header};
     Batch batch = decode(&layout, run, wants_all, arena).batch;
     check_batch(&batch, arena);
     if (wants_all && !layout.printed && !layout.in_files && batch.count > 0)
         check_rewriting(&layout, &batch, arena);
+    return batch.count > 0;
 }
 
 static void sow_file(Seeds *seeds, const RecordLayout *layout, const RecordList *records)

@@ -14,8 +14,9 @@ enum {
     OWN_COLUMNS = 32, /* Those of the schema, rather than the sample's. */
 };
 
-/* Decodes the input's parts, and checks that each record becomes proper values or has a cause. */
-void records_read(FuzzInput input, Encoding encoding, Arena *arena);
+/* Decodes the input's parts, and checks that each record becomes proper values or has a cause.
+ * Returns whether there were any rows. */
+bool records_read(FuzzInput input, Encoding encoding, Arena *arena);
 /* Adds the sample's rows to the last seed, as records_read() takes them with these options. */
 void records_sow(Seeds *seeds, uint8_t options, Encoding encoding);
 /* The schema that the format gives the sample. */

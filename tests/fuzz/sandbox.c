@@ -193,7 +193,7 @@ static void check_error(const Error *err, Slice sql)
         fuzz_fail("%s at %d: %s", err->sqlstate, err->position, err->message);
 }
 
-void sandbox_run(const char *database, Slice sql)
+bool sandbox_run(const char *database, Slice sql)
 {
     static const SessionHooks hooks = {on_wake,       on_notice,     on_setting,  NULL,
                                        on_wake_after, on_deallocate, on_interrupt};
@@ -201,20 +201,23 @@ void sandbox_run(const char *database, Slice sql)
     Script *script = script_parse(sql, &err);
     if (script == NULL) {
         check_error(&err, sql);
-        return;
+        return false;
     }
     Session *session = session_create(services, FUZZ_USER, database, &(Properties){0}, hooks, &err);
     MUST(session != NULL);
+    bool ok = true;
     for (int i = 0; i < script_statement_count(script); i++) {
         err = (Error){0};
         if (run_statement(session, script, i, &err))
             continue;
         check_error(&err, sql);
         session_note_error(session);
+        ok = false;
     }
     script_release(script);
     session_destroy(session);
     sandbox_settle();
+    return ok;
 }
 
 void sandbox_run_own(const char *sql)

@@ -15,8 +15,8 @@ void sandbox_start(Services *services);
 void sandbox_stop(void);
 /* For statements that come from no input. All of them run, and must succeed. */
 void sandbox_run_own(const char *sql);
-/* Runs a script's statements in a session of their own, passing over any that fail. */
-void sandbox_run(const char *database, Slice sql);
+/* Runs a script's statements in a session of their own, and says whether none failed. */
+bool sandbox_run(const char *database, Slice sql);
 /* Creates a database, with what the statements define in the local store without a query. */
 void sandbox_define(const char *database, const Parts *statements);
 

@@ -27,10 +27,10 @@ void target_set_up(const FuzzTarget *target, Seeds *seeds)
     target->set_up(seeds);
 }
 
-void target_run(const FuzzTarget *target, Slice bytes)
+bool target_run(const FuzzTarget *target, Slice bytes)
 {
     if (bytes.length == 0)
-        return;
+        return false;
     Arena arena = {0};
     FuzzInput input = {(uint8_t)bytes.data[0]};
     const char *end = bytes.data + bytes.length;
@@ -42,10 +42,11 @@ void target_run(const FuzzTarget *target, Slice bytes)
                      ((Slice){memcpy(memory_alloc(MAX(length, 1)), at, length), length}));
         at = separator == NULL ? NULL : separator + strlen(SEPARATOR);
     }
-    target->run(input, &arena);
+    bool accepted = target->run(input, &arena);
     list_each (part, &input.parts)
         free((void *)part->data);
     arena_deinit(&arena);
+    return accepted;
 }
 
 Slice input_take(FuzzInput *input)

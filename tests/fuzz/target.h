@@ -26,7 +26,8 @@ typedef struct FuzzTarget {
     const char *name;
     /* Runs once, before any input. */
     void (*set_up)(Seeds *seeds);
-    void (*run)(FuzzInput input, Arena *arena);
+    /* Returns whether the input was taken as good. */
+    bool (*run)(FuzzInput input, Arena *arena);
     bool is_text; /* Then it pays to mutate whole words. */
 } FuzzTarget;
 
@@ -37,7 +38,7 @@ extern const FuzzTarget *const fuzz_targets[]; /* Ends with NULL. */
 /* Exits if there is none of that name. */
 const FuzzTarget *target_find(const char *name);
 void target_set_up(const FuzzTarget *target, Seeds *seeds);
-void target_run(const FuzzTarget *target, Slice bytes);
+bool target_run(const FuzzTarget *target, Slice bytes);
 
 /* Takes the first part; it is empty if none is left. */
 Slice input_take(FuzzInput *input);

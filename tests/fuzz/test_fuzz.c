@@ -3,6 +3,8 @@
 #include "tests/fuzz/target.h"
 #include "tests/support/support.h"
 
+#include <stdio.h>
+
 #define MOST_SEEDS 150
 
 static Seeds seeds;
@@ -11,9 +13,12 @@ START_TEST(seeds_run_without_fault)
 {
     const FuzzTarget *target = fuzz_targets[_i];
     target_set_up(target, &seeds);
-    ck_assert_uint_gt(seeds.inputs.count, 0);
-    for (size_t i = 0; i < MIN(seeds.inputs.count, MOST_SEEDS); i++)
-        target_run(target, seeds.inputs.items[i]);
+    size_t count = MIN(seeds.inputs.count, MOST_SEEDS), accepted = 0;
+    for (size_t i = 0; i < count; i++)
+        accepted += target_run(target, seeds.inputs.items[i]);
+    printf("%s: %zu of %zu seeds are good input\n", target->name, accepted, count);
+    /* A target that turns everything away at the door would find no fault either. */
+    ck_assert_uint_gt(accepted, count / 4);
 }
 
 int main(int count, char **arguments)
