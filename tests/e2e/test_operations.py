@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
+from certificates import issue
 from folders import maintain
 from harness import PROGRAM, ROOT, run, wait_until
 
@@ -130,15 +131,6 @@ def test_a_config_file_that_could_be_misread_is_refused(tmp_path, text, cause):
     assert cause in run(PROGRAM, "serve", "--config", tmp_path / "conf", "--port", "x").stderr
 
 
-def issue(certificate, key):
-    made = run(
-        *["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
-        *["-nodes", "-subj", "/CN=127.0.0.1", "-out", certificate, "-keyout", key],
-    )
-    assert made.returncode == 0, made.stderr
-    return ssl.PEM_cert_to_DER_cert(certificate.read_text())
-
-
 def test_sighup_reloads_the_certificate_of_both_ports(make_server, tmp_path):
     certificate, key = tmp_path / "own.crt", tmp_path / "own.key"
     issue(certificate, key)
@@ -163,7 +155,8 @@ def test_sighup_reloads_the_certificate_of_both_ports(make_server, tmp_path):
         wait_until(lambda: expected in server.log(), expected)
 
     earlier = connect()
-    renewed = issue(certificate, key)
+    issue(certificate, key)
+    renewed = ssl.PEM_cert_to_DER_cert(certificate.read_text())
     with pytest.raises(psycopg.OperationalError, match="certificate verify failed"):
         connect()
     hang_up("reloaded certificate")
