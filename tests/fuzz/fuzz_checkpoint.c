@@ -84,7 +84,7 @@ static void sow_state(Seeds *seeds)
     }
     destroy_tables(&tables);
     char *path = state_files_path(prefix, files.generation);
-    for (uint8_t options = STATE_FILE; options < 2 * LAST_UNSEALED; options += 2)
+    for (int options = STATE_FILE; options < 2 * LAST_UNSEALED; options += 2)
         sow_file(seeds, options, path);
     free(path);
 }

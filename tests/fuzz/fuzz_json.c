@@ -7,7 +7,7 @@ static const Encoding encoding = {&json_format};
 
 static void set_up(Seeds *seeds)
 {
-    for (uint8_t options = 0; options < IN_FILE; options++) {
+    for (int options = 0; options < IN_FILE; options++) {
         seed_begin(seeds, options);
         records_sow(seeds, options, encoding);
     }

@@ -122,7 +122,7 @@ static void sow_topic(Seeds *seeds, uint8_t options, int commit_count, bool comp
     store->class->close_topic(topic);
     await_threads();
     seed_begin(seeds, options);
-    for (uint8_t name = 0; name < COMMIT_COUNT << NUMBER_SHIFT; name++)
+    for (int name = 0; name < COMMIT_COUNT << NUMBER_SHIFT; name++)
         sow_file(seeds, name, path_of(name, arena));
 }
 
@@ -137,7 +137,7 @@ static void set_up(Seeds *seeds)
     environment.data_dir = scratch_folder();
     MUST(store = local_store_class.open(&environment, &(StoreSpec){0}, &err));
     atexit(close_store);
-    for (uint8_t options = 0; options <= (TWO_PARTITIONS | INSPECTED); options++) {
+    for (int options = 0; options <= (TWO_PARTITIONS | INSPECTED); options++) {
         sow_topic(seeds, options, 3, false);
         sow_topic(seeds, options, COMMIT_COUNT, false);
         sow_topic(seeds, options, COMMIT_COUNT, true);

@@ -31,7 +31,7 @@ static void set_up(Seeds *seeds)
         seed_add(seeds, derived);
         records_sow(seeds, options, encoding_of(options, derived, arena));
     }
-    for (uint8_t options = OWN_COLUMNS; options <= (OWN_COLUMNS | SOME_COLUMNS); options++) {
+    for (int options = OWN_COLUMNS; options <= (OWN_COLUMNS | SOME_COLUMNS); options++) {
         for (size_t i = 0; i < LENGTH_OF(sample_records); i++) {
             seed_begin(seeds, options);
             seed_add(seeds, assemble(sample_descriptors, arena));

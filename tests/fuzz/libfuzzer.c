@@ -20,9 +20,10 @@ static const FuzzTarget *target;
 static Seeds seeds;
 static clock_t deadline; /* 0 for none. */
 
+/* libFuzzer keeps the input, and shows where it was spending the time. */
 static void on_slow_input(int signal UNUSED)
 {
-    invariant_failed("an input takes less than INPUT_SECONDS", __FILE__, __LINE__);
+    abort();
 }
 
 int LLVMFuzzerInitialize(int *count UNUSED, char ***arguments UNUSED)

@@ -181,8 +181,7 @@ static bool run_statement(Session *session, Script *script, int index, Error *er
         return false;
     const Description *description = prepared_description(prepared);
     bool ok = description->continuous || description->parameter_count > 0 ||
-              prepared->command->run == refuse ||
-              execute(session, prepared, err);
+              prepared->command->run == refuse || execute(session, prepared, err);
     prepared_release(prepared);
     return ok;
 }

@@ -89,8 +89,10 @@ static bool read_span(Span *span, File *file, Arena *arena, Error *err)
     FileInfo info = {.size = span->end};
     if (size > TRUSTED_SPAN_SIZE && !file_info(file, &info, err))
         return false;
-    if (info.size < span->end)
-        return log_corrupt(file_path(file), info.size, err);
+    if (info.size < span->end) {
+        log_corrupt(file_path(file), info.size, err);
+        return false;
+    }
     char *data = arena_alloc(arena, size + RECORD_PADDING);
     memset(data + size, 0, RECORD_PADDING);
     span->data = data;
