@@ -40,7 +40,7 @@ static bool bind_dotted_field(const Binder *binder, const Scope *scope, const As
                               const Expr **out)
 {
     const Name *name = ast->qualifier;
-    if (name == NULL || has_range(scope, name))
+    if (name == NULL || scope->node == NULL || has_range(scope, name))
         return false;
     Name rest = {NULL, name->database, name->schema, name->position};
     Ast whole = {AST_COLUMN, ast->position, .text = name->name,

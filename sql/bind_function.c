@@ -10,7 +10,6 @@
 #include "sql/relational/generator.h"
 #include "sql/relational/logic.h"
 #include "sql/search_path.h"
-#include "sql/unsupported.h"
 
 #define SQLSTATE_DUPLICATE_FUNCTION "42723"
 
