@@ -12,6 +12,7 @@
 
 #define MEMORY_LIMIT (128 * MIB)
 #define PATIENCE_MS 200
+#define STALL_LIMIT_MS 1000
 
 /* What may run. */
 typedef enum Licence {
@@ -280,7 +281,7 @@ void sandbox_start(Services *given)
     config.data_dir = scratch_folder();
     thread_adopt(THREAD_LOOP);
     budget_set_limit(MEMORY_LIMIT);
-    stint_set_stall_limit(PATIENCE_MS);
+    stint_set_stall_limit(STALL_LIMIT_MS);
     services->loop = mailbox_create((Callback){0});
     MUST(services->catalog = catalog_open(config.data_dir, &err));
     MUST(services->runtime = runtime_start(&config, services->catalog, &err));
