@@ -26,7 +26,6 @@ static bool follow_use(PlanContext *context, const Statement *use, Error *err)
         return false;
     context->database = arena_strdup(context->arena, database->name);
     context->schema = arena_strdup(context->arena, schema ? schema->name : DEFAULT_SCHEMA_NAME);
-    context->search_path = (SchemaNames){0};
     return true;
 }
 

@@ -7,7 +7,6 @@
 #include "commands/with.h"
 #include "sql/event_properties.h"
 #include "sql/parser.h"
-#include "sql/search_path.h"
 
 /* Only one can have chosen the name, but others may since have taken it from their sinks. */
 const QueryEntry *composite_namesake(const CatalogSnapshot *snapshot, const Statement *statement)
@@ -75,12 +74,8 @@ bool composite_define(Task *task, CompositePlanner planner, const PropertySpec *
     QueryDraft draft = {.predecessor = composite_namesake(task->context.snapshot, statement)};
     PlanContext context = task->context;
     context.uses = &draft.uses;
-    Qualifiers qualifiers = {0};
-    if (statement->members.count > 0) /* A pipeline's names lie within strings. */
-        context.qualifiers = &qualifiers;
     if ((draft.plan = planner(&context, statement, err)) == NULL)
         return false;
-    draft.sql = search_path_qualify(statement, &qualifiers, &task->arena);
     for (int i = 0; i < draft.plan->part_count; i++)
         if (!check_part(task, &draft, i, err))
             return false;
