@@ -626,6 +626,7 @@ assignment ::= dotted(N) EQUALS|TO value_list(V). { ast_set(parser, N, V.text); 
 assignment ::= dotted(N) EQUALS|TO DEFAULT. { ast_set(parser, N, NULL); }
 assignment ::= TIME_ZONE(T) value(V). { ast_set_named(parser, T, "timezone", V.text); }
 assignment ::= TIME_ZONE(T) LOCAL|DEFAULT. { ast_set_named(parser, T, "timezone", NULL); }
+assignment ::= SCHEMA(T) STRING(V). { ast_set_named(parser, T, "search_path", V.text); }
 assignment ::= TRANSACTION modes.
 assignment ::= SESSION_CHARACTERISTICS AS TRANSACTION modes. { ast_set_defaults(parser); }
 

@@ -1,5 +1,6 @@
 /* Names to catalog entries and columns. */
 #include "base/suggest.h"
+#include "functions/quote.h"
 #include "sql/expr_pool.h"
 #include "sql/search_path.h"
 
@@ -94,6 +95,18 @@ static const Relation *resolve_system_relation(const PlanContext *context, const
     return relation;
 }
 
+static void hint_at_other_schema(const PlanContext *context, const DatabaseEntry *database,
+                                 const char *name, Error *err)
+{
+    list_each (relation, &context->snapshot->relations)
+        if ((*relation)->schema->database->id == database->id &&
+            strcmp((*relation)->name, name) == 0 &&
+            may_suggest(context, SECURABLE_RELATION, *relation))
+            error_hint(err, "did you mean %s.%s?",
+                       quote_name((*relation)->schema->name, context->arena),
+                       quote_name(name, context->arena));
+}
+
 const Relation *resolve_relation(const PlanContext *context, const Name *name, Error *err)
 {
     /* pg_catalog is searched first. The prefix spares other statements the making of it. */
@@ -120,6 +133,7 @@ const Relation *resolve_relation(const PlanContext *context, const Name *name, E
             may_suggest(context, SECURABLE_RELATION, snapshot->relations.items[i]))
             suggestion_consider(&suggestion, snapshot->relations.items[i]->name);
     refuse_missing(SQLSTATE_UNDEFINED_TABLE, "relation", &suggestion, name->position, err);
+    hint_at_other_schema(context, schema->database, name->name, err);
     return NULL;
 }
 

@@ -142,7 +142,7 @@ static bool may_reach(const Check *check, const char *store_name, const char *to
            (topic == NULL ||
             actor_require(check->actor, PRIVILEGE_OWNERSHIP, securable_of(SECURABLE_TOPIC, topic),
                           err) ||
-            error_hint(err, "the topic is another role's; choose another name for yours"));
+            error_hint(err, "the topic is another role's; to make your own, choose another name"));
 }
 
 static bool may_create_in(const Check *check, const SchemaEntry *schema, Error *err)
