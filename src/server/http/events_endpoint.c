@@ -66,6 +66,11 @@ bool handle_events(Request *request)
                     request_has_type(request, "application/jsonl");
     if (!is_csv && !is_lines && !request_has_type(request, JSON_TYPE))
         return request_refuse_type(request, JSON_TYPE ", " JSON_LINES_TYPE " or text/csv");
+    if (strcasecmp(request_header(request, "Content-Encoding") ?: "identity", "identity") != 0) {
+        Error err;
+        error_set(&err, SQLSTATE_NOT_SUPPORTED, "a compressed body is not supported");
+        return request_fail_as(request, HTTP_UNSUPPORTED_TYPE, &err);
+    }
     const char *sql = copy_statement(request->argument, &request->arena);
     if (sql == NULL) {
         Error err;
