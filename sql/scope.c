@@ -121,9 +121,22 @@ static int match(const Scope *scope, const Ast *reference, int *column, Suggesti
     return count;
 }
 
+static const Range *range_named_by(const Scope *scope, const Ast *reference)
+{
+    list_each (range, &scope->ranges)
+        if (reference->qualifier == NULL && range_matches(range, &(Name){.name = reference->text}))
+            return range;
+    return NULL;
+}
+
 int scope_match(const Scope *scope, const Ast *reference, int *column)
 {
-    return match(scope, reference, column, NULL);
+    int count = match(scope, reference, column, NULL);
+    const Range *range = count == 0 ? range_named_by(scope, reference) : NULL;
+    if (range == NULL || !range->is_value)
+        return count;
+    *column = range->columns.items[0].column;
+    return 1;
 }
 
 bool scope_claims(const Scope *scope, const Ast *reference)
@@ -153,6 +166,8 @@ bool scope_find(Planner *planner, const Scope *scope, const Ast *reference, int 
                      "column \"%s\" does not exist", reference->text);
     Suggestion suggestion = {.typed = reference->text};
     match(scope, reference, column, &suggestion);
+    if (range_named_by(scope, reference) != NULL)
+        error_detail(planner->err, "a whole row as a value is not supported; name its columns");
     return suggestion_hint(&suggestion, planner->err);
 }
 

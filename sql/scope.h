@@ -30,6 +30,7 @@ typedef struct Range {
     const char *name;         /* NULL if it has none. */
     const Relation *relation; /* If it goes by the relation's own name. */
     List(ScopeColumn) columns;
+    bool is_value;          /* Its own name stands for its one column too. */
     const Relation *source; /* If its columns are a relation's, under whatever name. */
     int record_columns[RECORD_PART_COUNT]; /* Hidden ones, from 1; 0 for a part that it lacks. */
 } Range;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "functions/quote.h"
+#include "functions/row_sets.h"
 #include "sql/coerce.h"
 #include "sql/relational/logic.h"
 #include "sql/unsupported.h"
@@ -194,11 +195,62 @@ static const Expr *keywords_call(Planner *planner, const Arguments *args, int po
                          arena_copy(planner->arena, &word, sizeof word), 1);
 }
 
+/* The elements of the array that a function without a name in SQL gives. */
+static const Expr *unnest_result(Planner *planner, const ScalarFunction *function, Type element,
+                                 const Expr *const *args, int count, int position)
+{
+    Type array;
+    for (int i = 0; i < count; i++)
+        if (args[i] == NULL)
+            return NULL;
+    if (!nested_array_type(element, &array, planner->err))
+        return NULL;
+    const Expr *const *kept = arena_copy(planner->arena, args, (size_t)count * sizeof *args);
+    return unnest_of(planner, expr_compound(planner, EXPR_CALL, array, function, kept, count),
+                     position);
+}
+
+static const Expr *matches_call(Planner *planner, const Arguments *args, int position)
+{
+    if (args->count < 2 || args->count > 3) {
+        planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION,
+                     "regexp_matches takes a text, a pattern, and flags");
+        return NULL;
+    }
+    Type text = {TYPE_VARCHAR};
+    const Expr *texts[] = {NULL, NULL,
+                           expr_constant(planner, text, (Value){.bytes = slice_of("")})};
+    for (int i = 0; i < args->count; i++)
+        texts[i] = coerce(planner, args->exprs[i], text, CAST_IMPLICIT, position);
+    return unnest_result(planner, &function_regexp_matches,
+                         (Type){nested_scalar_array(TYPE_VARCHAR)}, texts, LENGTH_OF(texts),
+                         position);
+}
+
 typedef struct Generator {
     const char *name;
     const Expr *(*call)(Planner *planner, const Arguments *args, int position);
     const char *array_function; /* Or it gives the elements of this one's result. */
+    /* Or the parts of a JSON value: their names alone, unless they have a type. */
+    const ScalarFunction *json_parts;
+    TypeId part_type;
 } Generator;
+
+static const Expr *json_call(Planner *planner, const Generator *generator, const Arguments *args,
+                             int position)
+{
+    if (args->count != 1) {
+        planner_fail(planner, position, SQLSTATE_UNDEFINED_FUNCTION, "%s takes one JSON value",
+                     generator->name);
+        return NULL;
+    }
+    Type text = {TYPE_VARCHAR}, part = {generator->part_type ?: TYPE_VARCHAR};
+    if (generator->json_parts != &function_json_elements && generator->part_type != TYPE_UNKNOWN &&
+        !nested_struct_type((Column[]){{"key", text}, {"value", part}}, 2, &part, planner->err))
+        return NULL;
+    const Expr *whole = coerce(planner, args->exprs[0], (Type){TYPE_JSON}, CAST_IMPLICIT, position);
+    return unnest_result(planner, generator->json_parts, part, &whole, 1, position);
+}
 
 static const Generator generators[] = {
     {"unnest", unnest_call},
@@ -208,6 +260,17 @@ static const Generator generators[] = {
     {"pg_available_extensions", extensions_call},
     {"pg_get_keywords", keywords_call},
     {"pg_partition_ancestors", ancestors_call},
+    {"json_array_elements", .json_parts = &function_json_elements, TYPE_JSON},
+    {"json_array_elements_text", .json_parts = &function_json_elements, TYPE_VARCHAR},
+    {"json_each", .json_parts = &function_json_members, TYPE_JSON},
+    {"json_each_text", .json_parts = &function_json_members, TYPE_VARCHAR},
+    {"json_object_keys", .json_parts = &function_json_members},
+    {"jsonb_array_elements", .json_parts = &function_json_elements, TYPE_JSON},
+    {"jsonb_array_elements_text", .json_parts = &function_json_elements, TYPE_VARCHAR},
+    {"jsonb_each", .json_parts = &function_jsonb_members, TYPE_JSON},
+    {"jsonb_each_text", .json_parts = &function_jsonb_members, TYPE_VARCHAR},
+    {"jsonb_object_keys", .json_parts = &function_jsonb_members},
+    {"regexp_matches", matches_call},
     {"regexp_split_to_table", .array_function = "regexp_split_to_array"},
     {"string_to_table", .array_function = "string_to_array"},
 };
@@ -225,11 +288,19 @@ bool generator_is_named(const char *name)
     return find_generator(name) != NULL;
 }
 
+const char *generator_column_name(const char *name)
+{
+    const Generator *generator = find_generator(name);
+    return generator != NULL && generator->json_parts == &function_json_elements ? "value" : NULL;
+}
+
 const Expr *generator_call(Planner *planner, const char *name, const Arguments *args, int position)
 {
     const Generator *generator = find_generator(name);
     if (generator->call != NULL)
         return generator->call(planner, args, position);
+    if (generator->json_parts != NULL)
+        return json_call(planner, generator, args, position);
     return unnest_of(planner,
                      coerce_call(planner, generator->array_function, args->exprs, args->count,
                                  args->positions, position),

@@ -5,6 +5,8 @@
 #include "sql/bind.h"
 
 bool generator_is_named(const char *name);
+/* What its one column is called in FROM, whatever the alias; NULL if it goes by the alias. */
+const char *generator_column_name(const char *name);
 /* The arguments are bound, but not yet cast. */
 const Expr *generator_call(Planner *planner, const char *name, const Arguments *args, int position);
 bool generator_is_call(const Expr *expr);

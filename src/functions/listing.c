@@ -27,6 +27,7 @@ const FunctionTable function_tables[] = {
     {"JSON", json_functions},
     {"JSON", json_path_functions},
     {"JSON", json_build_functions},
+    {"JSON", json_edit_functions},
     {"System", system_functions},
     {"PostgreSQL's catalog", catalog_functions},
     {"Aggregates", .aggregates = exact_aggregates},

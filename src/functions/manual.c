@@ -22,6 +22,8 @@ static const char introduction[] =
     "| `CASE`, `COALESCE`, `IF`, `IFNULL` | [Expressions](select.md#expressions) |\n"
     "| `count`, `sum` and the other aggregates | [Aggregates](aggregates.md) |\n"
     "| `row_number`, `lag` and the other window functions | [OVER](over.md) |\n"
+    "| `unnest`, `generate_series`, `json_each` and the others that give rows | "
+    "[Joins](joins.md#unnest-and-generate_series) |\n"
     "| `TUMBLE`, `HOP`, `CUMULATE`, `SESSION`, `proctime` | [Windows](windows.md) |\n"
     "| `FIRST`, `LAST`, `PREV`, `MATCH_ROWTIME` | [Patterns](patterns.md) |\n"
     "| `rowheaders`, `rowkey`, `rowmeta`, `rowtime`, `record_timestamp` | "

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/stint.h"
 #include "functions/array.h"
+#include "functions/row_sets.h"
 #include "functions/tables.h"
 #include "types/scan.h"
 #include "types/text.h"
@@ -274,18 +275,24 @@ static bool regexp_substring(Row *row)
 }
 ROW_KERNEL(regexp_substring)
 
+/* The last match's groups, or the match if it has none, as an array of text. */
+static bool list_groups(Row *row, const Regex *regex, Value *out)
+{
+    Arena *arena = row->call->arena;
+    Values groups = {0};
+    for (uint32_t group = regex->group_count > 0; group <= regex->group_count; group++)
+        list_push_in(arena, &groups, group_value(row, regex, group));
+    return nested_build(nested_scalar_array(TYPE_VARCHAR), groups.items, groups.count, arena, out,
+                        row->err);
+}
+
 static bool regexp_match(Row *row)
 {
     Regex *regex = row_regex_with_flags(row, 2);
     bool found;
     if (regex == NULL || !search(row, regex, 0, &found))
         return false;
-    if (!found)
-        return row_null(row);
-    Values groups = {0};
-    for (uint32_t group = regex->group_count > 0; group <= regex->group_count; group++)
-        list_push_in(row->call->arena, &groups, group_value(row, regex, group));
-    return row_nested(row, groups.items, groups.count);
+    return found ? list_groups(row, regex, &row->result) : row_null(row);
 }
 ROW_KERNEL(regexp_match)
 
@@ -302,6 +309,29 @@ static bool search_on(Row *row, Regex *regex, size_t *from, bool *found)
         *from = bounds[1] + (bounds[1] < text.length ? utf8_size(text.data[bounds[1]]) : 1);
     return true;
 }
+
+static bool regexp_matches(Row *row)
+{
+    uint32_t options = POSTGRES_OPTIONS;
+    bool global = false, found;
+    Regex *regex = read_flags(row, 2, &options, &global) ? row_regex(row, options) : NULL;
+    Values matches = {0};
+    size_t from = 0, size = 0;
+    while (regex != NULL && search_on(row, regex, &from, &found)) {
+        Value groups = {0};
+        if (found && !(list_groups(row, regex, &groups) &&
+                       value_check_size(size += groups.bytes.length, row->err) &&
+                       nested_add(&matches, groups, row->call->arena, row->err)))
+            return false;
+        if (!found || !global)
+            return row_nested(row, matches.items, matches.count);
+    }
+    return false;
+}
+ROW_KERNEL(regexp_matches)
+
+const ScalarFunction function_regexp_matches = {"regexp_matches", .flags = FUNCTION_STRICT,
+                                                .kernel = regexp_matches_kernel};
 
 /* An empty match does not split at either end of the text, or right after another match. */
 static bool regexp_split(Row *row)

@@ -5,11 +5,11 @@
 
 extern const ScalarFunction arithmetic_functions[], array_functions[], array_search_functions[],
     catalog_functions[], comparison_functions[], division_functions[], encoding_functions[],
-    json_build_functions[], json_functions[], json_path_functions[], like_functions[],
-    map_functions[], math_functions[], number_format_functions[], quote_functions[],
-    regex_functions[], string_edit_functions[], string_functions[], system_functions[],
-    time_arithmetic_functions[], time_field_functions[], time_format_functions[], time_functions[],
-    time_span_functions[];
+    json_build_functions[], json_edit_functions[], json_functions[], json_path_functions[],
+    like_functions[], map_functions[], math_functions[], number_format_functions[],
+    quote_functions[], regex_functions[], string_edit_functions[], string_functions[],
+    system_functions[], time_arithmetic_functions[], time_field_functions[],
+    time_format_functions[], time_functions[], time_span_functions[];
 
 extern const AggregateFunction exact_aggregates[], extreme_aggregates[], float_aggregates[];
 
