@@ -146,6 +146,7 @@ Step *dataflow_begin(Dataflow *flow, Step step, Arena *step_arena)
     flow->step_number++;
     flow->informed = 0;
     flow->view_rows_read = flow->result_changes = 0;
+    flow->rework = (Rework){0};
     flow->wake_at_us = INT64_MAX;
     flow->has_more = false;
     flow->is_timed = flow->meter != NULL && meter_begin_step(flow, step_arena);
@@ -254,6 +255,7 @@ StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
         if ((*self)->node->kind == PLAN_OUTPUT)
             watermarks_us[(*self)->node->part] = (*self)->watermark_us;
     return (StepOutcome){
+        .rework = flow->rework,
         .view_rows_read = flow->view_rows_read,
         .result_changes = flow->result_changes,
         .watermarks_us = watermarks_us,

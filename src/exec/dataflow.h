@@ -147,7 +147,14 @@ MUST_CHECK bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err);
 /* Keeps or undoes what the step did to a lane's key groups. */
 void dataflow_settle(Dataflow *flow, int lane, bool keep);
 
+/* Rows that operators went through to apply changes. The shared ones served several changes at
+ * once, and so would be no more in a longer step. */
+typedef struct Rework {
+    int64_t rows, shared_rows;
+} Rework;
+
 typedef struct StepOutcome {
+    Rework rework;
     int64_t view_rows_read;
     int64_t result_changes;       /* Rows added to, changed in or removed from the kept result. */
     const int64_t *watermarks_us; /* Of each of the plan's outputs; in the step's arena. */

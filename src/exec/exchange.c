@@ -30,10 +30,11 @@ const Parcel *arrivals_next(Arrivals *arrivals, const KeyMap *map)
 {
     for (; arrivals->lane < arrivals->exchange->lane_count; arrivals->lane++, arrivals->at = 0) {
         const ParcelList *list = exchange_list(arrivals->exchange, arrivals->lane, arrivals->group);
-        if (arrivals->at + PREFETCH_DISTANCE < list->count) {
-            const Parcel *ahead = &list->items[arrivals->at + PREFETCH_DISTANCE];
-            key_map_prefetch(map, ahead->hash);
-            __builtin_prefetch(ahead->key.data);
+        size_t from =
+            arrivals->at == 0 ? 0 : arrivals->at + PREFETCH_DISTANCE; /* Lists may be short. */
+        for (size_t i = from; i <= arrivals->at + PREFETCH_DISTANCE && i < list->count; i++) {
+            key_map_prefetch(map, list->items[i].hash);
+            __builtin_prefetch(list->items[i].key.data);
         }
         if (arrivals->at + PREFETCH_DISTANCE / 2 < list->count)
             key_map_prefetch_entry(map, list->items[arrivals->at + PREFETCH_DISTANCE / 2].hash);

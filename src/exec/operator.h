@@ -135,6 +135,7 @@ struct Dataflow {
     uint64_t step_number;
     size_t informed; /* How many operators' output is known in this step. */
     atomic_llong view_rows_read, result_changes, wake_at_us;
+    Rework rework; /* Lanes add to it with row_count_add(). */
     bool has_more, is_timed;
 };
 

@@ -1,7 +1,7 @@
 /* The second half of an aggregate: a key group's owner adds the lanes' summaries to the state. */
 #include "base/hash.h"
 #include "exec/aggregate/aggregate.h"
-#include "exec/aggregate/prefetch.h"
+#include "exec/prefetch.h"
 #include "exec/time/time.h"
 #include "exec/timers.h"
 

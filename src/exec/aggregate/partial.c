@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "exec/aggregate/aggregate.h"
 #include "exec/aggregate/leaders.h"
-#include "exec/aggregate/prefetch.h"
+#include "exec/prefetch.h"
 #include "state/key.h"
 #include "state/row.h"
 

@@ -8,7 +8,7 @@
 #include "exec/aggregate/sets.h"
 
 #include "base/hash.h"
-#include "exec/aggregate/prefetch.h"
+#include "exec/prefetch.h"
 
 #define PAGE_BYTES 512
 #define VISITED_TOGETHER 32 /* Pages whose cache misses are taken side by side. */

@@ -12,9 +12,9 @@
  */
 #include "base/clock.h"
 #include "base/hash.h"
-#include "exec/aggregate/prefetch.h"
 #include "exec/coding.h"
 #include "exec/operator.h"
+#include "exec/prefetch.h"
 #include "sql/link/plan.h"
 #include "state/key.h"
 #include "state/row.h"

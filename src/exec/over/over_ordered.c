@@ -247,13 +247,14 @@ static bool replace_results(Outlet *out, Shard *shard, Entry *entry, Slice resul
             (results.length == 0 || outlet_give(out, (Outgoing){row_of(entry), results.data}, 1)));
 }
 
-static bool recompute(Outlet *out, Shard *shard, Run run)
+static bool recompute(Outlet *out, Shard *shard, Run run, size_t change_count)
 {
     ArenaMark mark = arena_mark(out->lane->scratch);
     Slice start = {0};
     Entries entries = {0};
     Run context = add_context(out, run, &start);
     Pass pass = read_run(out, context, start, &entries), trail = pass;
+    outlet_note_pass(out, change_count, entries.count);
     if (pass.window->is_cumulative)
         pass_start(&trail, start.length == 0 ? start
                                              : (Slice){start.data + sizeof(Milestone),
@@ -294,19 +295,21 @@ static bool give_changes(Outlet *out, Shard *shard)
     Walk back = walk_for(out, BOUND_FOLLOWING, true), on = walk_for(out, BOUND_PRECEDING, false);
     on.restarts = true;
     Run run = {0};
+    size_t run_start = 0; /* Among the changes. */
     for (size_t i = 0; i < changed.count; i++) {
         if (run.last != NULL && entries_by_key(&changed.items[i], &run.last) <= 0)
             continue;
         back.stop = run.last;
         Entry *first = walk_from(&back, changed.items[i]);
         if (first != run.last) {
-            if (run.last != NULL && !recompute(out, shard, run))
+            if (run.last != NULL && !recompute(out, shard, run, i - run_start))
                 return false;
+            run_start = i;
             run.first = first;
         }
         run.last = walk_from(&on, changed.items[i]);
     }
-    return recompute(out, shard, run);
+    return recompute(out, shard, run, changed.count - run_start);
 }
 
 /* Gives the partition that begins at *next, and moves that past it. */

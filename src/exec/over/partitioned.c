@@ -196,6 +196,7 @@ static void outlet_init(Outlet *out, Operator *base, Lane *lane, Error *err)
     row_queue_init(&out->queue, base, lane, emit_outgoing);
     out->owner = (Partitioned *)base;
     out->lane = lane;
+    out->rework = (Rework){0};
     out->err = err;
 }
 
@@ -258,6 +259,8 @@ bool partitioned_absorb(Operator *base, Lane *lane, Error *err)
         arena_rewind(lane->scratch, mark);
         ask_to_wake(self, out.group);
     }
+    row_count_add(&base->flow->rework.rows, out.rework.rows);
+    row_count_add(&base->flow->rework.shared_rows, out.rework.shared_rows);
     return row_queue_flush(&out.queue, err);
 }
 

@@ -30,8 +30,17 @@ typedef struct Outlet {
     Partitioned *owner;
     Lane *lane;
     int group;
+    Rework rework;
     Error *err;
 } Outlet;
+
+/* So many changes, applied together, have taken a pass over so many rows. */
+static inline void outlet_note_pass(Outlet *out, size_t changes, size_t rows)
+{
+    out->rework.rows += (int64_t)rows;
+    if (changes > 1 && rows > changes)
+        out->rework.shared_rows += (int64_t)(rows - changes);
+}
 
 struct Partitioned {
     Operator base;

@@ -81,6 +81,7 @@ static bool apply_bundle(Outlet *out, Shard *shard, const Bundle *bundle)
     bool trims = self->partitioned.base.node->input->append_only;
     bool keeps_all = pace != PACE_CHANGES && self->last == INT64_MAX;
     Podium before = keeps_all ? (Podium){0} : read_podium(out, shard, bundle->partition);
+    outlet_note_pass(out, bundle->parcels.count, before.leaders.count);
     bool contested = false;
     for (size_t i = 0; i < bundle->parcels.count; i++) {
         if (!trims)
