@@ -1,5 +1,6 @@
 #include "commands/pg_catalog/registry.h"
 
+#include "base/stint.h"
 #include "commands/pg_catalog/objects.h"
 #include "commands/pg_catalog/pg_catalog.h"
 #include "sql/parser.h"
@@ -105,6 +106,9 @@ static void build(void)
                                            pg_role_tables,  pg_server_tables,    pg_session_tables,
                                            pg_type_tables};
     static const CatalogSnapshot nothing;
+    /* This cannot fail, whatever becomes of the statement that is the first to need it. */
+    Stint unlimited = {.limit_us = INT64_MAX};
+    stint_begin(&unlimited);
     for (size_t i = 0; i < LENGTH_OF(lists); i++)
         for (const PgTable *table = lists[i]; table->name != NULL; table++)
             add_table(table);
@@ -114,6 +118,7 @@ static void build(void)
     for (size_t i = 0; (relation = system_relation_at(&nothing, i, &arena)) != NULL; i++)
         add(relation, 0);
     registry.function_count = function_describe_all(&arena, &registry.functions);
+    stint_end(&unlimited);
 }
 
 const Registry *pg_registry(void)
