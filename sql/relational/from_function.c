@@ -73,7 +73,7 @@ bool from_bind_function(Planner *planner, const From *from, const Scope *left, O
     if (value != NULL && gives_rows && nested_kind(value->type.id) == NESTED_STRUCT)
         from_add_fields(planner, value, columns);
     else
-        outputs_add(planner, columns, value, name);
+        outputs_add(planner, columns, value, generator_column_name(call.text) ?: name);
     return value != NULL;
 }
 
@@ -137,6 +137,8 @@ bool from_plan_function(Planner *planner, const From *from, Node *input, Outputs
     Node *own = node_source(planner, PLAN_VALUES, node->plan.columns + offset, (int)columns.count);
     Scope named;
     *scope = (Scope){node};
-    return scope_init(planner, &named, own, from->name.name, &from->alias, position) &&
-           scope_append(planner, scope, &named, offset, position);
+    if (!scope_init(planner, &named, own, from->name.name, &from->alias, position))
+        return false;
+    named.ranges.items[0].is_value = columns.count == 1 && generator_column_name(from->name.name);
+    return scope_append(planner, scope, &named, offset, position);
 }
