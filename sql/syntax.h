@@ -199,6 +199,9 @@ void ast_copy(Parser *parser, StatementKind kind, Token place);
 void ast_copy_option(Parser *parser, Token name, const char *value);
 void ast_set(Parser *parser, Token setting, const char *value);
 void ast_set_named(Parser *parser, Token token, const char *setting, const char *value);
+/* SET NAMES 'encoding', and SET TIME ZONE INTERVAL 'hours:minutes'. */
+void ast_set_names(Parser *parser, Token word, Token encoding);
+void ast_set_zone_offset(Parser *parser, Token offset);
 /* Turns the transaction modes set so far into the session's defaults. */
 void ast_set_defaults(Parser *parser);
 void ast_cursor_option(Parser *parser, Token option);
