@@ -11,10 +11,11 @@
  * holds puts its changes aside, and the next that does not sums them with its own. */
 #include "base/hash.h"
 #include "exec/held.h"
+#include "exec/prefetch.h"
 #include "exec/row_queue.h"
 #include "exec/view_columns.h"
 
-#define PREFETCH_DISTANCE ((size_t)6)
+#define FETCHED_TOGETHER 32
 
 typedef enum Operation {
     OPERATION_INSERT,
@@ -139,14 +140,17 @@ static void take_back(Shard *held, bool copies, Ledger *ledger, Lane *lane)
             ledger_add(ledger, &parcel);
 }
 
-/* Fetches a later key's slot, and the entry in the slot of a key that is nearer. */
+/* Fetches the slots of the next few keys, and then their entries. */
 static void prefetch_kept(const Shard *shard, const Ledger *ledger, size_t at)
 {
-    if (shard == NULL || at + 2 * PREFETCH_DISTANCE >= ledger->keys.count)
+    if (shard == NULL || at % FETCHED_TOGETHER != 0)
         return;
-    Entry *const *keys = &ledger->keys.items[at];
-    key_map_prefetch(&shard->map, tallies_of(keys[2 * PREFETCH_DISTANCE])->hash);
-    key_map_prefetch_entry(&shard->map, tallies_of(keys[PREFETCH_DISTANCE])->hash);
+    size_t end = MIN(at + FETCHED_TOGETHER, ledger->keys.count);
+    for (size_t i = at; i < end; i++)
+        key_map_prefetch(&shard->map, tallies_of(ledger->keys.items[i])->hash);
+    for (size_t i = at; i < end; i++)
+        prefetch_bytes(key_map_guess(&shard->map, tallies_of(ledger->keys.items[i])->hash),
+                       2 * CACHE_LINE);
 }
 
 static void keep(View *view, size_t group, Slice key, const KeyTallies *tallies, Lane *lane)

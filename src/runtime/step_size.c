@@ -55,6 +55,15 @@ static void estimate_fixed_cost(Job *job)
     job->fixed_cost_us = MAX(MIN(fixed_us, large.busy_us), 0);
 }
 
+/* The estimate goes stale as state grows, so operators that can tell are believed first. */
+static int64_t fixed_cost_us(const Job *job)
+{
+    Rework rework = job->outcome.rework;
+    int64_t rows = MAX(MAX(rework.rows, job->yield.counters.records_in), 1);
+    double share = (double)rework.shared_rows / (double)rows;
+    return MAX(job->fixed_cost_us, (int64_t)(share * (double)job->yield.busy_us));
+}
+
 /* An aggregate gives each group that changed once a step, so longer steps save it work. It gets
  * them when no other job has had to wait for the stepper for a while. */
 static int64_t time_share_us(Job *job, size_t job_count, uint64_t step_number)
@@ -73,7 +82,7 @@ void job_adapt_step_size(Job *job, size_t job_count, uint64_t step_number)
     if (was_cut)
         estimate_fixed_cost(job);
     int64_t share_us = time_share_us(job, job_count, step_number);
-    int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * job->fixed_cost_us);
+    int64_t allowed_us = MAX(share_us, FIXED_COST_MULTIPLE * fixed_cost_us(job));
     size_t made = job->yield.output_size + job->yield.dead_letters.length;
     double output_load = MAX((double)made / (double)job->setup.output_per_step, job->handover_load);
     double load = MAX((double)job->yield.busy_us / (double)allowed_us, output_load);
