@@ -67,9 +67,8 @@ const HelpTopic help_topics[] = {
      "CREATE API_TOKEN name [WITH ('token.role_name' = role)]",
      "CREATE API_TOKEN feed WITH ('token.role_name' = writers)", "security"},
     {"CREATE CHANGELOG", STATEMENT_CREATE_RELATION, "Defines the latest row for each key.",
-     "CREATE CHANGELOG [IF NOT EXISTS] name (column type [NOT NULL], ..., PRIMARY KEY "
-     "(column, ...))\n"
-     "    [WITH ('property' = value, ...)]\n"
+     "CREATE CHANGELOG [IF NOT EXISTS] name (column type [NOT NULL] [DEFAULT value], ...,\n"
+     "    PRIMARY KEY (column, ...)) [WITH ('property' = value, ...)]\n"
      "CREATE [OR REPLACE] CHANGELOG name [WITH ('property' = value, ...)] AS select",
      "CREATE CHANGELOG pages (page VARCHAR, title VARCHAR, PRIMARY KEY (page))", "statements"},
     {"CREATE DATABASE", STATEMENT_CREATE_DATABASE, "Makes a database.",
@@ -122,7 +121,7 @@ const HelpTopic help_topics[] = {
      "CREATE STORE [IF NOT EXISTS] name WITH ('type' = type, 'property' = value, ...)",
      "CREATE STORE k WITH ('type' = KAFKA, 'uris' = 'localhost:9092')", "stores"},
     {"CREATE STREAM", STATEMENT_CREATE_RELATION, "Defines appended rows on a topic.",
-     "CREATE STREAM [IF NOT EXISTS] name (column type [NOT NULL] [KEY], ...)\n"
+     "CREATE STREAM [IF NOT EXISTS] name (column type [NOT NULL] [DEFAULT value] [KEY], ...)\n"
      "    [WITH ('property' = value, ...)]\n"
      "CREATE [OR REPLACE] STREAM name [WITH ('property' = value, ...)] AS select\n"
      "    [PARTITION BY column, ...]",
