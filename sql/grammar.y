@@ -627,6 +627,9 @@ assignment ::= dotted(N) EQUALS|TO DEFAULT. { ast_set(parser, N, NULL); }
 assignment ::= TIME_ZONE(T) value(V). { ast_set_named(parser, T, "timezone", V.text); }
 assignment ::= TIME_ZONE(T) LOCAL|DEFAULT. { ast_set_named(parser, T, "timezone", NULL); }
 assignment ::= SCHEMA(T) STRING(V). { ast_set_named(parser, T, "search_path", V.text); }
+assignment ::= TIME_ZONE INTERVAL STRING(V). { ast_set_zone_offset(parser, V); }
+assignment ::= TIME_ZONE INTERVAL STRING(V) UNIT TO UNIT. { ast_set_zone_offset(parser, V); }
+assignment ::= ID(T) STRING(V). { ast_set_names(parser, T, V); }
 assignment ::= TRANSACTION modes.
 assignment ::= SESSION_CHARACTERISTICS AS TRANSACTION modes. { ast_set_defaults(parser); }
 

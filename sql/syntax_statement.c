@@ -205,6 +205,24 @@ void ast_set_named(Parser *parser, Token token, const char *setting, const char 
     ast_set(parser, token, value);
 }
 
+void ast_set_names(Parser *parser, Token word, Token encoding)
+{
+    if (!token_is(word, "names"))
+        parser_fail_syntax(parser, encoding);
+    ast_set_named(parser, word, "client_encoding", encoding.text);
+}
+
+/* The interval counts eastward, and a zone's name westward. */
+void ast_set_zone_offset(Parser *parser, Token offset)
+{
+    const char *text = offset.text;
+    if (strchr(text, ':') == NULL)
+        parser_refuse(parser, offset.position, "a time zone's interval without hours and minutes");
+    ast_set_named(parser, offset, "timezone",
+                  arena_printf(parser->arena, "GMT%c%s", *text == '-' ? '+' : '-',
+                               text + (*text == '-' || *text == '+')));
+}
+
 void ast_set_defaults(Parser *parser)
 {
     Properties *modes = &parser->statement->properties;
