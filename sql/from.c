@@ -136,6 +136,9 @@ static Node *plan_view_query(Planner *planner, const Relation *view, const Reach
         outputs_add(planner, &outputs, node_column(planner, rows, i), rows->plan.columns[i].name);
     Node *node = node_project(planner, rows, &outputs);
     node->visible_count = view->column_count;
+    Nodes below = node_list(planner, rows);
+    list_each (inner, &below)
+        node->guards |= (*inner)->plan.kind == PLAN_JOIN;
     return node;
 }
 

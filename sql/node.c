@@ -40,7 +40,7 @@ Node *node_over(Planner *planner, PlanKind kind, const Node *input)
                             .key_columns = input->plan.key_columns,
                             .key_count = input->plan.key_count};
     node->revises |= kind == PLAN_UPSERT || kind == PLAN_AGGREGATE;
-    node->shared = false;
+    node->shared = node->guards = false;
     node->joining = NULL;
     node->height++;
     return node;

@@ -31,6 +31,7 @@ typedef struct Node {
     bool revises;  /* Its rows could change if the query were continuous. */
 
     bool shared; /* It has several readers, so no one reader's filter may go into it. */
+    bool guards; /* A filter that might fail stays above it: its error could quote a hidden row. */
     const struct Joining *joining; /* If it is the result of a join, how to make that anew. */
     int height;                    /* Of the longest path to a source. */
     int place, reader_count;       /* As of the last node_list(). */

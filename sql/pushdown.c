@@ -24,10 +24,11 @@ static int passable_count(const PlanNode *node)
 }
 
 /* The conjunct in terms of the node's input, or NULL if it must stay above. */
-static const Expr *lower(Planner *planner, const PlanNode *node, const Expr *conjunct)
+static const Expr *lower(Planner *planner, const Node *above, const Expr *conjunct)
 {
+    const PlanNode *node = &above->plan;
     if (expr_facts(conjunct)->volatility != 0 ||
-        (node->kind == PLAN_FILTER && !logic_cannot_fail(conjunct)))
+        ((node->kind == PLAN_FILTER || above->guards) && !logic_cannot_fail(conjunct)))
         return NULL;
     if (node->kind == PLAN_PROJECT)
         return expr_inline(planner, conjunct, node->projections);
@@ -101,7 +102,7 @@ Node *node_filter_all(Planner *planner, Node *node, const Exprs *conjuncts)
     if (planner->pushed_count > MAX_PUSHED)
         return place(planner, node, conjuncts);
     for (size_t i = 0; i < conjuncts->count; i++) {
-        const Expr *lowered = lower(planner, &node->plan, conjuncts->items[i]);
+        const Expr *lowered = lower(planner, node, conjuncts->items[i]);
         if (lowered != NULL)
             add_parts(planner, &below, lowered);
         else

@@ -179,6 +179,27 @@ def test_a_view_reads_as_its_owner_and_a_function_as_its_caller(db, user):
     refused(bob, "SELECT * FROM odd")
 
 
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "FROM notes WHERE id = 1",
+        "FROM notes JOIN shared USING (id)",
+        "FROM notes WHERE id IN (SELECT id FROM shared)",
+        "FROM notes WHERE NOT EXISTS (SELECT FROM shared WHERE shared.id <> notes.id)",
+        "FROM notes EXCEPT SELECT 'secret'",
+    ],
+)
+def test_no_error_quotes_a_row_that_a_view_hides(db, user, shown):
+    db.execute(f"""
+        CREATE TABLE notes (id INT, body TEXT); INSERT INTO notes VALUES (1, '7'), (2, 'secret');
+        CREATE TABLE shared (id INT); INSERT INTO shared VALUES (1);
+        CREATE VIEW v AS SELECT body {shown}
+    """)
+    ann = user("ann", "SELECT ON v")
+    for rest in "WHERE body::INT > 0", "JOIN (VALUES (7)) t (n) ON body::INT = n":
+        assert column(ann, f"SELECT body FROM v {rest}") == ["7"]
+
+
 def test_a_maker_of_things_cannot_reach_those_of_others(db, user):
     db.execute("CREATE STREAM s (n INT); CREATE VIEW v AS SELECT 1 AS n; CREATE SCHEMA hers")
     db.execute("CREATE STREAM out (n INT); CREATE FUNCTION f() RETURNS INT RETURN 1")
