@@ -1,6 +1,7 @@
 #include "commands/sink.h"
 
 #include "commands/format_definition.h"
+#include "commands/relations.h"
 #include "runtime/topics.h"
 #include "sql/keys.h"
 #include "sql/planner.h"
@@ -49,10 +50,15 @@ bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err)
     return true;
 }
 
+int64_t sink_stamp_for(const StoreClass *class)
+{
+    return class->owns_topics ? RECORD_UNSTAMPED : clock_wall_us();
+}
+
 static bool stamp(const Sink *sink, const Batch *batch, int64_t *stamps_us, Error *err)
 {
     if (sink->time_column < 0) {
-        int64_t now_us = clock_wall_us();
+        int64_t now_us = sink_stamp_for(store_class_of(sink->relation->topic->store));
         for (uint32_t row = 0; row < batch->count; row++)
             stamps_us[row] = now_us;
         return true;

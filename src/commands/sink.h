@@ -3,6 +3,7 @@
 
 #include "catalog/snapshot.h"
 #include "formats/writer.h"
+#include "stores/store.h"
 
 typedef struct Sink {
     const Relation *relation;
@@ -17,6 +18,8 @@ typedef struct Sink {
 MUST_CHECK Sink *sink_create(const Relation *relation, const RecordKey *planned, Arena *arena,
                              Error *err);
 MUST_CHECK bool sink_check_nulls(const Sink *sink, const Batch *batch, Error *err);
+/* The timestamp of a client's record that has no event time. */
+int64_t sink_stamp_for(const StoreClass *class);
 /* A RowEncoder's `encode`, for batches of all the relation's columns. One with weights holds
  * rows to delete. */
 MUST_CHECK bool sink_encode(const void *context, const Batch *batch, Buffer *out, Error *err);

@@ -100,6 +100,16 @@ bool record_unpack(Cursor *cursor, Record *out)
     return !at.overrun;
 }
 
+void records_stamp(char *packed, size_t length, int64_t time_us)
+{
+    Cursor cursor = {{packed, length}};
+    Record record;
+    for (char *at = packed; record_unpack(&cursor, &record);
+         at = packed + length - cursor.rest.length)
+        if (record.timestamp_us == RECORD_UNSTAMPED)
+            memcpy(at + sizeof(uint32_t), &time_us, sizeof time_us);
+}
+
 /* A packed header: u32 length, name | u32 length or NULL_HEADER, value */
 #define NULL_HEADER UINT32_MAX
 

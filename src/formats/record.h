@@ -10,6 +10,9 @@
 /* Some editors begin UTF-8 text with this. */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* In place of a timestamp, for the local log, which gives the record the time of its commit. */
+#define RECORD_UNSTAMPED INT64_MIN
+
 typedef struct Record {
     Slice key;     /* `data` is NULL if there is none. */
     Slice value;   /* `data` is NULL for a tombstone. */
@@ -23,6 +26,8 @@ typedef struct Record {
 void record_pack(const Record *record, Buffer *out);
 /* The next record, pointing into the cursor's bytes. False at the end, or with `overrun` set. */
 bool record_unpack(Cursor *cursor, Record *out);
+/* Gives this time to the records of a pack that are RECORD_UNSTAMPED. */
+void records_stamp(char *packed, size_t length, int64_t time_us);
 
 typedef struct RecordHeader {
     Slice name;

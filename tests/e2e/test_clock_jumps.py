@@ -72,3 +72,32 @@ def test_retention_spares_unread_records_when_the_clock_leaps(work):
     wait_until(lambda: work.settle() or work.db.execute(rows).rowcount == 0, "retention")
     work.db.execute("START QUERY v")
     assert work.db.execute("SELECT * FROM v").fetchall() == [(2,)]
+
+
+def test_record_times_stand_still_while_the_clock_is_behind(work):
+    work.db.execute("""CREATE STREAM s (n BIGINT) WITH ('topic.partitions' = 2,
+                           'source.allow.latency.millis' = 0);
+                       CREATE STREAM counts AS SELECT window_start, count(*) AS n
+                           FROM TUMBLE(s, SIZE 1 MINUTE) GROUP BY window_start""")
+    slow = work.server.connect()
+    slow.execute("BEGIN; INSERT INTO s VALUES (0)")
+    for hours, restarts in [(1, False), (-1, False), (-2, True), (2, False), (2, False)]:
+        work.disk.controls.wall_shift_s = hours * 3600
+        if restarts:
+            work.server.kill()
+            work.start()
+        work.db.execute("INSERT INTO s VALUES (1); FLUSH; INSERT INTO s VALUES (1); FLUSH")
+        if hours == 1:
+            slow.execute("COMMIT")
+    assert describe_query(work.db, "counts")["late"] == "0"
+    closed = "SELECT sum(n) FROM counts EMIT SNAPSHOT"
+    assert work.db.execute(closed).fetchone()[0] >= 7
+
+
+def test_a_clock_that_was_years_ahead_does_not_hold_record_times_there(work):
+    work.db.execute("CREATE STREAM s (n BIGINT)")
+    for days in 1000, 0:
+        work.disk.controls.wall_shift_s = days * DAY_S
+        work.db.execute(f"INSERT INTO s VALUES ({days})")
+    ahead = "SELECT n, round((rowtime() / 1000 - extract(epoch FROM now())) / 86400)::INT FROM s"
+    assert work.db.execute(f"{ahead} EMIT SNAPSHOT").fetchall() == [(1000, 1000), (0, 0)]

@@ -3,6 +3,7 @@
 #include "commands/entities/entity.h"
 #include "commands/relations.h"
 #include "commands/session_state.h"
+#include "commands/sink.h"
 #include "commands/topic_rules.h"
 #include "commands/with.h"
 #include "formats/framing.h"
@@ -72,10 +73,10 @@ static void start(Insertion *insertion)
 {
     Execution *execution = insertion->execution;
     const Statement *insert = execution->statement;
-    record_pack(
-        &(Record){insert->record_key, insert->record_value, .timestamp_us = clock_wall_us()},
-        &insertion->record);
     Topic *topic = topics_topic(insertion->open);
+    record_pack(&(Record){insert->record_key, insert->record_value,
+                          .timestamp_us = sink_stamp_for(topic->store->class)},
+                &insertion->record);
     insertion->part = (AppendPart){topic, buffer_slice(&insertion->record)};
     insertion->append = (Append){.parts = &insertion->part,
                                  .part_count = 1,

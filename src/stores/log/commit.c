@@ -8,6 +8,8 @@
 #include "stores/partitioner.h"
 
 #define WRITE_SIZE MIB
+/* A clock that goes back further than this is taken to have been wrong, and to be right now. */
+#define LONGEST_STANDSTILL_US US_PER_DAY
 
 typedef struct Commit {
     const Append *append;
@@ -95,17 +97,24 @@ static void stage_append(Group *group, Commit *commit, const Append *append)
 }
 
 /* Takes one frame's worth of records off the cursor, and counts them in the header. */
-static Slice take_records(Cursor *cursor, FrameHeader *header)
+static void take_records(Cursor *cursor, FrameHeader *header, Buffer *out)
 {
     Slice all = cursor->rest;
     Record record;
+    bool lacks_stamps = false;
     while (all.length - cursor->rest.length < FRAME_SIZE && header->count < UINT16_MAX &&
            record_unpack(cursor, &record)) {
         header->count++;
         header->max_timestamp_us = MAX(header->max_timestamp_us, record.timestamp_us);
+        lacks_stamps |= record.timestamp_us == RECORD_UNSTAMPED;
     }
     INVARIANT(!cursor->overrun);
-    return (Slice){all.data, all.length - cursor->rest.length};
+    size_t length = all.length - cursor->rest.length;
+    buffer_append(out, all.data, length);
+    if (lacks_stamps) {
+        records_stamp(out->data + out->length - length, length, header->appended_us);
+        header->max_timestamp_us = MAX(header->max_timestamp_us, header->appended_us);
+    }
 }
 
 static void encode_frame(Output *output, const Commit *commit, Cursor *cursor)
@@ -123,7 +132,7 @@ static void encode_frame(Output *output, const Commit *commit, Cursor *cursor)
     Buffer *bytes = &output->bytes;
     size_t at = bytes->length;
     buffer_extend(bytes, sizeof header);
-    buffer_append_slice(bytes, take_records(cursor, &header));
+    take_records(cursor, &header, bytes);
     if (cursor->rest.length == 0) {
         header.flags |= FRAME_LAST;
         if (append->watermark_us != NO_WATERMARK)
@@ -159,8 +168,31 @@ static bool write_piece(Output *output, const Piece *piece, Error *err)
     return true;
 }
 
-static bool write_partition(LogPartition *partition, int64_t now_us, Error *err)
+static int64_t last_append_us(const LogTopic *topic)
 {
+    int64_t last_us = 0;
+    for (int i = 0; i < topic->partition_count; i++) {
+        const LogPartition *partition = &topic->partitions[i];
+        for (size_t j = partition->segments.count; j-- > 0;) {
+            last_us = MAX(last_us, partition->segments.items[j].last_append_us);
+            if (partition->segments.items[j].last_append_us != 0)
+                break;
+        }
+    }
+    return last_us;
+}
+
+/* A topic's time stands still while the clock is behind it, so that no record is late for that. */
+static int64_t advance_time(LogTopic *topic, int64_t wall_us)
+{
+    int64_t last_us = topic->time_us ?: last_append_us(topic);
+    topic->time_us = last_us - wall_us > LONGEST_STANDSTILL_US ? wall_us : MAX(last_us, wall_us);
+    return topic->time_us;
+}
+
+static bool write_partition(LogPartition *partition, int64_t wall_us, Error *err)
+{
+    int64_t now_us = advance_time(partition->topic, wall_us);
     if (!log_prepare_tail(partition, err))
         return false;
     Output output = {partition, {0}, log_tail(partition)->size, partition->watermark_us, now_us};

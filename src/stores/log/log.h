@@ -83,6 +83,7 @@ struct LogTopic {
     MarkerList markers;
     MarkerList staged_markers; /* Those of the group being committed. */
     int next_keyless;
+    int64_t time_us; /* Of its last commit; 0 until this run has made one. */
 };
 
 typedef List(Append *) AppendList;
