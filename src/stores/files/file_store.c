@@ -94,6 +94,7 @@ const StoreClass file_store_class = {
     .extent = files_extent,
     .chunk = files_chunk,
     .read = files_read,
+    .still_holds = files_still_holds,
     .seek = files_seek,
     .locate = files_locate,
     .append = files_append,

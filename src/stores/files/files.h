@@ -89,6 +89,7 @@ bool files_chunk(Topic *topic, int partition, int64_t from, int64_t until, size_
                  Error *err);
 bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err);
 bool files_seek(Topic *topic, int partition, int64_t timestamp_us, int64_t *out, Error *err);
+bool files_still_holds(Topic *topic, int partition, Landmark last_read, int64_t position);
 const char *files_locate(Topic *topic, int partition, int64_t offset, Arena *arena);
 
 /* The length of the UTF-8 byte-order mark that the bytes at this position begin with, if any. */

@@ -2,10 +2,14 @@
  */
 #include "stores/files/files.h"
 
+#include "base/hash.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
 #define TYPICAL_LINE_SIZE 128
+/* A reader remembers at most this many of the bytes before its position. */
+#define LANDMARK_SIZE 256
 
 /* A partition's file, open for one call. */
 typedef struct Source {
@@ -191,6 +195,13 @@ static bool split_frames(const FileTopic *topic, Source *source, Slice bytes, co
     return true;
 }
 
+static Landmark landmark_before(int64_t position, Slice bytes)
+{
+    size_t length = MIN(bytes.length, LANDMARK_SIZE);
+    uint64_t digest = hash_bytes((Slice){bytes.data + bytes.length - length, length});
+    return (Landmark){position - (int64_t)length, (int64_t)(digest | 1)};
+}
+
 bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err)
 {
     size_t size = (size_t)(chunk->to - chunk->from);
@@ -199,12 +210,29 @@ bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *ou
     const FileTopic *files = (FileTopic *)topic;
     Source source;
     bool ok = source_open(topic, chunk->partition, &source, err) &&
-              source_read(&source, chunk->from, bytes, size, err) &&
-              (files->framing != NULL
-                   ? split_frames(files, &source, (Slice){bytes, size}, chunk, arena, out, err)
-                   : split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err));
+              source_read(&source, chunk->from, bytes, size, err);
+    Landmark last = ok ? landmark_before(chunk->to, (Slice){bytes, size}) : (Landmark){0};
+    ok = ok && (files->framing != NULL
+                    ? split_frames(files, &source, (Slice){bytes, size}, chunk, arena, out, err)
+                    : split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err));
     source_close(&source);
+    out->last = last;
     return ok;
+}
+
+bool files_still_holds(Topic *topic, int partition, Landmark last_read, int64_t position)
+{
+    char bytes[LANDMARK_SIZE];
+    size_t length = (size_t)(position - last_read.offset);
+    if (last_read.digest == 0 || length > sizeof bytes)
+        return true;
+    Source source;
+    Error ignored; /* Reading reports it. */
+    bool differs = source_open(topic, partition, &source, &ignored) &&
+                   source_read(&source, last_read.offset, bytes, length, &ignored) &&
+                   landmark_before(position, (Slice){bytes, length}).digest != last_read.digest;
+    source_close(&source);
+    return !differs;
 }
 
 bool files_seek(Topic *base, int number, int64_t timestamp_us, int64_t *out, Error *err UNUSED)

@@ -10,6 +10,7 @@
 
 /* A folder's time may not move for a change this soon after the last. */
 #define TIME_GRAIN_US (2 * US_PER_SECOND)
+#define MOST_SURVEYS 8
 
 static int by_name(const void *left, const void *right)
 {
@@ -152,21 +153,48 @@ static bool measure(const FileTopic *topic, FilePartition *partition, File *file
     return true;
 }
 
-/* It stays, empty at its last end, for the readers that had finished it. */
-static void note_deleted(FilePartition *partition)
+/* Whether a topic's only file now lies beside it under a longer name, as a rotated log does. */
+static bool was_rotated(const FileTopic *topic, const FilePartition *partition)
 {
+    if (!partition->info.exists || strcmp(partition->path, topic->path) != 0)
+        return false;
+    Arena arena = {0};
+    NameList names = {0};
+    FileInfo info;
+    Error ignored;
+    const char *name = strrchr(partition->real_path, '/') + 1;
+    const char *folder =
+        arena_text(&arena, (Slice){partition->real_path, (size_t)(name - partition->real_path)});
+    bool listed = folder_list(folder, &arena, &names, &ignored), found = false;
+    for (size_t i = 0; listed && !found && i < names.count; i++)
+        found =
+            strncmp(names.items[i], name, strlen(name)) == 0 &&
+            file_info_at(arena_printf(&arena, "%s%s", folder, names.items[i]), &info, &ignored) &&
+            info.exists && info.inode == partition->info.inode;
+    arena_deinit(&arena);
+    return found;
+}
+
+/* A deleted file stays, empty at its last end, for the readers that had finished it. A rotated one
+ * may go on growing unseen, so it counts as replaced. */
+static void note_gone(const FileTopic *topic, FilePartition *partition)
+{
+    if (was_rotated(topic, partition))
+        partition->seen = (Partition){partition->seen.name};
     partition->info = (FileInfo){0};
     partition->seen.start = partition->seen.end;
     partition->seen.pending = 0;
 }
 
-static bool examine(const FileTopic *topic, FilePartition *partition, Error *err)
+/* Sets *departed if the file that had this name no longer has it. */
+static bool examine(const FileTopic *topic, FilePartition *partition, bool *departed, Error *err)
 {
     FileInfo info;
     if (!file_info_at(partition->path, &info, err))
         return false;
+    *departed |= partition->info.exists && (!info.exists || info.inode != partition->info.inode);
     if (!info.is_regular)
-        note_deleted(partition);
+        note_gone(topic, partition);
     if (!info.is_regular || (same_info(&info, &partition->info) && !partition->unsettled))
         return true;
     char *real_path = files_resolve(files_store_of(topic), partition->path, err);
@@ -181,17 +209,31 @@ static bool examine(const FileTopic *topic, FilePartition *partition, Error *err
     return ok || error_is(err, SQLSTATE_UNDEFINED_FILE) || error_is(err, SQLSTATE_DATA_CORRUPTED);
 }
 
+/* A file that is renamed after the listing would pass for deleted, and next time for a new one. So
+ * a survey that finds one gone is repeated. */
+static bool survey(FileTopic *topic, Error *err)
+{
+    bool departed = true;
+    for (int surveys = 0; departed && surveys < MOST_SURVEYS; surveys++) {
+        departed = false;
+        if (!find_files(topic, err))
+            return false;
+        list_each (partition, &topic->partitions)
+            if (!examine(topic, *partition, &departed, err))
+                return false;
+    }
+    return true;
+}
+
 bool files_extent(Topic *base, Arena *arena, Extent *out, Error *err)
 {
     FileTopic *topic = (FileTopic *)base;
     pthread_mutex_lock(&topic->lock);
-    bool ok = find_files(topic, err);
+    bool ok = survey(topic, err);
     size_t count = topic->partitions.count;
     *out = (Extent){ARENA_ARRAY(arena, Partition, count), (int)count, NO_WATERMARK};
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = examine(topic, topic->partitions.items[i], err);
+    for (size_t i = 0; ok && i < count; i++)
         out->partitions[i] = topic->partitions.items[i]->seen;
-    }
     pthread_mutex_unlock(&topic->lock);
     return ok;
 }
