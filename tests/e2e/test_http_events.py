@@ -71,6 +71,8 @@ def test_an_error_names_the_line_and_field_and_nothing_is_written(api, db):
         assert (answer.status, answer.message()[: len(start)]) == (400, start), answer.text
     assert api.post_events("t", many + '{"id": 5}').error() == (409, "23505")
     assert api.post_events("t", "id=1", "application/x-www-form-urlencoded").status == 415
+    compressing = api.using(api.headers | {"Content-Encoding": "gzip"})
+    assert compressing.post_events("t", b"\x1f\x8b").error() == (415, "0A000")
     assert db.execute("SELECT count(*) FROM t").fetchone() == (0,)
 
 
