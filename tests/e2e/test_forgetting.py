@@ -54,6 +54,6 @@ def test_old_queries_are_forgotten_unless_they_are_needed(make_server, tmp_path)
     any_ddl = "COMMENT ON STREAM s IS NULL"
     wait_until(lambda: db.execute(any_ddl) and "owing" not in names(db), "the last output")
     assert (server.files_dir / "out/a.jsonl").read_text() == '{"v":1}\n'
-    assert db.execute("SELECT count(*) FROM sink EMIT SNAPSHOT").fetchone() == (3,)
+    assert db.execute("SELECT count(*) FROM sink EMIT SNAPSHOT").fetchone() == (2,)
     db.execute("SET read_consistency = available")
     assert db.execute("SELECT * FROM frozen").fetchall() == [(1,)]
