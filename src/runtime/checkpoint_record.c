@@ -90,15 +90,26 @@ void checkpoint_record_append(const Query *query, const char *record, Buffer *co
     }
 }
 
-/* Only steps over them if `outboxes` is NULL. */
+/* The stores take for granted that what they are sent is. */
+static bool are_whole_records(Slice packed)
+{
+    Cursor cursor = {packed};
+    for (Record record; record_unpack(&cursor, &record);)
+        continue;
+    return !cursor.overrun;
+}
+
+/* Only checks them if `outboxes` is NULL. */
 static void read_consignments(Cursor *cursor, Outboxes *outboxes)
 {
     for (uint64_t left = cursor_u64(cursor); left > 0 && !cursor->overrun; left--) {
         int64_t topic_id = (int64_t)cursor_u64(cursor);
         int64_t watermark_us = (int64_t)cursor_u64(cursor);
         Slice records = cursor_sized(cursor);
-        if (outboxes == NULL)
+        if (outboxes == NULL) {
+            cursor->overrun |= !are_whole_records(records);
             continue;
+        }
         Consignment *saved = &outboxes_for(outboxes, topic_id)->saved;
         saved->watermark_us = watermark_us;
         buffer_append_slice(&saved->records, records);
