@@ -158,10 +158,12 @@ static void restore_query(const Recovery *recovery, const char *id, const char *
     Query *query = query_create(NULL, id);
     recovery_apply(recovery, query);
     json_decref(inputs_save(&query->inputs));
-    list_each (outbox, &query->outboxes)
-        for (Cursor cursor = {buffer_slice(&(*outbox)->saved.records)};
-             record_unpack(&cursor, &(Record){0});)
+    list_each (outbox, &query->outboxes) {
+        Cursor cursor = {buffer_slice(&(*outbox)->saved.records)};
+        while (record_unpack(&cursor, &(Record){0}))
             continue;
+        INVARIANT(!cursor.overrun);
+    }
     query_release(query);
     load_state(recovery_state_files(recovery, id), prefix, &(StateTableList){0});
 }

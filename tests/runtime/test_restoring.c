@@ -67,6 +67,25 @@ START_TEST(a_partition_may_have_any_name_or_none)
     buffer_deinit(&commit);
 }
 
+START_TEST(pending_output_must_be_whole_records)
+{
+    Buffer records = {0}, commit = {0};
+    record_pack(&(Record){.value = slice_of("{}")}, &records);
+    buffer_append_sized(&commit, slice_of("id"));
+    buffer_append_sized(&commit, slice_of("{}"));
+    buffer_append_u64(&commit, 1); /* One topic, with its id and watermark. */
+    buffer_append_u64(&commit, 1);
+    buffer_append_u64(&commit, 0);
+    buffer_append_sized(&commit, (Slice){records.data, records.length - 1});
+    Recovery recovery = {0};
+    Error err;
+    ASSERT_FAILS(recovery_add_commit(&recovery, buffer_slice(&commit), &err),
+                 SQLSTATE_DATA_CORRUPTED);
+    recovery_deinit(&recovery);
+    buffer_deinit(&records);
+    buffer_deinit(&commit);
+}
+
 int main(void)
 {
     Suite *suite = suite_create("restoring");
@@ -74,6 +93,7 @@ int main(void)
     tcase_add_test(tests, a_shard_makes_room_only_for_the_entries_that_it_has);
     tcase_add_loop_test(tests, negative_state_files_are_refused, 0, 3);
     tcase_add_test(tests, a_partition_may_have_any_name_or_none);
+    tcase_add_test(tests, pending_output_must_be_whole_records);
     suite_add_tcase(suite, tests);
     return test_run(suite);
 }
