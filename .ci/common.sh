@@ -39,14 +39,21 @@ build_sanitized() (
     "${fixed_addresses[@]}" make --silent -j"$(nproc)" check TESTS=
 )
 
+# usage: check_sanitized asan | tsan
+# Builds and runs the Check suites, and makes later tests use that build's program.
+check_sanitized() {
+    build_sanitized "$1"
+    export ASAN_OPTIONS=detect_stack_use_after_return=1 UBSAN_OPTIONS=print_stacktrace=1
+    export TSAN_OPTIONS="halt_on_error=1:second_deadlock_stack=1:suppressions='$PWD/.ci/tsan.supp'"
+    export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=build/$1/millrace MILLRACE_SANITIZERS=${sanitizers[$1]}
+    "${fixed_addresses[@]}" make --no-print-directory -C "build/$1" -j"$(nproc)" check VERBOSE=1
+}
+
 # usage: test_sanitized asan | tsan [PYTEST-ARGUMENT...]
 test_sanitized() {
-    local folder=build/$1
-    build_sanitized "$1"
-    export CK_TIMEOUT_MULTIPLIER=20 MILLRACE=$folder/millrace MILLRACE_SANITIZERS=${sanitizers[$1]}
+    check_sanitized "$1"
+    shift
     # The seeded tests run a share of what the plain build does.
     export MILLRACE_KILLS=15 MILLRACE_ORACLE_SEEDS=8 MILLRACE_PATTERN_SEEDS=2
-    shift
-    "${fixed_addresses[@]}" make --no-print-directory -C "$folder" -j"$(nproc)" check VERBOSE=1
     "${fixed_addresses[@]}" /usr/bin/python3 -m pytest -q -n 4 --durations 10 tests/e2e "$@"
 }
