@@ -32,28 +32,39 @@ static bool reject(void *context, Lane *lane, const Batch *batch, uint32_t row, 
     return !stint_is_stopped() && dead_letters_reject(context, lane, batch, row, reason, err);
 }
 
-static bool emit(void *context, Lane *lane, const Batch *input, Error *err)
+static bool emit(void *context, Lane *lane, const Batch *batch, Error *err);
+
+/* By halves, so that a batch of bad rows is not written anew for each. */
+static bool emit_all_but(Job *job, Lane *lane, const Batch *batch, uint32_t left_out, Error *err)
+{
+    uint32_t count = batch->count - 1, half = count / 2;
+    uint16_t *rows = ARENA_ARRAY(lane->scratch, uint16_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (uint16_t)(i + (i >= left_out));
+    Batch first = batch_gather(batch, rows, half, lane->scratch);
+    Batch second = batch_gather(batch, rows + half, count - half, lane->scratch);
+    return (first.count == 0 || emit(job, lane, &first, err)) &&
+           (second.count == 0 || emit(job, lane, &second, err));
+}
+
+static bool emit(void *context, Lane *lane, const Batch *batch, Error *err)
 {
     Job *job = context;
     Yield *yield = &job->lanes[lane->index];
-    Batch batch = *input;
     Buffer *out = &yield->outputs[lane->output];
     size_t start = out->length;
     uint32_t failed_row = NO_ROW;
-    while (job->setup.write != NULL &&
-           !job->setup.write(job->setup.write_context, lane, &batch, out, &failed_row, err)) {
-        if (failed_row == NO_ROW || !reject(job, lane, &batch, failed_row, REJECT_UNEVALUABLE, err))
-            return false;
-        uint8_t *dropped = arena_zeroed(lane->scratch, batch.count);
-        dropped[failed_row] = 1;
-        lane->rejected++;
-        batch = batch_without(&batch, dropped, lane->scratch);
-        out->length = start;
-        failed_row = NO_ROW;
+    if (LIKELY(job->setup.write == NULL ||
+               job->setup.write(job->setup.write_context, lane, batch, out, &failed_row, err))) {
+        yield->output_size += out->length - start;
+        yield->counters.records_out += batch->count;
+        return true;
     }
-    yield->output_size += out->length - start;
-    yield->counters.records_out += batch.count;
-    return true;
+    out->length = start;
+    if (failed_row == NO_ROW || !reject(job, lane, batch, failed_row, REJECT_UNEVALUABLE, err))
+        return false;
+    lane->rejected++;
+    return emit_all_but(job, lane, batch, failed_row, err);
 }
 
 static bool fetch(void *context, const Relation *table, RowFetch *rows, Error *err)

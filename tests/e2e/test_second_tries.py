@@ -40,3 +40,20 @@ def test_many_rows_of_a_batch_fail(db):
     assert given == [(n,) for n in range(1500) if n not in bad]
     letters = db.execute('SELECT "offset" FROM sys.dead_letters ORDER BY 1 EMIT SNAPSHOT')
     assert letters.fetchall() == [(n,) for n in bad]
+
+
+def test_rows_that_a_sink_refuses_leave_the_others_in_order(db):
+    db.execute("""
+        CREATE STREAM s (n INT);
+        CREATE STREAM out (n INT, a INT NOT NULL, b INT NOT NULL);
+        INSERT INTO s SELECT n FROM generate_series(1, 3000) AS g (n)
+    """)
+    db.execute("""
+        INSERT INTO out SELECT n, nullif(n % 3, 0), nullif(n % 5, 0)
+        FROM s WITH ('source.deserialization.error.handling' = 'IGNORE_AND_LOG')
+    """)
+    db.execute("FLUSH")
+    kept = [(n,) for n in range(1, 3001) if n % 3 and n % 5]
+    assert db.execute("SELECT n FROM out EMIT SNAPSHOT").fetchall() == kept
+    letters = 'SELECT "offset" + 1 FROM sys.dead_letters ORDER BY 1'
+    assert db.execute(letters).fetchall() == [(n,) for n in range(1, 3001) if n % 3 * (n % 5) == 0]
