@@ -15,6 +15,7 @@
 #define BACKLOG_INTERVAL_US (100 * US_PER_MS)
 #define SPARE_FRAME_LIFE_US US_PER_SECOND
 #define OUTPUT_WORTH_COMMITTING (16 * MIB)
+#define LIMIT_PER_UNSAVED_STATE 16
 /* Workers make, and read back, a checkpoint's frames side by side. */
 #define STATE_PER_FRAME MIB
 
@@ -218,6 +219,7 @@ static void add_member(Commit *commit, Query *query)
     member.number = query->facts.number;
     member.at_us = query->facts.at_us;
     query->saved_progress = query->progress;
+    query->saved_state_size = state_size;
     query->phase = PHASE_COMMITTING;
     query->chosen = false;
     checkpoint_record_append(query, member.record, &commit->frame);
@@ -256,12 +258,21 @@ static bool can_commit(Query *query)
     return query->can_commit;
 }
 
+/* A checkpoint copies what state has gained, so it must come while there is room for that. */
+static bool has_much_unsaved_state(const Query *query)
+{
+    size_t limit = query->runtime->config.memory_limit;
+    size_t room = limit - MIN(query->runtime->state_size, limit);
+    return query->job->state_size >
+           query->saved_state_size + MAX(room / 4, limit / LIMIT_PER_UNSAVED_STATE);
+}
+
 static int64_t commit_due_us(const Query *query)
 {
     size_t output = outboxes_unsaved_size(&query->outboxes);
     if (query->runtime->stopping || query->wanted_progress > query->saved_progress ||
         !query_state_is_active(query->state) || query->job == NULL || query->job->finished ||
-        output >= OUTPUT_WORTH_COMMITTING)
+        output >= OUTPUT_WORTH_COMMITTING || has_much_unsaved_state(query))
         return 0;
 
     int64_t rested_us = query->commit_ended_us + REST_FACTOR * query->commit_time_us;

@@ -41,6 +41,7 @@ struct Runtime {
     uint64_t frozen_number;           /* Of the local store, when their extents were last taken. */
     int64_t dead_letters_id;          /* Of its topic. */
     size_t state_size;
+    int64_t next_trim_us;
     uint64_t step_number;
     size_t appends_under_way;
     size_t replay_count;                     /* See replay.h. */

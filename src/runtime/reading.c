@@ -6,11 +6,17 @@
 #include "runtime/job_memory.h"
 #include "runtime/reading_round.h"
 
-/* With this much waiting for the client, a query pauses. */
+/* With this much waiting for the client, a query pauses. It is less if there are many readings. */
 #define QUEUE_SIZE MIB
+#define SMALLEST_QUEUE_SIZE (64 * KIB)
+/* A paused reading holds about four times that: steps overshoot, and its client has taken some. */
+#define LIMIT_PER_QUEUES 32
+/* Only a step that cannot be divided gives so much. */
+#define LARGE_RESULT_SIZE (8 * MIB)
 /* A view keeps no log to come back to, so its follower cannot pause. It may fall this far behind,
- * on top of the view's own rows. */
+ * on top of the view's own rows; among many readings, less. */
 #define FOLLOWER_BACKLOG (32 * MIB)
+#define SMALLEST_FOLLOWER_BACKLOG (4 * MIB)
 
 struct Reading {
     Runtime *runtime;
@@ -22,11 +28,12 @@ struct Reading {
     InputList inputs;
     int level;
     Job *job;
-    bool stepping, over;
-    size_t backlog_limit;
+    bool stepping, has_yielded, over;
+    size_t first_output_size;
 
     pthread_mutex_t lock; /* For the rest. */
     Buffer rows;
+    size_t queue_size, taken_size; /* The client holds what it took until it asks again. */
     uint64_t row_count;
     ReadingState state; /* What follows the rows. */
     Error error;
@@ -69,9 +76,18 @@ static void fail(Reading *reading, const Error *err)
     tell_client(reading, NULL, READING_FAILED, err);
 }
 
-static size_t queued_size(Reading *reading)
+/* One reading's part of this fraction of the memory limit. */
+static size_t share_of_limit(const Runtime *runtime, size_t divisor, size_t least, size_t most)
 {
+    return MIN(MAX(runtime->config.memory_limit / divisor / runtime->readings.count, least), most);
+}
+
+/* Sets how much may wait for the client, and returns how much does. */
+static size_t size_queue(Reading *reading, size_t queue_size)
+{
+    reading->job->setup.output_per_step = queue_size;
     pthread_mutex_lock(&reading->lock);
+    reading->queue_size = queue_size;
     size_t size = reading->rows.length;
     pthread_mutex_unlock(&reading->lock);
     return size;
@@ -259,7 +275,9 @@ static bool follow_view(const Reading *reading, const Input *input, size_t queue
 {
     if (!reading->job->started)
         return true;
-    if (queued > reading->backlog_limit) {
+    size_t backlog =
+        share_of_limit(reading->runtime, 2, SMALLEST_FOLLOWER_BACKLOG, FOLLOWER_BACKLOG);
+    if (queued > reading->first_output_size + backlog) {
         error_set(err, SQLSTATE_OUT_OF_MEMORY, "the client fell too far behind the view's changes");
         return error_hint(err, "fetch rows sooner, or follow a changelog made from the view");
     }
@@ -272,7 +290,9 @@ static bool wants_step(Reading *reading, int level, Error *err, bool *failed)
     *failed = turn == BARRIER_FAILED;
     if (turn != BARRIER_PASSED)
         return false;
-    size_t queued = queued_size(reading);
+    size_t queue_size =
+        share_of_limit(reading->runtime, LIMIT_PER_QUEUES, SMALLEST_QUEUE_SIZE, QUEUE_SIZE);
+    size_t queued = size_queue(reading, queue_size);
     bool follows_view = false;
     *failed = !job_memory_check_held(reading->job, err);
     for (size_t i = 0; i < reading->inputs.count && !*failed; i++) {
@@ -283,10 +303,10 @@ static bool wants_step(Reading *reading, int level, Error *err, bool *failed)
         else if (input->view != NULL)
             *failed = !follow_view(reading, input, queued, err);
     }
-    reading->job->pauses_topics = queued >= QUEUE_SIZE;
-    if (!*failed && queued < QUEUE_SIZE)
+    reading->job->pauses_topics = queued >= queue_size;
+    if (!*failed && queued < queue_size)
         *failed = !job_lease(reading->job, err);
-    return !*failed && (follows_view || queued < QUEUE_SIZE) && job_has_work(reading->job);
+    return !*failed && (follows_view || queued < queue_size) && job_has_work(reading->job);
 }
 
 Job *reading_prepare(Reading *reading, int level)
@@ -297,6 +317,27 @@ Job *reading_prepare(Reading *reading, int level)
     if (failed)
         fail(reading, &err);
     return reading->stepping ? reading->job : NULL;
+}
+
+/* Rows that wait for a client cannot be taken back, so it is a new large result that gives way. */
+static bool check_result_fits(const Runtime *runtime, size_t size, Error *err)
+{
+    if (size < LARGE_RESULT_SIZE)
+        return true;
+    size_t waiting = 0, limit = runtime->config.memory_limit;
+    list_each (other, &runtime->readings) {
+        pthread_mutex_lock(&(*other)->lock);
+        size_t held = (*other)->rows.length + (*other)->taken_size;
+        pthread_mutex_unlock(&(*other)->lock);
+        waiting += held < LARGE_RESULT_SIZE ? 0 : held;
+    }
+    if (waiting == 0 || waiting + size <= limit - MIN(runtime->state_size, limit - limit / 4))
+        return true;
+    error_set(err, SQLSTATE_OUT_OF_MEMORY, "the result does not fit in the memory limit of %zu MB",
+              limit / MIB);
+    error_detail(err, "it needs %zu MB, and clients have yet to fetch %zu MB", size / MIB,
+                 waiting / MIB);
+    return error_hint(err, "try again, narrow it with WHERE or LIMIT, or raise --memory-limit");
 }
 
 void reading_take_yield(Reading *reading)
@@ -310,8 +351,16 @@ void reading_take_yield(Reading *reading)
             fail(reading, yield->failure);
         return;
     }
-    if (reading->backlog_limit == 0)
-        reading->backlog_limit = yield->output_size + FOLLOWER_BACKLOG;
+    Error err;
+    if (!check_result_fits(reading->runtime, yield->output_size, &err)) {
+        buffer_deinit(&yield->outputs[0]);
+        buffer_deinit(&yield->dead_letters);
+        fail(reading, &err);
+        return;
+    }
+    if (!reading->has_yielded)
+        reading->first_output_size = yield->output_size;
+    reading->has_yielded = true;
     if (yield->dead_letters.length > 0)
         delivery_send_dead_letters_take(reading->runtime, &yield->dead_letters);
     tell_client(reading, yield, job->finished ? READING_DONE : READING_WAITING, NULL);
@@ -323,6 +372,7 @@ Reading *reading_start(Runtime *runtime, const ReadingRequest *request)
     reading->runtime = runtime;
     reading->request = *request;
     reading->client_waits = true;
+    reading->queue_size = QUEUE_SIZE;
     pthread_mutex_init(&reading->lock, NULL);
     mailbox_post(runtime->mailbox, admit, reading);
     return reading;
@@ -337,7 +387,8 @@ ReadingState reading_take(Reading *reading, Buffer *rows, uint64_t *count, Error
 {
     pthread_mutex_lock(&reading->lock);
     ReadingState state = reading->row_count > 0 ? READING_ROWS : reading->state;
-    bool was_paused = reading->rows.length >= QUEUE_SIZE;
+    bool was_paused = reading->rows.length >= reading->queue_size;
+    reading->taken_size = reading->rows.length;
     if (state == READING_ROWS) {
         buffer_append_take(rows, &reading->rows);
         *count = reading->row_count;

@@ -164,6 +164,7 @@ static void run_stepper(void *context)
         if (!runtime->stopping) {
             run_round(&self);
             upkeep_load_state(runtime);
+            upkeep_return_memory(runtime);
             if (runtime_is_due(runtime, self.last_tick_us + TICK_US))
                 tick(&self);
         }

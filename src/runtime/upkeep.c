@@ -6,6 +6,8 @@
 
 /* Takes about as long as a short step. */
 #define LOADED_PER_WORKER (4 * MIB)
+#define TRIM_REST_FACTOR 19
+#define LEAST_TRIM_REST_US (50 * US_PER_MS)
 
 typedef List(Shard *) Shards;
 
@@ -43,6 +45,18 @@ void upkeep_load_state(Runtime *runtime)
     if (shards.count > 0)
         runtime_wake_by(runtime, runtime->now_us);
     list_deinit(&shards);
+}
+
+void upkeep_return_memory(Runtime *runtime)
+{
+    if (runtime->state_size < runtime->config.memory_limit / 2 ||
+        runtime->now_us < runtime->next_trim_us)
+        return;
+    int64_t started_us = clock_thread_cpu_us();
+    pool_release_soon(runtime->pool);
+    pool_end_step(runtime->pool, true);
+    int64_t rest_us = TRIM_REST_FACTOR * (clock_thread_cpu_us() - started_us);
+    runtime->next_trim_us = clock_steady_us() + MAX(rest_us, LEAST_TRIM_REST_US);
 }
 
 void upkeep_tend_views(Runtime *runtime)
