@@ -76,3 +76,11 @@ def test_every_format_is_timed_and_gives_its_bids_back():
     finished = run(ROOT / "contrib/formats/run", "1200", PROGRAM.parent)
     assert finished.returncode == 0, finished.stderr
     assert len(re.findall(r"^\| [A-Z-]+( \| [\d.]+){4} \|$", finished.stdout, re.MULTILINE)) == 6
+
+
+def test_the_soak_finds_every_answer_right(tmp_path):
+    environment = clean_environment() | {"TMPDIR": str(tmp_path)}
+    soak = run(ROOT / "contrib/soak/run", "--minutes=0.02", "--connections=10", env=environment)
+    assert soak.returncode == 0, soak.stderr
+    assert re.match(r"10 clients, [1-9]\d* kills, [1-9][\d,]* events", soak.stdout)
+    assert_nothing_is_left(tmp_path)
