@@ -14,6 +14,7 @@ import pytest
 from api import JSON_LINES, Api
 from frontend import error_of, logged_in
 from harness import ROOT, TIMEOUT_S, Server, describe_query, wait_until
+from processors import Theatre
 from wire import Wire
 
 MIB = 1 << 20
@@ -73,6 +74,7 @@ def series(count):
 
 # The start of a row of docs/limits.md, and a statement that is just past it.
 STATED = {
+    "A statement's text": "SELECT 1" + " " * 64 * MIB,
     "A name": f"SELECT 1 AS {'n' * 256}",
     "Parameters": "PREPARE p AS SELECT $65536",
     "Depth of an expression": "SELECT " + nested(1001, "abs(", "1", ")"),
@@ -115,6 +117,7 @@ STATED = {
     "A regular expression": "SELECT repeat('a', 40) || '!' ~ '^(a+)+$'",
     "Prepared statements": many(10001, "PREPARE p{i} AS VALUES (1)", ";"),
     "Portals; cursors": "BEGIN;" + many(1001, "DECLARE c{i} CURSOR FOR SELECT 1", ";"),
+    "Savepoints": "BEGIN;" + "SAVEPOINT s;" * 100001,
     "A setting's value": f"SET application_name = '{'x' * 4097}'",
 }
 
@@ -180,6 +183,30 @@ def test_messages_that_never_end_cannot_fill_the_memory(capped):
         assert error_of(client.until())["C"] == "53200"
     finally:
         client.close()
+
+
+def test_results_that_nobody_fetches_cannot_fill_the_memory(tmp_path):
+    with capped_server(tmp_path) as server:
+        db = server.connect()
+        db.execute(f"CREATE TABLE large AS SELECT n, {KB} AS v FROM {series(10000)}")
+        db.execute(f"INSERT INTO s SELECT n, {KB} FROM {series(5000)}")
+        slow = "DECLARE c{i} CURSOR WITH HOLD FOR SELECT * FROM %s; FETCH 1 FROM c{i}"
+        server.connect().execute(many(300, slow % "s", ";"))
+        hoarder = server.connect()
+        with pytest.raises(psycopg.errors.OutOfMemory, match="clients have yet to fetch"):
+            hoarder.execute(many(100, slow % "large", ";"))
+        assert db.execute("SELECT count(*) FROM large").fetchone() == (10000,)
+        hoarder.execute("CLOSE ALL")
+        assert db.execute("SELECT * FROM large").rowcount == 10000
+
+
+def test_a_transaction_that_outgrows_a_processors_queue_halts_its_query(make_server):
+    theatre = Theatre(make_server("--memory-limit", "8MB", start=False))
+    theatre.define()
+    theatre.pipe()
+    theatre.db.execute(f"INSERT INTO s SELECT n, {KB} FROM {series(12000)}")
+    assert "does not fit in the memory limit of 8 MB" in theatre.await_error()
+    assert theatre.output() == []
 
 
 def test_strangers_who_hold_on_to_bodies_do_not_crowd_out_an_upload(tmp_path):
