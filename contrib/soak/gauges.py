@@ -57,7 +57,7 @@ GAUGES = (
     Gauge("Files, median", lambda server: len(_sizes(server, "")), 10),
     Gauge("Topics, peak MB", _disk_mb("log/"), 3, full=41),
     Gauge("Commit log, peak MB", _disk_mb("checkpoints/commits"), 1, full=34),
-    Gauge("State files, peak MB", _disk_mb("checkpoints/(?!commits)"), 4, full=0),
+    Gauge("State files, peak MB", _disk_mb("checkpoints/(?!commits)"), 4, full=36),
     Gauge("Catalog and the rest, median MB", _disk_mb("(?!log/|checkpoints/)"), 0.3),
 )
 
