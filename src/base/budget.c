@@ -19,6 +19,11 @@ void budget_set_state_size(size_t size)
     state_size = size;
 }
 
+bool budget_affords_state_times(size_t factor)
+{
+    return state_size <= memory_limit / factor;
+}
+
 void account_change(Account *account, size_t *part, size_t size)
 {
     if (size == *part)

@@ -19,6 +19,8 @@ typedef struct Account {
 /* Before any thread starts. There is no limit until then. */
 void budget_set_limit(size_t limit);
 void budget_set_state_size(size_t size);
+/* Whether the state would still fit if it took this many times its size. */
+bool budget_affords_state_times(size_t factor);
 
 /* A part of the account that was *part bytes is now `size`. */
 void account_change(Account *account, size_t *part, size_t size);

@@ -1,5 +1,6 @@
 #include "state/table.h"
 
+#include "base/budget.h"
 #include "base/hash.h"
 #include "state/order.h"
 #include "state/saved.h"
@@ -7,8 +8,10 @@
 #define PREFETCH_DISTANCE 8
 /* Entries whose cache misses are taken side by side. */
 #define LOADED_TOGETHER 16
-/* Windows empty and fill again, so a shard keeps some freed memory for later entries. */
+/* Windows empty and fill again, so a shard keeps some freed memory for later entries. The memory
+ * limit does not count that, so it is only a small part where there is no room for more. */
 #define WASTE_FACTOR 3
+#define SMALL_WASTE_DIVISOR 8
 #define TOLERATED_WASTE (256 * KIB)
 
 static Entry *entry_of(OrderLink *link)
@@ -299,6 +302,14 @@ static void repack(Shard *shard)
     slabs_deinit(&old);
 }
 
+static bool is_wasteful(const Slabs *memory)
+{
+    size_t tolerated = budget_affords_state_times(1 + WASTE_FACTOR)
+                           ? WASTE_FACTOR * memory->size
+                           : memory->size / SMALL_WASTE_DIVISOR;
+    return memory->free_size > tolerated + TOLERATED_WASTE;
+}
+
 void shard_settle(Shard *shard)
 {
     for (size_t i = 0; i < shard->touched.count; i++) {
@@ -316,7 +327,7 @@ void shard_settle(Shard *shard)
         }
     }
     memset(&shard->touched, 0, sizeof shard->touched);
-    if (shard->memory.free_size > WASTE_FACTOR * shard->memory.size + TOLERATED_WASTE)
+    if (is_wasteful(&shard->memory))
         repack(shard);
 }
 
