@@ -219,7 +219,6 @@ static void add_member(Commit *commit, Query *query)
     member.number = query->facts.number;
     member.at_us = query->facts.at_us;
     query->saved_progress = query->progress;
-    query->saved_state_size = state_size;
     query->phase = PHASE_COMMITTING;
     query->chosen = false;
     checkpoint_record_append(query, member.record, &commit->frame);
@@ -258,13 +257,19 @@ static bool can_commit(Query *query)
     return query->can_commit;
 }
 
-/* A checkpoint copies what state has gained, so it must come while there is room for that. */
+/* A checkpoint copies the state that has changed, so it must come while there is room for that. */
 static bool has_much_unsaved_state(const Query *query)
 {
     size_t limit = query->runtime->config.memory_limit;
     size_t room = limit - MIN(query->runtime->state_size, limit);
-    return query->job->state_size >
-           query->saved_state_size + MAX(room / 4, limit / LIMIT_PER_UNSAVED_STATE);
+    size_t most = MAX(room / 4, limit / LIMIT_PER_UNSAVED_STATE), unsaved = 0;
+    if (query->job->state_size <= most)
+        return false;
+    StateTableList tables = query_tables(query);
+    list_each (table, &tables)
+        unsaved += state_table_unsaved_size(*table);
+    list_deinit(&tables);
+    return unsaved > most;
 }
 
 static int64_t commit_due_us(const Query *query)

@@ -82,7 +82,6 @@ struct Query {
     int64_t dirty_since_us, commit_ended_us;
     int64_t commit_pause_us, commit_time_us; /* What the last one cost the workers, and in all. */
     int64_t last_step_us;
-    size_t saved_state_size;
 
     struct Graph *graph; /* NULL without a job. Set under the runtime's status lock. */
     Counters counters_at_tick;

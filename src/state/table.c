@@ -95,6 +95,8 @@ static void free_entry(Shard *shard, Entry *entry)
 static void remove_entry(Shard *shard, Entry *entry)
 {
     if (entry->unsaved_at > 0) {
+        shard->unsaved_size -=
+            MIN(shard->unsaved_size, entry_size(entry_key(entry), entry->value_length));
         Entry *last = shard->unsaved.items[--shard->unsaved.count];
         shard->unsaved.items[entry->unsaved_at - 1] = last;
         last->unsaved_at = entry->unsaved_at;
@@ -105,6 +107,13 @@ static void remove_entry(Shard *shard, Entry *entry)
     free_entry(shard, entry);
 }
 
+static void forget_unsaved(Shard *shard)
+{
+    list_deinit(&shard->unsaved);
+    buffer_deinit(&shard->unsaved_removals);
+    shard->unsaved_size = 0;
+}
+
 static void clear_shard(Shard *shard)
 {
     unloaded_destroy(shard->unloaded);
@@ -112,8 +121,7 @@ static void clear_shard(Shard *shard)
     slabs_deinit(&shard->memory);
     key_map_deinit(&shard->map);
     RB_INIT(&shard->order);
-    list_deinit(&shard->unsaved);
-    buffer_deinit(&shard->unsaved_removals);
+    forget_unsaved(shard);
 }
 
 StateTable *state_table_create(const char *identity, bool ordered, bool durable)
@@ -185,6 +193,14 @@ size_t state_table_size(const StateTable *table)
     size_t size = 0;
     for (int group = 0; group < KEY_GROUP_COUNT; group++)
         size += table->raw_shards[group] == NULL ? 0 : shard_size(table->raw_shards[group]);
+    return size;
+}
+
+size_t state_table_unsaved_size(const StateTable *table)
+{
+    size_t size = 0;
+    for (int group = 0; group < KEY_GROUP_COUNT; group++)
+        size += table->raw_shards[group] == NULL ? 0 : table->raw_shards[group]->unsaved_size;
     return size;
 }
 
@@ -324,6 +340,7 @@ void shard_settle(Shard *shard)
         } else if (shard->durable && entry->unsaved_at == 0) {
             list_push(&shard->unsaved, entry);
             entry->unsaved_at = (uint32_t)shard->unsaved.count;
+            shard->unsaved_size += entry_size(entry_key(entry), entry->value_length);
         }
     }
     memset(&shard->touched, 0, sizeof shard->touched);
@@ -394,8 +411,7 @@ void shard_save(Shard *shard, bool whole, Buffer *out)
         entry->saved = true;
         entry->unsaved_at = 0;
     }
-    list_deinit(&shard->unsaved);
-    buffer_deinit(&shard->unsaved_removals);
+    forget_unsaved(shard);
     shard->save_whole = false;
 }
 

@@ -41,6 +41,7 @@ typedef struct Shard {
     RB_HEAD(OrderTree, OrderLink) order;
     List(Touch) touched; /* In the step's arena. */
     List(Entry *) unsaved;
+    size_t unsaved_size; /* Of those entries, each as it was after its first change. */
     Buffer unsaved_removals;
     bool save_whole; /* What earlier checkpoints hold of this shard is void. */
     bool ordered, durable;
@@ -88,6 +89,7 @@ size_t shard_size(const Shard *shard);
 /* These look at every shard, so no worker may be changing or loading one. */
 bool state_table_is_loaded(const StateTable *table);
 size_t state_table_size(const StateTable *table);
+size_t state_table_unsaved_size(const StateTable *table);
 size_t state_table_entry_count(const StateTable *table);
 void state_table_clear(StateTable *table);
 /* The same, for a table of which checkpoints may hold more than it has loaded. */
