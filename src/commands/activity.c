@@ -9,7 +9,9 @@ static void copy_text(char *room, size_t size, Slice text)
     size_t length = MIN(text.length, size - 1);
     while (length > 0 && length < text.length && utf8_is_continuation(text.data[length]))
         length--;
-    *(char *)mempcpy(room, text.data, length) = '\0';
+    if (length > 0)
+        memcpy(room, text.data, length);
+    room[length] = '\0';
 }
 
 static void copy_setting(char *room, const Session *session, SettingId id)
