@@ -45,7 +45,7 @@ MUST_CHECK const RegisteredSchema *schema_registry_by_id(SchemaRegistry *registr
 MUST_CHECK const RegisteredSchema *schema_registry_by_guid(SchemaRegistry *registry,
                                                            const uint8_t guid[16], Error *err);
 
-/* These wait for the registry, ten seconds at most. Thread: any but loop, catalog and worker. */
+/* These wait for the registry, 30 seconds at most. Thread: any but loop, catalog and worker. */
 MUST_CHECK bool schema_registry_check(SchemaRegistry *registry, Error *err);
 /* Sets *out to NULL if there is no such subject. */
 MUST_CHECK bool schema_registry_latest(SchemaRegistry *registry, const char *subject,

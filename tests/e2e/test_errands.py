@@ -7,8 +7,7 @@ from harness import TIMEOUT_S, await_state, wait_until
 
 
 def begin_creating(server, registry, names):
-    """Returns connections whose CREATE is under way. All log in first, as that is slow and a
-    request to the registry waits only seconds."""
+    """Returns connections whose CREATE is under way."""
     connections = [server.connect() for _ in names]
     for connection, name in zip(connections, names, strict=True):
         sql = f"CREATE SCHEMA_REGISTRY {name} WITH ('type' = CONFLUENT, 'uris' = '{registry.url}')"

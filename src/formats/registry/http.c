@@ -6,8 +6,8 @@
 #include <curl/curl.h>
 #include <pthread.h>
 
-#define CONVERSATION_TIMEOUT_US (10 * US_PER_SECOND)
-#define REQUEST_TIMEOUT_MS 4000
+#define CONVERSATION_TIMEOUT_US (30 * US_PER_SECOND)
+#define CONNECT_TIMEOUT_MS 4000L
 #define STOP_CHECK_MS 50
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
 
@@ -47,6 +47,7 @@ static void configure(Conversation *conversation)
     const RegistrySettings *settings = conversation->settings;
     CURL *curl = conversation->curl;
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, conversation->headers);
@@ -165,7 +166,9 @@ static bool ask_one(Conversation *conversation, const char *uri, const char *pat
     char *url = memory_printf("%s%s", uri, path);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     free(url);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MIN(left_ms, REQUEST_TIMEOUT_MS));
+    long share_ms = CONVERSATION_TIMEOUT_US / US_PER_MS / (long)conversation->settings->uris.count;
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                     (long)MIN(left_ms, MAX(share_ms, CONNECT_TIMEOUT_MS)));
     Buffer *response = &conversation->response;
     response->length = 0;
     CURLcode result = perform(conversation);
