@@ -99,9 +99,11 @@ static Progress step_insert(Execution *execution, Output *out UNUSED, Error *err
     if (session_transaction_status(execution->session) != TRANSACTION_IDLE)
         return progress_of(error_set(err, SQLSTATE_ACTIVE_TRANSACTION,
                                      "INSERT INTO ENTITY cannot run inside a transaction block"));
-    Insertion *insertion = execution->state ?: ARENA_NEW(&execution->arena, Insertion);
-    execution->state = insertion;
-    insertion->execution = execution;
+    Insertion *insertion = execution->state;
+    if (insertion == NULL) {
+        insertion = execution->state = ARENA_NEW(&execution->arena, Insertion);
+        insertion->execution = execution;
+    }
     if (insertion->append.done == NULL) {
         Progress progress = entity_open(execution, &insertion->entity, &insertion->open, err);
         if (progress != PROGRESS_DONE)
