@@ -1,6 +1,7 @@
 """A slow client, a failing query or a full disk harms nobody else, and loses nothing."""
 
 import itertools
+import os
 import resource
 import shutil
 
@@ -33,7 +34,8 @@ def test_a_client_that_stops_reading_holds_little_memory_and_delays_nobody(make_
         db.execute(f"INSERT INTO wide SELECT * FROM generate_series({first}, {first + 19_999})")
         assert db.execute("SELECT * FROM total").fetchone() == (first + 20_000,)
     db.execute("FLUSH")
-    assert server.memory_bytes() - before < 64 * MIB
+    shadowed = "thread" in os.environ.get("MILLRACE_SANITIZERS", "")  # Each byte takes five.
+    assert server.memory_bytes() - before < 64 * MIB * (5 if shadowed else 1)
 
     # It was paused, not dropped: it goes on where it stopped.
     assert [row[0] for row in itertools.islice(stalled, 30_000)] == list(range(1, 30_001))

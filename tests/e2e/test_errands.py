@@ -16,6 +16,8 @@ def begin_creating(server, registry, names):
 
 
 def outcome(connection):
+    # A wait in get_result() may hold Python's lock, which the registry's thread needs to answer.
+    wait_until(lambda: connection.pgconn.consume_input() or not connection.pgconn.is_busy(), "it")
     result = connection.pgconn.get_result()
     assert connection.pgconn.get_result() is None
     return result.error_field(psycopg.pq.DiagnosticField.SQLSTATE) or result.command_status
