@@ -47,10 +47,12 @@ static const Diagnosis diagnoses[] = {
     {"Invalid response size", SQLSTATE_CONNECTION_FAILURE, "the answer is not in Kafka's protocol",
      HINT_TLS_ON},
     {"timed out", SQLSTATE_CONNECTION_FAILURE, NO_ANSWER},
+    {"in state SSL_HANDSHAKE", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_TLS_OFF},
     {"in state APIVERSION_QUERY", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_TLS_ON},
     {"Connection refused", SQLSTATE_CONNECTION_FAILURE, "the broker refused the connection"},
     {"Failed to resolve", SQLSTATE_CONNECTION_FAILURE, "the broker's host name was not found"},
     {"Disconnected", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_LOGIN},
+    {"in state UP", SQLSTATE_CONNECTION_FAILURE, CLOSED, HINT_LOGIN},
     {"Connect to", SQLSTATE_CONNECTION_FAILURE, "the broker cannot be reached"},
     {"", SQLSTATE_CONNECTION_FAILURE, NO_ANSWER},
 };
