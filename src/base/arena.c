@@ -7,7 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define FIRST_BLOCK_SIZE (2 * KIB)
+/* Many arenas never need more, and glibc keeps blocks of this size at hand for each thread. */
+#define FIRST_BLOCK_SIZE ((size_t)1008)
+#define SECOND_BLOCK_SIZE (4 * KIB)
 #define LARGEST_KEPT_BLOCK_SIZE MIB
 
 struct ArenaBlock {
@@ -33,7 +35,8 @@ static __attribute__((noinline)) void open_block(Arena *arena, size_t needed)
     ArenaBlock *block = take_spare(arena, needed);
     if (block == NULL) {
         /* Powers of two, so that slowly growing requests do not each leave a spare behind. */
-        size_t size = FIRST_BLOCK_SIZE;
+        size_t size =
+            arena->size == 0 && needed <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : SECOND_BLOCK_SIZE;
         while (size < MAX(needed, arena->size) && size < LARGEST_KEPT_BLOCK_SIZE)
             size *= 2;
         size = MAX(size, needed);

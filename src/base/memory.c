@@ -22,6 +22,11 @@ void *memory_alloc(size_t size)
 
 void *memory_zeroed(size_t count, size_t size)
 {
+    if (count == 1 && size <= KIB) { /* calloc() would not use the thread's cache of blocks. */
+        void *block = memory_alloc(size);
+        explicit_bzero(block, size); /* Compilers turn malloc() and memset() back into it. */
+        return block;
+    }
     return or_abort(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
