@@ -132,6 +132,13 @@ static const Keyword keywords[] = {
     {"insert", TOKEN_INSERT_INTO, "into"},
     {"intersect", TOKEN_INTERSECT},
     {"interval", TOKEN_INTERVAL, .before = '\''},
+    /* No such types, but their units must not pass for aliases. */
+    {"interval", TOKEN_ID, "year"},
+    {"interval", TOKEN_ID, "month"},
+    {"interval", TOKEN_ID, "day"},
+    {"interval", TOKEN_ID, "hour"},
+    {"interval", TOKEN_ID, "minute"},
+    {"interval", TOKEN_ID, "second"},
     {"into", TOKEN_RESERVED},
     {"is", TOKEN_IS},
     {"isnull", TOKEN_ISNULL},

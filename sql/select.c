@@ -4,7 +4,6 @@
 
 #include "sql/coerce.h"
 #include "sql/over/over.h"
-#include "sql/relational/generator.h"
 #include "sql/relational/logic.h"
 #include "sql/relational/lowering.h"
 #include "sql/relational/origins.h"
@@ -72,6 +71,8 @@ static bool plan_input(Query *query, const Reach *reach)
 {
     Planner *planner = query->planner;
     const Select *select = query->select;
+    if (query->keeps_order && select->from != NULL)
+        return select_plan_numbered_input(query, reach);
     if (select->values.count == 0 && select->arms.count == 0)
         return from_plan(planner, select->from, reach, &query->scope);
     Node *node = select->arms.count > 0 ? select_plan_set_operation(planner, select, reach)
@@ -152,7 +153,7 @@ static Node *plan_outputs(Query *query, Node *node)
     node = lowering_apply(planner, node, &places);
     if (!check_outputs(planner, node, outputs, is_result ? USE_RESULT : USE_OTHER))
         return NULL;
-    if ((node = generator_lower(planner, node, outputs, false, NULL)) == NULL)
+    if ((node = select_plan_generators(query, node)) == NULL)
         return NULL;
     node =
         select->distinct ? plan_distinct(query, node) : correlated_project(planner, node, *outputs);

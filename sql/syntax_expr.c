@@ -383,13 +383,33 @@ Ast *ast_typed_literal(Parser *parser, Name type, AstList modifiers, const char 
                             ast_type_or_domain(parser, type, modifiers, suffix));
 }
 
+/* SQL's own qualifiers, unlike plurals and DeltaStream's durations, are also a precision. */
+static bool drops_fraction(Token amount, const char *unit)
+{
+    static const char *const qualifiers[] = {"year", "month", "day", "hour", "minute"};
+    if (unit == NULL || amount.kind != TOKEN_STRING || strchr(amount.text, '.') == NULL)
+        return false;
+    for (size_t i = 0; i < LENGTH_OF(qualifiers); i++)
+        if (strcmp(unit, qualifiers[i]) == 0)
+            return true;
+    return false;
+}
+
 Ast *ast_interval(Parser *parser, Token amount, const char *unit)
 {
+    bool truncates = drops_fraction(amount, unit);
     if (unit != NULL) {
         if (amount.text[strspn(amount.text, DIGITS "+-. ")] != '\0')
             parser_refuse(parser, amount.position, "a unit after an interval that has its own");
         amount = ast_join(parser, amount, " ", unit);
     }
-    return ast_cast(parser, amount.position, ast_leaf(parser, AST_STRING, amount),
-                    (Type){TYPE_INTERVAL});
+    Ast *interval = ast_cast(parser, amount.position, ast_leaf(parser, AST_STRING, amount),
+                             (Type){TYPE_INTERVAL});
+    if (!truncates)
+        return interval;
+    Ast *field = ast_leaf(parser, AST_STRING, (Token){.position = amount.position, .text = unit});
+    Ast *whole =
+        ast_special_call(parser, amount, "date_trunc", ast_args(parser, field, interval, NULL));
+    whole->label = "interval";
+    return whole;
 }

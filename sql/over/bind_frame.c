@@ -4,6 +4,8 @@
 #include "sql/relational/logic.h"
 #include "types/order.h"
 
+#include <math.h>
+
 #define SQLSTATE_INVALID_FRAME_OFFSET "22013"
 
 bool over_check_offset(const OverCall *call, FrameSide side, const Value *value, Error *err)
@@ -113,6 +115,26 @@ static const Expr *bind_offset(const Binder *binder, const AstWindow *window, co
     return NULL;
 }
 
+static const Expr *infinity(Planner *planner, bool negative)
+{
+    return expr_constant(planner, (Type){TYPE_DOUBLE},
+                         (Value){.f64 = negative ? -INFINITY : INFINITY});
+}
+
+/* Where infinities cancel out, `edge` would be NaN. The bound then shuts out no number. */
+static const Expr *guard_infinities(Planner *planner, const Expr *edge, const Expr *key,
+                                    const Expr *offset, bool subtracts, bool is_least)
+{
+    if (offset->type.id != TYPE_DOUBLE ||
+        (offset->kind == EXPR_CONSTANT && isfinite(offset->value.f64)))
+        return edge;
+    const Expr *number = coerce(planner, key, offset->type, CAST_IMPLICIT, 0);
+    const Expr *cancels =
+        logic_combine(planner, EXPR_AND, logic_call(planner, "=", offset, infinity(planner, false)),
+                      logic_call(planner, "=", number, infinity(planner, !subtracts)));
+    return logic_if(planner, cancels, infinity(planner, is_least), edge);
+}
+
 bool over_bind_frame(const Binder *binder, const AstWindow *window, const Expr *key, OverCall *call,
                      const Expr **edges)
 {
@@ -141,11 +163,14 @@ bool over_bind_frame(const Binder *binder, const AstWindow *window, const Expr *
             return error_at(planner->err, written->position);
         if (call->unit != FRAME_RANGE || is_fixed_distance(planner, key->type.id, bound->offset))
             continue;
-        bool is_lower = (bound->kind == BOUND_PRECEDING) != window->order_by.items[0].descending;
+        bool descending = window->order_by.items[0].descending;
+        bool is_lower = (bound->kind == BOUND_PRECEDING) != descending;
         edges[side] = coerce_call(planner, is_lower ? "-" : "+",
                                   (const Expr *[]){key, bound->offset}, 2, NULL, written->position);
         if (edges[side] == NULL)
             return false;
+        edges[side] = guard_infinities(planner, edges[side], key, bound->offset, is_lower,
+                                       (side == FRAME_START) != descending);
     }
     return true;
 }

@@ -3,6 +3,8 @@
 #include "sql/coerce.h"
 #include "sql/over/over.h"
 #include "sql/relational/correlation.h"
+#include "sql/relational/generator.h"
+#include "sql/relational/logic.h"
 #include "sql/relational/query.h"
 #include "sql/unsupported.h"
 
@@ -53,10 +55,45 @@ static bool check_order_starts_with(const Query *query, int output, int position
     return true;
 }
 
+bool select_has_natural_order(const Select *select)
+{
+    const From *from = select->from;
+    return (from == NULL || (from->kind == FROM_FUNCTION && generator_is_named(from->name.name))) &&
+           select->arms.count == 0 && select->values.count == 0 && select->group_by.count == 0 &&
+           select->having == NULL && !select->distinct && select->distinct_on.count == 0 &&
+           select->order_by.count == 0;
+}
+
+bool select_plan_numbered_input(Query *query, const Reach *reach)
+{
+    Planner *planner = query->planner;
+    const From *written = query->select->from;
+    From *from = arena_copy(planner->arena, written, sizeof *from);
+    from->ordinality = true;
+    if (!from_plan(planner, from, reach, &query->scope))
+        return false;
+    Range *range = &query->scope.ranges.items[0];
+    query->place = node_column(planner, query->scope.node,
+                               range->columns.items[range->columns.count - 1].column);
+    if (!written->ordinality) {
+        range->columns.count--;
+        range->is_value = range->columns.count == 1 && generator_column_name(from->name.name);
+    }
+    return true;
+}
+
+static void order_by_place(Query *query, const Expr *place)
+{
+    list_push_in(query->planner->arena, &query->order, ((SortKey){(int)query->outputs.count}));
+    outputs_add(query->planner, &query->outputs, place, "ordinality");
+}
+
 bool select_bind_order(Query *query)
 {
     Planner *planner = query->planner;
     const Select *select = query->select;
+    if (query->place != NULL && query->grouping.calls.count == 0)
+        order_by_place(query, query->place);
     int index;
     for (size_t i = 0; i < select->order_by.count; i++) {
         OrderItem item = select->order_by.items[i];
@@ -93,18 +130,80 @@ static Indexes outer_columns(Planner *planner, const Node *node)
     return columns;
 }
 
-static Node *plan_distinct_on(const Query *query, Node *node)
+/* `columns` has the node's column for each output, or is NULL if they are in the same places. */
+static Node *plan_distinct_on(const Query *query, Node *node, const int *columns)
 {
     Planner *planner = query->planner;
     Indexes partition = outer_columns(planner, node);
-    for (size_t i = 0; i < query->distinct_on.count; i++)
-        list_push_in(planner->arena, &partition, query->distinct_on.items[i]);
+    list_each (output, &query->distinct_on)
+        list_push_in(planner->arena, &partition, columns != NULL ? columns[*output] : *output);
     List(SortKey) keys = {0};
-    for (size_t i = 0; i < query->order.count; i++)
-        if (!is_distinct_on(query, query->order.items[i].column))
-            list_push_in(planner->arena, &keys, query->order.items[i]);
+    for (size_t i = 0; i < query->order.count; i++) {
+        SortKey key = query->order.items[i];
+        if (is_distinct_on(query, key.column))
+            continue;
+        key.column = columns != NULL ? columns[key.column] : key.column;
+        list_push_in(planner->arena, &keys, key);
+    }
     return rank_first(planner, node, partition.items, (int)partition.count, keys.items,
                       (int)keys.count, 1, 0);
+}
+
+static bool gives_rows(const Query *query, int output)
+{
+    Exprs calls = {0};
+    logic_collect(query->planner, query->outputs.items[output].expr, generator_is_call, &calls);
+    return calls.count > 0;
+}
+
+static bool has_generators(const Query *query)
+{
+    for (size_t i = 0; i < query->outputs.count; i++)
+        if (gives_rows(query, (int)i))
+            return true;
+    return false;
+}
+
+/* As in PostgreSQL, set-returning calls wait for an ORDER BY that needs none of them, and so for
+ * the DISTINCT ON that goes with it. */
+static Node *plan_early_distinct_on(Query *query, Node *node)
+{
+    Planner *planner = query->planner;
+    Indexes keys = {0};
+    list_each (output, &query->distinct_on)
+        list_push_in(planner->arena, &keys, *output);
+    list_each (key, &query->order)
+        list_push_in(planner->arena, &keys, key->column);
+    Exprs values = {0};
+    list_each (output, &keys) {
+        if (gives_rows(query, *output))
+            return node;
+        list_push_in(planner->arena, &values, query->outputs.items[*output].expr);
+    }
+    node = node_extend(planner, node, &values, "key");
+    int *columns = ARENA_ARRAY(planner->arena, int, query->outputs.count);
+    for (size_t i = 0; i < keys.count; i++) {
+        query->outputs.items[keys.items[i]].expr = values.items[i];
+        columns[keys.items[i]] = expr_source_column(values.items[i]);
+    }
+    node = plan_distinct_on(query, node, columns);
+    query->distinct_on.count = 0;
+    return node;
+}
+
+Node *select_plan_generators(Query *query, Node *node)
+{
+    Planner *planner = query->planner;
+    if (!has_generators(query))
+        return node;
+    if (query->distinct_on.count > 0 && query->order.count > 0 &&
+        (node = plan_early_distinct_on(query, node)) == NULL)
+        return NULL;
+    const Expr *place;
+    node = generator_lower(planner, node, &query->outputs, false, &place);
+    if (node != NULL && query->keeps_order)
+        order_by_place(query, place);
+    return node;
 }
 
 static bool bind_bound(Planner *planner, const Ast *ast, const char *clause, const Expr **out)
@@ -186,7 +285,7 @@ static Node *plan_limit(const Query *query, Node *node)
 
 Node *select_plan_order(const Query *query, Node *node)
 {
-    if (query->distinct_on.count > 0 && (node = plan_distinct_on(query, node)) == NULL)
+    if (query->distinct_on.count > 0 && (node = plan_distinct_on(query, node, NULL)) == NULL)
         return NULL;
     if ((node = plan_limit(query, node)) != NULL)
         node->visible_count = query->visible_count;

@@ -10,6 +10,7 @@ typedef struct Query {
     const Select *select;
     const Destination *destination; /* May be NULL. */
     bool is_arm;                    /* Of a set operation, which settles its open types. */
+    bool keeps_order; /* Its rows go in the order in which set-returning calls give them. */
 
     Scope scope;
     Grouping grouping;
@@ -21,6 +22,7 @@ typedef struct Query {
     const Expr *having;
     List(SortKey) order;
     Indexes distinct_on;
+    const Expr *place; /* With `keeps_order`: that of a row of the function in FROM. */
 } Query;
 
 typedef enum Use {
@@ -55,7 +57,13 @@ MUST_CHECK bool select_bind_groups(Query *query);
 Node *select_plan_groups(Query *query);
 
 /* ordering.c */
+/* Whether only set-returning calls make its rows, and no clause gives them another order. */
+bool select_has_natural_order(const Select *select);
+/* Plans the function in FROM, and sets `place`. */
+MUST_CHECK bool select_plan_numbered_input(Query *query, const Reach *reach);
 MUST_CHECK bool select_bind_order(Query *query);
+/* Makes the rows of the outputs' set-returning calls. */
+Node *select_plan_generators(Query *query, Node *node);
 /* DISTINCT ON, ORDER BY and LIMIT, over the outputs. */
 Node *select_plan_order(const Query *query, Node *node);
 

@@ -119,6 +119,7 @@ static bool plan_rows(const Binder *binder, const Ast *ast, Subquery *subquery)
 {
     Planner *planner = binder->planner;
     Query query = {planner, ast->subquery};
+    query.keeps_order = ast->kind == AST_ARRAY_SUBQUERY && select_has_natural_order(ast->subquery);
     subquery->frame = correlation_enter(binder);
     Node *rows = select_plan_query(&query, planner->subqueries->reach);
     if (rows != NULL && subquery->kind == SUBQUERY_SCALAR && rows->visible_count != 1) {

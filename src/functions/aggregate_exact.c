@@ -124,10 +124,8 @@ static void merge_decimals(void *state, const void *other)
         total->terms_of_scale[scale] += more->terms_of_scale[scale];
 }
 
-static bool sum_decimals(const void *state, Value *out, Error *err)
+static WideDecimal exact_sum(const DecimalSum *total)
 {
-    const DecimalSum *total = state;
-    *out = (Value){.is_null = total->count == 0};
     WideDecimal wide = {.scale = DECIMAL_MAX_SCALE};
     memcpy(wide.limbs, total->limbs, sizeof wide.limbs);
     wide.negative = limbs_take_sign(wide.limbs, WIDE_DECIMAL_LIMBS);
@@ -136,17 +134,36 @@ static bool sum_decimals(const void *state, Value *out, Error *err)
         scale--;
     WideDecimal shortened = wide;
     shortened.scale = scale;
-    if (limbs_scale(shortened.limbs, WIDE_DECIMAL_LIMBS, scale - DECIMAL_MAX_SCALE))
-        wide = shortened;
+    return limbs_scale(shortened.limbs, WIDE_DECIMAL_LIMBS, scale - DECIMAL_MAX_SCALE) ? shortened
+                                                                                       : wide;
+}
+
+static bool sum_decimals(const void *state, Value *out, Error *err)
+{
+    const DecimalSum *total = state;
+    *out = (Value){.is_null = total->count == 0};
+    WideDecimal wide = exact_sum(total);
     return decimal_narrow(wide, wide.scale, &out->decimal) || value_out_of_range(TYPE_DECIMAL, err);
 }
 
 static bool average_decimals(const void *state, Value *out, Error *err)
 {
-    Decimal count = {((const DecimalSum *)state)->count, 0};
-    return sum_decimals(state, out, err) &&
-           (out->is_null || decimal_divide(out->decimal, count, &out->decimal) ||
-            value_out_of_range(TYPE_DECIMAL, err));
+    const DecimalSum *total = state;
+    *out = (Value){.is_null = total->count == 0};
+    if (out->is_null)
+        return true;
+    WideDecimal wide = exact_sum(total);
+    int64_t scale = wide.scale;
+    Decimal sum;
+    if (decimal_narrow(wide, scale, &sum) && sum.scale == scale)
+        return decimal_divide(sum, (Decimal){total->count, 0}, &out->decimal) ||
+               value_out_of_range(TYPE_DECIMAL, err);
+    /* The quotient of so long a sum has enough digits at its scale. One more decides the rounding.
+     */
+    limbs_multiply_small(wide.limbs, WIDE_DECIMAL_LIMBS, 10);
+    wide.scale++;
+    limbs_divide(wide.limbs, WIDE_DECIMAL_LIMBS, integer_magnitude(total->count));
+    return decimal_narrow(wide, scale, &out->decimal) || value_out_of_range(TYPE_DECIMAL, err);
 }
 
 typedef struct IntervalSum {

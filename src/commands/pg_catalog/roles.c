@@ -225,6 +225,35 @@ static bool holds_any(const Actor *actor, const Securable *object, Row *row)
     return row_boolean(row, any);
 }
 
+/* The argument is its name or its number. */
+static bool has_column(const Class *class, const Row *row, int arg)
+{
+    const Value *column = &row->args[arg];
+    if (type_is_integer(row_type(row, arg)))
+        return column->i64 >= 1 && column->i64 <= class->column_count;
+    for (int i = 0; i < class->column_count; i++)
+        if (slice_equals(column->bytes, slice_of(class_column(class, i)->name)))
+            return true;
+    return false;
+}
+
+static bool check_column_argument(Row *row, int arg)
+{
+    TypeId type = row_type(row, arg);
+    return type == TYPE_VARCHAR || type_is_integer(type) ||
+           error_set(row->err, SQLSTATE_DATATYPE_MISMATCH, "argument %d must be a name or a number",
+                     arg + 1);
+}
+
+static bool answer_missing_column(const Class *class, Row *row, int arg)
+{
+    return type_is_integer(row_type(row, arg))
+               ? row_null(row)
+               : error_set(row->err, SQLSTATE_UNDEFINED_COLUMN,
+                           "column \"%.*s\" of relation \"%s\" does not exist",
+                           SLICE_PRINTF(row->args[arg].bytes), class->name);
+}
+
 bool answer_privilege(const Viewer *viewer, Row *row)
 {
     int arg = row->call->arg_count - (row->option == INQUIRY_COLUMN_PRIVILEGE ? 3 : 2);
@@ -246,9 +275,19 @@ bool answer_privilege(const Viewer *viewer, Row *row)
                    ? holds_any(actor, &object, row)
                    : row_null(row);
     }
-    const Relation *relation = class_find(viewer, oid).relation;
-    if (relation == NULL || relation->schema == NULL)
-        return relation == NULL ? row_null(row) : holds_any(actor, NULL, row);
+    Class class = class_find(viewer, oid);
+    const Relation *relation = class.relation;
+    if (relation == NULL)
+        return row_null(row);
+    /* The columns of a relation that the viewer cannot see stay hidden. */
+    if (row->option == INQUIRY_COLUMN_PRIVILEGE && viewer_sees_relation(viewer, relation)) {
+        if (!check_column_argument(row, arg + 1))
+            return false;
+        if (!has_column(&class, row, arg + 1))
+            return answer_missing_column(&class, row, arg + 1);
+    }
+    if (relation->schema == NULL)
+        return holds_any(actor, NULL, row);
     object = securable_of(SECURABLE_RELATION, relation);
     return holds_any(actor, &object, row);
 }
