@@ -265,6 +265,14 @@ StepOutcome dataflow_outcome(Dataflow *flow, Arena *step_arena)
     };
 }
 
+bool dataflow_always_settles(const Dataflow *flow)
+{
+    list_each (self, &flow->operators)
+        if ((*self)->class->settle != NULL)
+            return true;
+    return false;
+}
+
 static void settle_table(StateTable *table, Share groups, bool keep)
 {
     for (size_t group = groups.from; group < groups.to; group++) {

@@ -144,6 +144,8 @@ int dataflow_stage_count(const Dataflow *flow);
 /* Does the part of a stage that needs all lanes' results; call it before the stage's lanes. */
 void dataflow_arrange(Dataflow *flow, int stage, Arena *step_arena);
 MUST_CHECK bool dataflow_run(Dataflow *flow, int stage, Lane *lane, Error *err);
+/* Whether a step must be settled even if it has left no state that has a size. */
+bool dataflow_always_settles(const Dataflow *flow);
 /* Keeps or undoes what the step did to a lane's key groups. */
 void dataflow_settle(Dataflow *flow, int lane, bool keep);
 

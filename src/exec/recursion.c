@@ -204,6 +204,13 @@ static Bag *source_of_next(Recursion *self)
     return &self->results[self->rounds == 0 ? SEED : TERM];
 }
 
+static void measure(Recursion *self)
+{
+    self->base.held_size = self->results[SEED].arena.size + self->results[TERM].arena.size +
+                           self->last.arena.size + self->current.arena.size +
+                           self->next.arena.size + self->seen.arena.size;
+}
+
 static void recursion_arrange(Operator *base, Arena *step_arena UNUSED)
 {
     Recursion *self = (Recursion *)base;
@@ -213,6 +220,7 @@ static void recursion_arrange(Operator *base, Arena *step_arena UNUSED)
     if (self->advances)
         self->next =
             bag_copy(source_of_next(self), base->node->recursion.distinct ? &self->seen : NULL);
+    measure(self);
 
     bool ends =
         self->finished || (self->advances && self->rounds > 0 && self->next.entries.count == 0);
@@ -261,8 +269,7 @@ static void recursion_settle(Operator *base, bool keep)
     else if (self->has_summed)
         add_arrivals(self, -1);
     self->has_summed = self->advances = false;
-    base->held_size = self->results[SEED].arena.size + self->results[TERM].arena.size +
-                      self->last.arena.size + self->current.arena.size + self->seen.arena.size;
+    measure(self);
 }
 
 /* It runs before its owner, so it gives what the step before has made. */
