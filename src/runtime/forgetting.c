@@ -5,10 +5,12 @@
 
 #define MOST_TERMINATED_QUERIES 1000
 
-/* A terminated query may still owe its last output to a store that is away. */
+/* A terminated query may still owe its last output to a store that is away. One whose view is being
+ * dropped has yet to delete its files. */
 static bool is_spent(const Query *query)
 {
-    return query->state == QUERY_TERMINATED && !query_is_dirty(query) && query->phase == PHASE_IDLE;
+    return query->state == QUERY_TERMINATED && query->view_id == 0 && !query_is_dirty(query) &&
+           query->phase == PHASE_IDLE;
 }
 
 typedef struct Candidates {

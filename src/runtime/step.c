@@ -291,7 +291,7 @@ static void settle(Stepping *self)
         Error err;
         if (!job_memory_check_growth(job, &err) && failure_of(job) == NULL)
             fail_job(self, job, &err);
-        if (job->state_size > 0)
+        if (job->state_size > 0 || dataflow_always_settles(job->flow))
             assign_lanes(self, job);
     }
     run_assignments(self, settle_task);
