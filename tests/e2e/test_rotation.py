@@ -144,3 +144,16 @@ def test_a_new_file_with_the_inode_of_a_deleted_one_is_read_from_its_start(serve
     log.write(lines=3, path=hidden)
     hidden.rename(log.path.with_name(name))
     log.check()
+
+
+def test_a_file_is_known_by_more_than_a_short_last_read(server):
+    log = Log(server, "logs")
+    server.write_file("logs/app.log", "\n", append=True)
+    log.check()
+    hidden = log.path.with_name(".reused")
+    log.path.rename(hidden)
+    hidden.write_text("")
+    log.write(path=hidden)
+    server.write_file("logs/.reused", "\n", append=True)
+    hidden.rename(log.path.with_name("next.log"))
+    log.check()

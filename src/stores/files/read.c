@@ -205,13 +205,15 @@ static Landmark landmark_before(int64_t position, Slice bytes)
 bool files_read(Topic *topic, const Chunk *chunk, Arena *arena, ChunkRecords *out, Error *err)
 {
     size_t size = (size_t)(chunk->to - chunk->from);
-    char *bytes = arena_alloc(arena, size + RECORD_PADDING);
+    /* A short chunk alone, such as a blank line, would not tell this file from another. */
+    size_t lead = MIN((size_t)chunk->from, LANDMARK_SIZE - MIN(size, LANDMARK_SIZE));
+    char *start = arena_alloc(arena, lead + size + RECORD_PADDING), *bytes = start + lead;
     memset(bytes + size, 0, RECORD_PADDING);
     const FileTopic *files = (FileTopic *)topic;
     Source source;
     bool ok = source_open(topic, chunk->partition, &source, err) &&
-              source_read(&source, chunk->from, bytes, size, err);
-    Landmark last = ok ? landmark_before(chunk->to, (Slice){bytes, size}) : (Landmark){0};
+              source_read(&source, chunk->from - (int64_t)lead, start, lead + size, err);
+    Landmark last = ok ? landmark_before(chunk->to, (Slice){start, lead + size}) : (Landmark){0};
     ok = ok && (files->framing != NULL
                     ? split_frames(files, &source, (Slice){bytes, size}, chunk, arena, out, err)
                     : split_lines(&source, (Slice){bytes, size}, chunk->from, arena, out, err));
