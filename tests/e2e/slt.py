@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import takewhile
@@ -149,6 +149,7 @@ class Runner:
         self._wires: dict[str, Wire] = {}
         self._settings: dict[str, list[str]] = {}
         self._restarts = 0
+        self._has_read = False  # Since the last restart.
         self._last = Outcome()
 
     def run_file(self, path: Path) -> None:
@@ -193,7 +194,17 @@ class Runner:
         self._last = self._wires[record.connection].execute(record.text, copy_data=data)
         return self._last
 
+    def _commit_what_was_read(self) -> None:
+        """Or a kill could replay it in one step with later rows, and those would not be late."""
+        with closing(Wire(self._server.connect())) as wire:
+            wire.execute("SET statement_timeout = '3s'")  # A query may be stuck on purpose.
+            wire.execute("FLUSH")
+        self._has_read = False
+
     def _statement(self, record: Record, count: str | None) -> None:
+        kills = self._restarts % 2 == 1
+        if self._mode == "restart" and kills and self._has_read and record.text != "FLUSH":
+            self._commit_what_was_read()
         outcome = self._execute(record)
         _expect_success(outcome)
         _expect(count in (None, outcome.tag.split(" ")[-1]), f"the tag is {outcome.tag!r}")
@@ -201,9 +212,10 @@ class Runner:
             if not self._wires[record.connection].in_transaction():
                 self._settings[record.connection].append(record.text)
         elif self._mode == "restart" and not any(map(Wire.in_transaction, self._wires.values())):
-            self._restart(kill=self._restarts % 2 == 1)
+            self._restart(kill=kills)
 
     def _query(self, record: Record, options: list[str]) -> None:
+        self._has_read = True
         unknown = set(options[1:] if options and options[0].isupper() else options) - _QUERY_OPTIONS
         _expect(not unknown, f"unknown query options: {unknown}")
 
@@ -220,6 +232,7 @@ class Runner:
     def _restart(self, *, kill: bool) -> None:
         workers = _WORKER_COUNTS[self._restarts % len(_WORKER_COUNTS)]
         self._restarts += 1
+        self._has_read = False
         flags = ["--workers", workers] if self._mode == "restart" else []
         self._server.restart(*flags, kill=kill)
         while self._wires:
