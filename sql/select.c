@@ -4,6 +4,7 @@
 
 #include "sql/coerce.h"
 #include "sql/over/over.h"
+#include "sql/relational/input_order.h"
 #include "sql/relational/logic.h"
 #include "sql/relational/lowering.h"
 #include "sql/relational/origins.h"
@@ -71,10 +72,8 @@ static bool plan_input(Query *query, const Reach *reach)
 {
     Planner *planner = query->planner;
     const Select *select = query->select;
-    if (query->keeps_order && select->from != NULL)
-        return select_plan_numbered_input(query, reach);
     if (select->values.count == 0 && select->arms.count == 0)
-        return from_plan(planner, select->from, reach, &query->scope);
+        return input_order_plan_from(query, reach);
     Node *node = select->arms.count > 0 ? select_plan_set_operation(planner, select, reach)
                                         : values_plan(planner, &select->values);
     if (node != NULL && select->values.count > 0)
@@ -168,8 +167,13 @@ static Node *plan_clauses(Query *query, const Reach *reach)
     if (!select_plan_common_tables(planner, query->select, &reach))
         return NULL;
     planner->subqueries->reach = reach;
-    if (!plan_input(query, reach) || !plan_where(query) || !select_bind_items(query) ||
-        !select_bind_groups(query) || !select_bind_order(query))
+    if (!plan_input(query, reach))
+        return NULL;
+    InputOrder given = input_order_of(planner, query->scope.node);
+    if (!plan_where(query))
+        return NULL;
+    input_order_note(planner, query->scope.node, given.keys, given.count);
+    if (!select_bind_items(query) || !select_bind_groups(query) || !select_bind_order(query))
         return NULL;
     origins_note(query);
     Node *node = select_plan_groups(query);
@@ -177,6 +181,7 @@ static Node *plan_clauses(Query *query, const Reach *reach)
         (node = plan_outputs(query, node)) == NULL ||
         (node = select_plan_order(query, node)) == NULL)
         return NULL;
+    input_order_note(planner, node, query->order.items, query->order.count);
     size_t width = (size_t)query->scope.node->plan.column_count + query->outputs.count;
     if (node->height <= MAX_PLAN_HEIGHT)
         return select_charge_columns(planner, width, query->select->position) ? node : NULL;

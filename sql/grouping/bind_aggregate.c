@@ -1,6 +1,7 @@
 /* Calls of aggregate functions. */
 #include "sql/coerce.h"
 #include "sql/grouping/grouping.h"
+#include "sql/relational/input_order.h"
 #include "sql/relational/logic.h"
 #include "types/nested.h"
 
@@ -217,6 +218,8 @@ const Expr *bind_aggregate(const Binder *binder, const Ast *ast)
     Aggregation call;
     if (!bind_aggregation(&inner, ast, &call))
         return NULL;
+    if (ast->order_by.count == 0)
+        input_order_apply(binder->planner, binder->scope->node, &call);
     if ((call.function->flags & AGGREGATE_BY_TIME) && call.order_count == 0)
         order_by_event_time(binder->planner, binder->scope->node, &call);
     return add_aggregation(binder, call, ast->position);

@@ -1,5 +1,6 @@
 /* WITH. Each of its queries is planned once, and shared if it is named more than once. */
 #include "sql/relational/correlation.h"
+#include "sql/relational/input_order.h"
 #include "sql/relational/query.h"
 #include "sql/relational/walk.h"
 #include "sql/unsupported.h"
@@ -60,7 +61,20 @@ Node *select_name_columns(Planner *planner, const CommonTable *table, Node *node
     Outputs outputs = node_outputs(planner, node, node->visible_count);
     for (size_t i = 0; i < outputs.count; i++)
         outputs.items[i].name = scope.ranges.items[0].columns.items[i].name;
-    return correlated_project(planner, node, outputs);
+    /* A recursive query's rows have no hidden columns. */
+    InputOrder order = select_is_recursive(table) ? (InputOrder){0} : input_order_of(planner, node);
+    SortKey *keys = ARENA_ARRAY(planner->arena, SortKey, order.count);
+    for (size_t i = 0; i < order.count; i++) {
+        keys[i] = order.keys[i];
+        keys[i].column =
+            outputs_include(planner, &outputs, node_column(planner, node, keys[i].column), "place");
+    }
+    Node *named = correlated_project(planner, node, outputs);
+    if (named != NULL && order.count > 0) {
+        named->visible_count = node->visible_count;
+        input_order_note(planner, named, keys, order.count);
+    }
+    return named;
 }
 
 bool select_plan_common_tables(Planner *planner, const Select *select, const Reach **reach)

@@ -44,6 +44,7 @@ typedef struct Subqueries {
     const Reach *reach; /* Its common tables. */
     List(OuterValue) values;
     List(struct Subquery *) bound;
+    List(struct InputOrder *) orders;
 } Subqueries;
 
 Subqueries *correlation_state(Planner *planner);

@@ -4,6 +4,7 @@
 #include "sql/over/over.h"
 #include "sql/relational/correlation.h"
 #include "sql/relational/generator.h"
+#include "sql/relational/input_order.h"
 #include "sql/relational/logic.h"
 #include "sql/relational/query.h"
 #include "sql/unsupported.h"
@@ -57,43 +58,36 @@ static bool check_order_starts_with(const Query *query, int output, int position
 
 bool select_has_natural_order(const Select *select)
 {
-    const From *from = select->from;
-    return (from == NULL || (from->kind == FROM_FUNCTION && generator_is_named(from->name.name))) &&
-           select->arms.count == 0 && select->values.count == 0 && select->group_by.count == 0 &&
+    return select->arms.count == 0 && select->values.count == 0 && select->group_by.count == 0 &&
            select->having == NULL && !select->distinct && select->distinct_on.count == 0 &&
            select->order_by.count == 0;
 }
 
-bool select_plan_numbered_input(Query *query, const Reach *reach)
+/* `key` gives only the direction. */
+static void order_by_hidden(Query *query, const Expr *expr, SortKey key)
 {
-    Planner *planner = query->planner;
-    const From *written = query->select->from;
-    From *from = arena_copy(planner->arena, written, sizeof *from);
-    from->ordinality = true;
-    if (!from_plan(planner, from, reach, &query->scope))
-        return false;
-    Range *range = &query->scope.ranges.items[0];
-    query->place = node_column(planner, query->scope.node,
-                               range->columns.items[range->columns.count - 1].column);
-    if (!written->ordinality) {
-        range->columns.count--;
-        range->is_value = range->columns.count == 1 && generator_column_name(from->name.name);
-    }
-    return true;
+    key.column = (int)query->outputs.count;
+    list_push_in(query->planner->arena, &query->order, key);
+    outputs_add(query->planner, &query->outputs, expr, "place");
 }
 
-static void order_by_place(Query *query, const Expr *place)
+static void keep_input_order(Query *query)
 {
-    list_push_in(query->planner->arena, &query->order, ((SortKey){(int)query->outputs.count}));
-    outputs_add(query->planner, &query->outputs, place, "ordinality");
+    const Node *input = query->scope.node;
+    InputOrder given = input_order_of(query->planner, input);
+    query->keeps_order =
+        query->grouping.calls.count == 0 && (given.count > 0 || query->select->from == NULL);
+    for (size_t i = 0; query->keeps_order && i < given.count; i++)
+        order_by_hidden(query, node_column(query->planner, input, given.keys[i].column),
+                        given.keys[i]);
 }
 
 bool select_bind_order(Query *query)
 {
     Planner *planner = query->planner;
     const Select *select = query->select;
-    if (query->place != NULL && query->grouping.calls.count == 0)
-        order_by_place(query, query->place);
+    if (query->keeps_order)
+        keep_input_order(query);
     int index;
     for (size_t i = 0; i < select->order_by.count; i++) {
         OrderItem item = select->order_by.items[i];
@@ -202,7 +196,7 @@ Node *select_plan_generators(Query *query, Node *node)
     const Expr *place;
     node = generator_lower(planner, node, &query->outputs, false, &place);
     if (node != NULL && query->keeps_order)
-        order_by_place(query, place);
+        order_by_hidden(query, place, (SortKey){0});
     return node;
 }
 

@@ -10,7 +10,7 @@ typedef struct Query {
     const Select *select;
     const Destination *destination; /* May be NULL. */
     bool is_arm;                    /* Of a set operation, which settles its open types. */
-    bool keeps_order; /* Its rows go in the order in which set-returning calls give them. */
+    bool keeps_order; /* Its rows go in the order of its input and its set-returning calls. */
 
     Scope scope;
     Grouping grouping;
@@ -22,7 +22,6 @@ typedef struct Query {
     const Expr *having;
     List(SortKey) order;
     Indexes distinct_on;
-    const Expr *place; /* With `keeps_order`: that of a row of the function in FROM. */
 } Query;
 
 typedef enum Use {
@@ -57,10 +56,8 @@ MUST_CHECK bool select_bind_groups(Query *query);
 Node *select_plan_groups(Query *query);
 
 /* ordering.c */
-/* Whether only set-returning calls make its rows, and no clause gives them another order. */
+/* Whether none of its clauses gives its rows an order, or merges them. */
 bool select_has_natural_order(const Select *select);
-/* Plans the function in FROM, and sets `place`. */
-MUST_CHECK bool select_plan_numbered_input(Query *query, const Reach *reach);
 MUST_CHECK bool select_bind_order(Query *query);
 /* Makes the rows of the outputs' set-returning calls. */
 Node *select_plan_generators(Query *query, Node *node);

@@ -104,6 +104,9 @@ const AggregateFunction extreme_aggregates[] = {
     {"json_agg", TYPE_ANY, TYPE_JSON, .flags = AGGREGATE_KEEPS_NULLS | AGGREGATE_JSON,
      .fold = fold_json_array, .summary = "The values, NULLs too, as a JSON array.",
      {"json_agg(x)" OVER("(2), (NULL), (1)"), "[1, 2, null]"}},
+    {"jsonb_agg", TYPE_ANY, TYPE_JSON, .flags = AGGREGATE_KEEPS_NULLS | AGGREGATE_JSON,
+     .fold = fold_json_array, .summary = "The same as json_agg.",
+     {"jsonb_agg(x)" OVER("(2), (NULL), (1)"), "[1, 2, null]"}},
     {0},
 };
 /* clang-format on */
