@@ -186,13 +186,13 @@ static void note_gone(const FileTopic *topic, FilePartition *partition)
     partition->seen.pending = 0;
 }
 
-/* Sets *departed if the file that had this name no longer has it. */
-static bool examine(const FileTopic *topic, FilePartition *partition, bool *departed, Error *err)
+/* Sets *changed if a file has left this name, or come to it. */
+static bool examine(const FileTopic *topic, FilePartition *partition, bool *changed, Error *err)
 {
     FileInfo info;
     if (!file_info_at(partition->path, &info, err))
         return false;
-    *departed |= partition->info.exists && (!info.exists || info.inode != partition->info.inode);
+    *changed |= (info.is_regular ? info.inode : 0) != partition->info.inode;
     if (!info.is_regular)
         note_gone(topic, partition);
     if (!info.is_regular || (same_info(&info, &partition->info) && !partition->unsettled))
@@ -209,17 +209,17 @@ static bool examine(const FileTopic *topic, FilePartition *partition, bool *depa
     return ok || error_is(err, SQLSTATE_UNDEFINED_FILE) || error_is(err, SQLSTATE_DATA_CORRUPTED);
 }
 
-/* A file that is renamed after the listing would pass for deleted, and next time for a new one. So
- * a survey that finds one gone is repeated. */
+/* A file that is renamed during a survey would show under both its names or under neither, and be
+ * read again as a new one. So a survey that finds a file gone or come is repeated. */
 static bool survey(FileTopic *topic, Error *err)
 {
-    bool departed = true;
-    for (int surveys = 0; departed && surveys < MOST_SURVEYS; surveys++) {
-        departed = false;
+    bool changed = true;
+    for (int surveys = 0; changed && surveys < MOST_SURVEYS; surveys++) {
+        changed = false;
         if (!find_files(topic, err))
             return false;
         list_each (partition, &topic->partitions)
-            if (!examine(topic, *partition, &departed, err))
+            if (!examine(topic, *partition, &changed, err))
                 return false;
     }
     return true;
