@@ -57,3 +57,9 @@ def test_old_queries_are_forgotten_unless_they_are_needed(make_server, tmp_path)
     assert db.execute("SELECT count(*) FROM sink EMIT SNAPSHOT").fetchone() == (2,)
     db.execute("SET read_consistency = available")
     assert db.execute("SELECT * FROM frozen").fetchall() == [(1,)]
+
+    files = f"{describe_query(db, 'frozen')['id']}.*"
+    assert list(server.data_dir.rglob(files))
+    db.execute("DROP MATERIALIZED VIEW frozen")
+    wait_until(lambda: not list(server.data_dir.rglob(files)), "the view's files to go")
+    wait_until(lambda: db.execute(any_ddl) and "frozen" not in names(db), "the view's query to go")
